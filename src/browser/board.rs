@@ -1,0 +1,110 @@
+//! What the browser has reported. A backend writes it; the page layer reads it and waits on it.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tokio::sync::watch;
+use tokio::time::Instant;
+
+#[derive(Default)]
+pub(crate) struct State {
+    /// Oldest first.
+    pub tabs: Vec<Tab>,
+    pub downloads: Vec<Download>,
+    /// Why the browser can no longer be used.
+    pub gone: Option<String>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Tab {
+    pub id: String,
+    pub opener: Option<String>,
+    pub url: String,
+    pub title: String,
+    /// A new document has been asked for and has not arrived yet.
+    pub navigating: bool,
+    /// Why the last document failed to load.
+    pub load_error: Option<String>,
+    /// Scripts, style sheets and frames on their way, which no script in the page can see.
+    pub loads: HashMap<String, Instant>,
+    pub dialog: Option<Dialog>,
+    pub crashed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Dialog {
+    pub kind: DialogKind,
+    pub message: String,
+    pub default_text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum DialogKind {
+    Alert,
+    Confirm,
+    Prompt,
+    BeforeUnload,
+}
+
+impl DialogKind {
+    /// From the name that CDP and BiDi share.
+    pub(super) fn named(name: &str) -> Self {
+        match name {
+            "alert" => Self::Alert,
+            "prompt" => Self::Prompt,
+            "beforeunload" => Self::BeforeUnload,
+            _ => Self::Confirm,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Download {
+    pub id: String,
+    /// The name that the site suggests, not yet safe to use.
+    pub name: String,
+    pub state: DownloadState,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) enum DownloadState {
+    Running,
+    Finished(PathBuf),
+    Failed(String),
+}
+
+impl State {
+    pub(crate) fn tab(&self, id: &str) -> Option<&Tab> {
+        self.tabs.iter().find(|tab| tab.id == id)
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Board(Arc<watch::Sender<State>>);
+
+impl Board {
+    pub(crate) fn read<T>(&self, look: impl FnOnce(&State) -> T) -> T {
+        look(&self.0.borrow())
+    }
+
+    pub(crate) fn write(&self, change: impl FnOnce(&mut State)) {
+        self.0.send_modify(change);
+    }
+
+    pub(crate) fn write_tab(&self, id: &str, change: impl FnOnce(&mut Tab)) {
+        self.write(|state| state.tabs.iter_mut().find(|tab| tab.id == id).map_or((), change));
+    }
+
+    /// Waits until `look` finds something. The caller supplies the deadline.
+    pub(crate) async fn until<T>(&self, mut look: impl FnMut(&State) -> Option<T>) -> T {
+        let mut changes = self.0.subscribe();
+        loop {
+            if let Some(found) = look(&changes.borrow_and_update()) {
+                return found;
+            }
+            // The sender is `self`, so the channel cannot close.
+            let _ = changes.changed().await;
+        }
+    }
+}

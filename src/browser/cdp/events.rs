@@ -1,0 +1,204 @@
+//! Follows CDP's events: sets up each new tab and frame, and keeps the board and the table of worlds current.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::connection::Event;
+use super::{Shared, WORLD};
+use crate::browser::{Dialog, DialogKind, Download, DownloadState, Tab};
+use crate::lock;
+
+/// A tab, or a frame that runs in a process of its own.
+pub(super) struct Target {
+    pub id: String,
+    pub tab: String,
+}
+
+/// A frame's isolated world.
+#[derive(Clone)]
+pub(super) struct World {
+    pub session: String,
+    pub id: i64,
+    pub unique_id: String,
+}
+
+#[derive(Default)]
+pub(super) struct Registry {
+    /// By session.
+    pub targets: HashMap<String, Target>,
+    /// By frame.
+    pub worlds: HashMap<String, World>,
+    /// Whether the window that a page last opened has somewhere to go.
+    popup_navigates: bool,
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// Spares parsing the bulky events that nothing reads.
+pub(super) fn wanted(method: &str) -> bool {
+    !["ExtraInfo", "dataReceived", "responseReceived", "consoleAPICalled", "exceptionThrown"].iter().any(|end| method.ends_with(end))
+}
+
+impl Shared {
+    pub(super) fn handle(&self, event: &Event) {
+        let params = &event.params;
+        match event.method.as_str() {
+            "Target.attachedToTarget" => self.attached(&event.session, params),
+            "Target.detachedFromTarget" => self.detached(text(&params["sessionId"])),
+            "Target.targetInfoChanged" => {
+                let info = &params["targetInfo"];
+                self.board.write_tab(text(&info["targetId"]), |tab| tab.title = text(&info["title"]).into());
+            }
+            "Runtime.executionContextCreated" | "Runtime.executionContextDestroyed" | "Runtime.executionContextsCleared" => self.world_changed(event),
+            "Browser.downloadWillBegin" | "Browser.downloadProgress" => self.download_changed(event),
+            "Page.windowOpen" => lock(&self.registry).popup_navigates = text(&params["url"]).starts_with("http"),
+            _ => {
+                let known = lock(&self.registry).targets.get(&event.session).map(|target| (target.tab.clone(), target.id == target.tab));
+                if let Some((tab, top)) = known {
+                    self.board.write_tab(&tab, |tab| tab_changed(tab, top, event));
+                }
+                if event.method == "Inspector.targetCrashed" {
+                    self.connection.abandon(&event.session);
+                }
+            }
+        }
+    }
+
+    fn attached(&self, parent: &str, params: &Value) {
+        let (session, info) = (text(&params["sessionId"]), &params["targetInfo"]);
+        let (id, opener) = (text(&info["targetId"]), info["openerId"].as_str());
+        let tell = |method, params| self.connection.tell(session, method, params);
+        let tab = match text(&info["type"]) {
+            "page" if info["subtype"].is_null() => Some(id.to_owned()),
+            "iframe" => lock(&self.registry).targets.get(parent).map(|target| target.tab.clone()),
+            _ => None,
+        };
+        let Some(tab) = tab else {
+            tell("Runtime.runIfWaitingForDebugger", json!({}));
+            return self.connection.tell(parent, "Target.detachFromTarget", json!({ "sessionId": session }));
+        };
+
+        let scripts = &self.settings.scripts;
+        tell("Page.enable", json!({}));
+        tell("Runtime.enable", json!({}));
+        tell("Page.addScriptToEvaluateOnNewDocument", json!({ "source": scripts.probe, "worldName": WORLD, "runImmediately": true }));
+        tell("Page.addScriptToEvaluateOnNewDocument", json!({ "source": scripts.tracker, "runImmediately": true }));
+        tell("Network.enable", json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 0 }));
+        tell("Target.setAutoAttach", super::auto_attach("iframe"));
+        if tab == id {
+            let (width, height) = self.settings.viewport;
+            tell("Emulation.setDeviceMetricsOverride", json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false }));
+            tell("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
+        }
+        tell("Runtime.runIfWaitingForDebugger", json!({}));
+
+        let mut registry = lock(&self.registry);
+        registry.targets.insert(session.into(), Target { id: id.into(), tab: tab.clone() });
+        let navigating = tab == id && opener.is_some() && std::mem::take(&mut registry.popup_navigates);
+        drop(registry);
+        self.board.write(|state| {
+            if state.tab(&tab).is_none() {
+                state.tabs.push(Tab { id: tab, opener: opener.map(String::from), url: text(&info["url"]).into(), navigating, ..Tab::default() });
+            }
+        });
+    }
+
+    fn detached(&self, session: &str) {
+        let mut registry = lock(&self.registry);
+        let Some(target) = registry.targets.remove(session) else { return };
+        // The frames of a closed tab are not reported one by one.
+        let mut ended: Vec<_> = registry.targets.extract_if(|_, other| other.tab == target.id).map(|(session, _)| session).collect();
+        ended.push(session.into());
+        registry.worlds.retain(|_, world| !ended.contains(&world.session));
+        drop(registry);
+        self.board.write(|state| state.tabs.retain(|tab| tab.id != target.id));
+        ended.iter().for_each(|session| self.connection.abandon(session));
+    }
+
+    fn world_changed(&self, Event { method, session, params }: &Event) {
+        let worlds = &mut lock(&self.registry).worlds;
+        let context = &params["context"];
+        match method.as_str() {
+            "Runtime.executionContextCreated" if context["name"] == WORLD => {
+                let world = World { session: session.clone(), id: context["id"].as_i64().unwrap_or_default(), unique_id: text(&context["uniqueId"]).into() };
+                worlds.insert(text(&context["auxData"]["frameId"]).into(), world);
+                self.new_world.notify_waiters();
+            }
+            "Runtime.executionContextDestroyed" => worlds.retain(|_, world| world.unique_id != text(&params["executionContextUniqueId"])),
+            "Runtime.executionContextsCleared" => worlds.retain(|_, world| world.session != *session),
+            _ => {}
+        }
+    }
+
+    fn download_changed(&self, Event { method, params, .. }: &Event) {
+        let id = text(&params["guid"]);
+        self.board.write(|state| {
+            if method == "Browser.downloadWillBegin" {
+                state.downloads.push(Download { id: id.into(), name: text(&params["suggestedFilename"]).into(), state: DownloadState::Running });
+                state.tabs.iter_mut().filter(|tab| tab.id == params["frameId"]).for_each(|tab| tab.navigating = false);
+            } else if let Some(download) = state.downloads.iter_mut().find(|download| download.id == id) {
+                download.state = match text(&params["state"]) {
+                    "completed" => DownloadState::Finished(self.settings.downloads.join(id)),
+                    "canceled" => DownloadState::Failed("it was broken off".into()),
+                    _ => DownloadState::Running,
+                };
+            }
+        });
+    }
+}
+
+/// `top` says that the event came from the tab's own process, not from a frame's.
+fn tab_changed(tab: &mut Tab, top: bool, Event { method, params, .. }: &Event) {
+    let own = params["frameId"] == tab.id;
+    match method.as_str() {
+        "Page.frameRequestedNavigation" if own && params["disposition"] == "currentTab" => tab.navigating = text(&params["url"]).starts_with("http"),
+        "Page.frameStartedNavigating" if own && !text(&params["navigationType"]).to_lowercase().contains("samedocument") => {
+            (tab.navigating, tab.load_error) = (true, None);
+        }
+        "Page.frameNavigated" if params["frame"]["id"] == tab.id => {
+            let frame = &params["frame"];
+            tab.url = match frame["unreachableUrl"].as_str() {
+                Some(url) => url.into(),
+                None => {
+                    tab.load_error = None;
+                    format!("{}{}", text(&frame["url"]), text(&frame["urlFragment"]))
+                }
+            };
+            (tab.navigating, tab.crashed) = (false, false);
+            tab.loads.clear();
+        }
+        "Page.navigatedWithinDocument" if own => (tab.url, tab.navigating) = (text(&params["url"]).into(), false),
+        "Page.frameStoppedLoading" if own => tab.navigating = false,
+        "Network.requestWillBeSent" if matches!(text(&params["type"]), "Script" | "Stylesheet" | "Document") => {
+            // A frame's document is over once it commits, perhaps in another process, so it is kept by frame.
+            let key = if params["type"] == "Document" { &params["frameId"] } else { &params["requestId"] };
+            if *key != tab.id && (top || params["type"] == "Document") {
+                tab.loads.insert(text(key).into(), Instant::now());
+            }
+        }
+        "Page.frameNavigated" => drop(tab.loads.remove(text(&params["frame"]["id"]))),
+        "Page.frameStoppedLoading" | "Page.frameDetached" => drop(tab.loads.remove(text(&params["frameId"]))),
+        "Network.loadingFinished" => drop(tab.loads.remove(text(&params["requestId"]))),
+        "Network.loadingFailed" => {
+            tab.loads.remove(text(&params["requestId"]));
+            if top && tab.navigating && params["type"] == "Document" {
+                match text(&params["errorText"]) {
+                    // The answer was a download or had no content, or another navigation took over.
+                    "net::ERR_ABORTED" => {}
+                    why => tab.load_error = Some(why.into()),
+                }
+            }
+        }
+        "Page.javascriptDialogOpening" => {
+            let (message, default_text) = (text(&params["message"]).into(), text(&params["defaultPrompt"]).into());
+            tab.dialog = Some(Dialog { kind: DialogKind::named(text(&params["type"])), message, default_text });
+        }
+        "Page.javascriptDialogClosed" => tab.dialog = None,
+        "Inspector.targetCrashed" if top => tab.crashed = true,
+        _ => {}
+    }
+}

@@ -1,0 +1,104 @@
+//! Starting a local Chromium and talking to it over pipes: no port is open, and it ends when we do.
+
+use std::path::Path;
+use std::time::Duration;
+
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::unix::pipe;
+use tokio::process::Command;
+use tokio::sync::mpsc;
+
+use super::connection::Link;
+use super::{Cdp, Settings};
+use crate::browser::{BrowserOptions, Scripts};
+use crate::error::{Error, Result};
+use crate::os::{self, Process, Scratch};
+
+const START_LIMIT: Duration = Duration::from_secs(30);
+
+/// No traffic of its own, no prompts of its own, and no slowing of tabs that it thinks nobody sees.
+const FLAGS: &[&str] = &[
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-default-apps",
+    "--disable-sync",
+    "--disable-breakpad",
+    "--disable-quic",
+    "--disable-search-engine-choice-screen",
+    "--disable-popup-blocking",
+    "--disable-hang-monitor",
+    "--disable-prompt-on-repost",
+    "--disable-smooth-scrolling",
+    "--disable-back-forward-cache",
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-ipc-flooding-protection",
+    "--allow-pre-commit-input",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    "--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,PaintHolding,HttpsUpgrades,Prerender2,NetworkTimeServiceQuerying",
+];
+
+/// The command line that both backends start a Chromium with.
+pub(in crate::browser) fn arguments(options: &BrowserOptions, profile: &Path) -> Vec<String> {
+    let (width, height) = options.viewport;
+    let mut arguments: Vec<_> = FLAGS.iter().map(|flag| (*flag).to_owned()).collect();
+    arguments.push(format!("--user-data-dir={}", profile.display()));
+    arguments.push(format!("--window-size={width},{}", height + 140));
+    if !options.headed {
+        arguments.extend(["--headless", "--disable-gpu", "--mute-audio"].map(String::from));
+    }
+    // Chromium refuses to start as root with its sandbox on.
+    if os::is_root() {
+        arguments.push("--no-sandbox".into());
+    }
+    arguments
+}
+
+pub(in crate::browser) async fn launch(program: &Path, options: &BrowserOptions, scripts: Scripts) -> Result<Cdp> {
+    let scratch = Scratch::new()?;
+    let mut command = Command::new(program);
+    command.args(arguments(options, &scratch.path().join("profile"))).args(["--remote-debugging-pipe", "about:blank"]);
+    command.env("TMPDIR", scratch.path());
+    let cannot = |why: String| Error::Browser(format!("{} did not start: {why}", program.display()));
+    let (to_browser, from_browser) = os::protocol_pipes(&mut command).map_err(|error| cannot(error.to_string()))?;
+    let process = Process::start(command, &scratch.path().join("browser.log")).map_err(|error| cannot(error.to_string()))?;
+
+    let settings = Settings { scripts, viewport: options.viewport, downloads: scratch.path().join("downloads") };
+    let mut browser = Cdp::new(link(to_browser, from_browser), settings);
+    match tokio::time::timeout(START_LIMIT, browser.adopt_all()).await {
+        Ok(Ok(())) => {
+            browser.own(process, scratch);
+            Ok(browser)
+        }
+        Ok(Err(_)) => Err(cannot(process.last_words())),
+        Err(_) => Err(cannot(format!("no answer in {} s; {}", START_LIMIT.as_secs(), process.last_words()))),
+    }
+}
+
+/// Each message ends with a zero byte.
+fn link(mut to_browser: pipe::Sender, from_browser: pipe::Receiver) -> Link {
+    let (outgoing, mut to_send) = mpsc::unbounded_channel::<String>();
+    let (received, incoming) = mpsc::unbounded_channel();
+    tokio::spawn(async move {
+        while let Some(message) = to_send.recv().await {
+            if to_browser.write_all((message + "\0").as_bytes()).await.is_err() {
+                break;
+            }
+        }
+    });
+    tokio::spawn(async move {
+        let mut messages = BufReader::with_capacity(1 << 16, from_browser).split(0);
+        while let Ok(Some(bytes)) = messages.next_segment().await {
+            let text = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+            if received.send(text).is_err() {
+                break;
+            }
+        }
+    });
+    Link { outgoing, incoming }
+}

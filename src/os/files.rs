@@ -1,0 +1,29 @@
+//! Reading text as editors save it, and writing files that are never seen half written.
+
+use std::io::Write;
+use std::path::Path;
+
+use crate::error::{Error, Result};
+
+/// Reads UTF-8, or UTF-16 with a byte order mark.
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    let bytes = std::fs::read(path).map_err(Error::file(path))?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(Error::Input(format!("{} is not UTF-8 text: save it as UTF-8", path.display()))),
+    }
+}
+
+/// Replaces the file in one step. It is readable by its owner alone.
+pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+    // A link is followed, not replaced.
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let write = || {
+        let mut draft = tempfile::Builder::new().prefix(".browse-url-draft").tempfile_in(folder)?;
+        draft.write_all(bytes)?;
+        draft.as_file().sync_data()?;
+        draft.persist(&target).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(Error::file(path))
+}

@@ -1,0 +1,9 @@
+//! Everything that depends on the operating system: processes, temporary folders and files.
+
+mod files;
+mod process;
+mod scratch;
+
+pub(crate) use files::{read_text, write_whole};
+pub(crate) use process::{Process, free_port, is_root, protocol_pipes};
+pub(crate) use scratch::Scratch;

@@ -1,0 +1,77 @@
+// Helpers of `fill` and `type`.
+
+/** The field that `fill` last put the caret in. @type {Element | null} */
+let typedInto = null;
+
+/** @param {Element} element */
+const takesText = (element) => isTextField(element) || (element instanceof HTMLElement && element.isContentEditable === true);
+
+/** The element that takes this control's text: itself, or the one field inside it. @param {Element} element @returns {Element | null} */
+function fieldOf(element) {
+  if (takesText(element) || (element instanceof HTMLInputElement && element.type in VALUE_FORMS)) return element;
+  if (element instanceof HTMLInputElement || !element.firstElementChild) return null;
+  return only([...element.querySelectorAll("input, textarea, [contenteditable]")].filter((inner) => takesText(inner) && isDrawn(inner)));
+}
+
+/**
+ * Selects the content of the field that was just clicked. The click may have moved the focus to
+ * another field, as a search box does that opens a search panel; then that one becomes the target.
+ */
+function selectContent() {
+  if (!target) return null;
+  const focused = focusedElement();
+  const own = target.element.isConnected ? fieldOf(target.element) : null;
+  const field = focused && takesText(focused) && (focused !== focusBefore || !own || holds(own, focused)) ? focused : own;
+  if (!(field instanceof HTMLElement)) return null;
+  if (field !== focused) field.focus();
+  if (!holds(field, focusedElement()) && document.designMode !== "on") return null;
+  if (!holds(target.surface, field) && field !== target.element) {
+    target = { ...target, element: field, surface: field, role: controlRole(field), name: nameOf(field, "textbox") };
+  }
+  typedInto = field;
+  if (isTextField(field)) field.select();
+  // An editor keeps its own selection, and must be asked with keys. So must one that types through a hidden field.
+  const editor = !isTextField(field) || (field instanceof HTMLTextAreaElement && heightOf(boxOf(field)) * widthOf(boxOf(field)) < 400);
+  return { editor, empty: !valueOf(field) && !editor, multiline: !(field instanceof HTMLInputElement), name: target.name };
+}
+
+/** @type {Element | null} */
+let focusBefore = null;
+
+function noteFocus() {
+  focusBefore = focusedElement();
+}
+
+/** @param {Element} element */
+function announceChange(element) {
+  element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  element.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/** Sets a date, time, colour or range, whose keystrokes differ by locale. @param {{ text: string }} request @returns {boolean} whether the text was of the right form */
+function setWhole({ text }) {
+  const field = target && fieldOf(target.element);
+  if (!(field instanceof HTMLInputElement)) return false;
+  const trial = document.createElement("input");
+  trial.type = field.type;
+  trial.value = field.type === "datetime-local" ? text.replace(" ", "T") : text;
+  const fits = field.type === "range" ? text !== "" && Number.isFinite(Number(text)) : field.type === "color" ? trial.value === text.toLowerCase() : trial.value !== "" || text === "";
+  if (!fits) return false;
+  field.focus();
+  // The prototype's setter goes around a framework's own, so that the framework sees a change.
+  Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value")?.set?.call(field, field.type === "range" ? text : trial.value);
+  announceChange(field);
+  return true;
+}
+
+/** What has the keyboard, which becomes the target; a frame's number if it lies in there. */
+function describeFocus() {
+  const element = focusedElement();
+  target = null;
+  if (!element || (element === document.body && !takesText(element))) return { frame: null, label: null };
+  if (isFrame(element)) return { frame: idOf(element), label: null };
+  const role = controlRole(element) || "element";
+  const view = viewportBox();
+  target = { element, surface: element, role, sign: "markup", clip: view, box: view, outer: null, pointer: false, name: nameOf(element, role), points: [] };
+  return { frame: null, label: `${role} ${JSON.stringify(target.name)}` };
+}

@@ -1,0 +1,201 @@
+// One pass over what is in view: its text, its frames, and everything that might be a control.
+
+/**
+ * @typedef {object} Control
+ * @property {Element} element what is named and read
+ * @property {Element} surface what is seen and clicked: the label of a hidden checkbox, else the element
+ * @property {string} role
+ * @property {"markup" | "listener" | "cursor" | "focus" | "hover" | "drop" | "scroll"} sign why it counts as one
+ * @property {Box} clip
+ * @property {Control | null} outer the nearest control around it
+ * @property {boolean} pointer whether the cursor changes over it
+ * @property {string} name
+ * @property {Box} box its visible part, set once it is found reachable
+ * @property {Point[]} points where a pointer reaches it
+ */
+/**
+ * @typedef {{ kind: "text", text: string, element: Element, owner: Control | null, box: Box }
+ *   | { kind: "break" } | { kind: "cell" } | { kind: "control", control: Control }
+ *   | { kind: "frame", element: Element, clip: Box }} Token
+ */
+/** @typedef {{ clip: Box, anchor: Box, owner: Control | null, cursor: string, ghost: boolean, rows: boolean, depth: number }} Place */
+/** @typedef {{ tokens: Token[], controls: Control[], layers: { element: Element, box: Box }[], hosts: Element[], roots: ShadowRoot[], painted: boolean }} Walk */
+
+const DEEPEST = 1000;
+const DRAG_CURSORS = /^(grab|grabbing|move|.*-resize)$/;
+const OPAQUE = new Set(["select", "textarea", "input", "video", "audio", "canvas", "embed", "img"]);
+const LISTS = new Set(["ul", "ol", "menu", "table", "tbody"]);
+
+/** @param {Element} element @param {CSSStyleDeclaration} style */
+function scrollsItself(element, style) {
+  const scrolls = (/** @type {string} */ overflow) => overflow === "auto" || overflow === "scroll";
+  if (lendsOverflow(element)) return { x: false, y: false };
+  return {
+    x: scrolls(style.overflowX) && element.scrollWidth > element.clientWidth + 2,
+    y: scrolls(style.overflowY) && element.scrollHeight > element.clientHeight + 2,
+  };
+}
+
+/** The root's overflow, or else the body's, applies to the viewport. @param {Element} element */
+function lendsOverflow(element) {
+  const root = document.documentElement;
+  return element === root || (element === document.body && getComputedStyle(root).overflow === "visible");
+}
+
+/** Whether content that overflows this box could reach the view. @param {Element} element @param {Box} box @param {Box} view */
+function spillsInto(element, box, view) {
+  if (box.right === box.left || box.bottom === box.top) return true;
+  if (box.top >= view.bottom || box.left >= view.right) return false;
+  return overlap({ ...box, right: box.left + element.scrollWidth, bottom: box.top + element.scrollHeight }, view);
+}
+
+/** The hidden or tiny control that this label stands in for. @param {HTMLLabelElement} label */
+function standInFor(label) {
+  const { control } = label;
+  if (!control) return null;
+  const box = boxOf(control);
+  const faint = getComputedStyle(control).opacity === "0";
+  return !isDrawn(control) || faint || widthOf(box) < 5 || heightOf(box) < 5 || !reaches(control, hitAt(centreOf(box))) ? control : null;
+}
+
+/**
+ * Why this element might be a control, if it might.
+ * @param {Element} element @param {CSSStyleDeclaration} style @param {Place} place @param {boolean} pointer
+ * @returns {Pick<Control, "role" | "sign"> & Partial<Control> | null}
+ */
+function signsOf(element, style, place, pointer) {
+  const role = controlRole(element);
+  if (role) return { role, sign: "markup" };
+  if (element === document.body || element === document.documentElement) return null;
+  if (element instanceof HTMLLabelElement && element.control) {
+    const control = standInFor(element);
+    return control && controlRole(control) ? { role: controlRole(control), sign: "markup", element: control } : null;
+  }
+  if (element.getAttribute("draggable") === "true" || (pointer && DRAG_CURSORS.test(style.cursor))) return { role: "draggable", sign: "markup" };
+  const uses = askTracker("uses", element);
+  const has = (/** @type {string} */ name) => element.hasAttribute(name);
+  const declared = ariaRole(element);
+  const plain = ["gridcell", "row", "columnheader", "img"].includes(declared) ? declared : element.localName === "canvas" ? "canvas" : "clickable";
+  const { x, y } = scrollsItself(element, style);
+  if (uses & LISTENS.drop || has("ondrop") || has("aria-dropeffect")) return { role: "droptarget", sign: "drop" };
+  if (x || y) return { role: "scrollable", sign: "scroll" };
+  if (uses & LISTENS.press || has("onclick") || (place.rows && /^(li|tr)$/.test(element.localName))) return { role: plain, sign: "listener" };
+  if (pointer) return { role: plain, sign: "cursor" };
+  if (has("tabindex") && Number(element.getAttribute("tabindex")) >= 0) return { role: plain, sign: "focus" };
+  return uses & LISTENS.hover || has("aria-haspopup") ? { role: "hoverable", sign: "hover" } : null;
+}
+
+/** The field that a person sees around an input a few pixels wide, as select widgets have. @param {Element} input */
+function fieldAround(input) {
+  const field = nearest(input, (ancestor) => widthOf(boxOf(ancestor)) >= 24 && heightOf(boxOf(ancestor)) >= 12);
+  return field && field !== document.body && overlap(boxOf(field), boxOf(input)) && heightOf(boxOf(field)) < 120 ? field : input;
+}
+
+/** The part of a text node that lies in `clip`, found by bisection so that a huge node costs little. @param {Text} node @param {Box} clip */
+function textInView(node, clip) {
+  const range = new Range();
+  range.selectNodeContents(node);
+  const box = range.getBoundingClientRect();
+  if (!overlap(box, clip)) return null;
+  if (node.length < 300 || encloses(clip, box)) return { text: node.data, box };
+  /** @param {(glyphs: Box) => boolean} past */
+  const offsetPast = (past) => {
+    let [low, high] = [0, node.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      range.setStart(node, middle);
+      range.setEnd(node, Math.min(node.length, middle + 16));
+      if (past(range.getBoundingClientRect())) high = middle;
+      else low = middle + 1;
+    }
+    return low;
+  };
+  const [from, to] = [offsetPast((glyphs) => glyphs.bottom > clip.top), offsetPast((glyphs) => glyphs.top >= clip.bottom)];
+  return { text: `${from > 0 ? "…" : ""}${node.data.slice(from, to)}${to < node.length ? "…" : ""}`, box: intersect(box, clip) };
+}
+
+/** @param {Box} view @returns {Walk} */
+function walkView(view) {
+  const leads = leadsInto(view);
+  /** @type {Walk} */
+  const walk = { tokens: [], controls: [], layers: [], hosts: [], roots: [], painted: false };
+  const { tokens } = walk;
+
+  /** @param {Element} surface @param {NonNullable<ReturnType<typeof signsOf>>} signs @param {Box} clip @param {Control | null} outer @param {boolean} pointer */
+  function addControl(surface, signs, clip, outer, pointer) {
+    /** @type {Control} */
+    const control = { element: surface, surface, clip, outer, pointer, name: "", box: clip, points: [], ...signs };
+    walk.controls.push(control);
+    tokens.push({ kind: "control", control });
+    return control;
+  }
+
+  /** @param {Text} node @param {Element} element @param {Box} box @param {CSSStyleDeclaration} style @param {Place} place */
+  function addText(node, element, box, style, place) {
+    const whole = !/\S/.test(node.data) || (areaOf(box) > 0 && encloses(place.clip, box) && style.textIndent === "0px");
+    const part = whole ? { text: node.data, box } : textInView(node, place.clip);
+    if (!part) return;
+    const lines = part.text.includes("\n") && /^(pre|break)/.test(style.whiteSpace) ? part.text.split("\n") : [part.text];
+    lines.forEach((text, index) => {
+      if (index > 0) tokens.push({ kind: "break" });
+      tokens.push({ kind: "text", text, element, owner: place.owner, box: part.box });
+    });
+  }
+
+  /** @param {Element} element @param {Place} place */
+  function visit(element, place) {
+    const tag = element.localName;
+    if (UNDRAWN.has(tag) || place.depth > DEEPEST) return;
+    const box = boxOf(element);
+    if (!overlap(box, view) && !leads.has(element) && !spillsInto(element, box, view)) return;
+    const style = getComputedStyle(element);
+    const { display, position, cursor } = style;
+    if (display === "none") return;
+    const clip = position === "fixed" ? view : position === "absolute" ? place.anchor : place.clip;
+    const ghost = place.ghost || style.opacity === "0";
+    const visible = style.visibility === "visible";
+    const shown = visible && overlap(box, clip);
+    const edge = display === "table-cell" ? "cell" : tag === "br" || !/^(inline|contents|ruby|math)/.test(display) ? "break" : null;
+    if (edge) tokens.push({ kind: edge });
+
+    const inner = { ...place, clip, ghost, cursor, depth: place.depth + 1, rows: place.rows && LISTS.has(tag) };
+    if (shown && position !== "static") walk.layers.push({ element, box });
+    // A see-through input over a drawn stand-in is how file pickers and switches are styled.
+    if (shown && (!ghost || (!place.ghost && (tag === "input" || tag === "select")))) {
+      const pointer = cursor !== place.cursor && (cursor === "pointer" || DRAG_CURSORS.test(cursor));
+      const signs = signsOf(element, style, place, pointer);
+      // A list that listens for its rows is not itself the control.
+      if (signs && LISTS.has(tag) && (signs.sign === "listener" || signs.sign === "cursor")) inner.rows = true;
+      else if (signs && isTextField(element) && widthOf(box) < 12) addControl(fieldAround(element), { ...signs, element }, view, place.owner, pointer);
+      else if (signs) inner.owner = addControl(element, signs, clip, place.owner, pointer);
+      if (element instanceof HTMLImageElement && element.useMap) {
+        for (const area of areasOf(element)) addControl(element, { role: "link", sign: "markup", element: area }, clip, null, false);
+      } else if (tag === "img" && element.getAttribute("alt") && !inner.owner) {
+        tokens.push({ kind: "text", text: ` (image: ${element.getAttribute("alt")}) `, element, owner: null, box });
+      }
+      if (isFrame(element)) tokens.push({ kind: "frame", element, clip });
+      walk.painted ||= tag === "canvas" || tag === "video" || tag === "embed";
+      const root = shadowOf(element);
+      if (root) walk.roots.push(root);
+      else if (tag.includes("-") || (!element.firstElementChild && /^(div|span|section|article|aside|nav|main|header|footer|p)$/.test(tag) && !/\S/.test(element.textContent ?? ""))) walk.hosts.push(element);
+    }
+    if (OPAQUE.has(tag) || isFrame(element) || style.contentVisibility === "hidden") return;
+
+    if (style.overflow !== "visible" && display !== "inline" && display !== "contents" && !lendsOverflow(element)) {
+      const [openX, openY] = [style.overflowX === "visible", style.overflowY === "visible"];
+      inner.clip = intersect(clip, { ...box, ...(openX && { left: clip.left, right: clip.right }), ...(openY && { top: clip.top, bottom: clip.bottom }) });
+    }
+    if (position !== "static") inner.anchor = inner.clip;
+    const folded = element instanceof HTMLDetailsElement && !element.open;
+    const readable = visible && !ghost && !folded && areaOf(inner.clip) > 4;
+    for (const child of childrenInView(element, view, leads.get(element))) {
+      if (child instanceof Element) {
+        if (!folded || child.localName === "summary") visit(child, inner);
+      } else if (readable && child instanceof Text) addText(child, element, box, style, inner);
+    }
+    if (edge === "break") tokens.push({ kind: edge });
+  }
+
+  visit(document.documentElement, { clip: view, anchor: view, owner: null, cursor: "auto", ghost: false, rows: false, depth: 0 });
+  return walk;
+}
