@@ -2,6 +2,8 @@
 
 use url::{Host, Url};
 
+use crate::error::Error;
+
 /// Parses an address that may lack its scheme. This machine and hosts with a port get `http`, others `https`.
 pub(crate) fn parse(typed: &str) -> Result<Url, String> {
     let typed = typed.trim();
@@ -22,6 +24,18 @@ pub(crate) fn parse(typed: &str) -> Result<Url, String> {
         return Ok(plain);
     }
     Url::parse(&format!("https://{typed}")).map_err(invalid)
+}
+
+/// The address at which a user starts the browser.
+pub(crate) fn start(typed: &str) -> Result<Url, Error> {
+    let web = |url: Url| match url.scheme() {
+        "http" | "https" | "file" => Ok(url),
+        _ if url.as_str() == "about:blank" => Ok(url),
+        scheme => Err(format!("{scheme}: is not a kind of address that can be browsed")),
+    };
+    parse(typed)
+        .and_then(web)
+        .map_err(|why| Error::Input(format!("the start URL cannot be used: {why}. Write it like https://example.com")))
 }
 
 /// Whether the address names this machine.

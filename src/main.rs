@@ -1,3 +1,8 @@
-fn main() {
-    println!("Hello, world!");
+//! The `browse-url` command.
+
+mod cli;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> std::process::ExitCode {
+    cli::main().await.into()
 }

@@ -47,6 +47,13 @@ pub(crate) enum DialogKind {
     BeforeUnload,
 }
 
+impl Dialog {
+    /// An alert has one button, and leaving a page was already decided.
+    pub(crate) fn needs_decision(&self) -> bool {
+        matches!(self.kind, DialogKind::Confirm | DialogKind::Prompt)
+    }
+}
+
 impl DialogKind {
     /// From the name that CDP and BiDi share.
     pub(super) fn named(name: &str) -> Self {

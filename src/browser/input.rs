@@ -97,7 +97,8 @@ impl Key {
         if let Some(rest) = lower.strip_prefix("key").or(lower.strip_prefix("digit")).filter(|rest| rest.len() == 1) {
             return Self::named(rest);
         }
-        let (key, key_code, ..) = NAMED.iter().find(|(key, .., others)| key.eq_ignore_ascii_case(&lower) || others.contains(&lower.as_str()))?;
+        let (key, key_code, ..) =
+            NAMED.iter().find(|(key, .., others)| key.eq_ignore_ascii_case(&lower) || others.contains(&lower.as_str()))?;
         let side = if matches!(key_code, 16..=18 | 91) { "Left" } else { "" };
         Some(Self { key: (*key).to_owned(), code: format!("{key}{side}"), key_code: *key_code })
     }

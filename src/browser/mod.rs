@@ -75,6 +75,7 @@ pub(crate) trait Browser: Send + Sync {
     /// Goes back (-1) or forward (1). False if the history ends here.
     async fn traverse(&self, tab: &str, delta: i64) -> Result<bool>;
     async fn reload(&self, tab: &str) -> Result<()>;
+    async fn stop_loading(&self, tab: &str) -> Result<()>;
 
     /// Calls a method of the probe. The request and the result are JSON text.
     async fn call(&self, frame: &Frame, method: &str, request: &str) -> Result<String>;

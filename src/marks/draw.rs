@@ -57,7 +57,8 @@ impl Canvas {
     pub(crate) fn draw_marks(&mut self, marks: &[Mark]) {
         let picture = &mut self.0;
         let boxes: Vec<_> = marks.iter().map(|mark| mark.bounds).map(|[x, y, width, height]| Area { x, y, width, height }).collect();
-        let sizes: Vec<_> = marks.iter().map(|mark| (((mark.id.max(1).ilog10() + 1) * DIGIT_WIDTH + 3) as i32, NUMBER_HEIGHT as i32)).collect();
+        let sizes: Vec<_> =
+            marks.iter().map(|mark| (((mark.id.max(1).ilog10() + 1) * DIGIT_WIDTH + 3) as i32, NUMBER_HEIGHT as i32)).collect();
         let numbers = place_numbers(picture, &boxes, &sizes);
         let colour = |mark: &Mark| Rgb(COLOURS[mark.id as usize % COLOURS.len()]);
         for ((mark, &own), &number) in marks.iter().zip(&boxes).zip(&numbers) {

@@ -82,7 +82,10 @@ pub(super) fn place_numbers(picture: &RgbImage, boxes: &[Area], sizes: &[(i32, i
             }
             let reach = own.grown(gap + width + 3);
             // A pane or a card around this control is no rival for its number.
-            let others = boxes.iter().enumerate().filter(|(n, other)| *n != index && other.shared(reach) > 0 && other.shared(own) * 10 < own.size() * 9);
+            let others = boxes
+                .iter()
+                .enumerate()
+                .filter(|(n, other)| *n != index && other.shared(reach) > 0 && other.shared(own) * 10 < own.size() * 9);
             let others: Vec<Area> = others.map(|(_, other)| *other).collect();
             for (rank, spot) in (0..).zip(spots(own, width, height, gap)) {
                 let floor = gap * EACH_PIXEL_AWAY + rank;

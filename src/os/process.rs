@@ -10,6 +10,7 @@ use command_fds::{CommandFdExt, FdMapping};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
+use tokio::time::Instant;
 
 use crate::text::{cut, one_line};
 
@@ -42,8 +43,17 @@ impl Process {
         Ok(Self { child, group: i32::try_from(id).ok().and_then(Pid::from_raw), log: log.to_owned(), _watchdog })
     }
 
-    pub(crate) fn has_ended(&mut self) -> bool {
-        !matches!(self.child.try_wait(), Ok(None))
+    /// Waits until the server that it is answers `url` with success. The error says why it did not.
+    pub(crate) async fn await_answer(&mut self, url: &str, deadline: Instant) -> Result<(), String> {
+        let url = url::Url::parse(url).map_err(|why| why.to_string())?;
+        let client = crate::address::client_for(&url).timeout(Duration::from_secs(2)).build().map_err(|why| why.to_string())?;
+        while !client.get(url.clone()).send().await.is_ok_and(|response| response.status().is_success()) {
+            if !matches!(self.child.try_wait(), Ok(None)) || Instant::now() > deadline {
+                return Err(self.last_words());
+            }
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        Ok(())
     }
 
     /// The end of what it printed, for an error message.
@@ -79,7 +89,8 @@ impl Drop for Process {
 pub(crate) fn protocol_pipes(command: &mut Command) -> io::Result<(pipe::Sender, pipe::Receiver)> {
     let (their_input, our_output) = io::pipe()?;
     let (our_input, their_output) = io::pipe()?;
-    let mappings = vec![FdMapping { parent_fd: their_input.into(), child_fd: 3 }, FdMapping { parent_fd: their_output.into(), child_fd: 4 }];
+    let mappings =
+        vec![FdMapping { parent_fd: their_input.into(), child_fd: 3 }, FdMapping { parent_fd: their_output.into(), child_fd: 4 }];
     command.as_std_mut().fd_mappings(mappings).map_err(io::Error::other)?;
     Ok((pipe::Sender::from_owned_fd(our_output.into())?, pipe::Receiver::from_owned_fd(our_input.into())?))
 }

@@ -52,7 +52,10 @@ fn remove(folder: &Path) {
 fn sweep() {
     for entry in std::fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten() {
         let ours = entry.file_name().to_string_lossy().starts_with(PREFIX) && entry.file_type().is_ok_and(|kind| kind.is_dir());
-        if ours && let Ok(lock) = File::open(entry.path().join(LOCK)) && lock.try_lock().is_ok() {
+        if ours
+            && let Ok(lock) = File::open(entry.path().join(LOCK))
+            && lock.try_lock().is_ok()
+        {
             remove(&entry.path());
         }
     }

@@ -16,7 +16,8 @@ use crate::text::mend_surrogates;
 
 const LONGEST_CALL: Duration = Duration::from_secs(120);
 /// How Chromium says that a document, frame or tab went away under a command.
-const STALE: &[&str] = &["context", "navigated or closed", "Session with given id", "No frame", "No target", "Promise was collected", "active page"];
+const STALE: &[&str] =
+    &["context", "navigated or closed", "Session with given id", "No frame", "No target", "Promise was collected", "active page"];
 
 /// Messages to and from the browser. The incoming side closes when the link is lost.
 pub(super) struct Link {

@@ -53,7 +53,9 @@ impl Shared {
                 let info = &params["targetInfo"];
                 self.board.write_tab(text(&info["targetId"]), |tab| tab.title = text(&info["title"]).into());
             }
-            "Runtime.executionContextCreated" | "Runtime.executionContextDestroyed" | "Runtime.executionContextsCleared" => self.world_changed(event),
+            "Runtime.executionContextCreated" | "Runtime.executionContextDestroyed" | "Runtime.executionContextsCleared" => {
+                self.world_changed(event)
+            }
             "Browser.downloadWillBegin" | "Browser.downloadProgress" => self.download_changed(event),
             "Page.windowOpen" => lock(&self.registry).popup_navigates = text(&params["url"]).starts_with("http"),
             _ => {
@@ -91,7 +93,10 @@ impl Shared {
         tell("Target.setAutoAttach", super::auto_attach("iframe"));
         if tab == id {
             let (width, height) = self.settings.viewport;
-            tell("Emulation.setDeviceMetricsOverride", json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false }));
+            tell(
+                "Emulation.setDeviceMetricsOverride",
+                json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false }),
+            );
             tell("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
         }
         tell("Runtime.runIfWaitingForDebugger", json!({}));
@@ -102,7 +107,13 @@ impl Shared {
         drop(registry);
         self.board.write(|state| {
             if state.tab(&tab).is_none() {
-                state.tabs.push(Tab { id: tab, opener: opener.map(String::from), url: text(&info["url"]).into(), navigating, ..Tab::default() });
+                state.tabs.push(Tab {
+                    id: tab,
+                    opener: opener.map(String::from),
+                    url: text(&info["url"]).into(),
+                    navigating,
+                    ..Tab::default()
+                });
             }
         });
     }
@@ -124,7 +135,11 @@ impl Shared {
         let context = &params["context"];
         match method.as_str() {
             "Runtime.executionContextCreated" if context["name"] == WORLD => {
-                let world = World { session: session.clone(), id: context["id"].as_i64().unwrap_or_default(), unique_id: text(&context["uniqueId"]).into() };
+                let world = World {
+                    session: session.clone(),
+                    id: context["id"].as_i64().unwrap_or_default(),
+                    unique_id: text(&context["uniqueId"]).into(),
+                };
                 worlds.insert(text(&context["auxData"]["frameId"]).into(), world);
                 self.new_world.notify_waiters();
             }
@@ -138,7 +153,11 @@ impl Shared {
         let id = text(&params["guid"]);
         self.board.write(|state| {
             if method == "Browser.downloadWillBegin" {
-                state.downloads.push(Download { id: id.into(), name: text(&params["suggestedFilename"]).into(), state: DownloadState::Running });
+                state.downloads.push(Download {
+                    id: id.into(),
+                    name: text(&params["suggestedFilename"]).into(),
+                    state: DownloadState::Running,
+                });
                 state.tabs.iter_mut().filter(|tab| tab.id == params["frameId"]).for_each(|tab| tab.navigating = false);
             } else if let Some(download) = state.downloads.iter_mut().find(|download| download.id == id) {
                 download.state = match text(&params["state"]) {
@@ -155,7 +174,9 @@ impl Shared {
 fn tab_changed(tab: &mut Tab, top: bool, Event { method, params, .. }: &Event) {
     let own = params["frameId"] == tab.id;
     match method.as_str() {
-        "Page.frameRequestedNavigation" if own && params["disposition"] == "currentTab" => tab.navigating = text(&params["url"]).starts_with("http"),
+        "Page.frameRequestedNavigation" if own && params["disposition"] == "currentTab" => {
+            tab.navigating = text(&params["url"]).starts_with("http")
+        }
         "Page.frameStartedNavigating" if own && !text(&params["navigationType"]).to_lowercase().contains("samedocument") => {
             (tab.navigating, tab.load_error) = (true, None);
         }

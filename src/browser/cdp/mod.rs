@@ -57,7 +57,8 @@ fn auto_attach(kind: &str) -> Value {
 impl Cdp {
     fn new(Link { outgoing, mut incoming }: Link, settings: Settings) -> Self {
         let connection = Connection::new(outgoing);
-        let shared = Arc::new(Shared { connection, board: Board::default(), registry: Mutex::default(), new_world: Notify::new(), settings });
+        let shared =
+            Arc::new(Shared { connection, board: Board::default(), registry: Mutex::default(), new_world: Notify::new(), settings });
         let reader = shared.clone();
         // Events are handled in step with replies, so a reply never overtakes what was reported before it.
         tokio::spawn(async move {
@@ -118,8 +119,16 @@ impl Cdp {
             return Ok(world);
         }
         // The frame belongs to one of the tab's sessions, and the others refuse.
-        let sessions: Vec<_> = lock(&self.shared.registry).targets.iter().filter(|(_, target)| target.tab == frame.tab).map(|(session, _)| session.clone()).collect();
-        let requests: Vec<_> = sessions.iter().map(|session| Box::pin(self.send(session, "Page.createIsolatedWorld", json!({ "frameId": frame.id, "worldName": WORLD })))).collect();
+        let sessions: Vec<_> = lock(&self.shared.registry)
+            .targets
+            .iter()
+            .filter(|(_, target)| target.tab == frame.tab)
+            .map(|(session, _)| session.clone())
+            .collect();
+        let requests: Vec<_> = sessions
+            .iter()
+            .map(|session| Box::pin(self.send(session, "Page.createIsolatedWorld", json!({ "frameId": frame.id, "worldName": WORLD }))))
+            .collect();
         if !requests.is_empty() {
             futures_util::future::select_ok(requests).await?;
         }
@@ -138,7 +147,8 @@ impl Cdp {
 
     /// Describes the elements that `function` returns, each with its `backendNodeId`, `frameId` and `shadowRoot`.
     async fn nodes(&self, world: &World, function: &str, arguments: Value) -> Result<Vec<Value>> {
-        let deep = json!({ "serialization": "deep", "maxDepth": 1, "additionalParameters": { "maxNodeDepth": 0, "includeShadowTree": "all" } });
+        let deep =
+            json!({ "serialization": "deep", "maxDepth": 1, "additionalParameters": { "maxNodeDepth": 0, "includeShadowTree": "all" } });
         let mut list = self.run(world, function, arguments, ("serializationOptions", deep)).await?;
         self.shared.connection.tell(&world.session, "Runtime.releaseObject", json!({ "objectId": list["objectId"] }));
         let nodes = list["deepSerializedValue"]["value"].as_array_mut().into_iter().flatten();
@@ -180,6 +190,10 @@ impl Browser for Cdp {
         self.to_tab(tab, "Page.reload", json!({})).await.map(drop)
     }
 
+    async fn stop_loading(&self, tab: &str) -> Result<()> {
+        self.to_tab(tab, "Page.stopLoading", json!({})).await.map(drop)
+    }
+
     async fn call(&self, frame: &Frame, method: &str, request: &str) -> Result<String> {
         let world = self.world(frame).await?;
         let call = || self.run(&world, CALL_PROBE, json!([{ "value": method }, { "value": request }]), ("returnByValue", true.into()));
@@ -213,7 +227,9 @@ impl Browser for Cdp {
     async fn set_files(&self, frame: &Frame, element: u64, files: &[PathBuf]) -> Result<()> {
         let world = self.world(frame).await?;
         let node = self.node(&world, element).await?;
-        self.send(&world.session, "DOM.setFileInputFiles", json!({ "backendNodeId": node["backendNodeId"], "files": files })).await.map(drop)
+        self.send(&world.session, "DOM.setFileInputFiles", json!({ "backendNodeId": node["backendNodeId"], "files": files }))
+            .await
+            .map(drop)
     }
 
     async fn input(&self, tab: &str, events: &[Input]) -> Result<()> {
@@ -227,7 +243,8 @@ impl Browser for Cdp {
     }
 
     async fn screenshot(&self, tab: &str) -> Result<Vec<u8>> {
-        let reply = self.to_tab(tab, "Page.captureScreenshot", json!({ "format": "jpeg", "quality": 85, "optimizeForSpeed": true })).await?;
+        let reply =
+            self.to_tab(tab, "Page.captureScreenshot", json!({ "format": "jpeg", "quality": 85, "optimizeForSpeed": true })).await?;
         BASE64_STANDARD.decode(reply["data"].as_str().unwrap_or_default()).map_err(|error| BrowserError::Refused(error.to_string()))
     }
 

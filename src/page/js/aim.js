@@ -9,6 +9,9 @@ let guard = null;
 /** The control that the current action works on. @type {Control | null} */
 let target = null;
 
+/** Whether the current action clicked a link to save a file. */
+let savesFile = false;
+
 /** The page can change between the check and the click, not least because the pointer arrived. @param {Event} event */
 function guardPointer(event) {
   if (guard && event.isTrusted && event instanceof MouseEvent) {
@@ -24,6 +27,7 @@ function guardPointer(event) {
     }
   }
   const source = event.composedPath()[0];
+  if (event.type === "click" && source instanceof Element && source.closest("a[download]")) savesFile = true;
   const input = source instanceof Element && closedRoots.has(source) ? target?.element : source;
   if (acting && actionBegan && event.type === "click" && input instanceof HTMLInputElement && input.type === "file") {
     chooser = input;
@@ -57,10 +61,10 @@ function factsOf(element) {
 
 /**
  * Finds the control again, checks it, and gives the points at which a pointer reaches it.
- * @param {{ id: number, name: string, need: "presence" | "use" | "edit", attempt: number, fresh: boolean, press: boolean }} request
+ * @param {{ id: number, name: string, need: "presence" | "use" | "edit", attempt: number, press: boolean, restless: boolean }} request
  */
-async function aim({ id, name, need, attempt, fresh, press }) {
-  if (fresh) begin();
+async function aim({ id, name, need, attempt, press, restless }) {
+  if (attempt === 0) begin();
   if (attempt > 0) await Promise.all([nextFrame(), pause(Math.min(100, attempt * 15))]);
   const control = recognise(id, name);
   if ("refusal" in control) return control;
@@ -73,7 +77,7 @@ async function aim({ id, name, need, attempt, fresh, press }) {
 
   if (attempt > 0 && attempt <= ALIGNMENTS.length && !overlap(boxOf(surface), viewportBox())) attempt = 2;
   if (attempt > 1 && attempt - 2 < ALIGNMENTS.length) surface.scrollIntoView({ block: ALIGNMENTS[attempt - 2], inline: "nearest", behavior: "instant" });
-  if (!(await isStill(control, memories.get(id)?.whole))) return { refusal: surface.isConnected ? "moving" : "gone" };
+  if (!restless && !(await isStill(control, memories.get(id)?.whole))) return { refusal: surface.isConnected ? "moving" : "gone" };
   const { points, cover } = pointsOn(control, viewportBox(), window === window.top ? 1 : 5);
   if (!points.length) return { refusal: "covered", detail: describeCover(cover) };
   target = control;

@@ -100,5 +100,7 @@ async function findOption({ option: wanted }) {
   await nextFrame();
   const [label, view] = [labelOf(match), viewportBox()];
   remember([{ element: match, surface: match, role: "option", sign: "markup", clip: view, box: view, outer: null, pointer: false, name: label, points: [] }]);
-  return { label, id: idOf(match), disabled: isDisabled(match), chosen: match.ariaSelected === "true" || match.ariaChecked === "true" };
+  // In a list of one choice, aria-selected may only mean that the row is highlighted.
+  const chosen = match.ariaChecked === "true" || (match.ariaSelected === "true" && !!match.closest("[aria-multiselectable=true]"));
+  return { label, id: idOf(match), disabled: isDisabled(match), chosen };
 }

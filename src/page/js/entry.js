@@ -13,7 +13,7 @@ new MutationObserver(attend).observe(document, { childList: true });
 /** @type {Record<string, (request: any) => unknown>} */
 const METHODS = {
   observe, begin, settle, aim, throughFrame, readBack, selectContent, setWhole, describeFocus, chooseNative, prepareList,
-  findOption, scrollPane, findText, nextChange, nextFrame,
+  findOption, hasSearchField, scrollPane, findText, nextChange, nextFrame,
 };
 const { parse: fromJson, stringify: toJson } = JSON;
 

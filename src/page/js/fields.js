@@ -31,8 +31,15 @@ function selectContent() {
   typedInto = field;
   if (isTextField(field)) field.select();
   // An editor keeps its own selection, and must be asked with keys. So must one that types through a hidden field.
-  const editor = !isTextField(field) || (field instanceof HTMLTextAreaElement && heightOf(boxOf(field)) * widthOf(boxOf(field)) < 400);
-  return { editor, empty: !valueOf(field) && !editor, multiline: !(field instanceof HTMLInputElement), name: target.name };
+  const opaque = field instanceof HTMLTextAreaElement && areaOf(boxOf(field)) < 400;
+  const editor = opaque || !isTextField(field);
+  return { editor, opaque, empty: !valueOf(field) && !opaque, multiline: !(field instanceof HTMLInputElement) };
+}
+
+/** Whether opening a list put the caret in a field, as lists do that can be searched. */
+function hasSearchField() {
+  const focused = focusedElement();
+  return !!focused && isTextField(focused) && !isReadOnly(focused) && focused !== focusBefore;
 }
 
 /** @type {Element | null} */

@@ -62,6 +62,7 @@ function begin() {
   attend();
   guard = null;
   chooser = null;
+  savesFile = false;
   acting = true;
   actionBegan = performance.now();
   askTracker("begin");
@@ -86,7 +87,9 @@ async function settle({ capMs }) {
   }
   const verdict = guard && { landed: guard.landed, cover: guard.cover };
   guard = null;
-  return { verdict, chooser: chooser && idOf(chooser), unfinished: acting && askTracker("busy") > 0 };
+  const download = savesFile;
+  savesFile = false;
+  return { verdict, chooser: chooser && idOf(chooser), download, unfinished: acting && askTracker("busy") > 0 };
 }
 
 function noteScroll() {

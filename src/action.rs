@@ -1,0 +1,183 @@
+//! What the web agent can ask for. The JSON form is part of the interface; see `docs/actions.md`.
+
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(crate) enum Action {
+    Click {
+        mark: Number,
+    },
+    DoubleClick {
+        mark: Number,
+    },
+    RightClick {
+        mark: Number,
+    },
+    Hover {
+        mark: Number,
+    },
+    Check {
+        mark: Number,
+    },
+    Uncheck {
+        mark: Number,
+    },
+    ClickAt {
+        x: f64,
+        y: f64,
+    },
+    Fill {
+        mark: Number,
+        #[serde(deserialize_with = "words")]
+        text: String,
+    },
+    Type {
+        #[serde(deserialize_with = "words")]
+        text: String,
+    },
+    Press {
+        #[serde(alias = "key")]
+        keys: String,
+    },
+    KeyDown {
+        #[serde(alias = "key")]
+        keys: String,
+    },
+    KeyUp {
+        #[serde(alias = "key")]
+        keys: String,
+    },
+    Select {
+        mark: Number,
+        #[serde(deserialize_with = "words")]
+        option: String,
+    },
+    Upload {
+        mark: Number,
+        path: String,
+    },
+    Drag {
+        mark: Option<Number>,
+        to: Option<Number>,
+        x: Option<f64>,
+        y: Option<f64>,
+        to_x: Option<f64>,
+        to_y: Option<f64>,
+    },
+    Scroll {
+        direction: Direction,
+        mark: Option<Number>,
+    },
+    Find {
+        #[serde(deserialize_with = "words")]
+        text: String,
+    },
+    Navigate {
+        url: String,
+    },
+    Back,
+    Forward,
+    Reload,
+    SwitchTab {
+        tab: Number,
+    },
+    CloseTab {
+        tab: Number,
+    },
+    Dialog {
+        accept: bool,
+        text: Option<String>,
+    },
+    Wait {
+        ms: Option<Number>,
+        text: Option<String>,
+    },
+    Replan {
+        #[serde(default)]
+        reason: String,
+    },
+    GiveUp {
+        #[serde(default)]
+        reason: String,
+        needs_login: Option<bool>,
+    },
+    Done {
+        #[serde(deserialize_with = "words")]
+        answer: String,
+        citations: Option<Vec<Quote>>,
+        data: Option<Value>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Direction {
+    Up,
+    Down,
+    Left,
+    Right,
+    Top,
+    Bottom,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Quote {
+    pub url: String,
+    pub quote: String,
+}
+
+/// A whole number, which models without a schema also write as `"12"` or `"[12]"`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub(crate) struct Number(pub u64);
+
+impl<'de> Deserialize<'de> for Number {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let given = Value::deserialize(deserializer)?;
+        let whole = given.as_f64().filter(|number| *number >= 0.0 && number.fract() == 0.0).map(|number| number as u64);
+        let written = || given.as_str()?.trim_matches(['[', ']', ' ']).parse().ok();
+        whole.or_else(written).map(Self).ok_or_else(|| serde::de::Error::custom(format!("{given} is not a whole number")))
+    }
+}
+
+/// Text, which models without a schema also give as a number, or as a list when it is an answer.
+pub(crate) fn words<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(match Value::deserialize(deserializer)? {
+        Value::String(text) => text,
+        Value::Null => String::new(),
+        other => other.to_string(),
+    })
+}
+
+impl Action {
+    /// Its JSON, without the fields that were left out.
+    pub(crate) fn to_json(&self) -> Value {
+        let mut json = serde_json::to_value(self).unwrap_or_default();
+        if let Some(fields) = json.as_object_mut() {
+            fields.retain(|_, value| !value.is_null());
+        }
+        json
+    }
+
+    /// The action in words, with each mark replaced by what `name_of` calls it, since numbers hold for one look only.
+    pub(crate) fn describe(&self, name_of: impl Fn(u64) -> String) -> String {
+        let json = self.to_json();
+        let words = json.as_object().into_iter().flatten().filter_map(|(field, value)| match (field.as_str(), value) {
+            ("type" | "direction", Value::String(word)) => Some(word.clone()),
+            ("mark", _) => value.as_u64().map(&name_of),
+            ("to", _) => value.as_u64().map(|mark| format!("to {}", name_of(mark))),
+            ("citations" | "data", _) => None,
+            (_, Value::String(text)) => Some(crate::text::quote(&crate::text::cut(text, 200))),
+            (_, Value::Number(number)) => number.as_f64().map(|number| format!("{field}={number}")),
+            _ => Some(format!("{field}={value}")),
+        });
+        words.collect::<Vec<_>>().join(" ")
+    }
+
+    /// Whether it leaves the page alone and ends the reply.
+    pub(crate) fn is_verdict(&self) -> bool {
+        matches!(self, Self::Replan { .. } | Self::GiveUp { .. } | Self::Done { .. })
+    }
+}

@@ -1,0 +1,87 @@
+//! What the agents are told of the run so far. Every part is bounded, so that requests do not grow with the steps.
+
+use std::collections::VecDeque;
+
+use crate::event::Subgoal;
+use crate::page::defuse;
+use crate::text::{cut, one_line};
+
+const HISTORY_LINES: usize = 14;
+/// The newest lines are whole; an older one only has to say what was tried.
+const WHOLE_LINES: usize = 4;
+const OLD_LINE: usize = 260;
+const LONGEST_NOTES: usize = 8_000;
+const MOST_SUBGOALS: usize = 12;
+const TROUBLES_KEPT: usize = 6;
+
+#[derive(Default)]
+pub(super) struct Memory {
+    pub task: String,
+    /// What the user has given the run to work with.
+    pub means: String,
+    pub plan: Vec<Subgoal>,
+    /// The subgoal that the web agent says it is on, from 1. It proves nothing.
+    pub subgoal: usize,
+    pub notes: String,
+    history: VecDeque<String>,
+    forgotten: usize,
+    /// Why earlier plans were given up.
+    troubles: Vec<String>,
+}
+
+fn or_none(text: String) -> String {
+    if text.is_empty() { "(none yet)".into() } else { text }
+}
+
+impl Memory {
+    pub(super) fn new(task: String, means: String) -> Self {
+        Self { task, means, ..Self::default() }
+    }
+
+    pub(super) fn record(&mut self, step: u32, text: &str) {
+        self.history.push_back(format!("Step {step}: {}", cut(&one_line(text), 3000)));
+        if self.history.len() > HISTORY_LINES {
+            self.history.pop_front();
+            self.forgotten += 1;
+        }
+    }
+
+    /// Empty notes leave the old ones standing.
+    pub(super) fn note(&mut self, step: u32, notes: &str) {
+        if notes.chars().count() > LONGEST_NOTES {
+            self.record(step, &format!("your notes were cut at {LONGEST_NOTES} characters; keep them shorter"));
+        }
+        if !notes.trim().is_empty() {
+            self.notes = cut(notes.trim(), LONGEST_NOTES).into();
+        }
+    }
+
+    pub(super) fn adopt(&mut self, plan: Vec<Subgoal>, trouble: Option<&str>) {
+        let tidy = |text: &str| cut(&one_line(text), 500).into_owned();
+        self.plan =
+            plan.iter().take(MOST_SUBGOALS).map(|part| Subgoal { goal: tidy(&part.goal), evidence: tidy(&part.evidence) }).collect();
+        self.subgoal = 1;
+        self.troubles.extend(trouble.map(tidy));
+        self.troubles.drain(..self.troubles.len().saturating_sub(TROUBLES_KEPT));
+    }
+
+    /// The values of the variables that every prompt shares.
+    pub(super) fn values(&self) -> Vec<(&'static str, String)> {
+        let subgoal = |(number, Subgoal { goal, evidence }): (usize, &Subgoal)| {
+            let evidence = if evidence.is_empty() { String::new() } else { format!(" (met when: {evidence})") };
+            format!("{number}. {goal}{evidence}{}", if number == self.subgoal { " <- current" } else { "" })
+        };
+        let whole_from = self.history.len().saturating_sub(WHOLE_LINES);
+        let history =
+            self.history.iter().enumerate().map(|(at, line)| cut(line, if at < whole_from { OLD_LINE } else { usize::MAX }).into());
+        let forgotten = (self.forgotten > 0).then(|| format!("({} earlier lines are left out)", self.forgotten));
+        let lines = |lines: Vec<String>| or_none(defuse(&lines.join("\n")));
+        vec![
+            ("task", format!("{}{}", self.task, self.means)),
+            ("plan", lines((1..).zip(&self.plan).map(subgoal).collect())),
+            ("notes", or_none(defuse(&self.notes))),
+            ("history", lines(forgotten.into_iter().chain(history).collect())),
+            ("earlier_troubles", lines(self.troubles.iter().map(|trouble| format!("- {trouble}")).collect())),
+        ]
+    }
+}

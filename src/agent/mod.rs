@@ -1,0 +1,128 @@
+//! The loop of the two agents. It knows neither a wire protocol nor a browser's.
+
+mod asker;
+mod consult;
+mod memory;
+mod planner;
+mod prompts;
+mod schemas;
+mod sources;
+mod stall;
+mod step;
+mod web;
+
+pub(crate) use asker::Asker;
+pub(crate) use prompts::Prompts;
+use serde_json::Value;
+
+use self::memory::Memory;
+use crate::action::Quote;
+use crate::error::Result;
+use crate::event::Reporter;
+use crate::outcome::{Citation, Outcome, Problem, Status, Usage};
+use crate::page::Page;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Settings {
+    pub max_steps: u32,
+    pub token_budget: Option<u64>,
+    pub screenshots: bool,
+}
+
+pub(crate) struct Agent {
+    pub page: Page,
+    planner: Asker,
+    web: Asker,
+    settings: Settings,
+    reporter: Reporter,
+    memory: Memory,
+    stalls: stall::Stalls,
+    sources: sources::Sources,
+    steps: u32,
+    replans: u32,
+    gave_up_before: bool,
+    rejections: u32,
+    /// The last answer that was offered, accepted or not.
+    offered: Option<(String, Vec<Citation>, Option<Value>)>,
+}
+
+/// A status, and for any but `Done` the reason.
+pub(crate) struct Ending(pub Status, pub String);
+
+/// What a step leads to.
+enum Turn {
+    GoOn,
+    Stalled(String),
+    AsksForPlan(String),
+    GivesUp { reason: String, needs_login: bool },
+    Answers { answer: String, quotes: Vec<Quote>, data: Option<Value> },
+}
+
+impl Agent {
+    pub(crate) fn new(page: Page, (planner, web): (Asker, Asker), task: String, settings: Settings) -> Self {
+        let (reporter, memory) = (web.client.reporter.clone(), Memory::new(task, page.means()));
+        let (stalls, sources) = Default::default();
+        Self {
+            page,
+            planner,
+            web,
+            settings,
+            reporter,
+            memory,
+            stalls,
+            sources,
+            steps: 0,
+            replans: 0,
+            gave_up_before: false,
+            rejections: 0,
+            offered: None,
+        }
+    }
+
+    pub(crate) async fn run(&mut self) -> Result<Ending> {
+        self.plan().await?;
+        loop {
+            if let Some(ending) = self.budget_spent() {
+                return Ok(ending);
+            }
+            let ending = match self.step().await? {
+                Turn::GoOn => None,
+                Turn::Stalled(how) => self.replan(&how, Status::Stalled).await?,
+                Turn::AsksForPlan(why) => self.replan(&format!("the web agent asks for a new plan: {why}"), Status::Stalled).await?,
+                Turn::GivesUp { reason, needs_login } => self.consider_giving_up(reason, needs_login).await?,
+                Turn::Answers { answer, quotes, data } => self.check(answer, quotes, data).await?,
+            };
+            if let Some(ending) = ending {
+                return Ok(ending);
+            }
+        }
+    }
+
+    fn usage(&self) -> Usage {
+        let mut total = self.planner.tokens;
+        total.add(self.web.tokens);
+        Usage { total, planner: self.planner.tokens, web_agent: self.web.tokens }
+    }
+
+    fn budget_spent(&self) -> Option<Ending> {
+        let (Settings { max_steps, token_budget, .. }, used) = (self.settings, self.usage().total.total());
+        let why = match token_budget {
+            _ if self.steps >= max_steps => format!("all {max_steps} steps were used; raise --max-steps to go further"),
+            Some(budget) if used >= budget => format!("{used} tokens were used of {budget}; raise --token-budget to go further"),
+            _ => return None,
+        };
+        Some(Ending(Status::OutOfBudget, why))
+    }
+
+    /// The outcome of the run as it stands, however it ended.
+    pub(crate) fn outcome(&mut self, ending: Result<Ending>) -> Outcome {
+        let mut outcome = ending.map_or_else(Outcome::from, |Ending(status, why)| Outcome::unstarted(status, &status.name(), why));
+        match self.offered.take().filter(|_| matches!(outcome.status, Status::Done | Status::CheckFailed)) {
+            Some((answer, citations, data)) => (outcome.answer, outcome.citations, outcome.data) = (Some(answer), citations, data),
+            None => outcome.answer = Some(self.memory.notes.clone()).filter(|notes| !notes.is_empty()),
+        }
+        let error: Option<Problem> = outcome.error.take().filter(|_| outcome.status != Status::Done);
+        let (final_url, downloads) = (Some(self.page.url()), self.page.files.downloads.clone());
+        Outcome { error, final_url, downloads, steps: self.steps, replans: self.replans, usage: self.usage(), ..outcome }
+    }
+}

@@ -1,0 +1,64 @@
+//! The schemas of the replies, in the subset that every provider enforces: closed objects with every field required.
+
+use serde_json::{Map, Value, json};
+
+fn object(fields: impl IntoIterator<Item = (&'static str, Value)>) -> Value {
+    let properties: Map<_, _> = fields.into_iter().map(|(name, schema)| (name.to_owned(), schema)).collect();
+    json!({ "type": "object", "properties": properties, "required": properties.keys().collect::<Vec<_>>(), "additionalProperties": false })
+}
+
+/// A type's name; a question mark allows null.
+fn of(kind: &str) -> Value {
+    kind.strip_suffix('?').map_or_else(|| json!({ "type": kind }), |kind| json!({ "type": [kind, "null"] }))
+}
+
+fn one_of(words: &str) -> Value {
+    json!({ "type": "string", "enum": words.split(' ').collect::<Vec<_>>() })
+}
+
+fn list(items: Value) -> Value {
+    json!({ "type": "array", "items": items })
+}
+
+/// Actions with the same fields share an entry, which keeps every request short.
+pub(super) fn step() -> Value {
+    let action = |types: &str, fields: Vec<(&'static str, Value)>| object([("type", one_of(types))].into_iter().chain(fields));
+    let (mark, text) = (|| ("mark", of("integer")), || ("text", of("string")));
+    let positions = ["mark", "to", "x", "y", "to_x", "to_y"].map(|name| (name, of("integer?")));
+    let actions = [
+        action("click double_click right_click hover check uncheck", vec![mark()]),
+        action("click_at", vec![("x", of("integer")), ("y", of("integer"))]),
+        action("fill", vec![mark(), text()]),
+        action("type find", vec![text()]),
+        action("press key_down key_up", vec![("keys", of("string"))]),
+        action("select", vec![mark(), ("option", of("string"))]),
+        action("upload", vec![mark(), ("path", of("string"))]),
+        action("drag", positions.into()),
+        action("scroll", vec![("direction", one_of("down up left right top bottom")), ("mark", of("integer?"))]),
+        action("navigate", vec![("url", of("string"))]),
+        action("back forward reload", vec![]),
+        action("switch_tab close_tab", vec![("tab", of("integer"))]),
+        action("dialog", vec![("accept", of("boolean")), ("text", of("string?"))]),
+        action("wait", vec![("ms", of("integer?")), ("text", of("string?"))]),
+        action("replan", vec![("reason", of("string"))]),
+        action("give_up", vec![("reason", of("string")), ("needs_login", of("boolean"))]),
+        action("done", vec![("answer", of("string")), ("citations", list(object([("url", of("string")), ("quote", of("string"))])))]),
+    ];
+    object([("notes", of("string")), ("subgoal", of("integer")), ("actions", list(json!({ "anyOf": actions })))])
+}
+
+fn subgoals() -> (&'static str, Value) {
+    ("subgoals", list(object([("goal", of("string")), ("evidence", of("string"))])))
+}
+
+pub(super) fn plan() -> Value {
+    object([subgoals()])
+}
+
+pub(super) fn revision() -> Value {
+    object([("reason", of("string")), ("verdict", one_of("continue impossible needs_login needs_input")), subgoals()])
+}
+
+pub(super) fn check() -> Value {
+    object([("reason", of("string")), ("accept", of("boolean"))])
+}

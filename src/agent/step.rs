@@ -1,0 +1,86 @@
+//! One step: look, let the web agent decide, and carry its actions out.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::{Agent, Turn, web};
+use crate::action::Action;
+use crate::error::Result;
+use crate::event::Event;
+use crate::marks::Canvas;
+use crate::page::View;
+
+/// The page and the run so far, as a model is shown them.
+pub(super) struct Briefing {
+    pub view: Arc<View>,
+    pub image: Option<Vec<u8>>,
+    drawing: Duration,
+    values: Vec<(&'static str, String)>,
+}
+
+impl Briefing {
+    /// The values of a prompt's variables, with those that only it has.
+    pub(super) fn with<'a>(&'a self, more: &[(&'a str, &'a str)]) -> Vec<(&'a str, &'a str)> {
+        self.values.iter().map(|(name, value)| (*name, value.as_str())).chain(more.iter().copied()).collect()
+    }
+}
+
+impl Agent {
+    pub(super) async fn brief(&mut self) -> Result<Briefing> {
+        let view = self.page.observe(self.settings.screenshots).await?;
+        for notice in self.page.take_notices() {
+            self.memory.record(self.steps, &notice);
+            self.reporter.notice(notice);
+        }
+        let began = Instant::now();
+        let image = view.picture(Canvas::jpeg).await?;
+        self.sources.saw(&view);
+        let values = self.memory.values().into_iter().chain([("page", view.listing())]).collect();
+        Ok(Briefing { view, image, drawing: began.elapsed(), values })
+    }
+
+    pub(super) async fn step(&mut self) -> Result<Turn> {
+        let mut briefing = self.brief().await?;
+        let (image, step) = (briefing.image.take(), format!("{} of {}", self.steps + 1, self.settings.max_steps));
+        let (decision, cost) = web::decide(&mut self.web, &briefing.with(&[("step", &step)]), image).await?;
+        self.steps += 1;
+        self.memory.note(self.steps, &decision.notes);
+        self.memory.subgoal = decision.subgoal.unwrap_or(self.memory.subgoal);
+        self.reporter.send(Event::Decided { step: self.steps, notes: self.memory.notes.clone(), drawing: briefing.drawing, cost });
+
+        match decision.actions.first().cloned() {
+            Some(Action::Replan { reason }) => Ok(Turn::AsksForPlan(reason)),
+            Some(Action::GiveUp { reason, needs_login }) => Ok(Turn::GivesUp { reason, needs_login: needs_login.unwrap_or_default() }),
+            Some(Action::Done { answer, citations, data }) => Ok(Turn::Answers { answer, quotes: citations.unwrap_or_default(), data }),
+            _ => {
+                self.carry_out(&decision.actions, &briefing.view).await?;
+                Ok(self.stalls.end_step().map_or(Turn::GoOn, Turn::Stalled))
+            }
+        }
+    }
+
+    /// Stops at the first action that fails or leaves the page.
+    async fn carry_out(&mut self, actions: &[Action], shown: &View) -> Result<()> {
+        for (at, action) in actions.iter().enumerate() {
+            let rest = &actions[at + 1..];
+            let effect = self.page.act(action, shown, self.settings.screenshots && rest.first().is_none_or(Action::is_verdict)).await?;
+            let description = action.describe(|mark| shown.name_of(mark));
+            self.stalls.acted(&description, &effect.text, effect.ok, effect.state);
+            self.memory.record(self.steps, &format!("{description} -> {}{}", if effect.ok { "" } else { "FAILED: " }, effect.text));
+            let (step, action, ok) = (self.steps, action.to_json(), effect.ok);
+            self.reporter.send(Event::Acted { step, action, description, ok, effect: effect.text, phases: effect.phases });
+
+            let why = match rest.first() {
+                None => break,
+                Some(_) if !ok => "that action failed",
+                Some(_) if effect.page_changed => "the page changed",
+                // An answer that was written before its evidence was seen would be a guess.
+                Some(next) if next.is_verdict() => "done, give_up and replan go in a reply of their own, after you have seen the effects",
+                Some(_) => continue,
+            };
+            self.memory.record(self.steps, &format!("the remaining {} of your actions did not run: {why}", rest.len()));
+            break;
+        }
+        Ok(())
+    }
+}

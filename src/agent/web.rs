@@ -1,0 +1,37 @@
+//! The web agent: one look in, a few actions out.
+
+use serde_json::Value;
+
+use super::asker::{Asker, Question};
+use super::schemas;
+use crate::action::Action;
+use crate::error::Result;
+use crate::event::Cost;
+
+const MOST_ACTIONS: usize = 12;
+
+pub(super) struct Decision {
+    pub notes: String,
+    pub subgoal: Option<usize>,
+    pub actions: Vec<Action>,
+}
+
+pub(super) async fn decide(asker: &mut Asker, values: &[(&str, &str)], image: Option<Vec<u8>>) -> Result<(Decision, Cost)> {
+    asker.ask(Question { role: "web_agent", name: "step", values, image, schema: schemas::step(), key: "actions" }, read).await
+}
+
+fn read(mut reply: Value) -> Result<Decision, String> {
+    let listed = match reply["actions"].take() {
+        Value::Array(listed) => listed,
+        single => vec![single],
+    };
+    if !(1..=MOST_ACTIONS).contains(&listed.len()) {
+        return Err(format!("\"actions\" must hold from 1 to {MOST_ACTIONS} actions"));
+    }
+    let action = |(number, json)| serde_json::from_value(json).map_err(|why| format!("action {number} is wrong: {why}"));
+    Ok(Decision {
+        notes: crate::action::words(&reply["notes"]).unwrap_or_default(),
+        subgoal: reply["subgoal"].as_u64().map(|number| number as usize),
+        actions: (1..).zip(listed).map(action).collect::<Result<_, _>>()?,
+    })
+}

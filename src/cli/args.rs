@@ -1,0 +1,168 @@
+//! The command line, parsed without effects.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use browse_url::{BrowserOptions, Job};
+use clap::{Args, Parser, Subcommand, value_parser};
+
+const EXAMPLES: &str = "\
+Examples:
+  browse-url demo
+  browse-url --task \"Which Rust version is the newest?\" --start-url rust-lang.org
+  browse-url --task \"Download the last invoice\" --start-url shop.example --model openai/gpt-6.2-sol --json
+  browse-url observe example.com --out marks.png
+
+Exit codes: 0 done, 1 not done, 2 bad usage or input, 3 the browser or the model failed, 130 interrupted.";
+
+/// A browser agent that reports only what it observed.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, arg_required_else_help = true, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// What to do, in plain words
+    #[arg(long, required = true, value_name = "TEXT", allow_hyphen_values = true)]
+    pub task: Option<String>,
+    /// The first page; the scheme may be left out
+    #[arg(long, required = true, value_name = "URL")]
+    pub start_url: Option<String>,
+    #[command(flatten)]
+    pub options: JobArgs,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show what the web agent would see at an address; needs no model
+    Observe(ObserveArgs),
+    /// Run the agents on a small bundled shop; needs no model
+    Demo(JobArgs),
+    /// Say what is missing, and how to get it
+    Doctor(NeedsArgs),
+    /// Install what is missing
+    Setup(NeedsArgs),
+}
+
+#[derive(Args)]
+pub struct ObserveArgs {
+    /// The page; the scheme may be left out
+    pub url: String,
+    /// Where to save the marked screenshot [default: observe.png, or the next free name]
+    #[arg(long, value_name = "FILE.png")]
+    pub out: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub browser: BrowserArgs,
+}
+
+#[derive(Args)]
+pub struct NeedsArgs {
+    #[command(flatten)]
+    pub model: ModelArgs,
+    #[command(flatten)]
+    pub browser: BrowserArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+pub struct ModelArgs {
+    /// With anthropic, openai, gemini, openrouter, azure or ollama; or `local` [default: the provider whose key is set]
+    #[arg(long, value_name = "PROVIDER/NAME")]
+    pub model: Option<String>,
+    /// The model's server; with openai/NAME, any Chat Completions server
+    #[arg(long, value_name = "URL")]
+    pub base_url: Option<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Browser")]
+pub struct BrowserArgs {
+    /// The browser's program [default: an installed one]
+    #[arg(long, value_name = "PATH")]
+    browser_path: Option<PathBuf>,
+    /// Show the browser's window
+    #[arg(long)]
+    headed: bool,
+    /// The size of the page
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = viewport)]
+    viewport: (u32, u32),
+}
+
+#[derive(Args)]
+pub struct JobArgs {
+    #[command(flatten)]
+    pub model: ModelArgs,
+    /// Another model for the planner
+    #[arg(long, value_name = "PROVIDER/NAME", help_heading = "Model")]
+    pub planner_model: Option<String>,
+    /// Send the listing alone, for a model that takes no images
+    #[arg(long, help_heading = "Model")]
+    no_screenshots: bool,
+    /// A folder whose files replace the built-in prompts
+    #[arg(long, value_name = "DIR", help_heading = "Model")]
+    prompts: Option<PathBuf>,
+
+    /// The most decisions of the web agent
+    #[arg(long, value_name = "N", default_value_t = 30, value_parser = value_parser!(u32).range(1..), help_heading = "Limits")]
+    max_steps: u32,
+    /// Begin no further step after this many tokens
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..), help_heading = "Limits")]
+    token_budget: Option<u64>,
+    /// The longest that the run may take
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Limits")]
+    timeout: Option<Duration>,
+    /// A file that the agent may upload, or a folder of them; repeats
+    #[arg(long, value_name = "PATH", help_heading = "Limits")]
+    allow_file: Vec<PathBuf>,
+
+    /// Print one JSON object, on failure too
+    #[arg(long, help_heading = "Output")]
+    pub json: bool,
+    /// The folder for downloads
+    #[arg(long, value_name = "DIR", default_value = "downloads", help_heading = "Output")]
+    download_dir: PathBuf,
+
+    #[command(flatten)]
+    browser: BrowserArgs,
+}
+
+fn viewport(text: &str) -> Result<(u32, u32), &'static str> {
+    let sides = text.split_once(['x', 'X']).and_then(|(width, height)| Some((width.parse().ok()?, height.parse().ok()?)));
+    sides.ok_or("write it like 1280x720")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("give a number of seconds above 0")
+}
+
+impl BrowserArgs {
+    pub fn options(&self) -> BrowserOptions {
+        let mut options = BrowserOptions::default();
+        options.path.clone_from(&self.browser_path);
+        options.headed = self.headed;
+        options.viewport = self.viewport;
+        options
+    }
+}
+
+/// Applies a setter for each of the values.
+fn with<T>(job: Job, values: impl IntoIterator<Item = T>, set: fn(Job, T) -> Job) -> Job {
+    values.into_iter().fold(job, set)
+}
+
+impl JobArgs {
+    pub fn job(&self, task: &str, start_url: &str) -> Job {
+        let job = Job::new(task, start_url).browser(self.browser.options()).max_steps(self.max_steps);
+        let job = job.screenshots(!self.no_screenshots).download_dir(&self.download_dir);
+        let job = with(job, &self.model.model, Job::model);
+        let job = with(job, &self.model.base_url, Job::base_url);
+        let job = with(job, &self.planner_model, Job::planner_model);
+        let job = with(job, &self.prompts, Job::prompts);
+        let job = with(job, self.token_budget, Job::token_budget);
+        let job = with(job, self.timeout, Job::timeout);
+        with(job, &self.allow_file, Job::allow_file)
+    }
+}

@@ -1,0 +1,24 @@
+//! `browse-url doctor`
+
+use browse_url::{Error, internal};
+
+use super::args::NeedsArgs;
+use super::{DONE, NOT_DONE, print};
+
+pub async fn run(args: &NeedsArgs) -> Result<u8, Error> {
+    let options = args.browser.options();
+    let browser = async {
+        browse_url::observe("about:blank", &options).await?;
+        Ok(format!("{} starts and takes screenshots", internal::find_browser(&options)?.display()))
+    };
+    let model = internal::find_model(args.model.model.as_deref(), args.model.base_url.as_deref());
+    let findings = [
+        ("browser", browser.await),
+        ("model", model.await.map(|name| format!("{name} is set up (it was not called)"))),
+        ("data folder", internal::data_folder().map(|folder| folder.display().to_string())),
+    ];
+    for (what, finding) in &findings {
+        print::out(&finding.as_ref().map_or_else(|why| format!("MISSING  {what}: {why}"), |found| format!("ok       {what}: {found}")));
+    }
+    Ok(if findings.iter().all(|(_, finding)| finding.is_ok()) { DONE } else { NOT_DONE })
+}

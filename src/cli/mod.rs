@@ -1,0 +1,74 @@
+//! Flags, exit codes and all printing.
+
+mod args;
+mod demo;
+mod doctor;
+mod observe;
+mod print;
+mod progress;
+mod run;
+mod setup;
+
+use browse_url::{Error, Outcome};
+use clap::Parser;
+use tokio::signal::unix::{SignalKind, signal};
+
+use self::args::{Cli, Command};
+
+const DONE: u8 = 0;
+const NOT_DONE: u8 = 1;
+const BAD_INPUT: u8 = 2;
+const FAILED: u8 = 3;
+const INTERRUPTED: u8 = 130;
+
+pub async fn main() -> u8 {
+    let json = std::env::args_os().any(|word| word == "--json");
+    let result = match Cli::try_parse() {
+        Ok(cli) => dispatch(cli).await,
+        Err(usage) if json && usage.use_stderr() => {
+            let text = usage.render().to_string();
+            Err(Error::Input(text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ").into()))
+        }
+        Err(usage) => usage.exit(),
+    };
+    result.unwrap_or_else(|error| {
+        print::problem(&error.to_string());
+        let code = if matches!(error, Error::Browser(_) | Error::Model(_)) { FAILED } else { BAD_INPUT };
+        if json {
+            print::json(&Outcome::from(error));
+        }
+        code
+    })
+}
+
+async fn dispatch(cli: Cli) -> Result<u8, Error> {
+    match cli.command {
+        None => run::run(cli.options.job(&cli.task.unwrap_or_default(), &cli.start_url.unwrap_or_default()), &cli.options).await,
+        Some(Command::Demo(options)) => demo::run(&options).await,
+        Some(Command::Observe(args)) => unless_interrupted(observe::run(&args)).await,
+        Some(Command::Doctor(args)) => unless_interrupted(doctor::run(&args)).await,
+        Some(Command::Setup(args)) => unless_interrupted(setup::run(&args)).await,
+    }
+}
+
+/// Ctrl-C, SIGTERM or a closed terminal. The signals are caught from this call on.
+fn interruption() -> impl Future<Output = ()> {
+    let signals = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal);
+    let arrivals = signals.into_iter().map(|signal| {
+        Box::pin(async {
+            match signal {
+                Ok(mut signal) => signal.recv().await,
+                Err(_) => std::future::pending().await,
+            }
+        })
+    });
+    let first = futures_util::future::select_all(arrivals);
+    async { drop(first.await) }
+}
+
+async fn unless_interrupted(command: impl Future<Output = Result<u8, Error>>) -> Result<u8, Error> {
+    tokio::select! {
+        () = interruption() => Ok(INTERRUPTED),
+        result = command => result,
+    }
+}

@@ -1,0 +1,37 @@
+//! `browse-url observe`
+
+use std::path::{Path, PathBuf};
+
+use browse_url::{Error, internal};
+
+use super::DONE;
+use super::args::ObserveArgs;
+use super::print::{self, DIM, WARN, line};
+
+pub async fn run(args: &ObserveArgs) -> Result<u8, Error> {
+    let out = args.out.clone().unwrap_or_else(free_name);
+    let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    if !folder.is_dir() || out.is_dir() || !out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
+        return Err(Error::Input(format!("--out {} cannot be used: name a .png file in a folder that exists", out.display())));
+    }
+    let observation = browse_url::observe(&args.url, &args.browser.options()).await?;
+    match &observation.png {
+        Some(png) => {
+            internal::write_file(&out, png)?;
+            line(&[(DIM, &format!("saved the marked screenshot as {}", out.display()))]);
+        }
+        None => line(&[(WARN, "no screenshot was saved: the page cannot be drawn now")]),
+    }
+    if args.json {
+        print::json(&observation)
+    } else {
+        print::out(&observation.text)
+    }
+    Ok(DONE)
+}
+
+/// A file that the user did not name is never replaced.
+fn free_name() -> PathBuf {
+    let names = (1..).map(|copy| PathBuf::from(if copy == 1 { "observe.png".into() } else { format!("observe-{copy}.png") }));
+    names.into_iter().find(|name| name.symlink_metadata().is_err()).unwrap_or_default()
+}

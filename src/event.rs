@@ -1,0 +1,156 @@
+//! What a run reports as it goes.
+
+use std::pin::Pin;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use futures_util::Stream;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio::sync::mpsc;
+
+use crate::llm::Tokens;
+
+/// Something that happened in a run. Its texts come from pages and models: escape them before you show them.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// Something that a person watching would want to know, such as a retry.
+    #[non_exhaustive]
+    Notice {
+        /// One sentence.
+        text: String,
+    },
+    /// A model's file is being downloaded.
+    #[non_exhaustive]
+    Downloading {
+        /// The file's name.
+        name: String,
+        /// Bytes so far.
+        done: u64,
+        /// Bytes in all, if known.
+        total: Option<u64>,
+    },
+    /// The planner wrote or revised the plan.
+    #[non_exhaustive]
+    Planned {
+        /// The new plan.
+        subgoals: Vec<Subgoal>,
+        /// Why the last plan was given up; None for the first.
+        trouble: Option<String>,
+        /// What the call took.
+        cost: Cost,
+    },
+    /// The web agent chose its next actions.
+    #[non_exhaustive]
+    Decided {
+        /// The step's number, from 1.
+        step: u32,
+        /// Its notes so far.
+        notes: String,
+        /// The time spent drawing the marks and encoding the picture.
+        drawing: Duration,
+        /// What the call took.
+        cost: Cost,
+    },
+    /// An action was carried out or refused.
+    #[non_exhaustive]
+    Acted {
+        /// The step's number.
+        step: u32,
+        /// The action's JSON.
+        action: Value,
+        /// The action in words, with names in place of numbers.
+        description: String,
+        /// Whether it was carried out.
+        ok: bool,
+        /// What was observed afterwards.
+        effect: String,
+        /// Where its time went.
+        phases: Phases,
+    },
+    /// The planner checked an answer.
+    #[non_exhaustive]
+    Checked {
+        /// Whether the answer stands.
+        accepted: bool,
+        /// The planner's reason.
+        reason: String,
+        /// What the call took.
+        cost: Cost,
+    },
+}
+
+/// One part of a plan.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Subgoal {
+    /// What is to be reached.
+    pub goal: String,
+    /// What a page will show once it is reached.
+    pub evidence: String,
+}
+
+/// What a question to a model took, retries included.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Cost {
+    /// The time until the answer.
+    pub time: Duration,
+    /// The tokens used.
+    pub tokens: Tokens,
+}
+
+/// Where an action's time went.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Phases {
+    /// Checking the control, sending input and reading it back.
+    pub act: Duration,
+    /// Waiting for what it caused.
+    pub wait: Duration,
+    /// Probing the page and taking the screenshot.
+    pub look: Duration,
+}
+
+/// The events of one run, in order. The stream ends when the run does.
+#[derive(Debug)]
+pub struct Events(mpsc::UnboundedReceiver<Event>);
+
+impl Events {
+    /// The next event, or None once the run has ended.
+    pub async fn recv(&mut self) -> Option<Event> {
+        self.0.recv().await
+    }
+}
+
+impl Stream for Events {
+    type Item = Event;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Event>> {
+        self.0.poll_recv(context)
+    }
+}
+
+/// Sends each event to every listener.
+#[derive(Clone, Default)]
+pub(crate) struct Reporter(Vec<mpsc::UnboundedSender<Event>>);
+
+impl Reporter {
+    pub(crate) fn listen(&mut self) -> Events {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        self.0.push(sender);
+        Events(receiver)
+    }
+
+    pub(crate) fn send(&self, event: Event) {
+        for listener in &self.0 {
+            let _ = listener.send(event.clone());
+        }
+    }
+
+    pub(crate) fn notice(&self, text: String) {
+        self.send(Event::Notice { text });
+    }
+}

@@ -1,0 +1,49 @@
+//! What the `browse-url` binary needs besides the public API. It is not part of that API, and changes without notice.
+
+use std::path::{Path, PathBuf};
+
+use crate::env::Env;
+use crate::error::Result;
+use crate::event::{Events, Reporter};
+use crate::llm::{self, Choice, LocalServer};
+use crate::{BrowserOptions, browser, os};
+
+/// Replaces the file in one step.
+pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    os::write_whole(path, bytes)
+}
+
+/// The data folder, which may not exist yet.
+pub fn data_folder() -> Result<PathBuf> {
+    Env::load()?.home()
+}
+
+/// A program on the `PATH` or in the data folder.
+pub fn program(name: &str) -> Option<PathBuf> {
+    Env::load().unwrap_or_default().program(name)
+}
+
+pub fn is_root() -> bool {
+    os::is_root()
+}
+
+/// The browser's program.
+pub fn find_browser(options: &BrowserOptions) -> Result<PathBuf> {
+    browser::locate::browser(options, &Env::load()?)
+}
+
+/// The name of the model that a run would use, if all that it needs is there. No model is asked.
+pub async fn find_model(named: Option<&str>, base_url: Option<&str>) -> Result<String> {
+    let env = Env::load()?;
+    let choice = llm::choose(named, base_url, &env).await?;
+    if matches!(choice, Choice::Local(_)) {
+        llm::llama_server(&env)?;
+    }
+    Ok(choice.label())
+}
+
+/// Downloads the default local model, unless it is there.
+pub fn download_local_model() -> (Events, impl Future<Output = Result<()>>) {
+    let mut reporter = Reporter::default();
+    (reporter.listen(), async move { LocalServer::download(&Env::load()?, &reporter).await.map(drop) })
+}

@@ -1,0 +1,46 @@
+//! Chat Completions, which most servers speak.
+
+use serde_json::{Value, json};
+
+use super::{Call, Reply, Stop, Wire, data_url, joined, parts, tokens};
+
+pub(in crate::llm) struct Chat {
+    /// OpenAI's own models refuse `max_tokens`, while other servers may know nothing else.
+    pub new_limit_name: bool,
+}
+
+impl Wire for Chat {
+    fn path(&self) -> &'static str {
+        "/chat/completions"
+    }
+
+    fn body(&self, call: &Call) -> Value {
+        let content = match &call.image {
+            Some(image) => json!([{ "type": "text", "text": call.text }, { "type": "image_url", "image_url": { "url": data_url(image) } }]),
+            None => call.text.into(),
+        };
+        let messages = json!([{ "role": "system", "content": call.system }, { "role": "user", "content": content }]);
+        let limit = if self.new_limit_name != call.other_limit_name { "max_completion_tokens" } else { "max_tokens" };
+        let mut body = json!({ "model": call.model, "messages": messages, limit: call.limit });
+        if let Some((name, schema)) = call.schema {
+            body["response_format"] = json!({ "type": "json_schema", "json_schema": { "name": name, "strict": true, "schema": schema } });
+        }
+        body
+    }
+
+    fn read(&self, reply: &Value) -> (Reply, Stop) {
+        let (choice, usage) = (&reply["choices"][0], &reply["usage"]);
+        let content = &choice["message"]["content"];
+        let stop = match (choice["message"]["refusal"].as_str().filter(|why| !why.is_empty()), choice["finish_reason"].as_str()) {
+            (Some(why), _) => Stop::Refused(why.into()),
+            (_, Some("content_filter")) => Stop::Refused("a content filter stopped it".into()),
+            (_, Some("length")) => Stop::CutOff,
+            (_, Some("error")) => Stop::Failed(choice["error"]["message"].as_str().unwrap_or("the model failed").into()),
+            _ if !reply["choices"].is_array() => Stop::Foreign,
+            _ => Stop::Finished,
+        };
+        let text = content.as_str().map_or_else(|| joined(parts(content, "text"), "text"), String::from);
+        let tokens = tokens(&usage["prompt_tokens"], &usage["completion_tokens"], &usage["prompt_tokens_details"]["cached_tokens"]);
+        (Reply { text, tokens }, stop)
+    }
+}

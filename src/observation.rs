@@ -1,0 +1,45 @@
+//! What the web agent would see at an address, with no model.
+
+use serde::Serialize;
+
+use crate::browser::BrowserOptions;
+use crate::env::Env;
+use crate::error::Result;
+use crate::marks::{Canvas, Mark};
+use crate::page::Page;
+use crate::policy::Files;
+
+/// One look at a page.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Observation {
+    /// The page's address, after any redirects.
+    pub url: String,
+    /// Its title.
+    pub title: String,
+    /// The listing: the text in view in reading order, with each mark on a line of its own.
+    pub text: String,
+    /// The controls in view.
+    pub marks: Vec<Mark>,
+    /// The marked screenshot as PNG. There is none while a dialog blocks the page.
+    #[serde(skip)]
+    pub png: Option<Vec<u8>>,
+}
+
+/// Opens `url` and looks at it as the web agent would.
+///
+/// # Errors
+/// If there is no browser, or the page cannot be opened.
+pub async fn observe(url: &str, browser: &BrowserOptions) -> Result<Observation> {
+    let url = crate::address::start(url)?;
+    let mut page = Page::launch(browser, &Env::load()?, Files::default()).await?;
+    let look = async {
+        page.open(&url).await?;
+        let view = page.observe(true).await?;
+        let png = view.picture(Canvas::png).await?;
+        Ok(Observation { url: view.url.clone(), title: view.title.clone(), text: view.listing(), marks: view.marks.clone(), png })
+    };
+    let observation = look.await;
+    page.close().await;
+    observation
+}

@@ -1,0 +1,109 @@
+//! Carrying out one action and observing its effect. `docs/actions.md` lists what each one checks.
+
+mod choose;
+mod navigate;
+mod pointer;
+mod scroll;
+mod typing;
+
+use std::time::{Duration, Instant};
+
+use super::Page;
+use super::effect::{self, Detail, Effect};
+use super::view::{Target, View};
+use super::watch::{Fault, Outcome, told};
+use crate::action::{Action, Number};
+use crate::browser::Button;
+use crate::error::Result;
+use crate::event::Phases;
+
+impl Page {
+    /// The action's marks are those of `shown`. With `picture`, the look afterwards has a screenshot.
+    pub(crate) async fn act(&mut self, action: &Action, shown: &View, picture: bool) -> Result<Effect> {
+        let (before, began) = (self.view.clone(), Instant::now());
+        (self.waited, self.overdue) = (Duration::ZERO, false);
+        let report = match self.perform(action, shown).await {
+            Ok(report) => Ok(report),
+            Err(Fault::Told(why)) => Err(why),
+            Err(Fault::Interrupted) => Err("the page changed before the action was complete".into()),
+            Err(Fault::Hung(why)) => {
+                self.recover(why, true).await?;
+                Err("it is not known whether the action took effect".into())
+            }
+            Err(Fault::Fatal(error)) => return Err(error),
+        };
+        let (acted, wait) = (began.elapsed(), self.waited);
+        self.look(picture).await?;
+        let phases = Phases { act: acted.saturating_sub(wait), wait, look: began.elapsed() - acted };
+
+        let (ok, detail) = (report.is_ok(), detail_for(action, shown));
+        let mut parts: Vec<_> = [report.unwrap_or_else(|why| why)].into_iter().filter(|report| !report.is_empty()).collect();
+        parts.extend(self.take_notices());
+        parts.extend(effect::difference(&before, &self.view, detail));
+        if parts.is_empty() {
+            parts.push(if self.view.loading { "nothing changed yet; the page is still working" } else { "nothing in view changed" }.into());
+        }
+        let (page_changed, state) = (effect::page_changed(&before, &self.view), effect::state(&self.view, detail));
+        Ok(Effect { ok, text: parts.join("; "), page_changed, state, phases })
+    }
+
+    /// Returns what the action itself read back, which may be nothing.
+    async fn perform(&mut self, action: &Action, shown: &View) -> Outcome<String> {
+        if self.open_dialog().is_some() && !matches!(action, Action::Dialog { .. }) {
+            return told("a dialog is open; answer it with `dialog` first");
+        }
+        let current = self.tabs.current.clone();
+        let target = |mark: &Number| target_of(shown, *mark, &current);
+        match action {
+            Action::Click { mark } => self.click(target(mark)?, Button::Left, 1).await,
+            Action::DoubleClick { mark } => self.click(target(mark)?, Button::Left, 2).await,
+            Action::RightClick { mark } => self.click(target(mark)?, Button::Right, 1).await,
+            Action::Hover { mark } => self.hover(target(mark)?).await,
+            Action::Check { mark } => self.set_checked(target(mark)?, true).await,
+            Action::Uncheck { mark } => self.set_checked(target(mark)?, false).await,
+            Action::ClickAt { x, y } => self.click_at((*x, *y)).await,
+            Action::Drag { mark, to, x, y, to_x, to_y } => {
+                let (from, to) = (mark.as_ref().map(target).transpose()?, to.as_ref().map(target).transpose()?);
+                self.drag((from, x.zip(*y)), (to, to_x.zip(*to_y))).await
+            }
+            Action::Fill { mark, text } => self.fill(target(mark)?, text).await,
+            Action::Type { text } => self.type_text(text).await,
+            Action::Press { keys } => self.keys(keys, true, true).await,
+            Action::KeyDown { keys } => self.keys(keys, true, false).await,
+            Action::KeyUp { keys } => self.keys(keys, false, true).await,
+            Action::Select { mark, option } => self.select(target(mark)?, option).await,
+            Action::Upload { mark, path } => self.upload(target(mark)?, path).await,
+            Action::Scroll { direction, mark } => self.scroll(*direction, mark.as_ref().map(target).transpose()?).await,
+            Action::Find { text } => self.find(text).await,
+            Action::Wait { ms, text } => self.wait(ms.map(|ms| Duration::from_millis(ms.0)), text.as_deref()).await,
+            Action::Navigate { url } => self.navigate(url).await,
+            Action::Back => self.traverse(-1).await,
+            Action::Forward => self.traverse(1).await,
+            Action::Reload => self.reload().await,
+            Action::SwitchTab { tab } => self.switch_tab(tab.0).await,
+            Action::CloseTab { tab } => self.close_tab(tab.0).await,
+            Action::Dialog { accept, text } => self.answer(*accept, text.as_deref()).await,
+            Action::Replan { .. } | Action::GiveUp { .. } | Action::Done { .. } => told("this is not an action on the page"),
+        }
+    }
+}
+
+fn target_of<'a>(shown: &'a View, Number(mark): Number, tab: &str) -> Outcome<&'a Target> {
+    match shown.mark(mark).map(|mark| &shown.targets[mark.id as usize - 1]) {
+        Some(target) if target.place.frame.tab == tab => Ok(target),
+        Some(_) => told(format!("mark {mark} is in another tab")),
+        None if shown.marks.is_empty() => told(format!("there is no mark {mark}; nothing in view is marked")),
+        None => told(format!("there is no mark {mark}; the marks went from 1 to {}", shown.marks.len())),
+    }
+}
+
+fn detail_for(action: &Action, shown: &View) -> Detail {
+    match action {
+        Action::Scroll { .. } | Action::Find { .. } => Detail::PageOnly,
+        Action::ClickAt { .. } | Action::Drag { .. } | Action::Type { .. } | Action::Press { .. } => Detail::LinesAndPixels,
+        Action::Click { mark } | Action::DoubleClick { mark } if shown.mark(mark.0).is_some_and(|mark| mark.role == "canvas") => {
+            Detail::LinesAndPixels
+        }
+        _ => Detail::Lines,
+    }
+}

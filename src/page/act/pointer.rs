@@ -1,0 +1,132 @@
+//! Clicking, ticking, hovering and dragging.
+
+use serde_json::Value;
+
+use crate::browser::{Button, Input};
+use crate::page::Page;
+use crate::page::aim::{Aimed, Need};
+use crate::page::probe::Point;
+use crate::page::settle::{Settled, Verdict};
+use crate::page::view::Target;
+use crate::page::watch::{Outcome, told, unless_interrupted};
+
+const CLICK_TRIES: usize = 3;
+/// Libraries start a drag after a few pixels, and follow it from frame to frame.
+const DRAG_STEPS: u8 = 8;
+
+/// One end of a drag: a control, or else a position.
+type End<'a> = (Option<&'a Target>, Option<Point>);
+
+fn clicks((x, y): Point, button: Button, count: u8) -> Vec<Input> {
+    std::iter::once(Input::Move(x, y)).chain((1..=count).flat_map(|nth| [Input::Down(button, nth), Input::Up(button, nth)])).collect()
+}
+
+impl Page {
+    /// Clicks a control that was just aimed at, and again if the page stopped the click because it would have missed.
+    pub(super) async fn press(&mut self, target: &Target, aimed: &Aimed, button: Button, count: u8) -> Outcome<Settled> {
+        let (mut point, mut in_the_way) = (aimed.point, String::new());
+        for tries in 0..CLICK_TRIES {
+            if tries > 0 {
+                point = self.aim(target, Need::Use, true).await?.point;
+            }
+            self.send(&clicks(point, button, count)).await?;
+            match self.settle(Some(&target.place.frame)).await? {
+                Settled { verdict: Some(Verdict { landed: Some(false), cover }), .. } => in_the_way = cover,
+                settled => return Ok(settled),
+            }
+        }
+        told(format!("nothing was clicked: {in_the_way} got in the way each time"))
+    }
+
+    pub(super) async fn click(&mut self, target: &Target, button: Button, count: u8) -> Outcome<String> {
+        let aimed = self.aim(target, Need::Use, true).await?;
+        // The browser draws that list itself, where no screenshot shows it.
+        if aimed.native_list && button == Button::Left {
+            self.settle(Some(&target.place.frame)).await?;
+            return told("this list is not opened by a click; use select with the option you want");
+        }
+        let report = match self.press(target, &aimed, button, count).await? {
+            Settled { chooser: Some(_), .. } => "this opens a file chooser; use upload on it",
+            Settled { verdict: Some(Verdict { landed: None, .. }), .. } => "the control was not seen to receive the click",
+            _ => "",
+        };
+        Ok(report.into())
+    }
+
+    pub(super) async fn set_checked(&mut self, target: &Target, wanted: bool) -> Outcome<String> {
+        let word = |checked| if checked { "checked" } else { "unchecked" };
+        let aimed = self.aim(target, Need::Use, true).await?;
+        if aimed.checked != Some(!wanted) || (aimed.radio && !wanted) {
+            self.settle(Some(&target.place.frame)).await?;
+            return match aimed.checked {
+                Some(checked) if checked == wanted => Ok(format!("it was {} already", word(wanted))),
+                Some(_) => told("a radio button cannot be unchecked; check another one"),
+                None => told("this control has no checked state to read; use click"),
+            };
+        }
+        self.press(target, &aimed, Button::Left, 1).await?;
+        match self.read_back(&target.place.frame).await?.and_then(|state| state.checked) {
+            Some(checked) if checked == wanted => Ok(format!("it is now {}", word(wanted))),
+            Some(checked) => told(format!("it was clicked, and is still {}", word(checked))),
+            None => Ok("it was clicked, and its state could not be read afterwards".into()),
+        }
+    }
+
+    pub(super) async fn hover(&mut self, target: &Target) -> Outcome<String> {
+        let (x, y) = self.aim(target, Need::Presence, false).await?.point;
+        self.send(&[Input::Move(x + 1.0, y), Input::Move(x, y)]).await?;
+        self.settle(Some(&target.place.frame)).await.map(|_| String::new())
+    }
+
+    fn in_view(&self, (x, y): Point) -> Outcome<Point> {
+        let (width, height) = self.view.size;
+        if (0.0..f64::from(width)).contains(&x) && (0.0..f64::from(height)).contains(&y) {
+            return Ok((x, y));
+        }
+        told(format!("({x}, {y}) is outside the view, which is {width}x{height} pixels"))
+    }
+
+    pub(super) async fn click_at(&mut self, point: Point) -> Outcome<String> {
+        let point = self.in_view(point)?;
+        self.begin().await?;
+        self.send(&clicks(point, Button::Left, 1)).await?;
+        self.settle(None).await.map(|_| String::new())
+    }
+
+    async fn point_of(&self, end: End<'_>, need: Need) -> Outcome<Point> {
+        match end {
+            (Some(target), _) => Ok(self.aim(target, need, false).await?.point),
+            (None, Some(point)) => self.in_view(point),
+            (None, None) => told("drag needs a start (mark, or x and y) and an end (to, or to_x and to_y)"),
+        }
+    }
+
+    pub(super) async fn drag(&mut self, from: End<'_>, to: End<'_>) -> Outcome<String> {
+        let mut end = self.point_of(to, Need::Presence).await?;
+        let start = self.point_of(from, Need::Use).await?;
+        self.begin().await?;
+        let length = (end.0 - start.0).hypot(end.1 - start.1).max(1.0);
+        let heading = ((end.0 - start.0) / length, (end.1 - start.1) / length);
+        if to.0.is_some() {
+            // A sortable list makes room once the pointer is past the middle of a row.
+            end = (end.0 + heading.0 * 3.0, end.1 + heading.1 * 3.0);
+        }
+        let along = |share: f64| Input::Move(start.0 + (end.0 - start.0) * share, start.1 + (end.1 - start.1) * share);
+        self.send(&[along(0.0), Input::Down(Button::Left, 1)]).await?;
+        // Some libraries start only after the button was held for a moment.
+        self.settle(None).await?;
+        let shares = (1..=DRAG_STEPS).map(|step| f64::from(step) / f64::from(DRAG_STEPS));
+        for share in [(6.0 / length).min(0.1)].into_iter().chain(shares) {
+            self.send(&[along(share)]).await?;
+            unless_interrupted(self.ask::<Value>(&self.top(), "nextFrame", Value::Null).await)?;
+        }
+        // Others look for the target on a timer, and only while the pointer moves.
+        for share in [1.0 - 1.0 / length, 1.0] {
+            self.settle(None).await?;
+            self.send(&[along(share)]).await?;
+        }
+        unless_interrupted(self.begin().await)?;
+        self.send(&[Input::Up(Button::Left, 1)]).await?;
+        self.settle(None).await.map(|_| String::new())
+    }
+}

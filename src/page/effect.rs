@@ -1,0 +1,93 @@
+//! What an action did, from the looks before and after it.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::view::{Line, View};
+use crate::event::Phases;
+use crate::text::{cut, quote};
+
+const LINES_TOLD: usize = 3;
+
+pub(crate) struct Effect {
+    pub ok: bool,
+    /// What was observed, in words for the model.
+    pub text: String,
+    /// The marks of the look before are of no use any more.
+    pub page_changed: bool,
+    /// Equal for equal states of the page.
+    pub state: u64,
+    pub phases: Phases,
+}
+
+/// How much of the difference between two looks is worth telling.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Detail {
+    /// The action's own report says it all, unless the page moved on.
+    PageOnly,
+    Lines,
+    /// The action may have worked on a canvas.
+    LinesAndPixels,
+}
+
+pub(super) fn page_changed(before: &View, after: &View) -> bool {
+    (&before.tab, before.document, &before.url) != (&after.tab, after.document, &after.url) || before.dialog != after.dialog
+}
+
+pub(super) fn state(after: &View, detail: Detail) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    after.screenshot.as_ref().filter(|_| detail == Detail::LinesAndPixels && after.painted).hash(&mut hasher);
+    after.fingerprint() ^ hasher.finish()
+}
+
+/// The difference in words; None if there is none.
+pub(super) fn difference(before: &View, after: &View, detail: Detail) -> Option<String> {
+    let status = if after.status >= 400 { format!(" (HTTP status {})", after.status) } else { String::new() };
+    if let Some(dialog) = after.dialog.as_ref().filter(|_| before.dialog != after.dialog) {
+        return Some(format!("a dialog asks {}", quote(&cut(&dialog.message, 200))));
+    }
+    if before.url != after.url || before.tab != after.tab {
+        let title = if after.title.is_empty() { String::new() } else { format!(" {}", quote(&cut(&after.title, 80))) };
+        let failed = after.load_error.as_ref().map(|why| format!(", which did not load: {why}")).unwrap_or_default();
+        return Some(format!("now at {}{title}{status}{failed}", cut(&after.url, 200)));
+    }
+    if let Some(why) = after.load_error.as_ref().filter(|_| before.load_error.is_none()) {
+        return Some(format!("the next page did not load: {why}"));
+    }
+    let lines = if detail == Detail::PageOnly || before.dialog.is_some() { None } else { changed_lines(before, after) };
+    if before.document != after.document {
+        return Some(format!("the page loaded again{status}{}", lines.map(|lines| format!("; {lines}")).unwrap_or_default()));
+    }
+    let compared = detail == Detail::LinesAndPixels && after.painted && before.screenshot.is_some() && after.screenshot.is_some();
+    lines.or_else(|| (compared && before.screenshot != after.screenshot).then(|| "the picture changed".into()))
+}
+
+fn changed_lines(before: &View, after: &View) -> Option<String> {
+    let scrolled = after.extent.above.abs_diff(before.extent.above);
+    let (new, gone) = (only_in(after, before), only_in(before, after));
+    let tell = |verb: &str, lines: &[&Line]| {
+        let shown = |line: &&Line| if line.mark.is_some() { cut(&line.words, 120).into() } else { quote(&cut(&line.words, 120)) };
+        let told: Vec<String> = lines.iter().take(LINES_TOLD).map(shown).collect();
+        let more = if lines.len() > LINES_TOLD { format!(" and {} more lines", lines.len() - LINES_TOLD) } else { String::new() };
+        format!("{verb} {}{more}", told.join(", "))
+    };
+    let reordered = || !before.lines.iter().map(|line| &line.steady).eq(after.lines.iter().map(|line| &line.steady));
+    match (new.is_empty(), gone.is_empty()) {
+        _ if scrolled > 40 => Some(format!("the page scrolled by {scrolled}px")),
+        (false, _) => Some(tell("now shows", &new)),
+        (true, false) => Some(tell("no longer shows", &gone)),
+        _ if reordered() => Some("the lines in view changed their order".into()),
+        _ => (before.title != after.title).then(|| format!("the title is now {}", quote(&after.title))),
+    }
+}
+
+/// The lines of `view` that `other` lacks. A line matches by its words too, since a clock is not known for one at first.
+fn only_in<'a>(view: &'a View, other: &View) -> Vec<&'a Line> {
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    for line in &other.lines {
+        *counts.entry(&line.steady).or_default() += 1;
+        *counts.entry(&line.words).or_default() += usize::from(line.words != line.steady);
+    }
+    let mut take = |key: &str| counts.get_mut(key).filter(|count| **count > 0).map(|count| *count -= 1).is_some();
+    view.lines.iter().filter(|line| !take(&line.steady) && !take(&line.words)).collect()
+}

@@ -1,0 +1,151 @@
+//! Taking a look at the current tab: the probe beside the screenshot, again if the page moved meanwhile.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures_util::future::try_join;
+
+use super::Page;
+use super::probe::{Item, Seen};
+use super::view::{Line, Place, Target, View};
+use super::watch::{Fault, Outcome};
+use crate::address::without_login;
+use crate::browser::{self, BrowserError, Dialog, State};
+use crate::error::{Error, Result};
+use crate::marks::{Mark, MarkSource};
+use crate::text::{cut, one_line, quote};
+
+/// A look that is older, because a model was thinking, is taken again.
+const FRESH: Duration = Duration::from_millis(500);
+/// A screenshot that was asked for just as the page changed process never comes.
+const SCREENSHOT_AGAIN: Duration = Duration::from_secs(3);
+const MOST_TRIES: usize = 10;
+const MOST_MARKS: usize = 400;
+
+impl Page {
+    /// The current tab as it is now.
+    pub(crate) async fn observe(&mut self, picture: bool) -> Result<Arc<View>> {
+        let fresh = self.view.taken.is_some_and(|taken| taken.elapsed() < FRESH);
+        if !fresh || (picture && self.view.screenshot.is_none()) {
+            self.look(picture).await?;
+        }
+        Ok(self.view.clone())
+    }
+
+    pub(super) fn open_dialog(&self) -> Option<Dialog> {
+        self.browser.board().read(|state| state.tab(&self.tabs.current)?.dialog.clone()).filter(Dialog::needs_decision)
+    }
+
+    pub(super) async fn look(&mut self, picture: bool) -> Result<()> {
+        let (mut recovered, mut trouble) = (false, "it keeps changing".to_owned());
+        for tries in 0..MOST_TRIES {
+            if self.follow_tabs().await? || tries > 0 {
+                // What goes wrong while waiting goes wrong again below.
+                if let Err(Fault::Hung(why)) = self.settle(None).await {
+                    self.recover(why, !std::mem::replace(&mut recovered, true)).await?;
+                }
+            }
+            if let Some(dialog) = self.open_dialog() {
+                self.show(View { dialog: Some(dialog), ..self.bare_view() });
+                return Ok(());
+            }
+            match self.glance(picture).await {
+                Ok((seen, _)) if seen.busy && !self.overdue && tries < 2 => {}
+                Ok((seen, screenshot)) => {
+                    self.show(View { screenshot, loading: self.overdue, ..view_of(seen, &self.tabs.current) });
+                    return Ok(());
+                }
+                Err(Fault::Interrupted) => {}
+                Err(Fault::Told(why)) => trouble = why,
+                Err(Fault::Hung(why)) => self.recover(why, !std::mem::replace(&mut recovered, true)).await?,
+                Err(Fault::Fatal(error)) => return Err(error),
+            }
+        }
+        // The model can still leave the page, as long as there is a browser.
+        if let Some(why) = self.browser.board().read(|state| state.gone.clone()) {
+            return Err(Error::from(BrowserError::Gone(why)));
+        }
+        self.notice(format!("the page cannot be read: {trouble}"));
+        self.show(self.bare_view());
+        Ok(())
+    }
+
+    /// What is known of the tab without asking it.
+    fn bare_view(&self) -> View {
+        let same = self.view.tab == self.tabs.current && self.view.url == self.url();
+        let (document, title) = if same { (self.view.document, self.view.title.clone()) } else { Default::default() };
+        View { url: self.url(), title, document, tab: self.tabs.current.clone(), frames: self.view.frames.clone(), ..View::default() }
+    }
+
+    async fn glance(&self, picture: bool) -> Outcome<(Seen, Option<Arc<[u8]>>)> {
+        let screenshot = async { Ok(if picture { Some(self.screenshot().await?.into()) } else { None }) };
+        let both = try_join(self.probe(Place::top(self.top()), [0.0, 0.0, 1.0, 1.0]), screenshot);
+        let leaves = |state: &State| state.tab(&self.tabs.current).filter(|tab| tab.navigating).map(drop);
+        let unless_it_leaves = async {
+            tokio::select! {
+                () = self.browser.board().until(leaves) => Err(BrowserError::Stale),
+                both = both => both,
+            }
+        };
+        self.watched(unless_it_leaves).await
+    }
+
+    async fn screenshot(&self) -> browser::Result<Vec<u8>> {
+        let again = async {
+            tokio::time::sleep(SCREENSHOT_AGAIN).await;
+            self.browser.screenshot(&self.tabs.current).await
+        };
+        tokio::select! {
+            first = self.browser.screenshot(&self.tabs.current) => first,
+            second = again => second,
+        }
+    }
+
+    /// Completes the view with what the browser knows, and makes it the current one.
+    fn show(&mut self, mut view: View) {
+        self.browser.board().read(|state| {
+            for tab in &state.tabs {
+                let current = tab.id == self.tabs.current;
+                let title = if current { &view.title } else { &tab.title };
+                let name = quote(&cut(&one_line(&without_login(if title.is_empty() { &tab.url } else { title })), 60));
+                view.tabs
+                    .extend(self.tabs.number(&tab.id).map(|number| format!("{number} {name}{}", if current { " (current)" } else { "" })));
+                if current && let Some(why) = &tab.load_error {
+                    view.load_error = Some(why.clone());
+                }
+            }
+        });
+        // An error page has an address of the browser's own.
+        view.url = if view.url.starts_with("http") { without_login(&view.url) } else { self.url() };
+        view.taken = Some(Instant::now());
+        self.view = Arc::new(view);
+        self.collect_downloads();
+    }
+}
+
+fn view_of(seen: Seen, tab: &str) -> View {
+    let Seen { document, url, title, status, size, extent, painted, frames, .. } = seen;
+    let (size, extent) = ((size.0 as u32, size.1 as u32), extent.unwrap_or_default());
+    let mut view = View { tab: tab.into(), document, url, title, status, size, extent, painted, frames, ..View::default() };
+    for item in seen.lines {
+        match item {
+            Item::Text { text, steady } => {
+                let words = one_line(&text);
+                view.lines.push(Line { steady: steady.unwrap_or_else(|| words.clone()), words, mark: None, focused: false });
+            }
+            Item::Control(_) if view.marks.len() == MOST_MARKS => view.unmarked += 1,
+            Item::Control(control) => {
+                let Some(place) = control.place else { continue };
+                let id = view.marks.len() as u32 + 1;
+                let words = |name: &str| format!("{} {} {}", control.role, quote(name), control.state).trim_end().to_owned();
+                let (words, steady) = (words(&control.name), words(control.steady.as_ref().unwrap_or(&control.name)));
+                view.lines.push(Line { words, steady, mark: Some(id), focused: control.focused });
+                view.targets.push(Target { place, element: control.id, name: control.name.clone() });
+                let bounds = control.bounds.map(|length| length.round() as i32);
+                view.marks.push(Mark { id, role: control.role, name: control.name, state: control.state, bounds, source: MarkSource::Dom });
+            }
+            Item::Frame { .. } => {}
+        }
+    }
+    view
+}

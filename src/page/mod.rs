@@ -1,0 +1,124 @@
+//! Seeing and working a page, written once for every browser backend.
+
+mod act;
+mod aim;
+mod downloads;
+mod effect;
+mod listing;
+mod look;
+mod probe;
+mod settle;
+mod tabs;
+mod view;
+mod watch;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+pub(crate) use listing::defuse;
+use url::Url;
+pub(crate) use view::View;
+
+use self::watch::Fault;
+use crate::browser::{self, Browser, BrowserOptions, Frame, Scripts};
+use crate::env::Env;
+use crate::error::{Error, Result};
+use crate::lock;
+use crate::policy::Files;
+
+/// The parts share one scope, and a second run in the same document does nothing.
+macro_rules! probe_of {
+    ($($part:literal),*) => {
+        concat!("(() => {\nif (globalThis.__browseUrl) return;\n", $(include_str!(concat!("js/", $part, ".js")),)* "})();")
+    };
+}
+
+const SCRIPTS: Scripts = Scripts {
+    probe: probe_of!(
+        "dom", "bridge", "strays", "names", "walk", "reach", "listing", "ticking", "observe", "settle", "identity", "aim", "fields",
+        "choices", "scroll", "entry"
+    ),
+    tracker: include_str!("js/tracker.js"),
+};
+const MOST_NOTICES: usize = 8;
+
+/// A browser, with the tab that is being worked in and the last look at it.
+pub(crate) struct Page {
+    browser: Arc<dyn Browser>,
+    tabs: tabs::Tabs,
+    view: Arc<View>,
+    /// What happened besides the action: alerts, tabs, downloads. Told once.
+    notices: Mutex<Vec<String>>,
+    /// The frame that each frame element shows.
+    frames: Mutex<HashMap<u64, Frame>>,
+    /// The last wait ended before the page's work did.
+    overdue: bool,
+    /// The text that was last looked for, and which match was shown.
+    last_find: (String, usize),
+    /// Downloads that have been told, and whether their end has been.
+    told_downloads: HashMap<String, bool>,
+    /// How long the current action has waited for the page.
+    waited: std::time::Duration,
+    pub files: Files,
+}
+
+impl Page {
+    pub(crate) async fn launch(options: &BrowserOptions, env: &Env, files: Files) -> Result<Self> {
+        let browser = browser::open(options, env, SCRIPTS).await?;
+        let tabs = browser.board().read(tabs::Tabs::new);
+        Ok(Self {
+            browser,
+            tabs,
+            view: Arc::default(),
+            notices: Mutex::default(),
+            frames: Mutex::default(),
+            overdue: false,
+            last_find: Default::default(),
+            told_downloads: HashMap::new(),
+            waited: Default::default(),
+            files,
+        })
+    }
+
+    /// Opens the start page. One that cannot be reached is bad input.
+    pub(crate) async fn open(&mut self, url: &Url) -> Result<()> {
+        let shown = crate::address::without_login(url.as_str());
+        match self.go_to(url).await {
+            Ok(()) | Err(Fault::Interrupted) => Ok(()),
+            Err(Fault::Told(why)) => Err(Error::Input(format!("{shown} cannot be opened: {why}. Check the address and the network"))),
+            Err(Fault::Hung(why)) => Err(Error::Browser(format!("{shown} cannot be used: {why}"))),
+            Err(Fault::Fatal(error)) => Err(error),
+        }
+    }
+
+    /// The address of the current tab.
+    pub(crate) fn url(&self) -> String {
+        let now = self.browser.board().read(|state| state.tab(&self.tabs.current).map(|tab| tab.url.clone()));
+        crate::address::without_login(now.as_ref().unwrap_or(&self.view.url))
+    }
+
+    /// What the user has given the run to work with, as lines to follow the task.
+    pub(crate) fn means(&self) -> String {
+        let files: Vec<_> = self.files.allowed().iter().map(|path| crate::text::quote(&path.to_string_lossy())).collect();
+        if files.is_empty() { String::new() } else { format!("\nFiles you may upload: {}", files.join(", ")) }
+    }
+
+    pub(crate) fn take_notices(&self) -> Vec<String> {
+        std::mem::take(&mut lock(&self.notices))
+    }
+
+    pub(crate) async fn close(&self) {
+        self.browser.close().await;
+    }
+
+    fn notice(&self, text: String) {
+        let mut notices = lock(&self.notices);
+        if notices.len() < MOST_NOTICES && !notices.contains(&text) {
+            notices.push(text);
+        }
+    }
+
+    fn top(&self) -> Frame {
+        Frame::top(&self.tabs.current)
+    }
+}

@@ -1,0 +1,123 @@
+//! One look at a tab.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+use std::time::Instant;
+
+use serde::Deserialize;
+
+use crate::browser::{Dialog, Frame};
+use crate::error::{Error, Result};
+use crate::marks::{Canvas, Mark, PictureError};
+use crate::text::quote;
+
+#[derive(Clone, Default)]
+pub(crate) struct View {
+    pub url: String,
+    pub title: String,
+    pub marks: Vec<Mark>,
+    pub(super) tab: String,
+    /// Differs for each document, even at the same address.
+    pub(super) document: u64,
+    pub(super) status: u16,
+    pub(super) size: (u32, u32),
+    pub(super) extent: Extent,
+    pub(super) lines: Vec<Line>,
+    /// What each mark stands for.
+    pub(super) targets: Vec<Target>,
+    /// The frames in view, without the tab's own.
+    pub(super) frames: Vec<Frame>,
+    pub(super) tabs: Vec<String>,
+    pub(super) dialog: Option<Dialog>,
+    pub(super) load_error: Option<String>,
+    pub(super) loading: bool,
+    /// Something in view draws without elements, as a canvas does.
+    pub(super) painted: bool,
+    /// How many controls in view were left out of the marks.
+    pub(super) unmarked: usize,
+    pub(super) screenshot: Option<Arc<[u8]>>,
+    pub(super) taken: Option<Instant>,
+}
+
+/// How many pixels of the page lie beyond each edge.
+#[derive(Clone, Copy, Default, PartialEq, Hash, Deserialize)]
+pub(super) struct Extent {
+    pub above: u64,
+    pub below: u64,
+    pub left: u64,
+    pub right: u64,
+}
+
+#[derive(Clone)]
+pub(super) struct Line {
+    /// Its text, or a mark's role, name and state.
+    pub words: String,
+    /// The same, without what changes by itself.
+    pub steady: String,
+    pub mark: Option<u32>,
+    pub focused: bool,
+}
+
+/// A frame, and the way to it: each enclosing frame with the element that shows the next, outermost first.
+#[derive(Clone)]
+pub(super) struct Place {
+    pub frame: Frame,
+    pub owners: Vec<(Frame, u64)>,
+}
+
+impl Place {
+    pub(super) fn top(frame: Frame) -> Self {
+        Self { frame, owners: Vec::new() }
+    }
+
+    pub(super) fn inner(&self, element: u64, frame: Frame) -> Self {
+        Self { frame, owners: self.owners.iter().cloned().chain([(self.frame.clone(), element)]).collect() }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Target {
+    pub place: Arc<Place>,
+    pub element: u64,
+    pub name: String,
+}
+
+impl View {
+    /// Equal for two looks that show the same, clocks and tickers aside.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        (&self.url, self.extent.above, self.extent.left, self.dialog.as_ref().map(|dialog| &dialog.message)).hash(&mut hasher);
+        self.lines.iter().for_each(|line| line.steady.hash(&mut hasher));
+        hasher.finish()
+    }
+
+    /// What a person reads in it: the title, the text and the controls' names.
+    pub(crate) fn words(&self) -> String {
+        let lines = self.lines.iter().map(|line| line.mark.and_then(|id| self.mark(id.into())).map_or(&line.words, |mark| &mark.name));
+        let states = self.marks.iter().map(|mark| &mark.state).filter(|state| state.starts_with("value="));
+        std::iter::once(&self.title).chain(lines).chain(states).map(String::as_str).collect::<Vec<_>>().join("\n")
+    }
+
+    pub(super) fn mark(&self, number: u64) -> Option<&Mark> {
+        self.marks.get(usize::try_from(number).ok()?.checked_sub(1)?)
+    }
+
+    /// A mark in words that outlast its number.
+    pub(crate) fn name_of(&self, number: u64) -> String {
+        self.mark(number).map_or_else(|| format!("mark {number}"), |mark| format!("{} {}", mark.role, quote(&mark.name)))
+    }
+
+    /// The screenshot with its marks, encoded off the runtime's threads. None while a dialog is open.
+    pub(crate) async fn picture(self: &Arc<Self>, encode: fn(&Canvas) -> Result<Vec<u8>, PictureError>) -> Result<Option<Vec<u8>>> {
+        let Some(screenshot) = self.screenshot.clone() else { return Ok(None) };
+        let view = self.clone();
+        let draw = move || {
+            let mut canvas = Canvas::decode(&screenshot, view.size)?;
+            canvas.draw_marks(&view.marks);
+            encode(&canvas)
+        };
+        let drawn =
+            tokio::task::spawn_blocking(draw).await.map_err(|why| Error::Browser(format!("the marks could not be drawn: {why}")))?;
+        drawn.map(Some).map_err(|why| Error::Browser(why.to_string()))
+    }
+}

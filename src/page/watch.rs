@@ -1,0 +1,130 @@
+//! Every call into the browser, watched for what would keep it from ever returning: dialogs, crashes and hangs.
+
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio::time::{Instant, sleep_until, timeout};
+
+use super::Page;
+use crate::browser::{self, BrowserError, DialogKind, Frame, Input, State};
+use crate::error::Error;
+use crate::text::{cut, mend_surrogates, one_line, quote};
+
+/// A page that answers nothing for this long is hung.
+const HANG: Duration = Duration::from_secs(12);
+/// How long a server may take to start sending a page.
+const SLOWEST_SERVER: Duration = Duration::from_secs(30);
+/// The limit of what the browser does without the page's help.
+pub(super) const PROMPTLY: Duration = Duration::from_secs(5);
+
+pub(super) enum Fault {
+    /// The action failed, for a reason that the model is told.
+    Told(String),
+    /// The document or the tab went away, or a dialog waits for an answer.
+    Interrupted,
+    /// The tab has to be replaced.
+    Hung(&'static str),
+    Fatal(Error),
+}
+
+pub(super) type Outcome<T> = Result<T, Fault>;
+
+impl From<BrowserError> for Fault {
+    fn from(error: BrowserError) -> Self {
+        match error {
+            BrowserError::Stale => Self::Interrupted,
+            BrowserError::Timeout => Self::Hung("the page stopped answering"),
+            BrowserError::Refused(why) => Self::Told(cut(&one_line(&why), 300).into()),
+            BrowserError::Gone(_) => Self::Fatal(error.into()),
+        }
+    }
+}
+
+pub(super) fn told<T>(why: impl Into<String>) -> Outcome<T> {
+    Err(Fault::Told(why.into()))
+}
+
+/// For what follows input: that the page moved on is no fault.
+pub(super) fn unless_interrupted<T>(outcome: Outcome<T>) -> Outcome<Option<T>> {
+    match outcome {
+        Err(Fault::Interrupted) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// The tab with a dialog that needs no decision, or the fault that ends the call.
+fn alarm(state: &State, current: &str) -> Option<Outcome<String>> {
+    if let Some(why) = &state.gone {
+        return Some(Err(BrowserError::Gone(why.clone()).into()));
+    }
+    if let Some((tab, dialog)) = state.tabs.iter().find_map(|tab| Some((tab, tab.dialog.as_ref()?))) {
+        return Some(if dialog.needs_decision() { Err(Fault::Interrupted) } else { Ok(tab.id.clone()) });
+    }
+    match state.tab(current) {
+        None => Some(Err(Fault::Interrupted)),
+        Some(tab) => tab.crashed.then_some(Err(Fault::Hung("the tab crashed"))),
+    }
+}
+
+impl Page {
+    pub(super) async fn watched<T>(&self, call: impl Future<Output = browser::Result<T>>) -> Outcome<T> {
+        let (board, current) = (self.browser.board(), &self.tabs.current);
+        let began = Instant::now();
+        let mut deadline = began + HANG;
+        let mut call = std::pin::pin!(call);
+        loop {
+            tokio::select! {
+                biased;
+                () = sleep_until(deadline) => {
+                    // A browser holds calls back while a page is on its way.
+                    if !self.is_navigating() || deadline > began + SLOWEST_SERVER {
+                        return Err(BrowserError::Timeout.into());
+                    }
+                    deadline = if deadline < began + SLOWEST_SERVER { began + SLOWEST_SERVER } else { self.stop_loading().await + PROMPTLY };
+                }
+                tab = board.until(|state| alarm(state, current)) => self.accept_dialog(&tab?).await,
+                result = &mut call => return Ok(result?),
+            }
+        }
+    }
+
+    pub(super) fn is_navigating(&self) -> bool {
+        self.browser.board().read(|state| state.tab(&self.tabs.current).is_some_and(|tab| tab.navigating))
+    }
+
+    async fn stop_loading(&self) -> Instant {
+        let _ = timeout(PROMPTLY, self.browser.stop_loading(&self.tabs.current)).await;
+        let why = format!("the server sent nothing in {} s", SLOWEST_SERVER.as_secs());
+        self.browser.board().write_tab(&self.tabs.current, |tab| (tab.navigating, tab.load_error) = (false, Some(why)));
+        Instant::now()
+    }
+
+    async fn accept_dialog(&self, tab: &str) {
+        // Taking it off the board keeps a second watcher from answering the dialog that comes next.
+        let mut taken = None;
+        self.browser.board().write_tab(tab, |tab| taken = tab.dialog.take());
+        let Some(dialog) = taken else { return };
+        self.notice(match dialog.kind {
+            DialogKind::BeforeUnload => "the page warned that changes may be lost, and was left".into(),
+            _ => format!("an alert said {}", quote(&cut(&dialog.message, 500))),
+        });
+        let _ = timeout(PROMPTLY, self.browser.answer_dialog(tab, true, None)).await;
+    }
+
+    /// Calls the probe, unwatched.
+    pub(super) async fn call<T: DeserializeOwned>(&self, frame: &Frame, method: &str, request: Value) -> browser::Result<T> {
+        let reply = self.browser.call(frame, method, &request.to_string()).await?;
+        serde_json::from_str(&mend_surrogates(&reply))
+            .map_err(|why| BrowserError::Refused(format!("the page gave an unreadable answer: {why}")))
+    }
+
+    pub(super) async fn ask<T: DeserializeOwned>(&self, frame: &Frame, method: &str, request: Value) -> Outcome<T> {
+        self.watched(self.call(frame, method, request)).await
+    }
+
+    /// Sends input to the current tab. Input that opens a dialog or closes the tab has arrived.
+    pub(super) async fn send(&self, events: &[Input]) -> Outcome<()> {
+        unless_interrupted(self.watched(self.browser.input(&self.tabs.current, events)).await).map(drop)
+    }
+}

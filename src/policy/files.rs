@@ -1,0 +1,106 @@
+//! The files that a run may upload, and the folder that its downloads go to.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+
+#[derive(Default)]
+pub(crate) struct Files {
+    /// Files and folders, with links resolved.
+    allowed: Vec<PathBuf>,
+    download_dir: PathBuf,
+    pub downloads: Vec<PathBuf>,
+}
+
+impl Files {
+    pub(crate) fn new(allowed: &[PathBuf], download_dir: &Path) -> Result<Self> {
+        let resolve = |path: &PathBuf| path.canonicalize().map_err(|why| Error::Input(format!("--allow-file {}: {why}", path.display())));
+        let download_dir = std::path::absolute(download_dir).map_err(Error::file(download_dir))?;
+        if let Some(file) = download_dir.ancestors().find(|path| path.exists()).filter(|path| !path.is_dir()) {
+            return Err(Error::Input(format!(
+                "downloads cannot be saved: {} is not a folder; give another --download-dir",
+                file.display()
+            )));
+        }
+        Ok(Self { allowed: allowed.iter().map(resolve).collect::<Result<_>>()?, download_dir, downloads: Vec::new() })
+    }
+
+    pub(crate) fn allowed(&self) -> &[PathBuf] {
+        &self.allowed
+    }
+
+    /// The file that a model named by its path or by its name alone. The error does not say whether it exists.
+    pub(crate) fn upload(&self, named: &str) -> Result<PathBuf, String> {
+        let known = || self.allowed.iter().chain(self.downloads.iter().rev());
+        let by_name = known().map(|path| if path.is_dir() { path.join(named) } else { path.clone() }).filter(|path| path.ends_with(named));
+        let resolved = std::iter::once(PathBuf::from(named)).chain(by_name).filter_map(|path| path.canonicalize().ok());
+        let mut permitted = resolved.filter(|path| path.is_file() && known().any(|allowed| path.starts_with(allowed)));
+        permitted.next().ok_or_else(|| "that is not a file you may upload: only those the user allowed, and this run's downloads".into())
+    }
+
+    /// Moves a finished download to the folder, under a safe name that no other file has.
+    pub(crate) fn keep(&mut self, staged: &Path, suggested: &str) -> io::Result<PathBuf> {
+        std::fs::create_dir_all(&self.download_dir)?;
+        let folder = self.download_dir.canonicalize()?;
+        let mut draft = tempfile::Builder::new().prefix(".browse-url-draft").tempfile_in(&folder)?;
+        io::copy(&mut File::open(staged)?, draft.as_file_mut())?;
+        let (stem, extension) = safe_name(suggested);
+        for copy in 1.. {
+            let path = folder.join(if copy == 1 { format!("{stem}{extension}") } else { format!("{stem} ({copy}){extension}") });
+            match draft.persist_noclobber(&path) {
+                Ok(_) => {
+                    let _ = std::fs::remove_file(staged);
+                    self.downloads.push(path.clone());
+                    return Ok(path);
+                }
+                Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => draft = taken.file,
+                Err(other) => return Err(other.error),
+            }
+        }
+        Err(io::ErrorKind::AlreadyExists.into())
+    }
+}
+
+/// The stem and the extension of a name that is no path, no hidden file and no option.
+fn safe_name(suggested: &str) -> (String, String) {
+    let last = suggested.rsplit(['/', '\\']).next().unwrap_or_default();
+    let reorders = |c: char| matches!(c, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let options = sanitize_filename::Options { windows: true, truncate: false, replacement: "_" };
+    let name = sanitize_filename::sanitize_with_options(last.replace(reorders, ""), options);
+    let name = name.trim_start_matches(['.', '-', ' ']);
+    let (stem, extension) = name.split_at(name.rfind('.').filter(|at| name.len() - at <= 16).unwrap_or(name.len()));
+    let stem = &stem[..stem.floor_char_boundary(200)];
+    (if stem.is_empty() { "download" } else { stem }.into(), extension.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_stay_inside_the_folder() {
+        let name = |suggested| <[String; 2]>::from(safe_name(suggested)).concat();
+        assert_eq!(name("../../.bashrc"), "bashrc");
+        assert_eq!(name("..\\a:b\n.txt"), "a_b_.txt");
+        assert_eq!(name(""), "download");
+        assert_eq!(name("gpj.\u{202e}exe"), "gpj.exe");
+        assert_eq!(name(&format!("{}.csv", "é".repeat(300))).len(), 204);
+    }
+
+    #[test]
+    fn a_link_does_not_lead_out_of_an_allowed_folder() {
+        let root = tempfile::tempdir().unwrap();
+        let (open, private) = (root.path().join("open"), root.path().join("private.txt"));
+        std::fs::create_dir(&open).unwrap();
+        std::fs::write(open.join("cv.txt"), "cv").unwrap();
+        std::fs::write(&private, "diary").unwrap();
+        std::os::unix::fs::symlink(&private, open.join("link.txt")).unwrap();
+        let files = Files::new(std::slice::from_ref(&open), root.path()).unwrap();
+        assert!(files.upload("cv.txt").unwrap().ends_with("open/cv.txt"));
+        for named in ["link.txt", "../private.txt", private.to_str().unwrap(), ""] {
+            assert!(files.upload(named).is_err(), "{named}");
+        }
+    }
+}
