@@ -40,8 +40,8 @@ pub(super) fn state(after: &View, detail: Detail) -> u64 {
     after.fingerprint() ^ hasher.finish()
 }
 
-/// The difference in words; None if there is none.
-pub(super) fn difference(before: &View, after: &View, detail: Detail) -> Option<String> {
+/// The difference in words; None if there is none. `read_back` names a control whose new state has been told already.
+pub(super) fn difference(before: &View, after: &View, detail: Detail, read_back: Option<&str>) -> Option<String> {
     let status = if after.status >= 400 { format!(" (HTTP status {})", after.status) } else { String::new() };
     if let Some(dialog) = after.dialog.as_ref().filter(|_| before.dialog != after.dialog) {
         return Some(format!("a dialog asks {}", quote(&cut(&dialog.message, 200))));
@@ -54,7 +54,7 @@ pub(super) fn difference(before: &View, after: &View, detail: Detail) -> Option<
     if let Some(why) = after.load_error.as_ref().filter(|_| before.load_error.is_none()) {
         return Some(format!("the next page did not load: {why}"));
     }
-    let lines = if detail == Detail::PageOnly || before.dialog.is_some() { None } else { changed_lines(before, after) };
+    let lines = if detail == Detail::PageOnly || before.dialog.is_some() { None } else { changed_lines(before, after, read_back) };
     if before.document != after.document {
         return Some(format!("the page loaded again{status}{}", lines.map(|lines| format!("; {lines}")).unwrap_or_default()));
     }
@@ -62,9 +62,13 @@ pub(super) fn difference(before: &View, after: &View, detail: Detail) -> Option<
     lines.or_else(|| (compared && before.screenshot != after.screenshot).then(|| "the picture changed".into()))
 }
 
-fn changed_lines(before: &View, after: &View) -> Option<String> {
+fn changed_lines(before: &View, after: &View, read_back: Option<&str>) -> Option<String> {
     let scrolled = after.extent.above.abs_diff(before.extent.above);
-    let (new, gone) = (only_in(after, before), only_in(before, after));
+    let (mut new, mut gone) = (only_in(after, before), only_in(before, after));
+    let same_lines = new.is_empty() && gone.is_empty();
+    for lines in [&mut new, &mut gone] {
+        lines.retain(|line| !read_back.is_some_and(|name| line.words.starts_with(name)) || line.words.contains(" invalid"));
+    }
     let tell = |verb: &str, lines: &[&Line]| {
         let shown = |line: &&Line| if line.mark.is_some() { cut(&line.words, 120).into() } else { quote(&cut(&line.words, 120)) };
         let told: Vec<String> = lines.iter().take(LINES_TOLD).map(shown).collect();
@@ -76,7 +80,7 @@ fn changed_lines(before: &View, after: &View) -> Option<String> {
         _ if scrolled > 40 => Some(format!("the page scrolled by {scrolled}px")),
         (false, _) => Some(tell("now shows", &new)),
         (true, false) => Some(tell("no longer shows", &gone)),
-        _ if reordered() => Some("the lines in view changed their order".into()),
+        _ if same_lines && reordered() => Some("the lines in view changed their order".into()),
         _ => (before.title != after.title).then(|| format!("the title is now {}", quote(&after.title))),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use futures_util::future::{self, BoxFuture, FutureExt};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
@@ -14,6 +15,8 @@ use crate::lock;
 pub(super) struct Target {
     pub id: String,
     pub tab: String,
+    /// Ends when its set-up has been answered. A navigation that overtakes the set-up crashes the tab.
+    pub ready: future::Shared<BoxFuture<'static, ()>>,
 }
 
 /// A frame's isolated world.
@@ -99,10 +102,10 @@ impl Shared {
             );
             tell("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
         }
-        tell("Runtime.runIfWaitingForDebugger", json!({}));
+        let ready = self.connection.send(session, "Runtime.runIfWaitingForDebugger", json!({})).map(drop).boxed().shared();
 
         let mut registry = lock(&self.registry);
-        registry.targets.insert(session.into(), Target { id: id.into(), tab: tab.clone() });
+        registry.targets.insert(session.into(), Target { id: id.into(), tab: tab.clone(), ready });
         let navigating = tab == id && opener.is_some() && std::mem::take(&mut registry.popup_navigates);
         drop(registry);
         self.board.write(|state| {

@@ -168,6 +168,8 @@ impl Browser for Cdp {
     }
 
     async fn navigate(&self, tab: &str, url: &Url) -> Result<()> {
+        let ready = lock(&self.shared.registry).targets.values().find(|target| target.id == tab).map(|target| target.ready.clone());
+        ready.ok_or(BrowserError::Stale)?.await;
         let reply = self.to_tab(tab, "Page.navigate", json!({ "url": url, "transitionType": "typed" })).await?;
         if let Some(why) = reply["errorText"].as_str().filter(|why| !why.ends_with("ERR_ABORTED")) {
             self.board().write_tab(tab, |tab| tab.load_error = Some(why.into()));

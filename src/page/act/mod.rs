@@ -39,7 +39,11 @@ impl Page {
         let (ok, detail) = (report.is_ok(), detail_for(action, shown));
         let mut parts: Vec<_> = [report.unwrap_or_else(|why| why)].into_iter().filter(|report| !report.is_empty()).collect();
         parts.extend(self.take_notices());
-        parts.extend(effect::difference(&before, &self.view, detail));
+        let read_back = match action {
+            Action::Fill { mark, .. } | Action::Check { mark } | Action::Uncheck { mark } => Some(shown.name_of(mark.0)),
+            _ => None,
+        };
+        parts.extend(effect::difference(&before, &self.view, detail, read_back.as_deref()));
         if parts.is_empty() {
             parts.push(if self.view.loading { "nothing changed yet; the page is still working" } else { "nothing in view changed" }.into());
         }

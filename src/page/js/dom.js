@@ -121,8 +121,8 @@ const isFrame = (element) => element.localName === "iframe" || element.localName
 
 /** @param {string} text */
 const squeeze = (text) => text.replace(/[\u00ad\u200b\ufeff]/g, "").replace(/\s+/g, " ").trim();
-/** Every cut ends in an ellipsis. @param {string} text @param {number} most */
-const cut = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+/** Every cut ends in an ellipsis. Half an emoji would not come back from Rust as it went. @param {string} text @param {number} most */
+const cut = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text).toWellFormed();
 
 /** @type {WeakMap<Element, number>} */
 const ids = new WeakMap();
