@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::http::{Endpoint, HttpModel};
-use super::wire::{Anthropic, Chat, Ollama, Responses, Wire};
+use super::wire::{Anthropic, CHAT, Chat, Llama, Ollama, Responses, Wire};
 use super::{LocalServer, Model};
 use crate::address;
 use crate::env::Env;
@@ -24,7 +24,6 @@ struct Provider {
     default_model: &'static str,
 }
 
-const CHAT: &Chat = &Chat { new_limit_name: false };
 const AZURE_CHAT: &Chat = &Chat { new_limit_name: true };
 
 /// In the order in which their keys are looked for.
@@ -76,7 +75,14 @@ impl Choice {
                 let server = LocalServer::start(file, env, reporter).await?;
                 let (base, key) = (server.base.clone(), Some(server.key.clone()));
                 (
-                    Endpoint { wire: CHAT, base, name: "the local model".into(), key, key_variable: "LLAMA_API_KEY", headers: Vec::new() },
+                    Endpoint {
+                        wire: &Llama,
+                        base,
+                        name: "the local model".into(),
+                        key,
+                        key_variable: "LLAMA_API_KEY",
+                        headers: Vec::new(),
+                    },
                     Some(server),
                 )
             }

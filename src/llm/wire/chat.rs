@@ -4,6 +4,46 @@ use serde_json::{Value, json};
 
 use super::{Call, Reply, Stop, Wire, data_url, joined, parts, tokens};
 
+/// Chat Completions to our own llama-server, whose grammar can keep a small model from repeating itself without end.
+pub(in crate::llm) struct Llama;
+
+impl Wire for Llama {
+    fn path(&self) -> &'static str {
+        PLAIN.path()
+    }
+
+    fn body(&self, call: &Call) -> Value {
+        let mut body = PLAIN.body(&Call { limit: call.limit.min(4000), image: call.image.clone(), ..*call });
+        body.pointer_mut("/response_format/json_schema/schema").into_iter().for_each(|schema| bound(schema, ""));
+        body
+    }
+
+    fn read(&self, reply: &Value) -> (Reply, Stop) {
+        PLAIN.read(reply)
+    }
+}
+
+/// Limits the lists, and the texts that are a model's remarks. What it types or answers stays free.
+fn bound(schema: &mut Value, name: &str) {
+    match (schema["type"].as_str(), name) {
+        (Some("array"), "citations") => schema["maxItems"] = 6.into(),
+        (Some("array"), _) => (schema["minItems"], schema["maxItems"]) = (1.into(), 6.into()),
+        (Some("string"), "goal" | "evidence" | "reason" | "quote") => schema["maxLength"] = 300.into(),
+        (Some("string"), "notes") => schema["maxLength"] = 1500.into(),
+        _ => {}
+    }
+    for (keyword, inner) in schema.as_object_mut().into_iter().flatten() {
+        match (keyword.as_str(), inner) {
+            ("properties", Value::Object(fields)) => fields.iter_mut().for_each(|(name, field)| bound(field, name)),
+            ("anyOf", Value::Array(choices)) => choices.iter_mut().for_each(|choice| bound(choice, "")),
+            ("items", items) => bound(items, ""),
+            _ => {}
+        }
+    }
+}
+
+pub(in crate::llm) const PLAIN: &Chat = &Chat { new_limit_name: false };
+
 pub(in crate::llm) struct Chat {
     /// OpenAI's own models refuse `max_tokens`, while other servers may know nothing else.
     pub new_limit_name: bool,

@@ -6,7 +6,7 @@ mod ollama;
 mod responses;
 
 pub(super) use anthropic::Anthropic;
-pub(super) use chat::Chat;
+pub(super) use chat::{Chat, Llama, PLAIN as CHAT};
 pub(super) use ollama::Ollama;
 pub(super) use responses::Responses;
 use serde_json::Value;

@@ -104,7 +104,7 @@ function listView(view) {
   let text = "";
   const flush = () => {
     const words = squeeze(text).replace(/^(\| ?)+|( ?\|)+$/g, "");
-    if (/[^\s,.;:()·•|]/.test(words)) lines.push({ kind: "text", text: words });
+    if (/[^\s,.;:()·•|»›]/.test(words)) lines.push({ kind: "text", text: words });
     text = "";
   };
   for (const token of walk.tokens) {

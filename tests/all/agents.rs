@@ -1,0 +1,138 @@
+//! The loop: when the planner is called, and how a run ends.
+
+use std::time::Duration;
+
+use browse_url::{Evidence, Job, Status};
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const COUNTER: &str = r#"<p id=p>Page 0</p><button onclick="p.textContent = 'Page ' + ++n">Next</button><script>let n = 0</script>"#;
+
+fn noted(mut action: Value) -> Value {
+    action["notes"] = "Kettle: 24.50".into();
+    action
+}
+
+#[tokio::test]
+async fn a_run_that_goes_well_plans_once_and_its_requests_do_not_grow() {
+    let run = Site::new(COUNTER).await.run_with(vec![click("Next"); 30], |job| job.max_steps(40)).await;
+    run.did(&[]);
+    assert_eq!(["plan", "revision", "check"].map(|kind| run.script.asked(kind).len()), [1, 0, 1]);
+    let requests = run.script.requests.lock().unwrap();
+    assert!(requests[30].text.len() <= requests[18].text.len() + 30, "{}", requests[30].text);
+    assert!(requests[1..31].iter().all(|request| request.system == requests[1].system && request.image.is_some()));
+    let usage = run.outcome.usage;
+    assert_eq!((usage.planner.total(), usage.web_agent.total(), usage.total.total()), (220, 3410, 3630));
+}
+
+#[tokio::test]
+async fn a_dead_button_beside_a_clock_ends_as_stalled_with_the_notes() {
+    let html = "<button>Next</button><p id=c></p><script>setInterval(() => c.textContent = 'Up ' + Date.now(), 10)</script>";
+    let run = Site::new(html).await.run_with(vec![noted(click("Next")); 60], |job| job.max_steps(60)).await;
+    assert_eq!((run.outcome.status, run.outcome.replans, run.outcome.answer.as_deref()), (Status::Stalled, 5, Some("Kettle: 24.50")));
+    has(&run.script.asked("revision")[0], "click button \"Next\" was tried 3 times");
+}
+
+#[tokio::test]
+async fn the_planner_decides_what_giving_up_means() {
+    let site = Site::new("Closed").await;
+    for (verdict, status) in [("impossible", Status::GaveUp), ("needs_login", Status::NeedsLogin), ("needs_input", Status::NeedsInput)] {
+        let script = Script::new([bare("give_up")]).planner_says("revision", json!({ "verdict": verdict, "reason": "Because." }));
+        let outcome = site.play(script, |job| job).await.outcome;
+        assert_eq!(outcome.status, status);
+        has(&outcome.error.unwrap().message, "Because.");
+    }
+    let twice = site.run([bare("give_up"), bare("give_up")]).await.outcome;
+    assert_eq!((twice.status, twice.replans), (Status::GaveUp, 1));
+}
+
+#[tokio::test]
+async fn an_answer_is_sent_back_a_bounded_number_of_times() {
+    let site = Site::new("Shop").await;
+    let rejected = |times| {
+        (0..times).fold(Script::new([]), |script, _| script.planner_says("check", json!({ "accept": false, "reason": "No price." })))
+    };
+    let once = site.play(rejected(1), |job| job).await;
+    assert_eq!((once.outcome.status, once.outcome.steps), (Status::Done, 2));
+    has(&once.script.asked("step")[1], "SENT BACK by the planner: No price.");
+    let always = site.play(rejected(9), |job| job).await.outcome;
+    assert_eq!((always.status, always.steps, always.answer.as_deref()), (Status::CheckFailed, 3, Some("Finished.")));
+}
+
+#[tokio::test]
+async fn only_quotes_that_were_seen_on_their_page_are_verified() {
+    let site = Site::new("<p>The kettle costs <a href=/b>24.50</a> today.").await.page("/b", "Other words");
+    let cite = |path, quote| json!({ "url": format!("{{origin}}{path}"), "quote": quote });
+    let citations = [cite("/", "kettle costs 24.50 today"), cite("/", "kettle costs 4.50"), cite("/b", "kettle costs 24.50")];
+    let run = site.run([click("24.50"), json!({ "type": "done", "answer": "24.50", "citations": citations })]).await;
+    let verdicts: Vec<_> = run.outcome.citations.iter().map(|citation| (citation.verified, citation.evidence)).collect();
+    assert_eq!(verdicts, [(true, Evidence::Text), (false, Evidence::None), (false, Evidence::None)]);
+    has(&run.script.asked("check")[0], "\"kettle costs 4.50\" NOT FOUND");
+}
+
+#[tokio::test]
+async fn a_reply_stops_at_a_failure_at_a_new_page_and_before_an_unseen_done() {
+    let site = Site::new(r#"<button onclick="tell('saved')">Save</button><a href="/?again">Again</a>"#).await;
+    let early = json!({ "type": "done", "answer": "A guess." });
+    let run = site
+        .run([
+            json!([{ "type": "click", "mark": 77 }, click("Save")]),
+            json!([click("Again"), click("Save")]),
+            json!([click("Save"), early]),
+        ])
+        .await;
+    has(&run.effects[0], "there is no mark 77");
+    assert_eq!((run.told.as_slice(), run.outcome.answer.as_deref()), (&["saved".to_owned()][..], Some("Finished.")));
+    assert_eq!(run.script.asked("step")[3].matches("did not run").count(), 3);
+}
+
+#[tokio::test]
+async fn broken_replies_are_told_back_and_cost_no_step() {
+    let site = Site::new(COUNTER).await;
+    let run = site
+        .run([json!("Hmm."), json!(r#"{"actions": [{"type": "jump"}]}"#), json!("```json\n{actions: [{type: 'click', mark: '1'},]}\n```")])
+        .await;
+    has(&run.script.asked("step")[2], "unknown variant `jump`");
+    assert_eq!((run.outcome.steps, run.effects.len()), (2, 1));
+    let hopeless = site.run(vec![json!("No."); 9]).await.outcome;
+    assert_eq!((hopeless.status, hopeless.error.unwrap().kind.as_str()), (Status::Failed, "model"));
+}
+
+#[tokio::test]
+async fn each_budget_ends_the_run_and_keeps_what_was_found() {
+    let site = Site::new(COUNTER).await;
+    let budgets: [(fn(Job) -> Job, &str); 3] = [
+        (|job| job.max_steps(2), "--max-steps"),
+        (|job| job.token_budget(300), "--token-budget"),
+        (|job| job.timeout(Duration::from_secs(20)), "--timeout"),
+    ];
+    for (budget, flag) in budgets {
+        let outcome = site.run_with([noted(click("Next")), click("Next"), after_thinking(600_000, click("Next"))], budget).await.outcome;
+        assert_eq!((outcome.status, outcome.steps, outcome.answer.as_deref()), (Status::OutOfBudget, 2, Some("Kettle: 24.50")));
+        has(&outcome.error.unwrap().message, flag);
+    }
+}
+
+#[tokio::test]
+async fn a_run_can_be_spawned_and_cancelled_and_its_agents_can_have_different_models() {
+    let (web, planner) = (Script::new([after_thinking(600_000, click("Next"))]), Script::new([]));
+    let job = Site::new(COUNTER).await.job(&web).custom_planner_model(planner.clone()).screenshots(false);
+    let canceller = job.canceller();
+    let running = tokio::spawn(job.run());
+    eventually("the web agent is asked", || !web.asked("step").is_empty()).await;
+    canceller.cancel();
+    assert_eq!(running.await.unwrap().unwrap().status, Status::Interrupted);
+    assert_eq!((web.asked("plan").len(), planner.asked("plan").len()), (0, 1));
+    assert!(web.requests.lock().unwrap()[0].image.is_none());
+}
+
+#[tokio::test]
+async fn prompts_can_be_replaced_and_a_missing_variable_fails() {
+    let (site, folder) = (Site::new("{{task}}").await, tempfile::tempdir().unwrap());
+    std::fs::write(folder.path().join("plan.md"), "Plane auf Deutsch: {{page}}").unwrap();
+    let asked = site.run_with([], |job| job.prompts(folder.path())).await.script.asked("plan");
+    assert!(asked[0].starts_with("Plane auf Deutsch: URL") && asked[0].ends_with("{{task}}"), "{asked:?}");
+    std::fs::write(folder.path().join("plan.md"), "{{tusk}}").unwrap();
+    has(&site.job(&Script::new([])).prompts(folder.path()).run().await.unwrap_err().to_string(), "plan.md uses {{tusk}}");
+}

@@ -1,0 +1,10 @@
+//! Black-box tests: real browsers against loopback servers, with scripted models. They prove mechanics, never task success.
+
+mod acting;
+mod agents;
+mod command_line;
+mod providers;
+mod seeing;
+mod support;
+mod waiting;
+mod widgets;

@@ -1,0 +1,126 @@
+//! Running the binary in a folder of its own, and a model's server for it.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use serde_json::{Value, json};
+use tokio::process::{Child, Command};
+
+use super::{Script, serve};
+
+/// A user's machine with nothing set up: no keys, and empty working, data and temporary folders.
+pub struct Machine {
+    folder: tempfile::TempDir,
+    pub env: HashMap<&'static str, String>,
+}
+
+pub struct Ended {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ended {
+    pub async fn of(child: Child) -> Self {
+        let output = tokio::time::timeout(Duration::from_secs(150), child.wait_with_output()).await.expect("it did not end").unwrap();
+        Self {
+            code: output.status.code(),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|why| panic!("{why}:\n{}\n{}", self.stdout, self.stderr))
+    }
+
+    /// It ended with this code, having said this on stderr.
+    #[track_caller]
+    pub fn was(&self, code: i32, said: &str) -> &Self {
+        assert_eq!(self.code, Some(code), "{}\n{}", self.stdout, self.stderr);
+        super::has(&self.stderr, said);
+        self
+    }
+}
+
+impl Machine {
+    pub fn new() -> Self {
+        let folder = tempfile::Builder::new().prefix("m").tempdir().unwrap();
+        std::fs::create_dir(folder.path().join("t")).unwrap();
+        let within = |name: &str| folder.path().join(name).to_string_lossy().into_owned();
+        let path = std::env::var("PATH").unwrap();
+        // Nothing listens on port 1, so a developer's own Ollama is not found.
+        let env = [
+            ("PATH", path),
+            ("HOME", within("")),
+            ("BROWSE_URL_HOME", within("home")),
+            ("TMPDIR", within("t")),
+            ("OLLAMA_HOST", "127.0.0.1:1".into()),
+        ];
+        Self { env: env.into(), folder }
+    }
+
+    pub fn with(mut self, name: &'static str, value: &str) -> Self {
+        self.env.insert(name, value.into());
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    /// The words are split as a shell would.
+    pub fn start(&self, words: &str) -> Child {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_browse-url"));
+        command.args(shlex::split(words).unwrap()).env_clear().envs(&self.env).current_dir(self.folder.path());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true).spawn().unwrap()
+    }
+
+    pub async fn run(&self, words: &str) -> Ended {
+        Ended::of(self.start(words)).await
+    }
+
+    /// The live processes that were started on this machine, each with its command line.
+    pub fn processes(&self) -> Vec<(i32, String)> {
+        let listing = std::process::Command::new("ps").args(["-axww", "-o", "pid=,args="]).output().unwrap().stdout;
+        let ours = |line: &&str| line.contains(self.path("t").to_str().unwrap());
+        let split = |line: &str| line.trim().split_once(' ').map(|(id, words)| (id.parse().unwrap(), words.to_owned()));
+        String::from_utf8_lossy(&listing).lines().filter(ours).filter_map(split).collect()
+    }
+}
+
+/// Serves the script as Chat Completions, and returns the flags that name it.
+pub async fn model_flags(script: &Arc<Script>) -> String {
+    let script = script.clone();
+    let complete = move |body: String| async move {
+        let request: Value = serde_json::from_str(&body).unwrap();
+        let content = &request["messages"][1]["content"];
+        let text = content.as_str().or(content[0]["text"].as_str()).unwrap();
+        let reply = script.answer(request["response_format"]["json_schema"]["name"].as_str().unwrap(), text).await;
+        json!({ "choices": [{ "message": { "content": reply }, "finish_reason": "stop" }] }).to_string()
+    };
+    format!("--model openai/scripted --base-url http://127.0.0.1:{}/v1", serve(Router::new().fallback(complete)).await)
+}
+
+pub async fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    for _ in 0..3000 {
+        if holds() {
+            return;
+        }
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    panic!("it never came to this: {what}");
+}
+
+pub fn signal(process: i32, signal: rustix::process::Signal) {
+    rustix::process::kill_process(rustix::process::Pid::from_raw(process).unwrap(), signal).unwrap();
+}

@@ -1,0 +1,172 @@
+//! A scripted model that reads only its requests, and a run of the library with it.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use browse_url::{BrowserOptions, Event, Job, Model, ModelError, Outcome, Reply, Request, Status, async_trait};
+use serde_json::{Value, json};
+
+use super::Site;
+
+/// The browser that the page tests run on.
+pub fn browser() -> BrowserOptions {
+    BrowserOptions::default()
+}
+
+/// An action on the mark whose name starts with `name`.
+pub fn on(kind: &str, name: &str) -> Value {
+    json!({ "type": kind, "mark": name })
+}
+
+pub fn click(name: &str) -> Value {
+    on("click", name)
+}
+
+pub fn fill(name: &str, text: &str) -> Value {
+    json!({ "type": "fill", "mark": name, "text": text })
+}
+
+pub fn select(name: &str, option: &str) -> Value {
+    json!({ "type": "select", "mark": name, "option": option })
+}
+
+pub fn press(keys: &str) -> Value {
+    json!({ "type": "press", "keys": keys })
+}
+
+pub fn navigate(url: &str) -> Value {
+    json!({ "type": "navigate", "url": url })
+}
+
+pub fn bare(kind: &str) -> Value {
+    json!({ "type": kind })
+}
+
+/// The same action, decided on slowly.
+pub fn after_thinking(ms: u64, mut action: Value) -> Value {
+    action["think"] = ms.into();
+    action
+}
+
+/// The first mark in a listing whose name starts with `name`; `Edit#2` is the second.
+pub fn mark_in(listing: &str, name: &str) -> Option<u32> {
+    let (name, nth) = name.rsplit_once('#').and_then(|(name, nth)| Some((name, nth.parse::<usize>().ok()?))).unwrap_or((name, 1));
+    let marks = listing.lines().filter_map(|line| line.strip_prefix('[')?.split_once("] "));
+    let mut named = marks.filter(|(_, control)| control.split_once(" \"").is_some_and(|(_, rest)| rest.starts_with(name)));
+    named.nth(nth - 1)?.0.parse().ok()
+}
+
+/// Each step is an action, a list of them, or a string that is sent as it is. After the last comes `done`.
+#[derive(Default)]
+pub struct Script {
+    steps: Mutex<VecDeque<Value>>,
+    /// Replies to the planner, each with the kind of request that it is for. Without one, all is well.
+    planner: Mutex<Vec<(&'static str, Value)>>,
+    pub requests: Mutex<Vec<Request>>,
+}
+
+impl Script {
+    pub fn new(steps: impl IntoIterator<Item = Value>) -> Arc<Self> {
+        Arc::new(Self { steps: Mutex::new(steps.into_iter().collect()), ..Self::default() })
+    }
+
+    pub fn planner_says(self: Arc<Self>, kind: &'static str, reply: Value) -> Arc<Self> {
+        self.planner.lock().unwrap().push((kind, reply));
+        self
+    }
+
+    pub async fn answer(&self, kind: &str, text: &str) -> String {
+        if kind != "step" {
+            let mut replies = self.planner.lock().unwrap();
+            let all_is_well =
+                json!({ "reason": "Fine.", "accept": true, "verdict": "continue", "subgoals": [{ "goal": "Do it", "evidence": "Done" }] });
+            return replies.iter().position(|(its, _)| *its == kind).map_or(all_is_well, |at| replies.remove(at).1).to_string();
+        }
+        let step = self.steps.lock().unwrap().pop_front().unwrap_or(json!({ "type": "done", "answer": "Finished." }));
+        tokio::time::sleep(Duration::from_millis(step["think"].as_u64().unwrap_or_default())).await;
+        let mut actions = match step {
+            Value::String(raw) => return raw,
+            Value::Array(actions) => actions,
+            action => vec![action],
+        };
+        for (field, value) in actions.iter_mut().flat_map(|action| action.as_object_mut().unwrap()) {
+            if let Some(name) = value.as_str().filter(|_| field == "mark" || field == "to") {
+                *value = mark_in(text, name).unwrap_or_else(|| panic!("no mark is named {name:?} in:\n{text}")).into();
+            }
+        }
+        json!({ "notes": actions[0]["notes"], "actions": actions }).to_string()
+    }
+
+    /// The text of each request of this kind.
+    pub fn asked(&self, kind: &str) -> Vec<String> {
+        self.requests.lock().unwrap().iter().filter(|request| request.schema_name == kind).map(|request| request.text.clone()).collect()
+    }
+}
+
+#[async_trait]
+impl Model for Script {
+    async fn complete(&self, request: &Request) -> Result<Reply, ModelError> {
+        self.requests.lock().unwrap().push(request.clone());
+        Ok(Reply::new(self.answer(&request.schema_name, &request.text).await).with_tokens(100, 10))
+    }
+}
+
+pub struct Run {
+    pub outcome: Outcome,
+    pub script: Arc<Script>,
+    /// Each action's effect. That of a failed one starts with `FAILED`.
+    pub effects: Vec<String>,
+    /// The listing that each step was shown.
+    pub pages: Vec<String>,
+    pub told: Vec<String>,
+}
+
+impl Run {
+    pub fn last_page(&self) -> &str {
+        self.pages.last().unwrap()
+    }
+
+    /// The run ended well with no failed action, and the site saw exactly this.
+    #[track_caller]
+    pub fn did(&self, told: &[&str]) {
+        let context = format!("{:#?}\n{}", self.effects, self.pages.last().map_or("", String::as_str));
+        assert_eq!(self.outcome.status, Status::Done, "{:?}\n{context}", self.outcome.error);
+        assert!(!self.effects.iter().any(|effect| effect.starts_with("FAILED")), "{context}");
+        assert_eq!(self.told, told, "{context}");
+    }
+}
+
+impl Site {
+    pub fn job(&self, script: &Arc<Script>) -> Job {
+        Job::new("Do what the page asks.", &self.origin).custom_model(script.clone()).browser(browser()).timeout(Duration::from_secs(150))
+    }
+
+    pub async fn run(&self, steps: impl IntoIterator<Item = Value>) -> Run {
+        self.run_with(steps, |job| job).await
+    }
+
+    pub async fn run_with(&self, steps: impl IntoIterator<Item = Value>, adjust: impl FnOnce(Job) -> Job) -> Run {
+        let steps = steps.into_iter().map(|step| serde_json::from_str(&self.expand(&step.to_string())).unwrap());
+        self.play(Script::new(steps), adjust).await
+    }
+
+    pub async fn play(&self, script: Arc<Script>, adjust: impl FnOnce(Job) -> Job) -> Run {
+        let mut job = adjust(self.job(&script));
+        let mut events = job.events();
+        let outcome = job.run().await.unwrap();
+        let mut effects = Vec::new();
+        while let Some(event) = events.recv().await {
+            if let Event::Acted { ok, effect, .. } = event {
+                effects.push(if ok { effect } else { format!("FAILED: {effect}") });
+            }
+        }
+        let listing = |text: &String| text.split_once("<page>\n").unwrap().1.split_once("\n</page>").unwrap().0.to_owned();
+        Run { outcome, effects, pages: script.asked("step").iter().map(listing).collect(), script, told: self.told() }
+    }
+}
+
+/// Runs the steps on a site of one page.
+pub async fn run(html: &str, steps: impl IntoIterator<Item = Value>) -> Run {
+    Site::new(html).await.run(steps).await
+}

@@ -1,0 +1,98 @@
+//! A loopback site. Its pages call `tell(value)` to let the test know what really happened.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::StatusCode;
+use axum::response::{Html, IntoResponse, Redirect, Response};
+
+/// A synchronous request, so that what a page tells has arrived before its action is over.
+const PRELUDE: &str = r#"<!doctype html><meta charset="utf-8"><script>
+window.tell = (value) => { const request = new XMLHttpRequest(); request.open("POST", "/tell", false); request.send(String(value)) }</script>"#;
+
+#[derive(Default)]
+struct Shared {
+    pages: Mutex<HashMap<String, String>>,
+    told: Mutex<Vec<String>>,
+    /// Each request's host and path, then its headers.
+    requests: Mutex<Vec<String>>,
+}
+
+#[derive(Clone)]
+pub struct Site {
+    pub origin: String,
+    /// The same server as another site. Pages write it `{other}`, and their own origin `{origin}`.
+    pub other: String,
+    shared: Arc<Shared>,
+}
+
+/// Serves the router on a free port, and returns the port.
+pub async fn serve(router: Router) -> u16 {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let port = listener.local_addr().unwrap().port();
+    tokio::spawn(axum::serve(listener, router).into_future());
+    port
+}
+
+impl Site {
+    pub async fn new(start_page: &str) -> Self {
+        let shared = Arc::<Shared>::default();
+        let port = serve(Router::new().fallback(respond).with_state(shared.clone())).await;
+        Self { origin: format!("http://127.0.0.1:{port}"), other: format!("http://localhost:{port}"), shared }.page("/", start_page)
+    }
+
+    pub fn page(self, path: &str, html: &str) -> Self {
+        self.shared.pages.lock().unwrap().insert(path.into(), self.expand(html));
+        self
+    }
+
+    pub fn expand(&self, text: &str) -> String {
+        text.replace("{origin}", &self.origin).replace("{other}", &self.other)
+    }
+
+    /// What the pages have told since the last call.
+    pub fn told(&self) -> Vec<String> {
+        std::mem::take(&mut self.shared.told.lock().unwrap())
+    }
+
+    pub fn requests(&self) -> String {
+        self.shared.requests.lock().unwrap().join("\n")
+    }
+}
+
+async fn respond(State(shared): State<Arc<Shared>>, request: Request) -> Response {
+    let (path, query) = (request.uri().path().to_owned(), request.uri().query().unwrap_or_default().to_owned());
+    let query = percent_encoding::percent_decode_str(&query).decode_utf8_lossy().into_owned();
+    let host = request.headers().get("host").and_then(|host| host.to_str().ok()).unwrap_or_default();
+    shared.requests.lock().unwrap().push(format!("{host}{path} {:?}", request.headers()));
+    let page = shared.pages.lock().unwrap().get(&path).cloned();
+    match path.as_str() {
+        _ if page.is_some() => ([("cache-control", "no-store")], Html(format!("{PRELUDE}{}", page.unwrap()))).into_response(),
+        "/tell" => {
+            let body = axum::body::to_bytes(request.into_body(), usize::MAX).await.unwrap();
+            shared.told.lock().unwrap().push(String::from_utf8_lossy(&body).into());
+            ().into_response()
+        }
+        "/after" => {
+            tokio::time::sleep(Duration::from_millis(query.parse().unwrap())).await;
+            ([("cache-control", "no-store")], Html("late")).into_response()
+        }
+        "/redirect" => Redirect::temporary(&query).into_response(),
+        "/file" => {
+            let disposition = format!("attachment; filename=\"{query}\"");
+            ([("content-disposition", disposition.as_str()), ("content-type", "application/octet-stream")], "the file").into_response()
+        }
+        _ => path.strip_prefix("/npm/").map_or_else(|| (StatusCode::NOT_FOUND, Html("No such page")).into_response(), npm_file),
+    }
+}
+
+fn npm_file(path: &str) -> Response {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("node_modules");
+    assert!(folder.is_dir(), "the widget libraries are missing: run `npm ci`");
+    let kind = if path.ends_with(".css") { "text/css" } else { "text/javascript; charset=utf-8" };
+    std::fs::read(folder.join(path))
+        .map_or(StatusCode::NOT_FOUND.into_response(), |bytes| ([("content-type", kind)], bytes).into_response())
+}
