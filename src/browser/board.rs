@@ -24,6 +24,8 @@ pub(crate) struct Tab {
     pub title: String,
     /// A new document has been asked for and has not arrived yet.
     pub navigating: bool,
+    /// The document has not been looked at yet.
+    pub unseen: bool,
     /// Why the last document failed to load.
     pub load_error: Option<String>,
     /// Scripts, style sheets and frames on their way, which no script in the page can see.

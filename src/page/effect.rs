@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::view::{Line, View};
 use crate::event::Phases;
+use crate::marks::Mark;
 use crate::text::{cut, quote};
 
 const LINES_TOLD: usize = 3;
@@ -28,6 +29,14 @@ pub(super) enum Detail {
     Lines,
     /// The action may have worked on a canvas.
     LinesAndPixels,
+    /// It may have moved pictures, such as a map's.
+    Pixels,
+}
+
+impl Detail {
+    fn pixels(self, view: &View) -> Option<&[u8]> {
+        view.screenshot.as_deref().filter(|_| self == Self::Pixels || (self == Self::LinesAndPixels && view.painted))
+    }
 }
 
 pub(super) fn page_changed(before: &View, after: &View) -> bool {
@@ -36,7 +45,7 @@ pub(super) fn page_changed(before: &View, after: &View) -> bool {
 
 pub(super) fn state(after: &View, detail: Detail) -> u64 {
     let mut hasher = DefaultHasher::new();
-    after.screenshot.as_ref().filter(|_| detail == Detail::LinesAndPixels && after.painted).hash(&mut hasher);
+    detail.pixels(after).hash(&mut hasher);
     after.fingerprint() ^ hasher.finish()
 }
 
@@ -45,6 +54,11 @@ pub(super) fn difference(before: &View, after: &View, detail: Detail, read_back:
     let status = if after.status >= 400 { format!(" (HTTP status {})", after.status) } else { String::new() };
     if let Some(dialog) = after.dialog.as_ref().filter(|_| before.dialog != after.dialog) {
         return Some(format!("a dialog asks {}", quote(&cut(&dialog.message, 200))));
+    }
+    let (page, anchor) = after.url.split_once('#').unwrap_or_default();
+    if before.document == after.document && before.url != after.url && before.url.split('#').next() == Some(page) {
+        let change = changed_lines(before, after, None).unwrap_or("the view did not move".into());
+        return Some(format!("now at #{} on the same page; {change}", cut(anchor, 200)));
     }
     if before.url != after.url || before.tab != after.tab {
         let title = if after.title.is_empty() { String::new() } else { format!(" {}", quote(&cut(&after.title, 80))) };
@@ -58,8 +72,8 @@ pub(super) fn difference(before: &View, after: &View, detail: Detail, read_back:
     if before.document != after.document {
         return Some(format!("the page loaded again{status}{}", lines.map(|lines| format!("; {lines}")).unwrap_or_default()));
     }
-    let compared = detail == Detail::LinesAndPixels && after.painted && before.screenshot.is_some() && after.screenshot.is_some();
-    lines.or_else(|| (compared && before.screenshot != after.screenshot).then(|| "the picture changed".into()))
+    let repainted = detail.pixels(before).zip(detail.pixels(after)).is_some_and(|(before, after)| before != after);
+    lines.or_else(|| repainted.then(|| "the picture changed".into()))
 }
 
 fn changed_lines(before: &View, after: &View, read_back: Option<&str>) -> Option<String> {
@@ -76,11 +90,13 @@ fn changed_lines(before: &View, after: &View, read_back: Option<&str>) -> Option
         format!("{verb} {}{more}", told.join(", "))
     };
     let reordered = || !before.lines.iter().map(|line| &line.steady).eq(after.lines.iter().map(|line| &line.steady));
+    let moved = |(was, is): (&Mark, &Mark)| was.bounds[0].abs_diff(is.bounds[0]) + was.bounds[1].abs_diff(is.bounds[1]) > 20;
     match (new.is_empty(), gone.is_empty()) {
         _ if scrolled > 40 => Some(format!("the page scrolled by {scrolled}px")),
         (false, _) => Some(tell("now shows", &new)),
         (true, false) => Some(tell("no longer shows", &gone)),
         _ if same_lines && reordered() => Some("the lines in view changed their order".into()),
+        _ if same_lines && before.marks.iter().zip(&after.marks).any(moved) => Some("controls moved".into()),
         _ => (before.title != after.title).then(|| format!("the title is now {}", quote(&after.title))),
     }
 }

@@ -11,7 +11,10 @@ const MOST_TABS: usize = 20;
 
 /// Keeps foreign text from passing for a mark, or for the end of a fence in the prompt.
 pub(crate) fn defuse(text: &str) -> String {
-    let like_a_mark = |line: &str| line.trim_start().strip_prefix('[').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    let like_a_mark = |line: &str| {
+        let inside = line.trim_start().strip_prefix('[').and_then(|rest| rest.split_once(']'));
+        inside.is_some_and(|(number, _)| !number.is_empty() && number.chars().all(char::is_numeric))
+    };
     let lines: Vec<_> = text.lines().map(|line| if like_a_mark(line) { format!("\\{}", line.trim_start()) } else { line.into() }).collect();
     keep_in_fence(&lines.join("\n"))
 }

@@ -115,6 +115,7 @@ impl Page {
                 }
             }
         });
+        self.browser.board().write_tab(&self.tabs.current, |tab| (tab.title, tab.unseen) = (view.title.clone(), false));
         // An error page has an address of the browser's own.
         view.url = if view.url.starts_with("http") { without_login(&view.url) } else { self.url() };
         view.taken = Some(Instant::now());

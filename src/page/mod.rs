@@ -35,8 +35,8 @@ macro_rules! probe_of {
 
 const SCRIPTS: Scripts = Scripts {
     probe: probe_of!(
-        "dom", "bridge", "strays", "names", "walk", "reach", "listing", "ticking", "observe", "settle", "identity", "aim", "fields",
-        "choices", "scroll", "entry"
+        "dom", "bridge", "strays", "names", "signs", "walk", "reach", "listing", "ticking", "observe", "settle", "identity", "aim",
+        "fields", "choices", "scroll", "entry"
     ),
     tracker: include_str!("js/tracker.js"),
 };

@@ -1,5 +1,6 @@
 //! Every call into the browser, watched for what would keep it from ever returning: dialogs, crashes and hangs.
 
+use std::cmp::Ordering;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -77,11 +78,13 @@ impl Page {
             tokio::select! {
                 biased;
                 () = sleep_until(deadline) => {
-                    // A browser holds calls back while a page is on its way.
-                    if !self.is_navigating() || deadline > began + SLOWEST_SERVER {
-                        return Err(BrowserError::Timeout.into());
-                    }
-                    deadline = if deadline < began + SLOWEST_SERVER { began + SLOWEST_SERVER } else { self.stop_loading().await + PROMPTLY };
+                    // Calls are held back while a page is on its way, and while a huge one is laid out.
+                    let loading = board.read(|state| state.tab(current).is_some_and(|tab| tab.navigating || tab.unseen));
+                    deadline = match deadline.cmp(&(began + SLOWEST_SERVER)) {
+                        Ordering::Less if loading => began + SLOWEST_SERVER,
+                        Ordering::Equal if self.is_navigating() => self.stop_loading().await + PROMPTLY,
+                        _ => return Err(BrowserError::Timeout.into()),
+                    };
                 }
                 tab = board.until(|state| alarm(state, current)) => self.accept_dialog(&tab?).await,
                 result = &mut call => return Ok(result?),

@@ -157,7 +157,7 @@ async fn scroll_moves_the_pane_that_is_meant() {
     has(&run.pages[1], "Pane end");
     has(&run.pages[2], "Page end");
     assert_eq!(run.effects[2], "the page is already at that end");
-    lacks(&run.pages[4], "above");
+    lacks(&run.pages[4], "px above");
 }
 
 #[tokio::test]

@@ -55,7 +55,7 @@ async fn a_page_that_is_never_idle_never_runs_into_the_cap() {
 
 #[tokio::test]
 async fn wait_ends_when_its_text_appears_or_says_that_it_did_not() {
-    let html = r#"<button onclick="setTimeout(() => after('Report ready'), 2500)">Build</button>"#;
+    let html = r#"<button onclick="setTimeout(() => this.after('Report ready'), 2500)">Build</button>"#;
     let run = run(
         html,
         [click("Build"), json!({ "type": "wait", "text": "report ready" }), json!({ "type": "wait", "text": "never", "ms": 300 })],

@@ -43,7 +43,7 @@ async fn choices() {
 async fn select2() {
     let files = "jquery/dist/jquery.js select2/dist/css/select2.css select2/dist/js/select2.js";
     let run =
-        drive(files, &format!("{LANDS}<script>$(s).select2()</script>"), "$(s).select2('data')[0].text", [select("Chad", "Peru")]).await;
+        drive(files, &format!("{LANDS}<script>$(s).select2()</script>"), "$(s).select2('data')[0].text", [select("Land", "Peru")]).await;
     run.did(&["Peru"]);
     assert_eq!(run.pages[0].matches("] combobox").count(), 1, "{}", run.pages[0]);
 }
@@ -136,7 +136,7 @@ async fn sortable_by_pointer() {
 async fn sortable_natively() {
     let body = r#"<style>div div { height: 40px; width: 200px }</style><div id=l><div data-id=a>Ant</div><div data-id=b>Bee</div><div data-id=c>Cat</div></div>
         <script>w = Sortable.create(l, { animation: 150 })</script>"#;
-    drive("sortablejs/Sortable.js", body, "w.toArray()", [drag("Cat", "Ant")]).await.did(&["c,a,b"]);
+    drive("sortablejs/Sortable.js", body, "w.toArray()", [drag("Cat", "Ant#2")]).await.did(&["c,a,b"]);
 }
 
 #[tokio::test]
@@ -181,7 +181,7 @@ async fn leaflet() {
         "leaflet/dist/leaflet.css leaflet/dist/leaflet.js",
         body,
         "[w.getZoom(), w.getCenter().lng > 3, pin.isPopupOpen()]",
-        [click("Zoom in"), pan, click("Depot")],
+        [click("Zoom in"), pan, click("Depot#2")],
     );
     run.await.did(&["6,true,true"]);
 }

@@ -192,7 +192,7 @@ fn tab_changed(tab: &mut Tab, top: bool, Event { method, params, .. }: &Event) {
                     format!("{}{}", text(&frame["url"]), text(&frame["urlFragment"]))
                 }
             };
-            (tab.navigating, tab.crashed) = (false, false);
+            (tab.navigating, tab.crashed, tab.unseen) = (false, false, true);
             tab.loads.clear();
         }
         "Page.navigatedWithinDocument" if own => (tab.url, tab.navigating) = (text(&params["url"]).into(), false),

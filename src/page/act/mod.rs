@@ -45,7 +45,14 @@ impl Page {
         };
         parts.extend(effect::difference(&before, &self.view, detail, read_back.as_deref()));
         if parts.is_empty() {
-            parts.push(if self.view.loading { "nothing changed yet; the page is still working" } else { "nothing in view changed" }.into());
+            parts.push(
+                if self.view.loading {
+                    "nothing changed yet; the page is still working"
+                } else {
+                    "nothing changed in the text or controls in view"
+                }
+                .into(),
+            );
         }
         let (page_changed, state) = (effect::page_changed(&before, &self.view), effect::state(&self.view, detail));
         Ok(Effect { ok, text: parts.join("; "), page_changed, state, phases })
@@ -104,7 +111,8 @@ fn target_of<'a>(shown: &'a View, Number(mark): Number, tab: &str) -> Outcome<&'
 fn detail_for(action: &Action, shown: &View) -> Detail {
     match action {
         Action::Scroll { .. } | Action::Find { .. } => Detail::PageOnly,
-        Action::ClickAt { .. } | Action::Drag { .. } | Action::Type { .. } | Action::Press { .. } => Detail::LinesAndPixels,
+        Action::Drag { .. } => Detail::Pixels,
+        Action::ClickAt { .. } | Action::Type { .. } | Action::Press { .. } => Detail::LinesAndPixels,
         Action::Click { mark } | Action::DoubleClick { mark } if shown.mark(mark.0).is_some_and(|mark| mark.role == "canvas") => {
             Detail::LinesAndPixels
         }

@@ -25,6 +25,8 @@ const SLICE: Duration = Duration::from_millis(500);
 enum Scrolled {
     Gone,
     Nothing,
+    /// The page moves this pane itself.
+    Wheel,
     Frame {
         id: u64,
     },
@@ -55,6 +57,7 @@ impl Page {
                     let what = if page { "the page" } else { "the pane" };
                     return Ok(if moved == 0 { format!("{what} is already at that end") } else { format!("{what} moved by {moved}px") });
                 }
+                Scrolled::Wheel => break,
                 Scrolled::Frame { id } => place = self.watched(self.enter(&place, id)).await?,
                 Scrolled::Nothing => match place.owners.pop().filter(|_| from.is_some()) {
                     Some((owner, element)) => (place.frame, from) = (owner, Some(element)),

@@ -1,6 +1,6 @@
 // The probe's end of the conversation with tracker.js. Events are delivered synchronously across worlds.
 
-const LISTENS = { press: 1, drop: 2, hover: 4 };
+const LISTENS = { press: 1, drop: 2, hover: 4, wheel: 8, grab: 16 };
 let trackerAnswer = 0;
 /** The file input whose chooser the current action tried to open. @type {HTMLInputElement | null} */
 let chooser = null;

@@ -79,7 +79,7 @@ function prepareList() {
 async function findOption({ option: wanted }) {
   const labelOf = (/** @type {Element} */ option) => nameOf(option, "option");
   let options = shownOptions();
-  const pane = options.length ? paneAround(options[0], "y") : null;
+  const pane = nearest(options[0] ?? null, (ancestor) => canScroll(ancestor, "y") || scrollsByWheel(ancestor));
   const seen = new Set(options.map(labelOf));
   let match = bestMatch(options, labelOf, wanted, false);
   if (!match && pane && pane !== document.scrollingElement && !holds(pane, target?.surface ?? null) && options.length * heightOf(boxOf(options[0])) < pane.scrollHeight * 0.7) {

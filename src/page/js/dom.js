@@ -37,12 +37,19 @@ function boxOf(element) {
   return { left, top, right, bottom };
 }
 
+/** @template {Node} T @template {keyof T} K @param {T} node @param {K} name @returns {T[K]} */
+const builtIn = (node, name) => (node instanceof HTMLFormElement ? Reflect.get(HTMLFormElement.prototype, name, node) : node[name]);
+/** @param {Element} element @param {string} name */
+const attributeOf = (element, name) => Element.prototype.getAttribute.call(element, name);
+/** @param {Element} element @param {string} name */
+const hasAttribute = (element, name) => attributeOf(element, name) !== null;
+
 /** @param {Element} element */
-const shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element) ?? null;
+const shadowOf = (element) => builtIn(element, "shadowRoot") ?? closedRoots.get(element) ?? null;
 
 /** @param {Node} node @returns {Element | null} */
 function parentOf(node) {
-  const parent = node.parentNode;
+  const parent = builtIn(node, "parentNode");
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return null;
   const slots = shadowOf(parent)?.querySelectorAll("slot") ?? [];
@@ -52,7 +59,7 @@ function parentOf(node) {
 /** @param {Element} element @returns {ArrayLike<Node> & Iterable<Node>} */
 function childrenOf(element) {
   const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-  return assigned.length ? assigned : (shadowOf(element) ?? element).childNodes;
+  return assigned.length ? assigned : builtIn(shadowOf(element) ?? element, "childNodes");
 }
 
 /** The element and its ancestors, nearest first. @param {Element | null} element @returns {Generator<Element>} */

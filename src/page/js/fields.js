@@ -29,9 +29,9 @@ function selectContent() {
     target = { ...target, element: field, surface: field, role: controlRole(field), name: nameOf(field, "textbox") };
   }
   typedInto = field;
-  if (isTextField(field)) field.select();
-  // An editor keeps its own selection, and must be asked with keys. So must one that types through a hidden field.
-  const opaque = field instanceof HTMLTextAreaElement && areaOf(boxOf(field)) < 400;
+    // An editor keeps its own selection, and must be asked with keys. So must one that types through a hidden field.
+  const opaque = isEditor(target) || (field instanceof HTMLTextAreaElement && areaOf(boxOf(field)) < 400);
+  if (!opaque && isTextField(field)) field.select();
   const editor = opaque || !isTextField(field);
   return { editor, opaque, empty: !valueOf(field) && !opaque, multiline: !(field instanceof HTMLInputElement) };
 }

@@ -13,7 +13,7 @@ let refusedPath = "";
 
 /** What stays the same when a control is drawn anew. @param {Control} control */
 function keyOf({ element, role, name }) {
-  return [role, element.localName, name, element.getAttribute("href"), element.getAttribute("name")].join("\n");
+  return [role, element.localName, name, attributeOf(element, "href"), attributeOf(element, "name")].join("\n");
 }
 
 /** The text around a control, which tells one row's "Delete" from another's. @param {Control} control */

@@ -19,7 +19,7 @@ function reachableControls(walk) {
   let deadline = pageSize > HUGE_PAGE ? performance.now() + HIT_TESTS_MS : Infinity;
   return walk.controls.filter((control) => {
     const piece = performance.now() > deadline && piecesOf(control).map((box) => intersect(box, control.clip)).find((box) => areaOf(box) > 4);
-    if (piece && !underLayer(walk, control.surface, piece) && !nearest(control.surface, (ancestor) => ancestor.hasAttribute("inert"))) {
+    if (piece && !underLayer(walk, control.surface, piece) && !nearest(control.surface, (ancestor) => hasAttribute(ancestor, "inert"))) {
       Object.assign(control, { box: piece, points: [centreOf(piece)] });
       return true;
     }
@@ -29,6 +29,9 @@ function reachableControls(walk) {
     return box && Object.assign(control, { box, points });
   });
 }
+
+/** A text area that only takes the keys for an editor. @param {Control} control */
+const isEditor = ({ element, surface }) => element instanceof HTMLTextAreaElement && surface !== element;
 
 /** Drops wrappers, decorations and stand-ins, so that one control has one mark. @param {Control[]} found @param {Walk} walk */
 function distinctControls(found, walk) {
@@ -43,7 +46,18 @@ function distinctControls(found, walk) {
     if (twin) kept.delete(areaOf(twin.box) >= areaOf(control.box) ? control : twin);
     if (kept.has(control)) byElement.set(control.element, control);
   }
-  const wordy = new Set(walk.tokens.flatMap((token) => (token.kind === "text" && /\S/.test(token.text) ? [keptOf(token.owner)] : [])));
+  const captions = new Set(found.flatMap(({ element, sign }) => (sign === "markup" ? referenced(element, "aria-labelledby") : [])));
+  const editors = found.filter(isEditor).map(({ surface }) => surface);
+  for (const control of found.filter(({ sign }) => sign !== "markup")) {
+    const caption = control.element.localName === "label" && captions.has(control.element);
+    if (caption || editors.some((editor) => holds(editor, control.surface))) kept.delete(control);
+  }
+  /** A label's words are its field's, not those of a wrapper around both. @param {Extract<Token, {kind: "text"}>} token */
+  const namesAField = ({ element, owner }) => {
+    const label = element.closest("label");
+    return !!label && (!!label.control || captions.has(label)) && owner?.surface !== label;
+  };
+  const wordy = new Set(walk.tokens.flatMap((token) => (token.kind === "text" && /\S/.test(token.text) && !namesAField(token) ? [keptOf(token.owner)] : [])));
   const holders = new Set();
   // Innermost first, so that each wrapper is judged by what is left inside it.
   for (const control of [...kept].reverse()) {
@@ -52,7 +66,7 @@ function distinctControls(found, walk) {
     const vast = areaOf(control.box) > innerWidth * innerHeight * 0.5 && control.role !== "canvas";
     const fills = !!outer && areaOf(control.box) > areaOf(outer.box) * 0.6;
     const wrapper = holders.has(control) && (guessed ? !(wordy.has(control) && !vast && (control.pointer || control.sign === "listener") && heightOf(control.box) < 320) : false);
-    const decoration = !!outer && guessed && (outer.sign === "markup" ? control.sign !== "listener" || fills || !wordy.has(outer) : !isPane(outer) && outer.pointer && !control.pointer && control.sign !== "listener");
+    const decoration = !!outer && guessed && (outer.sign === "markup" ? control.sign !== "listener" || fills || !wordy.has(outer) || outer.surface.localName === "label" : !isPane(outer) && outer.pointer && !control.pointer && control.sign !== "listener");
     const backdrop = guessed && vast && control.sign !== "listener" && control.sign !== "cursor";
     if (wrapper || decoration || backdrop) {
       kept.delete(control);
@@ -83,6 +97,11 @@ function listView(view) {
   const walk = walkView(view);
   const controls = distinctControls(reachableControls(walk), walk);
   const marked = new Set(controls);
+  // A list with a value often hides its input, and is then worked through the box around it.
+  for (const control of controls.filter(({ role, box }) => role === "clickable" && heightOf(box) < 120)) {
+    const input = only([...Element.prototype.querySelectorAll.call(control.element, "input[role=combobox]")]);
+    if (input && !controls.some(({ element }) => element === input)) Object.assign(control, { element: input, role: "combobox", sign: "markup" });
+  }
   for (const control of controls) {
     const label = control.sign === "scroll" && (control.element.getAttribute("aria-label") ?? cut(contentOf(control.element, { most: 30 }), 30));
     control.name = label === false ? nameOf(control.element, control.role) : squeeze(label);
@@ -104,7 +123,7 @@ function listView(view) {
   let text = "";
   const flush = () => {
     const words = squeeze(text).replace(/^(\| ?)+|( ?\|)+$/g, "");
-    if (/[^\s,.;:()·•|»›]/.test(words)) lines.push({ kind: "text", text: words });
+    if (words.length > 2 || /[^\s,.;:()·•|»›]/.test(words)) lines.push({ kind: "text", text: words });
     text = "";
   };
   for (const token of walk.tokens) {

@@ -22,7 +22,7 @@ const WIDGET_ROLES = new Set([
 const FIELD_ROLES = new Set(["textbox", "searchbox", "combobox", "listbox", "slider", "spinbutton"]);
 
 /** @param {Element} element */
-const ariaRole = (element) => /^[a-z-]+/.exec(element.getAttribute("role")?.trim().toLowerCase() ?? "")?.[0] ?? "";
+const ariaRole = (element) => /^[a-z-]+/.exec(attributeOf(element, "role")?.trim().toLowerCase() ?? "")?.[0] ?? "";
 
 /** @param {Element} element */
 function isEditorRoot(element) {
@@ -44,7 +44,7 @@ function controlRole(element) {
   if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? "listbox" : "combobox";
   if (element instanceof HTMLMediaElement) return element.controls ? element.localName : "";
   const tag = element.localName;
-  if (tag === "a" || tag === "area") return element.hasAttribute("href") || element.hasAttribute("xlink:href") ? "link" : "";
+  if (tag === "a" || tag === "area") return hasAttribute(element, "href") || hasAttribute(element, "xlink:href") ? "link" : "";
   if (tag === "button" || tag === "summary") return "button";
   return tag === "textarea" || isEditorRoot(element) ? "textbox" : "";
 }
@@ -52,7 +52,7 @@ function controlRole(element) {
 /** @param {Element} element @param {string} attribute @returns {Element[]} */
 function referenced(element, attribute) {
   const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
-  return (element.getAttribute(attribute)?.split(/\s+/) ?? []).flatMap((id) => root.getElementById?.(id) ?? []);
+  return (attributeOf(element, attribute)?.split(/\s+/) ?? []).flatMap((id) => root.getElementById?.(id) ?? []);
 }
 
 /** @param {Element} element @returns {Element[]} */
@@ -81,7 +81,7 @@ function contentOf(root, { most = LONGEST_NAME, without, hidden = false, drawnOn
       if (UNDRAWN.has(node.localName) || node instanceof HTMLSelectElement || node instanceof HTMLTextAreaElement) continue;
       const { display, visibility } = getComputedStyle(node);
       if (!hidden && (display === "none" || visibility !== "visible" || (!drawnOnly && node.ariaHidden === "true"))) continue;
-      const own = drawnOnly ? null : node.getAttribute("aria-label") || node.getAttribute("alt");
+      const own = drawnOnly ? null : attributeOf(node, "aria-label") || attributeOf(node, "alt");
       const gap = own || node.localName === "br" || (display !== "inline" && display !== "contents") ? " " : "";
       text += gap;
       if (own) text += own;
@@ -108,13 +108,24 @@ function neighbouringText(element, after) {
   return "";
 }
 
+/** The hidden, labelled list that a widget was put around or after. @param {Element} widget */
+function listReplacedBy(widget) {
+  const around = [widget, widget.parentElement, widget.parentElement?.parentElement];
+  const before = around.map((element) => element?.previousElementSibling).filter((list) => list && areaOf(boxOf(list)) < 10);
+  const lists = [widget.querySelector("select"), ...before];
+  return lists.find((list) => list instanceof HTMLSelectElement && (list.labels.length || list.ariaLabel)) ?? null;
+}
+
 /** @param {Element} element @param {string} role */
 function nameOf(element, role) {
-  const attribute = (/** @type {string} */ name) => element.getAttribute(name) ?? "";
+  const attribute = (/** @type {string} */ name) => attributeOf(element, name) ?? "";
   const input = element instanceof HTMLInputElement ? element : null;
   const field = FIELD_ROLES.has(role) || !!input;
+  const captions = referenced(element, "aria-labelledby").filter((caption) => !field || caption !== element);
+  const replaced = role === "combobox" && !(element instanceof HTMLSelectElement) ? listReplacedBy(element) : null;
   const sources = [
-    () => referenced(element, "aria-labelledby").map((label) => label.getAttribute("aria-label") ?? contentOf(label, { hidden: !isDrawn(label) })).join(" "),
+    () => (replaced ? nameOf(replaced, "listbox") : ""),
+    () => captions.map((label) => attributeOf(label, "aria-label") ?? contentOf(label, { hidden: !isDrawn(label) })).join(" "),
     () => attribute("aria-label"),
     () => labelsOf(element).map((label) => contentOf(label, { without: element })).join(" "),
     () => attribute("alt"),
@@ -190,8 +201,8 @@ function invalidState(element) {
 /** What hints at the purpose of a control with no name: an icon's class, a file name. @param {Element} element */
 function hintOf(element) {
   const icon = element.querySelector("img, use, i, svg[class], span[class]") ?? element;
-  const source = (icon.getAttribute("src") ?? icon.getAttribute("href") ?? "").replace(/^data:.*/s, "");
-  return squeeze(source.split("/").pop() || icon.getAttribute("class") || element.getAttribute("id") || element.getAttribute("class") || "");
+  const source = (attributeOf(icon, "src") ?? attributeOf(icon, "href") ?? "").replace(/^data:.*/s, "");
+  return squeeze(source.split("/").pop() || attributeOf(icon, "class") || attributeOf(element, "id") || attributeOf(element, "class") || "");
 }
 
 /** The words that follow a control's name in the listing. @param {Element} element @param {string} role @param {string} name */
@@ -204,7 +215,7 @@ function stateOf(element, role, name) {
   const expanded = details ? String(details.open) : element.ariaExpanded;
   const options = element instanceof HTMLSelectElement ? [...element.options].filter((option) => !option.hidden) : [];
   const more = options.length > LISTED_OPTIONS ? ` and ${options.length - LISTED_OPTIONS} more` : "";
-  const placeholder = squeeze(element.getAttribute("placeholder") ?? "");
+  const placeholder = squeeze(attributeOf(element, "placeholder") ?? "");
   const hint = name ? "" : hintOf(element);
   return [
     isPassword(element) ? `password ${value ? "filled" : "empty"}` : value && quoted("value", value, LONGEST_VALUE),
@@ -216,7 +227,7 @@ function stateOf(element, role, name) {
     expanded === "true" ? "expanded" : expanded === "false" && "collapsed",
     element.ariaSelected === "true" && "selected",
     (element.ariaCurrent ?? "false") !== "false" && "current",
-    (element.hasAttribute("required") || element.ariaRequired === "true") && "required",
+    (hasAttribute(element, "required") || element.ariaRequired === "true") && "required",
     isReadOnly(element) && "readonly",
     isDisabled(element) && "disabled",
     invalidState(element),

@@ -7,7 +7,7 @@ const SPOTS = [[0.5, 0.5], [0.15, 0.5], [0.85, 0.5], [0.5, 0.15], [0.5, 0.85], [
 function areasOf(image) {
   const root = /** @type {Document | ShadowRoot} */ (image.getRootNode());
   const map = [...root.querySelectorAll("map")].find(({ name, id }) => image.useMap === `#${name}` || image.useMap === `#${id}`);
-  return [...(map?.areas ?? [])].filter((area) => area.hasAttribute("href") || area.hasAttribute("onclick"));
+  return [...(map?.areas ?? [])].filter((area) => hasAttribute(area, "href") || hasAttribute(area, "onclick"));
 }
 
 /** @param {HTMLAreaElement} area @param {Element} image @returns {Box} */

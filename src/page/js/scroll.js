@@ -33,6 +33,8 @@ async function scrollPane({ direction, id }) {
   const from = id === null ? null : elementOf(id);
   if (id !== null && !from?.isConnected) return { outcome: "gone" };
   const pane = from ? paneAround(from, axis) : (paneAround(document.documentElement, axis) ?? mainPane(axis));
+  const scripted = from && nearest(from, (ancestor) => ancestor === pane || scrollsByWheel(ancestor));
+  if (scripted && scripted !== pane) return { outcome: "wheel" };
   if (!pane) return { outcome: "nothing" };
   if (isFrame(pane)) return { outcome: "frame", id: idOf(pane) };
   const page = pane === document.scrollingElement;

@@ -34,8 +34,9 @@ const WATCHED = { subtree: true, childList: true, attributes: true, characterDat
 
 /** @param {Element} element */
 function isStray(element) {
-  const { position } = getComputedStyle(element);
-  if (position === "static") return false;
+  const style = getComputedStyle(element);
+  const { position } = style;
+  if (position === "static" && (pageSize > SMALL_PAGE || (style.transform === "none" && style.translate === "none"))) return false;
   if (position === "fixed") return true;
   const box = boxOf(element);
   const parent = parentOf(element);
@@ -50,6 +51,7 @@ function indexStrays(top, most) {
   for (const scope of scopes) {
     const walker = document.createTreeWalker(scope, NodeFilter.SHOW_ELEMENT);
     for (let node = scope === top ? top : walker.nextNode(); node && count < most; node = walker.nextNode(), count++) {
+      if (top === document.documentElement) pageSize = Math.max(pageSize, count);
       const element = /** @type {Element} */ (node);
       if (isStray(element)) strays.add(element);
       const root = shadowOf(element);
@@ -84,7 +86,7 @@ function leadsInto(view) {
     if (!stray.isConnected) strays.delete(stray);
     else if (areaOf(boxOf(stray)) === 0 ? isDrawn(stray) : overlap(boxOf(stray), view)) targets.push(stray);
   }
-  // Transforms and negative margins are not indexed; hit tests find them, spread out and for a bounded time.
+  // Negative margins, and transforms on a large page, are not indexed; hit tests find them, spread out and for a bounded time.
   const deadline = performance.now() + HIT_GRID_MS;
   for (let n = 1; n <= 60 && performance.now() < deadline; n++) {
     const hit = hitAt([view.left + ((n * 0.7549) % 1) * widthOf(view), view.top + ((n * 0.5698) % 1) * heightOf(view)]);

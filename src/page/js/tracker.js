@@ -206,7 +206,7 @@
 
   /** The same bits as in bridge.js. @type {Record<string, number>} */
   const USES = Object.setPrototypeOf(
-    { click: 1, dblclick: 1, mousedown: 1, mouseup: 1, pointerdown: 1, pointerup: 1, contextmenu: 1, doubleclick: 1, drop: 2, dragover: 2, mouseenter: 4, mouseover: 4, pointerenter: 4 },
+    { click: 1, dblclick: 1, mousedown: 17, mouseup: 1, pointerdown: 17, pointerup: 1, contextmenu: 1, doubleclick: 1, drop: 2, dragover: 2, mouseenter: 4, mouseover: 4, pointerenter: 4, wheel: 8 },
     null,
   );
   const HANDLERS = Object.keys(USES).map((type) => ({ property: `on${type}`, bit: USES[type] }));

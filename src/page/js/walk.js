@@ -18,12 +18,13 @@
  *   | { kind: "break" } | { kind: "cell" } | { kind: "control", control: Control }
  *   | { kind: "frame", element: Element, clip: Box }} Token
  */
-/** @typedef {{ clip: Box, anchor: Box, owner: Control | null, cursor: string, ghost: boolean, rows: boolean, depth: number }} Place */
+/** @typedef {{ clip: Box, anchor: Box, owner: Control | null, cursor: string, ghost: boolean, rows: boolean, sorts: boolean, sole: boolean, depth: number }} Place */
 /** @typedef {{ tokens: Token[], controls: Control[], layers: { element: Element, box: Box }[], hosts: Element[], roots: ShadowRoot[], painted: boolean }} Walk */
 
 const DEEPEST = 1000;
-const DRAG_CURSORS = /^(grab|grabbing|move|.*-resize)$/;
 const OPAQUE = new Set(["select", "textarea", "input", "video", "audio", "canvas", "embed", "img"]);
+/** Large parts of a page are announced, so that a sidebar does not read as the text's next paragraph. @type {Record<string, string>} */
+const REGIONS = { main: "main content", nav: "navigation", navigation: "navigation", aside: "sidebar", complementary: "sidebar", dialog: "dialog", alertdialog: "dialog" };
 const LISTS = new Set(["ul", "ol", "menu", "table", "tbody"]);
 
 /** @param {Element} element @param {CSSStyleDeclaration} style */
@@ -47,48 +48,6 @@ function spillsInto(element, box, view) {
   if (box.right === box.left || box.bottom === box.top) return true;
   if (box.top >= view.bottom || box.left >= view.right) return false;
   return overlap({ ...box, right: box.left + element.scrollWidth, bottom: box.top + element.scrollHeight }, view);
-}
-
-/** The hidden or tiny control that this label stands in for. @param {HTMLLabelElement} label */
-function standInFor(label) {
-  const { control } = label;
-  if (!control) return null;
-  const box = boxOf(control);
-  const faint = getComputedStyle(control).opacity === "0";
-  return !isDrawn(control) || faint || widthOf(box) < 5 || heightOf(box) < 5 || !reaches(control, hitAt(centreOf(box))) ? control : null;
-}
-
-/**
- * Why this element might be a control, if it might.
- * @param {Element} element @param {CSSStyleDeclaration} style @param {Place} place @param {boolean} pointer
- * @returns {Pick<Control, "role" | "sign"> & Partial<Control> | null}
- */
-function signsOf(element, style, place, pointer) {
-  const role = controlRole(element);
-  if (role) return { role, sign: "markup" };
-  if (element === document.body || element === document.documentElement) return null;
-  if (element instanceof HTMLLabelElement && element.control) {
-    const control = standInFor(element);
-    return control && controlRole(control) ? { role: controlRole(control), sign: "markup", element: control } : null;
-  }
-  if (element.getAttribute("draggable") === "true" || (pointer && DRAG_CURSORS.test(style.cursor))) return { role: "draggable", sign: "markup" };
-  const uses = askTracker("uses", element);
-  const has = (/** @type {string} */ name) => element.hasAttribute(name);
-  const declared = ariaRole(element);
-  const plain = ["gridcell", "row", "columnheader", "img"].includes(declared) ? declared : element.localName === "canvas" ? "canvas" : "clickable";
-  const { x, y } = scrollsItself(element, style);
-  if (uses & LISTENS.drop || has("ondrop") || has("aria-dropeffect")) return { role: "droptarget", sign: "drop" };
-  if (x || y) return { role: "scrollable", sign: "scroll" };
-  if (uses & LISTENS.press || has("onclick") || (place.rows && /^(li|tr)$/.test(element.localName))) return { role: plain, sign: "listener" };
-  if (pointer) return { role: plain, sign: "cursor" };
-  if (has("tabindex") && Number(element.getAttribute("tabindex")) >= 0) return { role: plain, sign: "focus" };
-  return uses & LISTENS.hover || has("aria-haspopup") ? { role: "hoverable", sign: "hover" } : null;
-}
-
-/** The field that a person sees around an input a few pixels wide, as select widgets have. @param {Element} input */
-function fieldAround(input) {
-  const field = nearest(input, (ancestor) => widthOf(boxOf(ancestor)) >= 24 && heightOf(boxOf(ancestor)) >= 12);
-  return field && field !== document.body && overlap(boxOf(field), boxOf(input)) && heightOf(boxOf(field)) < 120 ? field : input;
 }
 
 /** The part of a text node that lies in `clip`, found by bisection so that a huge node costs little. @param {Text} node @param {Box} clip */
@@ -155,23 +114,30 @@ function walkView(view) {
     const ghost = place.ghost || style.opacity === "0";
     const visible = style.visibility === "visible";
     const shown = visible && overlap(box, clip);
-    const edge = display === "table-cell" ? "cell" : tag === "br" || !/^(inline|contents|ruby|math)/.test(display) ? "break" : null;
+    // A cell's only paragraph must not break its row.
+    const edge = display === "table-cell" ? "cell" : place.sole && tag !== "br" ? null : tag === "br" || !/^(inline|contents|ruby|math)/.test(display) ? "break" : null;
     if (edge) tokens.push({ kind: edge });
 
-    const inner = { ...place, clip, ghost, cursor, depth: place.depth + 1, rows: place.rows && LISTS.has(tag) };
+    const inner = { ...place, clip, ghost, cursor: shown ? cursor : place.cursor, depth: place.depth + 1, rows: place.rows && LISTS.has(tag), sorts: false };
+    inner.sole = display === "table-cell" && element.childElementCount === 1;
+    const region = shown && !ghost && areaOf(box) > 20000 ? (REGIONS[ariaRole(element)] ?? REGIONS[tag]) : undefined;
+    if (typeof region === "string") tokens.push({ kind: "text", text: `(${region})`, element, owner: null, box }, { kind: "break" });
     if (shown && position !== "static") walk.layers.push({ element, box });
+    const editor = tag === "textarea" && visible && !place.ghost ? editorAround(element, clip) : null;
+    if (editor) addControl(editor, { role: "textbox", sign: "markup", element }, view, null, false);
     // A see-through input over a drawn stand-in is how file pickers and switches are styled.
-    if (shown && (!ghost || (!place.ghost && (tag === "input" || tag === "select")))) {
+    else if (shown && (!ghost || (!place.ghost && (tag === "input" || tag === "select")))) {
       const pointer = cursor !== place.cursor && (cursor === "pointer" || DRAG_CURSORS.test(cursor));
       const signs = signsOf(element, style, place, pointer);
+      inner.sorts = signs?.sorts ?? false;
       // A list that listens for its rows is not itself the control.
       if (signs && LISTS.has(tag) && (signs.sign === "listener" || signs.sign === "cursor")) inner.rows = true;
       else if (signs && isTextField(element) && widthOf(box) < 12) addControl(fieldAround(element), { ...signs, element }, view, place.owner, pointer);
       else if (signs) inner.owner = addControl(element, signs, clip, place.owner, pointer);
       if (element instanceof HTMLImageElement && element.useMap) {
         for (const area of areasOf(element)) addControl(element, { role: "link", sign: "markup", element: area }, clip, null, false);
-      } else if (tag === "img" && element.getAttribute("alt") && !inner.owner) {
-        tokens.push({ kind: "text", text: ` (image: ${element.getAttribute("alt")}) `, element, owner: null, box });
+      } else if (tag === "img" && attributeOf(element, "alt") && !inner.owner) {
+        tokens.push({ kind: "text", text: ` (image: ${attributeOf(element, "alt")}) `, element, owner: null, box });
       }
       if (isFrame(element)) tokens.push({ kind: "frame", element, clip });
       walk.painted ||= tag === "canvas" || tag === "video" || tag === "embed";
@@ -196,6 +162,6 @@ function walkView(view) {
     if (edge === "break") tokens.push({ kind: edge });
   }
 
-  visit(document.documentElement, { clip: view, anchor: view, owner: null, cursor: "auto", ghost: false, rows: false, depth: 0 });
+  visit(document.documentElement, { clip: view, anchor: view, owner: null, cursor: "auto", ghost: false, rows: false, sorts: false, sole: false, depth: 0 });
   return walk;
 }
