@@ -94,5 +94,5 @@ function readBack() {
   if (!element) return null;
   const field = typedInto?.isConnected && holds(known.surface, typedInto) ? typedInto : element;
   const focused = focusedElement();
-  return { value: valueOf(field), checked: checkedOf(element), password: isPassword(field), focused: !!focused && holds(known.surface, focused) };
+  return { value: valueIn(field), checked: checkedOf(element), password: isPassword(field), focused: !!focused && holds(known.surface, focused) };
 }

@@ -33,7 +33,7 @@ function selectContent() {
   const opaque = isEditor(target) || (field instanceof HTMLTextAreaElement && areaOf(boxOf(field)) < 400);
   if (!opaque && isTextField(field)) field.select();
   const editor = opaque || !isTextField(field);
-  return { editor, opaque, empty: !valueOf(field) && !opaque, multiline: !(field instanceof HTMLInputElement) };
+  return { editor, opaque, empty: !valueIn(field) && !opaque, multiline: !(field instanceof HTMLInputElement) };
 }
 
 /** Whether opening a list put the caret in a field, as lists do that can be searched. */

@@ -112,7 +112,7 @@ function listView(view) {
     const words = squeeze(text);
     for (let control = owner; control; control = control.outer) {
       if (!marked.has(control) || control.sign === "scroll") continue;
-      if (control.name.includes(words) || (isEditorRoot(control.element) && (valueOf(control.element) ?? "").length <= LONGEST_VALUE)) return true;
+      if (control.name.includes(words) || (isEditorRoot(control.element) && (valueIn(control.element) ?? "").length <= LONGEST_VALUE)) return true;
     }
     const label = names.size ? element.closest("label") : null;
     return !!label && !!names.get(label)?.includes(words);

@@ -174,7 +174,7 @@ function checkedOf(element) {
 }
 
 /** The whole value of a field; null for anything else. @param {Element} element @returns {string | null} */
-function valueOf(element) {
+function valueIn(element) {
   if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map((option) => squeeze(option.label)).join(", ");
   if (element instanceof HTMLInputElement && element.type === "file") return [...(element.files ?? [])].map((file) => file.name).join(", ");
   if (isTextField(element) || (element instanceof HTMLInputElement && element.type in VALUE_FORMS)) return element.value;
@@ -207,7 +207,7 @@ function hintOf(element) {
 
 /** The words that follow a control's name in the listing. @param {Element} element @param {string} role @param {string} name */
 function stateOf(element, role, name) {
-  const value = valueOf(element);
+  const value = valueIn(element);
   const input = element instanceof HTMLInputElement ? element : null;
   const checked = role === "link" ? null : checkedOf(element);
   const mixed = input?.indeterminate || element.ariaChecked === "mixed";

@@ -27,7 +27,7 @@ function wireControl(control) {
   const pane = sign === "scroll" || (sign === "drop" && scrollsItself(element, getComputedStyle(element)).y);
   const room = pane ? Object.entries(extentOf(element)).filter(([, px]) => px > 0).map(([side, px]) => `${side}=${px}px`) : null;
   const state = room ? room.join(" ") : isEditor(control) ? "code editor" : stateOf(element, role, name);
-  const shown = role === "combobox" && control.surface !== element && !valueOf(element) ? contentOf(control.surface, { drawnOnly: true }) : "";
+  const shown = role === "combobox" && control.surface !== element && !valueIn(element) ? contentOf(control.surface, { drawnOnly: true }) : "";
   const focused = FIELD_ROLES.has(role) && element === focusedElement();
   return { kind: "control", id: idOf(element), role, name, state: shown ? `${quoted("value", shown)} ${state}` : state, focused, box: wireBox(control.box), points: control.points };
 }

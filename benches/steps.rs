@@ -1,0 +1,82 @@
+//! Where a step's time goes, and what the process holds after 300 of them. `cargo bench -- WORD` runs the parts with that word.
+
+#[allow(dead_code, unused_imports)]
+#[path = "../tests/all/support/mod.rs"]
+mod support;
+
+use std::time::{Duration, Instant};
+
+use browse_url::{Event, Job};
+use support::*;
+
+const PRESSES: usize = 15;
+const BUTTON: &str = r#"<button style="position:fixed;top:4px;left:560px;width:160px;height:40px"
+    onclick="fetch('/after?0').then(() => textContent = 'Advance ' + ++n)">Advance 0</button><script>let n = 0</script>"#;
+
+/// A page like a reference manual, in sections of 50 elements.
+fn manual(elements: usize) -> String {
+    let entry = |n| format!("<li><p>Entry <a href=#{n}><code>name_{n}()</code></a> returns <em>a value</em> and <b>changes</b> nothing.</p>");
+    let sections = (0..elements / 50).map(|n| format!("<section><h2>Part {n}</h2><ul>{}</ul></section>", (n * 8..n * 8 + 8).map(entry).collect::<String>()));
+    format!("{BUTTON}<main>{}</main>", sections.collect::<String>())
+}
+
+fn median_ms(mut times: Vec<Duration>) -> f64 {
+    times.sort();
+    times[times.len() / 2].as_secs_f64() * 1000.0
+}
+
+/// Prints the median of each phase and of the whole step, which it returns.
+async fn phases(label: &str, html: &str, adjust: impl FnOnce(Job) -> Job) -> f64 {
+    let mut job = adjust(Site::new(html).await.job(&Script::new(vec![click("Advance"); PRESSES])));
+    let (mut events, mut columns, mut decided) = (job.events(), [const { Vec::new() }; 4], Vec::new());
+    let listen = async {
+        while let Some(event) = events.recv().await {
+            match event {
+                Event::Acted { phases, ok, effect, .. } => {
+                    assert!(ok && effect.contains("Advance"), "{effect}");
+                    columns.iter_mut().zip([phases.act, phases.wait, phases.look]).for_each(|(column, time)| column.push(time));
+                }
+                Event::Decided { drawing, .. } => {
+                    columns[3].push(drawing);
+                    decided.push(Instant::now());
+                }
+                _ => {}
+            }
+        }
+    };
+    assert_eq!(tokio::join!(job.run(), listen).0.unwrap().error, None);
+    let (step, [act, wait, look, draw]) = (median_ms(decided.windows(2).map(|pair| pair[1] - pair[0]).collect()), columns.map(median_ms));
+    println!("{label:<22} act {act:6.1}  wait {wait:6.1}  look {look:6.1}  draw {draw:5.1}  step {step:6.1} ms");
+    step
+}
+
+async fn memory() {
+    let (site, script) = (Site::new(&manual(17_000).replace("++n)", "++n, tell(n))")).await, Script::new(vec![click("Advance"); 301]));
+    let machine = Machine::new();
+    let child = machine.start(&format!("--task Press --start-url {} --max-steps 310 {}", site.origin, model_flags(&script).await));
+    let status = format!("/proc/{}/status", child.id().unwrap());
+    let sample = async {
+        let mut presses = 0;
+        for step in [10, 100, 200, 300] {
+            eventually("the presses arrive", || (presses += site.told().len(), presses >= step).1).await;
+            let status = std::fs::read_to_string(&status).unwrap();
+            let peak: f64 = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
+            println!("memory after {step:3} steps: peak {:.1} MB", peak / 1024.0);
+        }
+    };
+    tokio::join!(Ended::of(child), sample).0.was(0, "done");
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let wanted = |part: &str| std::env::args().skip(1).find(|word| !word.starts_with('-')).is_none_or(|word| part.contains(&word));
+    for elements in [300, 17_000, 49_000, 500_000] {
+        let label = format!("{elements} elements");
+        if wanted(&label) {
+            phases(&label, &manual(elements), |job| job).await;
+        }
+    }
+    if wanted("memory") {
+        memory().await;
+    }
+}
