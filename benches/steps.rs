@@ -50,6 +50,17 @@ async fn phases(label: &str, html: &str, adjust: impl FnOnce(Job) -> Job) -> f64
     step
 }
 
+/// Counts a click step's serial round trips by how much longer it takes when each of them takes 100 ms more.
+async fn round_trips() {
+    let (chromium, mut steps) = (Daemon::chromium("about:blank").await, Vec::new());
+    for delay in [0, 100] {
+        let mut options = browse_url::BrowserOptions::default();
+        options.cdp_url = Some(format!("http://127.0.0.1:{}", Network::before(chromium.port, Duration::from_millis(delay)).await.port));
+        steps.push(phases(&format!("--cdp-url, +{delay} ms"), &manual(17_000), |job| job.browser(options)).await);
+    }
+    println!("serial round trips in a click step: {:.1}", (steps[1] - steps[0]) / 100.0);
+}
+
 async fn memory() {
     let (site, script) = (Site::new(&manual(17_000).replace("++n)", "++n, tell(n))")).await, Script::new(vec![click("Advance"); 301]));
     let machine = Machine::new();
@@ -75,6 +86,14 @@ async fn main() {
         if wanted(&label) {
             phases(&label, &manual(elements), |job| job).await;
         }
+    }
+    for name in ["cdp", "webdriver", "firefox", "webkit"] {
+        if wanted(&format!("browsers {name}")) {
+            phases(name, &manual(17_000), |job| job.browser(browser_named(name))).await;
+        }
+    }
+    if wanted("round trips") {
+        round_trips().await;
     }
     if wanted("memory") {
         memory().await;

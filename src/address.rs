@@ -1,5 +1,6 @@
 //! Web addresses as people and models type them.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use url::{Host, Url};
 
 use crate::error::Error;
@@ -63,6 +64,17 @@ pub(crate) fn without_login(address: &str) -> String {
         }
         _ => address.to_owned(),
     }
+}
+
+/// The user and the password in an address.
+pub(crate) fn login(url: &Url) -> Option<(String, String)> {
+    let plain = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+    (!url.username().is_empty() || url.password().is_some()).then(|| (plain(url.username()), plain(url.password().unwrap_or_default())))
+}
+
+/// The same as the value of an `Authorization` header.
+pub(crate) fn basic_authorization(url: &Url) -> Option<String> {
+    login(url).map(|(user, password)| format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}"))))
 }
 
 /// A client for a service. One on this machine skips any proxy, and plain HTTP skips loading the certificates.

@@ -6,7 +6,7 @@ use crate::env::Env;
 use crate::error::Result;
 use crate::event::{Events, Reporter};
 use crate::llm::{self, Choice, LocalServer};
-use crate::{BrowserOptions, browser, os};
+use crate::{BrowserKind, BrowserOptions, browser, os};
 
 /// Replaces the file in one step.
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -27,9 +27,24 @@ pub fn is_root() -> bool {
     os::is_root()
 }
 
-/// The browser's program.
-pub fn find_browser(options: &BrowserOptions) -> Result<PathBuf> {
-    browser::locate::browser(options, &Env::load()?)
+/// The browser that a run would start.
+pub fn find_browser(options: &BrowserOptions) -> Result<(BrowserKind, PathBuf)> {
+    browser::locate::browser(options, &Env::load()?).map(|installed| (installed.kind, installed.program))
+}
+
+/// Its driver, if it needs one.
+pub fn find_driver(options: &BrowserOptions) -> Result<Option<PathBuf>> {
+    let env = Env::load()?;
+    browser::locate::browser(options, &env)?.driver(options, &env)
+}
+
+pub fn is_remote(options: &BrowserOptions) -> bool {
+    options.is_remote()
+}
+
+/// Reads a text file in any of the encodings that editors save.
+pub fn read_file(path: &Path) -> Result<String> {
+    os::read_text(path)
 }
 
 /// The name of the model that a run would use, if all that it needs is there. No model is asked.

@@ -1,19 +1,19 @@
 //! The main job: its options, and the way from them to an outcome.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::{Agent, Asker, Ending, Prompts, Settings};
-use crate::browser::BrowserOptions;
+use crate::browser::{self, Browser, BrowserOptions, Launch};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::event::{Events, Reporter};
 use crate::llm::{self, Client, LocalServer, Model, Tokens};
 use crate::outcome::{Outcome, Status};
-use crate::page::Page;
+use crate::page::{Page, SCRIPTS};
 use crate::policy::Files;
 
 const LONGEST_TASK: usize = 100_000;
@@ -157,11 +157,22 @@ impl Job {
     /// # Errors
     /// Only if the run could not start, before any model was asked. A later failure is an outcome, with what was found.
     pub async fn run(self) -> Result<Outcome> {
+        let browser = OnceLock::new();
+        let outcome = self.run_in(&browser).await;
+        if let Some(browser) = browser.get() {
+            browser.close().await;
+            browser.board().take_notes().into_iter().for_each(|note| self.reporter.notice(note));
+        }
+        outcome
+    }
+
+    /// The browser is put in `slot` as soon as there is one, so that it is closed however this ends.
+    async fn run_in(&self, slot: &OnceLock<Arc<dyn Browser>>) -> Result<Outcome> {
         let mut stopped = std::pin::pin!(self.stopped());
         let (mut agent, _servers) = tokio::select! {
             biased;
             Ending(status, why) = &mut stopped => return Ok(Outcome::unstarted(status, &status.name(), why)),
-            ready = self.prepare() => ready?,
+            ready = self.prepare(slot) => ready?,
         };
         let ending = tokio::select! {
             biased;
@@ -169,9 +180,7 @@ impl Job {
             ending = agent.run() => ending,
         };
         agent.page.collect_downloads();
-        let outcome = agent.outcome(ending);
-        agent.page.close().await;
-        Ok(outcome)
+        Ok(agent.outcome(ending))
     }
 
     async fn stopped(&self) -> Ending {
@@ -182,7 +191,7 @@ impl Job {
         }
     }
 
-    async fn prepare(&self) -> Result<(Agent, Vec<LocalServer>)> {
+    async fn prepare(&self, slot: &OnceLock<Arc<dyn Browser>>) -> Result<(Agent, Vec<LocalServer>)> {
         if !(1..=LONGEST_TASK).contains(&self.task.trim().chars().count()) {
             return Err(Error::Input(format!("the task must have from 1 to {LONGEST_TASK} characters: say what is to be done")));
         }
@@ -192,7 +201,9 @@ impl Job {
         let (env, url) = (Env::load()?, crate::address::start(&self.start_url)?);
         let (prompts, files) = (Arc::new(Prompts::load(self.prompts.as_deref())?), Files::new(&self.allowed_files, &self.download_dir)?);
         let browsing = async {
-            let mut page = Page::launch(&self.browser, &env, files).await?;
+            let launch = Launch { options: &self.browser, env: &env, reporter: &self.reporter, scripts: SCRIPTS, time_limit: self.timeout };
+            let browser = browser::open(&launch).await?;
+            let mut page = Page::new(slot.get_or_init(|| browser).clone(), files);
             page.open(&url).await.map(|()| page)
         };
         let ((askers, servers), page) = tokio::try_join!(biased; self.askers(&env, prompts), browsing)?;

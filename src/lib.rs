@@ -40,7 +40,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// For implementing [`Model`].
 pub use async_trait::async_trait;
-pub use browser::BrowserOptions;
+pub use browser::{Backend, BrowserKind, BrowserOptions};
 pub use error::Error;
 pub use event::{Cost, Event, Events, Phases, Subgoal};
 pub use job::{Canceller, Job, browse_url};

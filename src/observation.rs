@@ -2,11 +2,12 @@
 
 use serde::Serialize;
 
-use crate::browser::BrowserOptions;
+use crate::browser::{self, BrowserOptions, Launch};
+use crate::event::Reporter;
 use crate::env::Env;
 use crate::error::Result;
 use crate::marks::{Canvas, Mark};
-use crate::page::Page;
+use crate::page::{Page, SCRIPTS};
 use crate::policy::Files;
 
 /// One look at a page.
@@ -32,7 +33,9 @@ pub struct Observation {
 /// If there is no browser, or the page cannot be opened.
 pub async fn observe(url: &str, browser: &BrowserOptions) -> Result<Observation> {
     let url = crate::address::start(url)?;
-    let mut page = Page::launch(browser, &Env::load()?, Files::default()).await?;
+    let launch = Launch { options: browser, env: &Env::load()?, reporter: &Reporter::default(), scripts: SCRIPTS, time_limit: None };
+    let browser = browser::open(&launch).await?;
+    let mut page = Page::new(browser.clone(), Files::default());
     let look = async {
         page.open(&url).await?;
         let view = page.observe(true).await?;
@@ -40,6 +43,6 @@ pub async fn observe(url: &str, browser: &BrowserOptions) -> Result<Observation>
         Ok(Observation { url: view.url.clone(), title: view.title.clone(), text: view.listing(), marks: view.marks.clone(), png })
     };
     let observation = look.await;
-    page.close().await;
+    browser.close().await;
     observation
 }

@@ -12,6 +12,8 @@ pub(crate) struct State {
     /// Oldest first.
     pub tabs: Vec<Tab>,
     pub downloads: Vec<Download>,
+    /// What a backend has to tell the model or the user. The page layer takes them.
+    pub notes: Vec<String>,
     /// Why the browser can no longer be used.
     pub gone: Option<String>,
 }
@@ -103,6 +105,12 @@ impl Board {
 
     pub(crate) fn write_tab(&self, id: &str, change: impl FnOnce(&mut Tab)) {
         self.write(|state| state.tabs.iter_mut().find(|tab| tab.id == id).map_or((), change));
+    }
+
+    pub(crate) fn take_notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        self.write(|state| notes = std::mem::take(&mut state.notes));
+        notes
     }
 
     /// Waits until `look` finds something. The caller supplies the deadline.

@@ -131,6 +131,12 @@ impl Key {
         }
     }
 
+    /// The character by which WebDriver knows it.
+    pub(super) fn webdriver_value(&self) -> String {
+        let function = (112..=123).contains(&self.key_code).then(|| char::from_u32(0xe031 + self.key_code - 112)).flatten();
+        NAMED.iter().find(|(key, ..)| *key == self.key).map(|(_, _, value, _)| *value).or(function).map_or(self.key.clone(), String::from)
+    }
+
     /// What pressing it types, if anything.
     pub(super) fn text(&self) -> Option<&str> {
         match self.key.as_str() {

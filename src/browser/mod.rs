@@ -3,8 +3,11 @@
 mod board;
 mod cdp;
 mod input;
+mod lease;
 pub(crate) mod locate;
 mod options;
+mod steel;
+mod webdriver;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,11 +15,12 @@ use std::sync::Arc;
 use async_trait::async_trait;
 pub(crate) use board::{Board, Dialog, DialogKind, Download, DownloadState, State, Tab};
 pub(crate) use input::{Button, Input, Key};
-pub use options::BrowserOptions;
+pub use options::{Backend, BrowserKind, BrowserOptions};
 use url::Url;
 
 use crate::env::Env;
 use crate::error::Error;
+use crate::event::Reporter;
 
 /// A document's place: a tab, or a frame in it. A tab's own frame has the tab's id.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -83,10 +87,11 @@ pub(crate) trait Browser: Send + Sync {
     async fn child_frame(&self, frame: &Frame, element: u64) -> Result<Option<Frame>>;
     /// Hands the probe the closed shadow roots of the elements it suspects. True if there were any.
     async fn reveal_roots(&self, frame: &Frame) -> Result<bool>;
-    async fn set_files(&self, frame: &Frame, element: u64, files: &[PathBuf]) -> Result<()>;
+    /// False if the browser cannot be given a path, so that the content has to go through the page.
+    async fn set_files(&self, frame: &Frame, element: u64, files: &[PathBuf]) -> Result<bool>;
 
-    /// Sends trusted input, in order.
-    async fn input(&self, tab: &str, events: &[Input]) -> Result<()>;
+    /// Sends trusted input to a tab, in order. `focus` is its frame that text goes to.
+    async fn input(&self, focus: &Frame, events: &[Input]) -> Result<()>;
     /// The viewport, as JPEG or PNG.
     async fn screenshot(&self, tab: &str) -> Result<Vec<u8>>;
     async fn answer_dialog(&self, tab: &str, accept: bool, text: Option<&str>) -> Result<()>;
@@ -99,9 +104,36 @@ pub(crate) trait Browser: Send + Sync {
     async fn close(&self);
 }
 
-/// Starts the browser that `options` ask for, with one blank tab.
-pub(crate) async fn open(options: &BrowserOptions, env: &Env, scripts: Scripts) -> Result<Arc<dyn Browser>, Error> {
+/// All that it takes to get a browser.
+pub(crate) struct Launch<'a> {
+    pub options: &'a BrowserOptions,
+    pub env: &'a Env,
+    pub reporter: &'a Reporter,
+    pub scripts: Scripts,
+    /// How long the run may take, if that is known.
+    pub time_limit: Option<std::time::Duration>,
+}
+
+/// Gets the browser that the options ask for, with one blank tab.
+pub(crate) async fn open(launch: &Launch<'_>) -> Result<Arc<dyn Browser>, Error> {
+    let options = launch.options;
     options.check()?;
-    let program = locate::browser(options, env)?;
-    Ok(Arc::new(cdp::launch(&program, options, scripts).await?))
+    if options.steel {
+        let (url, lease) = steel::rent(launch).await?;
+        return Ok(Arc::new(cdp::attach(url, Some(lease), launch).await?));
+    }
+    if let Some(url) = &options.cdp_url {
+        return Ok(Arc::new(cdp::attach(options::service_url("--cdp-url", url, &["ws", "wss", "http", "https"])?, None, launch).await?));
+    }
+    if let Some(url) = &options.webdriver_url {
+        return webdriver::connect(options::service_url("--webdriver-url", url, &["http", "https"])?, launch).await;
+    }
+    let installed = locate::browser(options, launch.env)?;
+    if options.kind.is_none() && options.path.is_none() && installed.kind == BrowserKind::Firefox {
+        launch.reporter.notice("no Chromium was found, so Firefox is used".into());
+    }
+    match installed.driver(options, launch.env)? {
+        Some(driver) => webdriver::start(&installed, &driver, launch).await,
+        None => Ok(Arc::new(cdp::launch(&installed.program, launch).await?)),
+    }
 }

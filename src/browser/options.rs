@@ -1,38 +1,180 @@
 //! Which browser to use, and how.
 
+use std::fmt;
 use std::path::PathBuf;
+use std::str::FromStr;
+
+use url::Url;
 
 use crate::error::{Error, Result};
 
 const SIDES: std::ops::RangeInclusive<u32> = 200..=4096;
 
 /// Which browser to use, and how. Start from `default()` and set the fields that differ.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct BrowserOptions {
+    /// Without it, an installed Chromium, Chrome or Edge is used, or else Firefox.
+    pub kind: Option<BrowserKind>,
+    /// Without it, CDP is used for a browser that speaks it.
+    pub backend: Option<Backend>,
     /// The browser's program. Without it, an installed one is looked for.
     pub path: Option<PathBuf>,
     /// Whether to show the browser's window.
     pub headed: bool,
     /// Width and height of the page in CSS pixels, each from 200 to 4096.
     pub viewport: (u32, u32),
+    /// A proxy, such as `http://proxy.example:3128` or `socks5://localhost:1080`.
+    pub proxy: Option<String>,
+    /// The `User-Agent` to send.
+    pub user_agent: Option<String>,
+    /// A language tag, such as `de-DE`.
+    pub locale: Option<String>,
+    /// Further arguments for the browser's program.
+    pub args: Vec<String>,
+    /// A running Chromium to work in: `ws://`, `wss://`, `http://` or `https://`.
+    pub cdp_url: Option<String>,
+    /// Names and values of headers to send when connecting to `cdp_url`.
+    pub cdp_headers: Vec<(String, String)>,
+    /// A Selenium Grid, or a service like it, to get the browser from.
+    pub webdriver_url: Option<String>,
+    /// WebDriver capabilities, which are merged over ours.
+    pub capabilities: serde_json::Map<String, serde_json::Value>,
+    /// Whether to rent a browser from Steel, with `STEEL_API_KEY`.
+    pub steel: bool,
+}
+
+/// A browser.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BrowserKind {
+    /// Chromium.
+    Chromium,
+    /// Google Chrome.
+    Chrome,
+    /// Microsoft Edge.
+    Edge,
+    /// Firefox.
+    Firefox,
+    /// WebKitGTK on Linux, and Safari on macOS.
+    Webkit,
+}
+
+/// The protocol that a browser is driven with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// The Chrome DevTools Protocol.
+    Cdp,
+    /// WebDriver, with BiDi where the browser has it.
+    WebDriver,
+}
+
+impl BrowserKind {
+    const ALL: [Self; 5] = [Self::Chromium, Self::Chrome, Self::Edge, Self::Firefox, Self::Webkit];
+
+    pub(crate) fn speaks_cdp(self) -> bool {
+        matches!(self, Self::Chromium | Self::Chrome | Self::Edge)
+    }
+}
+
+impl fmt::Display for BrowserKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl FromStr for BrowserKind {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let known = Self::ALL.into_iter().find(|kind| kind.to_string().eq_ignore_ascii_case(name));
+        known.ok_or_else(|| Error::Input("choose chromium, chrome, edge, firefox or webkit".into()))
+    }
+}
+
+impl FromStr for Backend {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name.to_lowercase().as_str() {
+            "cdp" => Ok(Self::Cdp),
+            "webdriver" => Ok(Self::WebDriver),
+            _ => Err(Error::Input("choose cdp or webdriver".into())),
+        }
+    }
 }
 
 impl Default for BrowserOptions {
     fn default() -> Self {
-        Self { path: None, headed: false, viewport: (1280, 720) }
+        Self {
+            kind: None,
+            backend: None,
+            path: None,
+            headed: false,
+            viewport: (1280, 720),
+            proxy: None,
+            user_agent: None,
+            locale: None,
+            args: Vec::new(),
+            cdp_url: None,
+            cdp_headers: Vec::new(),
+            webdriver_url: None,
+            capabilities: serde_json::Map::new(),
+            steel: false,
+        }
     }
 }
 
+/// Leaves out the addresses, headers and capabilities, which may hold credentials.
+impl fmt::Debug for BrowserOptions {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut shown = formatter.debug_struct("BrowserOptions");
+        shown.field("kind", &self.kind).field("backend", &self.backend).field("path", &self.path);
+        shown.field("headed", &self.headed).field("viewport", &self.viewport).finish_non_exhaustive()
+    }
+}
+
+/// Parses a service's address. The error does not repeat it, since it may hold a credential.
+pub(super) fn service_url(flag: &str, typed: &str, schemes: &[&str]) -> Result<Url> {
+    let parsed = if typed.contains("://") { Url::parse(typed.trim()) } else { Url::parse(&format!("http://{}", typed.trim())) };
+    let usable = parsed.ok().filter(|url| schemes.contains(&url.scheme()) && url.has_host());
+    usable.ok_or_else(|| Error::Input(format!("{flag} is not a usable address: it should start with {}://", schemes.join("://, "))))
+}
+
 impl BrowserOptions {
+    /// Whether the browser is started by someone else.
+    pub(crate) fn is_remote(&self) -> bool {
+        self.cdp_url.is_some() || self.webdriver_url.is_some() || self.steel
+    }
+
+    pub(super) fn proxy_url(&self) -> Result<Option<Url>> {
+        self.proxy.as_ref().map(|proxy| service_url("--proxy", proxy, &["http", "socks5"])).transpose()
+    }
+
+    /// The proxy without its credentials, as Chromium takes it.
+    pub(super) fn proxy_server(&self) -> Option<String> {
+        self.proxy_url().ok().flatten().as_ref().map(crate::address::service)
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         let (width, height) = self.viewport;
-        if !SIDES.contains(&width) || !SIDES.contains(&height) {
-            return Err(Error::Input(format!("a viewport of {width}x{height} cannot be used: each side must be from 200 to 4096")));
-        }
-        if self.headed && !super::locate::has_display() {
-            return Err(Error::Input("there is no display to show a window on: drop --headed, or run under xvfb-run".into()));
-        }
-        Ok(())
+        let (over_cdp, foreign) = (self.cdp_url.is_some() || self.steel, self.kind.is_some_and(|kind| !kind.speaks_cdp()));
+        let webdriver = self.backend == Some(Backend::WebDriver) || self.webdriver_url.is_some() || foreign;
+        let is_tag = |tag: &String| tag.split('-').all(|part| (1..=8).contains(&part.len()) && part.chars().all(|c| c.is_ascii_alphanumeric()));
+        let is_header = |text: &String| !text.is_empty() && text.chars().all(|c| c == ' ' || c.is_ascii_graphic());
+        let faults = [
+            (!SIDES.contains(&width) || !SIDES.contains(&height), "each side of the viewport must be from 200 to 4096"),
+            (self.cdp_url.is_some() && self.steel, "--cdp-url and --steel each name a browser: give one"),
+            (webdriver && (over_cdp || self.backend == Some(Backend::Cdp)), "CDP drives only Chromium, Chrome and Edge, and not through WebDriver"),
+            (!webdriver && !self.capabilities.is_empty(), "--capabilities needs --webdriver-url or --backend webdriver"),
+            (self.cdp_url.is_none() && !self.cdp_headers.is_empty(), "--cdp-header needs --cdp-url"),
+            (over_cdp && (self.path.is_some() || !self.args.is_empty()), "a running browser takes no --browser-path or --browser-arg"),
+            (!self.locale.iter().all(is_tag), "--locale is not a language tag: write it like de-DE"),
+            (!self.user_agent.iter().all(is_header), "--user-agent must be one line of ASCII text"),
+            (self.headed && !self.is_remote() && !super::locate::has_display(), "there is no display for a window: drop --headed, or use xvfb-run"),
+        ];
+        self.proxy_url()?;
+        faults.iter().find(|(holds, _)| *holds).map_or(Ok(()), |(_, why)| Err(Error::Input((*why).into())))
     }
 }

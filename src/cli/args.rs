@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use browse_url::{BrowserOptions, Job};
+use browse_url::{Backend, BrowserKind, BrowserOptions, Error, Job, internal};
 use clap::{Args, Parser, Subcommand, value_parser};
 
 const EXAMPLES: &str = "\
@@ -79,6 +79,12 @@ pub struct ModelArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Browser")]
 pub struct BrowserArgs {
+    /// chromium, chrome, edge, firefox or webkit [default: an installed Chromium, else Firefox]
+    #[arg(long, value_name = "NAME")]
+    browser: Option<BrowserKind>,
+    /// cdp or webdriver [default: cdp where the browser has it]
+    #[arg(long, value_name = "NAME")]
+    backend: Option<Backend>,
     /// The browser's program [default: an installed one]
     #[arg(long, value_name = "PATH")]
     browser_path: Option<PathBuf>,
@@ -88,6 +94,33 @@ pub struct BrowserArgs {
     /// The size of the page
     #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = viewport)]
     viewport: (u32, u32),
+    /// An http:// or socks5:// proxy for the browser
+    #[arg(long, value_name = "URL")]
+    proxy: Option<String>,
+    /// The User-Agent to send
+    #[arg(long, value_name = "TEXT")]
+    user_agent: Option<String>,
+    /// The language to ask for, such as de-DE
+    #[arg(long, value_name = "TAG")]
+    locale: Option<String>,
+    /// A further argument for the browser's program; repeats
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    browser_arg: Vec<String>,
+    /// Work in a running Chromium, at ws://, wss:// or http://
+    #[arg(long, value_name = "URL")]
+    cdp_url: Option<String>,
+    /// A header for --cdp-url; repeats
+    #[arg(long, value_name = "NAME: VALUE")]
+    cdp_header: Vec<String>,
+    /// Get the browser from a Selenium Grid or a service like it
+    #[arg(long, value_name = "URL")]
+    webdriver_url: Option<String>,
+    /// WebDriver capabilities: a JSON object, or a file with one
+    #[arg(long, value_name = "JSON|FILE")]
+    capabilities: Option<String>,
+    /// Rent a browser from Steel, with STEEL_API_KEY
+    #[arg(long)]
+    steel: bool,
 }
 
 #[derive(Args)]
@@ -139,12 +172,24 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl BrowserArgs {
-    pub fn options(&self) -> BrowserOptions {
+    /// Headers and capabilities are read here, since the parser's errors would repeat the credentials in them.
+    pub fn options(&self) -> Result<BrowserOptions, Error> {
         let mut options = BrowserOptions::default();
         options.path.clone_from(&self.browser_path);
         options.headed = self.headed;
-        options.viewport = self.viewport;
-        options
+        (options.kind, options.backend, options.viewport, options.steel) = (self.browser, self.backend, self.viewport, self.steel);
+        (options.proxy, options.user_agent, options.locale) = (self.proxy.clone(), self.user_agent.clone(), self.locale.clone());
+        (options.args, options.cdp_url, options.webdriver_url) = (self.browser_arg.clone(), self.cdp_url.clone(), self.webdriver_url.clone());
+        for header in &self.cdp_header {
+            let (name, value) = header.split_once(':').ok_or_else(|| Error::Input("write --cdp-header like \"Name: value\"".into()))?;
+            options.cdp_headers.push((name.into(), value.into()));
+        }
+        if let Some(given) = &self.capabilities {
+            let json = if given.trim_start().starts_with('{') { given.clone() } else { internal::read_file(given.as_ref())? };
+            let invalid = |why: serde_json::Error| Error::Input(format!("--capabilities is not a JSON object: see line {}, column {}", why.line(), why.column()));
+            options.capabilities = serde_json::from_str(&json).map_err(invalid)?;
+        }
+        Ok(options)
     }
 }
 
@@ -154,8 +199,8 @@ fn with<T>(job: Job, values: impl IntoIterator<Item = T>, set: fn(Job, T) -> Job
 }
 
 impl JobArgs {
-    pub fn job(&self, task: &str, start_url: &str) -> Job {
-        let job = Job::new(task, start_url).browser(self.browser.options()).max_steps(self.max_steps);
+    pub fn job(&self, task: &str, start_url: &str) -> Result<Job, Error> {
+        let job = Job::new(task, start_url).browser(self.browser.options()?).max_steps(self.max_steps);
         let job = job.screenshots(!self.no_screenshots).download_dir(&self.download_dir);
         let job = with(job, &self.model.model, Job::model);
         let job = with(job, &self.model.base_url, Job::base_url);
@@ -163,6 +208,6 @@ impl JobArgs {
         let job = with(job, &self.prompts, Job::prompts);
         let job = with(job, self.token_budget, Job::token_budget);
         let job = with(job, self.timeout, Job::timeout);
-        with(job, &self.allow_file, Job::allow_file)
+        Ok(with(job, &self.allow_file, Job::allow_file))
     }
 }

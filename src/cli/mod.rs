@@ -43,7 +43,7 @@ pub async fn main() -> u8 {
 
 async fn dispatch(cli: Cli) -> Result<u8, Error> {
     match cli.command {
-        None => run::run(cli.options.job(&cli.task.unwrap_or_default(), &cli.start_url.unwrap_or_default()), &cli.options).await,
+        None => run::run(cli.options.job(&cli.task.unwrap_or_default(), &cli.start_url.unwrap_or_default())?, &cli.options).await,
         Some(Command::Demo(options)) => demo::run(&options).await,
         Some(Command::Observe(args)) => unless_interrupted(observe::run(&args)).await,
         Some(Command::Doctor(args)) => unless_interrupted(doctor::run(&args)).await,

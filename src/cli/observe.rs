@@ -14,7 +14,7 @@ pub async fn run(args: &ObserveArgs) -> Result<u8, Error> {
     if !folder.is_dir() || out.is_dir() || !out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
         return Err(Error::Input(format!("--out {} cannot be used: name a .png file in a folder that exists", out.display())));
     }
-    let observation = browse_url::observe(&args.url, &args.browser.options()).await?;
+    let observation = browse_url::observe(&args.url, &args.browser.options()?).await?;
     match &observation.png {
         Some(png) => {
             internal::write_file(&out, png)?;

@@ -20,8 +20,7 @@ use url::Url;
 pub(crate) use view::View;
 
 use self::watch::Fault;
-use crate::browser::{self, Browser, BrowserOptions, Frame, Scripts};
-use crate::env::Env;
+use crate::browser::{Browser, Frame, Scripts};
 use crate::error::{Error, Result};
 use crate::lock;
 use crate::policy::Files;
@@ -33,7 +32,7 @@ macro_rules! probe_of {
     };
 }
 
-const SCRIPTS: Scripts = Scripts {
+pub(crate) const SCRIPTS: Scripts = Scripts {
     probe: probe_of!(
         "dom", "bridge", "strays", "names", "signs", "walk", "reach", "listing", "ticking", "observe", "settle", "identity", "aim",
         "fields", "choices", "scroll", "entry"
@@ -63,10 +62,10 @@ pub(crate) struct Page {
 }
 
 impl Page {
-    pub(crate) async fn launch(options: &BrowserOptions, env: &Env, files: Files) -> Result<Self> {
-        let browser = browser::open(options, env, SCRIPTS).await?;
+    /// The browser must have been opened with [`SCRIPTS`]. Whoever opened it closes it.
+    pub(crate) fn new(browser: Arc<dyn Browser>, files: Files) -> Self {
         let tabs = browser.board().read(tabs::Tabs::new);
-        Ok(Self {
+        Self {
             browser,
             tabs,
             view: Arc::default(),
@@ -77,7 +76,7 @@ impl Page {
             told_downloads: HashMap::new(),
             waited: Default::default(),
             files,
-        })
+        }
     }
 
     /// Opens the start page. One that cannot be reached is bad input.
@@ -104,11 +103,8 @@ impl Page {
     }
 
     pub(crate) fn take_notices(&self) -> Vec<String> {
+        self.browser.board().take_notes().into_iter().for_each(|note| self.notice(note));
         std::mem::take(&mut lock(&self.notices))
-    }
-
-    pub(crate) async fn close(&self) {
-        self.browser.close().await;
     }
 
     fn notice(&self, text: String) {

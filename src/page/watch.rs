@@ -128,6 +128,11 @@ impl Page {
 
     /// Sends input to the current tab. Input that opens a dialog or closes the tab has arrived.
     pub(super) async fn send(&self, events: &[Input]) -> Outcome<()> {
-        unless_interrupted(self.watched(self.browser.input(&self.tabs.current, events)).await).map(drop)
+        self.send_to(&self.top(), events).await
+    }
+
+    /// The same, for input with text for the frame that has the focus.
+    pub(super) async fn send_to(&self, focus: &Frame, events: &[Input]) -> Outcome<()> {
+        unless_interrupted(self.watched(self.browser.input(focus, events)).await).map(drop)
     }
 }

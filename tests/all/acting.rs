@@ -278,3 +278,13 @@ async fn a_hung_tab_is_replaced() {
     has(&run.effects[0], "the page stopped answering, so it was opened again");
     assert_eq!(run.told, ["alive"]);
 }
+
+#[tokio::test]
+async fn the_proxy_the_user_agent_and_the_locale_are_used() {
+    let site = Site::new("<script>tell(location.host + ' ' + navigator.userAgent + ' ' + navigator.language)</script>").await;
+    let (script, mut options) = (Script::new([]), browser());
+    (options.proxy, options.user_agent, options.locale) = (Some(site.origin.clone()), Some("Tester/1".into()), Some("de-DE".into()));
+    browse_url::Job::new("Look.", "http://shop.test/").custom_model(script).browser(options).run().await.unwrap();
+    assert_eq!(site.told(), ["shop.test Tester/1 de-DE"]);
+    has(&site.requests(), "\"accept-language\": \"de");
+}

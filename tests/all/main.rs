@@ -2,6 +2,7 @@
 
 mod acting;
 mod agents;
+mod browsers;
 mod command_line;
 mod providers;
 mod seeing;

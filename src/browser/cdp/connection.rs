@@ -105,6 +105,14 @@ impl Connection {
         lock(&self.waiters).retain(|_, waiter| waiter.session != session);
     }
 
+    pub(super) fn is_open(&self) -> bool {
+        lock(&self.outgoing).is_ok()
+    }
+
+    pub(super) fn resume(&self, outgoing: mpsc::UnboundedSender<String>) {
+        *lock(&self.outgoing) = Ok(outgoing);
+    }
+
     /// Fails every command, now and from now on.
     pub(super) fn end(&self, error: BrowserError) {
         *lock(&self.outgoing) = Err(error.clone());

@@ -1,6 +1,6 @@
 //! Follows CDP's events: sets up each new tab and frame, and keeps the board and the table of worlds current.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use futures_util::future::{self, BoxFuture, FutureExt};
 use serde_json::{Value, json};
@@ -35,6 +35,26 @@ pub(super) struct Registry {
     pub worlds: HashMap<String, World>,
     /// Whether the window that a page last opened has somewhere to go.
     popup_navigates: bool,
+    /// In someone else's browser, the tabs that we or our pages opened.
+    pub ours: HashSet<String>,
+    /// Our own cookies and storage in someone else's browser, if we need them.
+    pub context: Option<String>,
+}
+
+impl Registry {
+    pub(super) fn forget_sessions(&mut self) {
+        self.targets.clear();
+        self.worlds.clear();
+    }
+
+    /// Whether a tab that was attached to is one to work in, and is not attached already.
+    fn claims(&mut self, info: &Value, guest: bool) -> bool {
+        let id = text(&info["targetId"]);
+        if self.ours.contains(text(&info["openerId"])) || self.context.as_ref().is_some_and(|context| info["browserContextId"] == **context) {
+            self.ours.insert(id.into());
+        }
+        info["subtype"].is_null() && (!guest || self.ours.contains(id)) && !self.targets.values().any(|target| target.id == id)
+    }
 }
 
 fn text(value: &Value) -> &str {
@@ -78,7 +98,7 @@ impl Shared {
         let (id, opener) = (text(&info["targetId"]), info["openerId"].as_str());
         let tell = |method, params| self.connection.tell(session, method, params);
         let tab = match text(&info["type"]) {
-            "page" if info["subtype"].is_null() => Some(id.to_owned()),
+            "page" if lock(&self.registry).claims(info, self.settings.guest) => Some(id.to_owned()),
             "iframe" => lock(&self.registry).targets.get(parent).map(|target| target.tab.clone()),
             _ => None,
         };
@@ -94,8 +114,14 @@ impl Shared {
         tell("Page.addScriptToEvaluateOnNewDocument", json!({ "source": scripts.tracker, "runImmediately": true }));
         tell("Network.enable", json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 0 }));
         tell("Target.setAutoAttach", super::auto_attach("iframe"));
+        let options = &self.settings.options;
+        if options.user_agent.is_some() || options.locale.is_some() {
+            let (agent, locale) = (options.user_agent.as_deref().unwrap_or_default(), options.locale.as_deref().unwrap_or_default());
+            tell("Emulation.setUserAgentOverride", json!({ "userAgent": agent, "acceptLanguage": locale }));
+            tell("Emulation.setLocaleOverride", json!({ "locale": locale }));
+        }
         if tab == id {
-            let (width, height) = self.settings.viewport;
+            let (width, height) = options.viewport;
             tell(
                 "Emulation.setDeviceMetricsOverride",
                 json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false }),
@@ -152,10 +178,24 @@ impl Shared {
         }
     }
 
+    /// The user's own browser keeps its download, so we take a copy.
+    fn staged(&self, id: &str, saved_as: Option<&str>) -> DownloadState {
+        let staged = self.settings.downloads.join(id);
+        let copy = |saved| std::fs::create_dir_all(&self.settings.downloads).and_then(|()| std::fs::copy(saved, &staged)).is_ok();
+        if self.settings.local && (staged.exists() || saved_as.is_some_and(copy)) {
+            return DownloadState::Finished(staged);
+        }
+        DownloadState::Failed("it stays on the browser's machine, as CDP cannot carry it; use a local Chromium or --webdriver-url".into())
+    }
+
     fn download_changed(&self, Event { method, params, .. }: &Event) {
-        let id = text(&params["guid"]);
+        let (id, frame) = (text(&params["guid"]), text(&params["frameId"]));
+        let ours = {
+            let registry = lock(&self.registry);
+            !self.settings.guest || registry.ours.contains(frame) || registry.worlds.contains_key(frame)
+        };
         self.board.write(|state| {
-            if method == "Browser.downloadWillBegin" {
+            if method == "Browser.downloadWillBegin" && ours {
                 state.downloads.push(Download {
                     id: id.into(),
                     name: text(&params["suggestedFilename"]).into(),
@@ -164,7 +204,7 @@ impl Shared {
                 state.tabs.iter_mut().filter(|tab| tab.id == params["frameId"]).for_each(|tab| tab.navigating = false);
             } else if let Some(download) = state.downloads.iter_mut().find(|download| download.id == id) {
                 download.state = match text(&params["state"]) {
-                    "completed" => DownloadState::Finished(self.settings.downloads.join(id)),
+                    "completed" => self.staged(id, params["filePath"].as_str()),
                     "canceled" => DownloadState::Failed("it was broken off".into()),
                     _ => DownloadState::Running,
                 };

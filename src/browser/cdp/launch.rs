@@ -9,9 +9,10 @@ use tokio::process::Command;
 use tokio::sync::mpsc;
 
 use super::connection::Link;
-use super::{Cdp, Settings};
-use crate::browser::{BrowserOptions, Scripts};
+use super::{Cdp, Holding, Settings};
+use crate::browser::{Browser, BrowserError, BrowserOptions, Launch};
 use crate::error::{Error, Result};
+use crate::lock;
 use crate::os::{self, Process, Scratch};
 
 const START_LIMIT: Duration = Duration::from_secs(30);
@@ -44,10 +45,13 @@ const FLAGS: &[&str] = &[
 ];
 
 /// The command line that both backends start a Chromium with.
-pub(in crate::browser) fn arguments(options: &BrowserOptions, profile: &Path) -> Vec<String> {
+pub(in crate::browser) fn arguments(options: &BrowserOptions, profile: Option<&Path>) -> Vec<String> {
     let (width, height) = options.viewport;
     let mut arguments: Vec<_> = FLAGS.iter().map(|flag| (*flag).to_owned()).collect();
-    arguments.push(format!("--user-data-dir={}", profile.display()));
+    arguments.extend(profile.map(|profile| format!("--user-data-dir={}", profile.display())));
+    arguments.extend(options.proxy_server().map(|proxy| format!("--proxy-server={proxy}")));
+    arguments.extend(options.user_agent.as_ref().map(|agent| format!("--user-agent={agent}")));
+    arguments.extend(options.locale.as_ref().map(|locale| format!("--accept-lang={locale}")));
     arguments.push(format!("--window-size={width},{}", height + 140));
     if !options.headed {
         arguments.extend(["--headless", "--disable-gpu", "--mute-audio"].map(String::from));
@@ -56,23 +60,27 @@ pub(in crate::browser) fn arguments(options: &BrowserOptions, profile: &Path) ->
     if os::is_root() {
         arguments.push("--no-sandbox".into());
     }
+    arguments.extend(options.args.iter().cloned());
     arguments
 }
 
-pub(in crate::browser) async fn launch(program: &Path, options: &BrowserOptions, scripts: Scripts) -> Result<Cdp> {
+pub(in crate::browser) async fn launch(program: &Path, launch: &Launch<'_>) -> Result<Cdp> {
     let scratch = Scratch::new()?;
     let mut command = Command::new(program);
-    command.args(arguments(options, &scratch.path().join("profile"))).args(["--remote-debugging-pipe", "about:blank"]);
+    command.args(arguments(launch.options, Some(&scratch.path().join("profile")))).args(["--remote-debugging-pipe", "about:blank"]);
     command.env("TMPDIR", scratch.path());
     let cannot = |why: String| Error::Browser(format!("{} did not start: {why}", program.display()));
     let (to_browser, from_browser) = os::protocol_pipes(&mut command).map_err(|error| cannot(error.to_string()))?;
     let process = Process::start(command, &scratch.path().join("browser.log")).map_err(|error| cannot(error.to_string()))?;
 
-    let settings = Settings { scripts, viewport: options.viewport, downloads: scratch.path().join("downloads") };
-    let mut browser = Cdp::new(link(to_browser, from_browser), settings);
-    match tokio::time::timeout(START_LIMIT, browser.adopt_all()).await {
+    let browser = Cdp::new(link(to_browser, from_browser), Settings::new(launch, scratch.path()), None);
+    let first_tab = async {
+        browser.shared.follow_targets().await?;
+        browser.board().until(|state| state.gone.clone().map(|why| Err(BrowserError::Gone(why))).or(state.tabs.first().map(|_| Ok(())))).await
+    };
+    match tokio::time::timeout(START_LIMIT, first_tab).await {
         Ok(Ok(())) => {
-            browser.own(process, scratch);
+            *lock(&browser.holding) = Some(Holding { process: Some(process), lease: None, scratch });
             Ok(browser)
         }
         Ok(Err(_)) => Err(cannot(process.last_words())),

@@ -1,25 +1,29 @@
 //! Chromium over the DevTools protocol.
 
+mod attach;
 mod connection;
 mod events;
 mod input;
 mod launch;
+mod link;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use futures_util::future::try_join_all;
-pub(super) use launch::launch;
+pub(super) use attach::attach;
+use futures_util::future::{join_all, try_join_all};
+pub(super) use launch::{arguments, launch};
 use serde_json::{Value, json};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 use url::Url;
 
 use self::connection::{Connection, Link};
 use self::events::{Registry, World};
-use super::{Board, Browser, BrowserError, CALL_PROBE, Frame, Input, Result, Scripts};
+use super::lease::Lease;
+use super::{Board, Browser, BrowserError, BrowserOptions, CALL_PROBE, Frame, Input, Launch, Result, Scripts};
 use crate::lock;
 use crate::os::{Process, Scratch};
 
@@ -29,82 +33,95 @@ const WORLD_WAIT: Duration = Duration::from_millis(150);
 
 struct Settings {
     scripts: Scripts,
-    viewport: (u32, u32),
+    options: BrowserOptions,
     /// Where the browser puts downloads, each under its id.
     downloads: PathBuf,
+    /// The browser is someone else's, and only the tabs that we open are ours.
+    guest: bool,
+    /// The browser sees this machine's files.
+    local: bool,
+}
+
+impl Settings {
+    fn new(launch: &Launch, scratch: &Path) -> Self {
+        Self { scripts: launch.scripts.clone(), options: launch.options.clone(), downloads: scratch.join("downloads"), guest: false, local: true }
+    }
 }
 
 /// What the commands and the task that reads events both use.
 struct Shared {
     connection: Connection,
+    /// False while the connection is being made again.
+    linked: watch::Sender<bool>,
     board: Board,
     registry: Mutex<Registry>,
     new_world: Notify,
     settings: Settings,
 }
 
+/// What has to be ended or given back.
+struct Holding {
+    process: Option<Process>,
+    lease: Option<Lease>,
+    scratch: Scratch,
+}
+
 pub(super) struct Cdp {
     shared: Arc<Shared>,
     devices: Mutex<input::Devices>,
-    /// The browser and its temporary folder, if we started it.
-    owned: Mutex<Option<(Process, Scratch)>>,
+    holding: Mutex<Option<Holding>>,
 }
 
 fn auto_attach(kind: &str) -> Value {
     json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{ "type": kind }] })
 }
 
+impl Drop for Cdp {
+    fn drop(&mut self) {
+        self.leave();
+        self.shared.connection.end(BrowserError::Stale);
+    }
+}
+
 impl Cdp {
-    fn new(Link { outgoing, mut incoming }: Link, settings: Settings) -> Self {
-        let connection = Connection::new(outgoing);
-        let shared =
-            Arc::new(Shared { connection, board: Board::default(), registry: Mutex::default(), new_world: Notify::new(), settings });
-        let reader = shared.clone();
-        // Events are handled in step with replies, so a reply never overtakes what was reported before it.
-        tokio::spawn(async move {
-            while let Some(message) = incoming.recv().await {
-                if let Some(event) = reader.connection.receive(&message, events::wanted) {
-                    reader.handle(&event);
-                }
-            }
-            let why = "it closed or crashed";
-            reader.board.write(|state| state.gone = Some(why.into()));
-            reader.connection.end(BrowserError::Gone(why.into()));
-        });
-        Self { shared, devices: Mutex::default(), owned: Mutex::default() }
+    fn new(Link { outgoing, incoming }: Link, settings: Settings, dialer: Option<attach::Dialer>) -> Self {
+        let (connection, linked) = (Connection::new(outgoing), watch::Sender::new(true));
+        let shared = Arc::new(Shared { connection, linked, board: Board::default(), registry: Mutex::default(), new_world: Notify::new(), settings });
+        tokio::spawn(shared.clone().read(incoming, dialer));
+        Self { shared, devices: Mutex::default(), holding: Mutex::default() }
     }
 
-    fn own(&mut self, process: Process, scratch: Scratch) {
-        self.owned = Mutex::new(Some((process, scratch)));
-    }
-
-    /// Takes charge of every tab of a browser that we started.
-    async fn adopt_all(&self) -> Result<()> {
-        let downloads = json!({ "behavior": "allowAndName", "downloadPath": self.shared.settings.downloads, "eventsEnabled": true });
-        try_join_all([
-            self.send("", "Target.setAutoAttach", auto_attach("page")),
-            self.send("", "Target.setDiscoverTargets", json!({ "discover": true, "filter": [{ "type": "page" }] })),
-            self.send("", "Browser.setDownloadBehavior", downloads),
-        ])
-        .await?;
-        self.board().until(|state| state.gone.clone().map(|why| Err(BrowserError::Gone(why))).or(state.tabs.first().map(|_| Ok(())))).await
+    /// Closes our tabs and our context in someone else's browser, and returns the replies to come.
+    fn leave(&self) -> Vec<impl Future<Output = Result<Value>> + use<>> {
+        let (tabs, context) = {
+            let mut registry = lock(&self.shared.registry);
+            (std::mem::take(&mut registry.ours), registry.context.take())
+        };
+        let tabs = tabs.into_iter().filter(|_| self.shared.settings.guest).map(|id| self.send("", "Target.closeTarget", json!({ "targetId": id })));
+        tabs.chain(context.map(|id| self.send("", "Target.disposeBrowserContext", json!({ "browserContextId": id })))).collect()
     }
 
     fn send(&self, session: &str, method: &str, params: Value) -> impl Future<Output = Result<Value>> + use<> {
         self.shared.connection.send(session, method, params)
     }
 
+    async fn linked(&self) {
+        let _ = self.shared.linked.subscribe().wait_for(|linked| *linked).await;
+    }
+
     /// The session of a tab, or of a frame in a process of its own.
-    fn session(&self, target: &str) -> Result<String> {
+    async fn session(&self, target: &str) -> Result<String> {
+        self.linked().await;
         let registry = lock(&self.shared.registry);
         registry.targets.iter().find(|(_, known)| known.id == target).map(|(session, _)| session.clone()).ok_or(BrowserError::Stale)
     }
 
     async fn to_tab(&self, tab: &str, method: &str, params: Value) -> Result<Value> {
-        self.send(&self.session(tab)?, method, params).await
+        self.send(&self.session(tab).await?, method, params).await
     }
 
     async fn world(&self, frame: &Frame) -> Result<World> {
+        self.linked().await;
         let known = || lock(&self.shared.registry).worlds.get(&frame.id).cloned();
         let announced = async {
             loop {
@@ -168,6 +185,7 @@ impl Browser for Cdp {
     }
 
     async fn navigate(&self, tab: &str, url: &Url) -> Result<()> {
+        self.linked().await;
         let ready = lock(&self.shared.registry).targets.values().find(|target| target.id == tab).map(|target| target.ready.clone());
         ready.ok_or(BrowserError::Stale)?.await;
         let reply = self.to_tab(tab, "Page.navigate", json!({ "url": url, "transitionType": "typed" })).await?;
@@ -226,16 +244,17 @@ impl Browser for Cdp {
         Ok(!adopted.await?.is_empty())
     }
 
-    async fn set_files(&self, frame: &Frame, element: u64, files: &[PathBuf]) -> Result<()> {
+    async fn set_files(&self, frame: &Frame, element: u64, files: &[PathBuf]) -> Result<bool> {
+        if !self.shared.settings.local {
+            return Ok(false);
+        }
         let world = self.world(frame).await?;
         let node = self.node(&world, element).await?;
-        self.send(&world.session, "DOM.setFileInputFiles", json!({ "backendNodeId": node["backendNodeId"], "files": files }))
-            .await
-            .map(drop)
+        self.send(&world.session, "DOM.setFileInputFiles", json!({ "backendNodeId": node["backendNodeId"], "files": files })).await.map(|_| true)
     }
 
-    async fn input(&self, tab: &str, events: &[Input]) -> Result<()> {
-        let session = self.session(tab)?;
+    async fn input(&self, focus: &Frame, events: &[Input]) -> Result<()> {
+        let session = self.session(&focus.tab).await?;
         // Text reaches the page by another route than keys, and would overtake them; the rest is sent together.
         for run in events.chunk_by(|a, b| !matches!(a, Input::Text(_)) && !matches!(b, Input::Text(_))) {
             let commands: Vec<_> = run.iter().map(|event| lock(&self.devices).command(event)).collect();
@@ -255,8 +274,17 @@ impl Browser for Cdp {
     }
 
     async fn open_tab(&self) -> Result<String> {
-        let reply = self.send("", "Target.createTarget", json!({ "url": "about:blank" })).await?;
+        let mut params = json!({ "url": "about:blank" });
+        if let Some(context) = lock(&self.shared.registry).context.clone() {
+            params["browserContextId"] = context.into();
+        }
+        let reply = self.send("", "Target.createTarget", params).await?;
         let id = reply["targetId"].as_str().unwrap_or_default();
+        // Until its id was known, it passed for one of the user's.
+        if self.shared.settings.guest {
+            lock(&self.shared.registry).ours.insert(id.into());
+            self.send("", "Target.attachToTarget", json!({ "targetId": id, "flatten": true })).await?;
+        }
         Ok(self.board().until(|state| state.tab(id).map(|tab| tab.id.clone())).await)
     }
 
@@ -271,12 +299,17 @@ impl Browser for Cdp {
     }
 
     async fn close(&self) {
-        let owned = lock(&self.owned).take();
-        if let Some((mut process, scratch)) = owned {
+        let Some(Holding { process, lease, scratch }) = lock(&self.holding).take() else { return };
+        let _ = tokio::time::timeout(Duration::from_secs(3), join_all(self.leave())).await;
+        if let Some(mut process) = process {
             // Closing, not killing, lets the page's last requests leave.
             self.shared.connection.tell("", "Browser.close", json!({}));
             process.stop(Duration::from_secs(1)).await;
-            scratch.remove();
         }
+        self.shared.connection.end(BrowserError::Stale);
+        if let Some(lease) = lease && !lease.release().await {
+            self.board().write(|state| state.notes.push("the rented browser could not be released; it ends at its time-out".into()));
+        }
+        scratch.remove();
     }
 }

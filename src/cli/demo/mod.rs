@@ -20,7 +20,7 @@ pub async fn run(options: &JobArgs) -> Result<u8, Error> {
     let url = format!("http://{}/", listener.local_addr().map_err(cannot)?);
     tokio::spawn(axum::serve(listener, Router::new().fallback(Html(include_str!("shop.html")))).into_future());
 
-    let mut job = options.job(TASK, &url);
+    let mut job = options.job(TASK, &url)?;
     if options.model.model.is_none() {
         if options.planner_model.is_some() || options.model.base_url.is_some() {
             return Err(Error::Input("recorded replies cannot be mixed with a live model: add --model".into()));

@@ -1,15 +1,22 @@
 //! Choosing an option of a list, and a file to upload.
 
+use std::path::Path;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::typing::Pace;
-use crate::browser::Button;
+use crate::browser::{Button, Frame};
 use crate::page::Page;
 use crate::page::aim::{Aimed, Need};
 use crate::page::view::Target;
 use crate::page::watch::{Fault, Outcome, told, unless_interrupted};
 use crate::text::quote;
+
+const LARGEST_SENT: u64 = 256 << 20;
+/// Each piece has to cross a slow connection within one call's deadline.
+const PIECE: usize = 1 << 20;
 
 #[derive(Deserialize)]
 #[serde(untagged)]
@@ -88,6 +95,19 @@ impl Page {
         Ok(format!("clicked the option {}", quote(&found.label)))
     }
 
+    /// For a browser that cannot read our files.
+    async fn send_content(&self, frame: &Frame, input: u64, file: &Path) -> Outcome<()> {
+        if file.metadata().is_ok_and(|file| file.len() > LARGEST_SENT) {
+            return told(format!("this browser takes files of up to {} MB; a local Chromium takes any", LARGEST_SENT >> 20));
+        }
+        let bytes = tokio::fs::read(file).await.map_err(|why| Fault::Told(format!("the file cannot be read: {why}")))?;
+        for (at, piece) in bytes.chunks(PIECE).enumerate() {
+            self.ask::<Value>(frame, "takePiece", json!({ "first": at == 0, "base64": BASE64_STANDARD.encode(piece) })).await?;
+        }
+        let (name, kind) = (file.file_name().unwrap_or_default().to_string_lossy(), mime_guess::from_path(file).first_raw());
+        self.ask::<Value>(frame, "giveFile", json!({ "id": input, "name": name, "type": kind.unwrap_or_default() })).await.map(drop)
+    }
+
     pub(super) async fn upload(&mut self, target: &Target, path: &str) -> Outcome<String> {
         let file = self.files.upload(path).map_err(Fault::Told)?;
         let (aimed, frame) = (self.aim(target, Need::Use, true).await?, &target.place.frame);
@@ -96,7 +116,9 @@ impl Page {
             None => self.press(target, &aimed, Button::Left, 1).await?.chooser,
         };
         let Some(input) = input else { return told("it was clicked, and opened no file chooser") };
-        unless_interrupted(self.watched(self.browser.set_files(frame, input, std::slice::from_ref(&file))).await)?;
+        if unless_interrupted(self.watched(self.browser.set_files(frame, input, std::slice::from_ref(&file))).await)? == Some(false) {
+            unless_interrupted(self.send_content(frame, input, &file).await)?;
+        }
         self.settle(Some(frame)).await?;
         Ok(format!("gave the page {}", quote(&file.file_name().unwrap_or_default().to_string_lossy())))
     }

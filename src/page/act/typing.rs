@@ -153,7 +153,7 @@ impl Page {
             if pace != Pace::Keys || field.editor {
                 self.ask::<Value>(frame, "nextFrame", Value::Null).await?;
             }
-            self.send(&stroke).await?;
+            self.send_to(frame, &stroke).await?;
         }
         self.settle(Some(frame)).await.map(|_| !field.opaque)
     }
@@ -181,7 +181,7 @@ impl Page {
                 input.extend(Input::press(&chord(key)?));
             }
         }
-        self.send(&input).await?;
+        self.send_to(&frame, &input).await?;
         self.settle(Some(&frame)).await?;
         Ok(match (label, self.read_back(&frame).await?.filter(|state| state.value.is_some())) {
             (Some(label), Some(state)) => format!("typed into {label}; {}", state.tell()),

@@ -13,7 +13,7 @@ new MutationObserver(attend).observe(document, { childList: true });
 /** @type {Record<string, (request: any) => unknown>} */
 const METHODS = {
   observe, begin, settle, aim, throughFrame, readBack, selectContent, setWhole, describeFocus, chooseNative, prepareList,
-  findOption, hasSearchField, scrollPane, findText, nextChange, nextFrame,
+  findOption, hasSearchField, scrollPane, findText, nextChange, nextFrame, insertText, takePiece, giveFile,
 };
 const { parse: fromJson, stringify: toJson } = JSON;
 

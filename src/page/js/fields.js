@@ -82,3 +82,33 @@ function describeFocus() {
   target = { element, surface: element, role, sign: "markup", clip: view, box: view, outer: null, pointer: false, name: nameOf(element, role), points: [] };
   return { frame: null, label: `${role} ${JSON.stringify(target.name)}` };
 }
+
+/** Text for a browser whose protocol can send only single keys. @param {{ text: string }} request */
+function insertText({ text }) {
+  const field = focusedElement();
+  const lines = field && !isTextField(field) ? text.split("\n") : [text];
+  lines.forEach((line, at) => {
+    if (at > 0) document.execCommand("insertParagraph");
+    if (line) document.execCommand("insertText", false, line);
+  });
+}
+
+/** The content of a file on its way to an input. @type {Uint8Array<ArrayBuffer>[]} */
+let pieces = [];
+
+/** @param {{ first: boolean, base64: string }} request */
+function takePiece({ first, base64 }) {
+  if (first) pieces = [];
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  pieces.push(bytes);
+}
+
+/** @param {{ id: number, name: string, type: string }} request */
+function giveFile({ id, name, type }) {
+  const [input, transfer] = [/** @type {HTMLInputElement} */ (elementOf(id)), new DataTransfer()];
+  transfer.items.add(new File(pieces.splice(0), name, { type }));
+  input.files = transfer.files;
+  announceChange(input);
+}

@@ -2,12 +2,14 @@
 
 /** How long pictures and the like may hold up a document that is already parsed. */
 const LOAD_GRACE_MS = 1000;
+const BLANK_GRACE_MS = 3000;
+const CAME_LATE = document.readyState !== "loading" && location.protocol.startsWith("http");
 const LONGEST_ANIMATION_MS = 1000;
 /** Transitions of these change nothing that a listing or a click depends on. */
 const COSMETIC = /color|shadow|outline|background|fill|stroke|filter|decoration/;
 
 // Where there is no isolated world, tracker.js wraps these later, and must not count our own waits.
-const { setTimeout: later, requestAnimationFrame: onFrame } = window;
+const [later, onFrame] = [setTimeout.bind(window), requestAnimationFrame.bind(window)];
 let actionBegan = 0;
 let acting = true;
 let lastScroll = -Infinity;
@@ -43,12 +45,14 @@ function passingAnimations() {
 const restless = new WeakSet();
 
 function isBusy() {
-  if (document.readyState === "loading") return true;
+  if (document.readyState === "loading" || window.closed) return true;
   if (!acting) return false;
   const timing = /** @type {PerformanceNavigationTiming | undefined} */ (performance.getEntriesByType("navigation")[0]);
   const now = performance.now();
   if (document.readyState !== "complete" && now < (timing?.domInteractive ?? 0) + LOAD_GRACE_MS) return true;
   if (askTracker("busy") === 1) return true;
+  // Where the scripts come after the page, its first requests went unseen. A page that shows nothing is waiting for them.
+  if (CAME_LATE && !actionBegan && now < BLANK_GRACE_MS && !document.body?.innerText.trim() && !document.querySelector("input, img, canvas, iframe, svg")) return true;
   const young = now < Math.max(actionBegan, timing?.domInteractive ?? 0) + LONGEST_ANIMATION_MS * 1.5;
   const moving = passingAnimations().flatMap(({ effect }) => /** @type {KeyframeEffect} */ (effect).target ?? []).filter((target) => !restless.has(target));
   if (!young && moving.length && actionBegan) for (const target of moving) restless.add(target);

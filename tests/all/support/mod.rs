@@ -1,10 +1,12 @@
 //! What the tests and the benchmarks share.
 
 mod command;
+mod remote;
 mod script;
 mod site;
 
 pub use command::*;
+pub use remote::*;
 pub use script::*;
 pub use site::*;
 

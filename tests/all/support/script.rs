@@ -9,9 +9,18 @@ use serde_json::{Value, json};
 
 use super::Site;
 
-/// The browser that the page tests run on.
+/// The browser that the page tests run on: `TEST_BROWSER` is `cdp`, `webdriver`, `firefox` or `webkit`.
 pub fn browser() -> BrowserOptions {
-    BrowserOptions::default()
+    browser_named(&std::env::var("TEST_BROWSER").unwrap_or("cdp".into()))
+}
+
+pub fn browser_named(name: &str) -> BrowserOptions {
+    let mut options = BrowserOptions::default();
+    match name.parse() {
+        Ok(backend) => options.backend = Some(backend),
+        Err(_) => options.kind = Some(name.parse().unwrap()),
+    }
+    options
 }
 
 /// An action on the mark whose name starts with `name`.

@@ -1,0 +1,79 @@
+//! What each browser's driver is asked for.
+
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+
+use crate::browser::{BrowserKind as Kind, BrowserOptions, cdp};
+use crate::error::{Error, Result};
+
+/// The browser that a user's `browserName` means.
+pub(super) fn kind_named(name: &str) -> Kind {
+    let name = name.to_lowercase();
+    let signs = [("firefox", Kind::Firefox), ("edge", Kind::Edge), ("safari", Kind::Webkit), ("minibrowser", Kind::Webkit)];
+    signs.iter().find(|(sign, _)| name.contains(sign)).map_or(Kind::Chrome, |(_, kind)| *kind)
+}
+
+/// `local` is the browser's program and its temporary folder, if it runs on this machine.
+pub(super) fn of(kind: Kind, options: &BrowserOptions, local: Option<(&Path, &Path)>) -> Result<Map<String, Value>> {
+    let (program, scratch) = (local.map(|(program, _)| program).or(options.path.as_deref()), local.map(|(_, scratch)| scratch));
+    let downloads = scratch.map(|scratch| scratch.join("downloads"));
+    let mut wanted = json!({ "webSocketUrl": true, "pageLoadStrategy": "none", "unhandledPromptBehavior": "ignore" });
+    let own = match kind {
+        Kind::Chromium | Kind::Chrome | Kind::Edge => {
+            let (name, key) = if kind == Kind::Edge { ("MicrosoftEdge", "ms:edgeOptions") } else { ("chrome", "goog:chromeOptions") };
+            let args = cdp::arguments(options, scratch.map(|scratch| scratch.join("profile")).as_deref());
+            json!({ "browserName": name, key: { "binary": program, "args": args, "prefs": { "download.default_directory": downloads } } })
+        }
+        Kind::Firefox => {
+            let args: Vec<_> = (!options.headed).then_some("-headless").into_iter().chain(options.args.iter().map(String::as_str)).collect();
+            let prefs = json!({
+                "general.useragent.override": options.user_agent, "intl.accept_languages": options.locale,
+                "browser.download.dir": downloads, "browser.download.folderList": downloads.as_ref().map(|_| 2),
+                "browser.download.alwaysOpenPanel": false, "general.smoothScroll": false,
+                // Input that is sent to a tab does not reach frames in other processes.
+                "fission.webContentIsolationStrategy": 0,
+            });
+            json!({ "browserName": "firefox", "moz:firefoxOptions": { "binary": program, "args": args, "prefs": prefs } })
+        }
+        Kind::Webkit if local.is_none() || cfg!(target_os = "macos") => {
+            if options.user_agent.is_some() || options.locale.is_some() || options.proxy.is_some() || !options.args.is_empty() {
+                return Err(Error::Input("Safari takes no user agent, locale, proxy or arguments: use --browser chromium or firefox".into()));
+            }
+            json!({ "browserName": "safari", "webSocketUrl": null })
+        }
+        Kind::Webkit => {
+            let mut args = vec!["--automation".to_owned()];
+            args.extend(options.user_agent.iter().map(|agent| format!("--user-agent={agent}")).chain(options.args.iter().cloned()));
+            json!({ "webSocketUrl": null, "webkitgtk:browserOptions": { "binary": program, "args": args } })
+        }
+    };
+    merge(&mut wanted, own);
+    if let Some(proxy) = options.proxy_url()?.filter(|_| !kind.speaks_cdp()) {
+        let at = format!("{}:{}", proxy.host_str().unwrap_or_default(), proxy.port_or_known_default().unwrap_or(1080));
+        wanted["proxy"] = match proxy.scheme() {
+            "socks5" => json!({ "proxyType": "manual", "socksProxy": at, "socksVersion": 5 }),
+            _ => json!({ "proxyType": "manual", "httpProxy": at, "sslProxy": at }),
+        };
+    }
+    if local.is_none() {
+        wanted["se:downloadsEnabled"] = true.into();
+    }
+    merge(&mut wanted, options.capabilities.clone().into());
+    Ok(wanted.as_object().cloned().unwrap_or_default())
+}
+
+/// Objects are merged, lists are joined, and null takes a value out.
+fn merge(base: &mut Value, over: Value) {
+    match (base, over) {
+        (Value::Array(base), Value::Array(over)) => base.extend(over),
+        (base, Value::Object(over)) => {
+            if !base.is_object() {
+                *base = json!({});
+            }
+            over.into_iter().for_each(|(key, value)| merge(&mut base[key], value));
+            base.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+        }
+        (base, over) => *base = over,
+    }
+}

@@ -1,0 +1,7 @@
+// Makes up for the events that classic WebDriver lacks. It runs in the page's own world, once the page has loaded.
+
+// The protocol does not tell an alert from a confirm, so alerts start with an unseen character.
+window.alert = new Proxy(alert, { apply: (original, _, [text = ""]) => original(`\u2063${text}`) });
+
+addEventListener("beforeunload", () => Object.assign(window, { __leaving: true }));
+addEventListener("pageshow", () => Object.assign(window, { __leaving: false }));

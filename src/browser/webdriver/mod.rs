@@ -1,0 +1,100 @@
+//! Browsers behind a WebDriver server, through thirtyfour: over BiDi where the browser has it, else with classic commands.
+
+mod actions;
+mod bidi;
+mod capabilities;
+mod classic;
+mod downloads;
+mod events;
+mod session;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::process::Command;
+use tokio::time::Instant;
+use url::Url;
+
+use self::session::Session;
+use super::locate::{Installed, has_display};
+use super::{Browser, BrowserKind, Launch};
+use crate::address;
+use crate::error::{Error, Result};
+use crate::os::{self, Process, Scratch};
+
+const DRIVER_START: Duration = Duration::from_secs(20);
+
+/// Starts a driver on a free loopback port, and has it start its browser.
+pub(super) async fn start(installed: &Installed, driver: &Path, launch: &Launch<'_>) -> Result<Arc<dyn Browser>> {
+    let cannot = |why: String| Error::Browser(format!("{} did not start: {why}", driver.display()));
+    let (scratch, port) = (Scratch::new()?, os::free_port().map_err(|why| cannot(why.to_string()))?);
+    let (mut command, mut processes) = (Command::new(driver), Vec::new());
+    command.arg(format!("--port={port}")).env("TMPDIR", scratch.path());
+    match installed.kind {
+        // Its default is one fixed port, which two runs cannot share.
+        BrowserKind::Firefox => drop(command.arg("--websocket-port=0")),
+        BrowserKind::Webkit if cfg!(target_os = "linux") => {
+            // Its browser keeps files and downloads under the home folder.
+            command.env("HOME", scratch.path()).env("XDG_CONFIG_HOME", scratch.path());
+            command.envs(launch.options.locale.iter().map(|locale| ("LC_ALL", format!("{}.UTF-8", locale.replace('-', "_")))));
+            if !launch.options.headed && (!has_display() || launch.env.program("Xvfb").is_some()) {
+                let (screen, display) = virtual_screen(launch, &scratch).await?;
+                command.env("DISPLAY", display).env("GDK_BACKEND", "x11");
+                processes.push(screen);
+            }
+        }
+        _ => {}
+    }
+    let mut process = Process::start(command, &scratch.path().join("driver.log")).map_err(|why| cannot(why.to_string()))?;
+    let server = Url::parse(&format!("http://127.0.0.1:{port}/")).map_err(|why| cannot(why.to_string()))?;
+    let answered = process.await_answer(&format!("{server}status"), Instant::now() + DRIVER_START).await;
+    processes.insert(0, process);
+
+    let wanted = capabilities::of(installed.kind, launch.options, Some((&installed.program, scratch.path())))?;
+    match async { answered?; Session::open(server, wanted, processes, scratch).await }.await {
+        Ok(session) => over(session, launch).await,
+        Err(why) => Err(installed.mismatch(driver).await.map_or_else(|| cannot(why), Error::Missing)),
+    }
+}
+
+/// Asks a Grid for a browser.
+pub(super) async fn connect(server: Url, launch: &Launch<'_>) -> Result<Arc<dyn Browser>> {
+    let options = launch.options;
+    let named = options.capabilities.get("browserName").and_then(|name| name.as_str()).map(capabilities::kind_named);
+    let wanted = capabilities::of(options.kind.or(named).unwrap_or(BrowserKind::Chrome), options, None)?;
+    let service = address::service(&server);
+    let cannot = |why| Error::Input(format!("{service} gave no browser: {why}. Check --webdriver-url, --browser and --capabilities"));
+    over(Session::open(server, wanted, Vec::new(), Scratch::new()?).await.map_err(cannot)?, launch).await
+}
+
+async fn over(session: Session, launch: &Launch<'_>) -> Result<Arc<dyn Browser>> {
+    let session = Arc::new(session);
+    let opened: super::Result<Arc<dyn Browser>> = match session.has_bidi() {
+        true => bidi::Bidi::open(session.clone(), launch).await.map(|browser| Arc::new(browser) as _),
+        false => classic::Classic::open(session.clone(), launch).await.map(|browser| Arc::new(browser) as _),
+    };
+    if opened.is_err() {
+        session.close().await;
+    }
+    Ok(opened?)
+}
+
+/// An X server that nobody sees, with its `DISPLAY`.
+async fn virtual_screen(launch: &Launch<'_>, scratch: &Scratch) -> Result<(Process, String)> {
+    let missing = || Error::Missing("WebKit needs a display or Xvfb: run `browse-url setup --browser webkit`".into());
+    let (mut command, log) = (Command::new(launch.env.program("Xvfb").ok_or_else(missing)?), scratch.path().join("screen.log"));
+    let (width, height) = launch.options.viewport;
+    // It picks a free display, and prints its number. Its socket is abstract, so that no file is left when it is killed.
+    command.args(["-displayfd", "1", "-nolisten", "tcp", "-nolisten", "unix", "-screen", "0", &format!("{}x{}x24", width + 100, height + 200)]);
+    let screen = Process::start(command, &log).map_err(|why| Error::Browser(format!("Xvfb did not start: {why}")))?;
+    let deadline = Instant::now() + DRIVER_START;
+    while Instant::now() < deadline {
+        let printed = std::fs::read_to_string(&log).unwrap_or_default();
+        if let Some(number) = printed.split_inclusive('\n').find_map(|line| line.strip_suffix('\n')?.parse::<u32>().ok()) {
+            return Ok((screen, format!(":{number}")));
+        }
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    Err(Error::Browser(format!("Xvfb did not start: {}", screen.last_words())))
+}

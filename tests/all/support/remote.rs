@@ -1,0 +1,105 @@
+//! Browsers that the product did not start, and a slow or faulty network before them.
+
+use std::process::Stdio;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::process::{Child, Command};
+use tokio::task::JoinHandle;
+use tokio::time::Instant;
+
+/// A server of the test's own, whose whole process group ends with it.
+pub struct Daemon {
+    child: Child,
+    pub port: u16,
+    pub folder: tempfile::TempDir,
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        let group = rustix::process::Pid::from_raw(self.child.id().unwrap() as i32).unwrap();
+        let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+    }
+}
+
+impl Daemon {
+    /// `{port}` and `{folder}` in the words are its own. It is ready once `path` answers with `sign`.
+    pub async fn start(words: &str, path: &str, sign: &str) -> Self {
+        let (folder, port) = (tempfile::tempdir().unwrap(), std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port());
+        let words = shlex::split(&words.replace("{port}", &port.to_string()).replace("{folder}", folder.path().to_str().unwrap())).unwrap();
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).env("TMPDIR", folder.path()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
+        let daemon = Self { child: command.spawn().unwrap_or_else(|why| panic!("{}: {why}; run scripts/test", words[0])), port, folder };
+        let deadline = Instant::now() + Duration::from_secs(120);
+        while !daemon.get(path).await.contains(sign) {
+            assert!(Instant::now() < deadline, "{} did not become ready", words[0]);
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        daemon
+    }
+
+    /// A Chromium as a user would start it, with a tab of theirs.
+    pub async fn chromium(tab: &str) -> Self {
+        let program = browse_url::internal::find_browser(&Default::default()).unwrap().1;
+        let flags = "--headless --no-sandbox --disable-gpu --no-first-run --disable-background-networking --disable-component-update";
+        Self::start(&format!("'{}' {flags} --remote-debugging-port={{port}} --user-data-dir={{folder}} {tab}", program.display()), "/json", tab).await
+    }
+
+    pub async fn get(&self, path: &str) -> String {
+        let request = reqwest::Client::builder().no_proxy().build().unwrap().get(format!("http://127.0.0.1:{}{path}", self.port));
+        async { request.send().await?.text().await }.await.unwrap_or_default()
+    }
+}
+
+/// A loopback relay that delays each round trip, and drops its connections when told to.
+#[derive(Clone)]
+pub struct Network {
+    pub port: u16,
+    links: Arc<Mutex<Vec<JoinHandle<()>>>>,
+    /// The first bytes of each connection.
+    pub greetings: Arc<Mutex<String>>,
+}
+
+impl Network {
+    pub async fn before(port: u16, round_trip: Duration) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let network = Self { port: listener.local_addr().unwrap().port(), links: Arc::default(), greetings: Arc::default() };
+        let shared = network.clone();
+        tokio::spawn(async move {
+            while let Ok((near, _)) = listener.accept().await {
+                let (far, mut greeting) = (TcpStream::connect(("127.0.0.1", port)).await.unwrap(), [0; 2048]);
+                let length = near.peek(&mut greeting).await.unwrap();
+                shared.greetings.lock().unwrap().push_str(&String::from_utf8_lossy(&greeting[..length]));
+                let _ = (near.set_nodelay(true), far.set_nodelay(true));
+                let (near, far) = (near.into_split(), far.into_split());
+                let both = futures_util::future::join(carry(near.0, far.1, round_trip / 2), carry(far.0, near.1, round_trip / 2));
+                shared.links.lock().unwrap().push(tokio::spawn(async { drop(both.await) }));
+            }
+        });
+        network
+    }
+
+    pub fn drop_connections(&self) {
+        self.links.lock().unwrap().drain(..).for_each(|link| link.abort());
+    }
+}
+
+async fn carry(mut from: OwnedReadHalf, mut to: OwnedWriteHalf, delay: Duration) {
+    let (queue, mut queued) = tokio::sync::mpsc::unbounded_channel();
+    let read = async move {
+        let mut buffer = vec![0; 1 << 16];
+        while let Ok(length @ 1..) = from.read(&mut buffer).await {
+            let _ = queue.send((Instant::now() + delay, buffer[..length].to_vec()));
+        }
+    };
+    let write = async move {
+        while let Some((due, bytes)) = queued.recv().await {
+            tokio::time::sleep_until(due).await;
+            let _ = to.write_all(&bytes).await;
+        }
+    };
+    tokio::join!(read, write);
+}
