@@ -15,8 +15,10 @@ const BUTTON: &str = r#"<button style="position:fixed;top:4px;left:560px;width:1
 
 /// A page like a reference manual, in sections of 50 elements.
 fn manual(elements: usize) -> String {
-    let entry = |n| format!("<li><p>Entry <a href=#{n}><code>name_{n}()</code></a> returns <em>a value</em> and <b>changes</b> nothing.</p>");
-    let sections = (0..elements / 50).map(|n| format!("<section><h2>Part {n}</h2><ul>{}</ul></section>", (n * 8..n * 8 + 8).map(entry).collect::<String>()));
+    let entry =
+        |n| format!("<li><p>Entry <a href=#{n}><code>name_{n}()</code></a> returns <em>a value</em> and <b>changes</b> nothing.</p>");
+    let sections = (0..elements / 50)
+        .map(|n| format!("<section><h2>Part {n}</h2><ul>{}</ul></section>", (n * 8..n * 8 + 8).map(entry).collect::<String>()));
     format!("{BUTTON}<main>{}</main>", sections.collect::<String>())
 }
 

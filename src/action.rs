@@ -154,11 +154,7 @@ pub(crate) fn words<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String
 impl Action {
     /// Its JSON, without the fields that were left out.
     pub(crate) fn to_json(&self) -> Value {
-        let mut json = serde_json::to_value(self).unwrap_or_default();
-        if let Some(fields) = json.as_object_mut() {
-            fields.retain(|_, value| !value.is_null());
-        }
-        json
+        crate::text::without_nulls(serde_json::to_value(self).unwrap_or_default())
     }
 
     /// The action in words, with each mark replaced by what `name_of` calls it, since numbers hold for one look only.

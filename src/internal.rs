@@ -8,6 +8,9 @@ use crate::event::{Events, Reporter};
 use crate::llm::{self, Choice, LocalServer};
 use crate::{BrowserKind, BrowserOptions, browser, os};
 
+pub use crate::login::login;
+pub use crate::profile::manage::{ProfileSummary, delete_profile, export_profile, import_profile, list_profiles};
+
 /// Replaces the file in one step.
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
     os::write_whole(path, bytes)

@@ -1,20 +1,20 @@
 //! The main job: its options, and the way from them to an outcome.
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::{Agent, Asker, Ending, Prompts, Settings};
-use crate::browser::{self, Browser, BrowserOptions, Launch};
+use crate::browser::BrowserOptions;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::event::{Events, Reporter};
 use crate::llm::{self, Client, LocalServer, Model, Tokens};
 use crate::outcome::{Outcome, Status};
-use crate::page::{Page, SCRIPTS};
-use crate::policy::Files;
+use crate::policy::{Files, Limits, Policy, SecretKind};
+use crate::visit::Visit;
 
 const LONGEST_TASK: usize = 100_000;
 
@@ -29,6 +29,7 @@ pub struct Job {
     settings: Settings,
     timeout: Option<Duration>,
     browser: BrowserOptions,
+    limits: Limits,
     allowed_files: Vec<PathBuf>,
     download_dir: PathBuf,
     prompts: Option<PathBuf>,
@@ -65,6 +66,7 @@ impl Job {
             settings: Settings { max_steps: 30, token_budget: None, screenshots: true },
             timeout: None,
             browser: BrowserOptions::default(),
+            limits: Limits::default(),
             allowed_files: Vec::new(),
             download_dir: "downloads".into(),
             prompts: None,
@@ -126,6 +128,45 @@ impl Job {
         Self { browser, ..self }
     }
 
+    /// Lets the agent type a variable of the environment or `.env` as `${NAME}`, without seeing it.
+    /// Write `NAME` for the start URL's host, or `NAME@HOST`.
+    pub fn secret(self, name: impl Into<String>) -> Self {
+        self.declare(SecretKind::Text, name.into())
+    }
+
+    /// As [`secret`](Self::secret), for a variable with a TOTP seed. The current code is typed.
+    pub fn totp(self, name: impl Into<String>) -> Self {
+        self.declare(SecretKind::Totp, name.into())
+    }
+
+    /// As [`secret`](Self::secret), for a variable with `user:password` that answers HTTP authentication.
+    pub fn http_auth(self, name: impl Into<String>) -> Self {
+        self.declare(SecretKind::HttpAuth, name.into())
+    }
+
+    fn declare(mut self, kind: SecretKind, name: String) -> Self {
+        self.limits.secrets.push((kind, name));
+        self
+    }
+
+    /// Lets pages and frames of this host and its subdomains open. Once one is allowed, no other host's do.
+    pub fn allow_domain(mut self, host: impl Into<String>) -> Self {
+        self.limits.domains.push(host.into());
+        self
+    }
+
+    /// With true, the allowed domains also bind images, fetches, WebSockets and service workers.
+    pub fn strict_domains(mut self, strict: bool) -> Self {
+        self.limits.strict = strict;
+        self
+    }
+
+    /// With true, a run that starts on a public site may go on to private addresses.
+    pub fn allow_private(mut self, allow: bool) -> Self {
+        self.limits.allow_private = allow;
+        self
+    }
+
     /// Lets the agent upload this file, or any file in this folder.
     pub fn allow_file(mut self, path: impl Into<PathBuf>) -> Self {
         self.allowed_files.push(path.into());
@@ -157,17 +198,31 @@ impl Job {
     /// # Errors
     /// Only if the run could not start, before any model was asked. A later failure is an outcome, with what was found.
     pub async fn run(self) -> Result<Outcome> {
-        let browser = OnceLock::new();
-        let outcome = self.run_in(&browser).await;
-        if let Some(browser) = browser.get() {
-            browser.close().await;
-            browser.board().take_notes().into_iter().for_each(|note| self.reporter.notice(note));
+        let mut visit = None;
+        let outcome = self.run_in(&mut visit).await;
+        if let Some(visit) = visit {
+            visit.close().await;
+        }
+        outcome.map(|outcome| self.with_login_command(outcome))
+    }
+
+    fn with_login_command(&self, mut outcome: Outcome) -> Outcome {
+        if let Some(problem) = outcome.error.as_mut().filter(|_| outcome.status == Status::NeedsLogin) {
+            let page = outcome.final_url.as_deref().unwrap_or_default().split(['?', '#']).next().unwrap_or_default();
+            let (flag, place) = match &self.browser {
+                BrowserOptions { user_data_dir: Some(folder), .. } => ("--user-data-dir", folder.to_string_lossy()),
+                BrowserOptions { profile: None, cookies: Some(file), .. } => ("--cookies", file.to_string_lossy()),
+                BrowserOptions { profile, .. } => ("--profile", profile.as_deref().unwrap_or("default").into()),
+            };
+            let [login, again] = [&["browse-url", "login", page, flag, &place][..], &[flag, &place]]
+                .map(|words| shlex::try_join(words.iter().copied()).unwrap_or_default());
+            problem.message = format!("{}. Sign in with `{login}`, then run the task with {again}", problem.message.trim_end_matches('.'));
         }
         outcome
     }
 
-    /// The browser is put in `slot` as soon as there is one, so that it is closed however this ends.
-    async fn run_in(&self, slot: &OnceLock<Arc<dyn Browser>>) -> Result<Outcome> {
+    /// The visit is put in `slot` as soon as there is one, so that it is closed however this ends.
+    async fn run_in(&self, slot: &mut Option<Visit>) -> Result<Outcome> {
         let mut stopped = std::pin::pin!(self.stopped());
         let (mut agent, _servers) = tokio::select! {
             biased;
@@ -191,7 +246,7 @@ impl Job {
         }
     }
 
-    async fn prepare(&self, slot: &OnceLock<Arc<dyn Browser>>) -> Result<(Agent, Vec<LocalServer>)> {
+    async fn prepare<'a>(&self, slot: &'a mut Option<Visit>) -> Result<(Agent<'a>, Vec<LocalServer>)> {
         if !(1..=LONGEST_TASK).contains(&self.task.trim().chars().count()) {
             return Err(Error::Input(format!("the task must have from 1 to {LONGEST_TASK} characters: say what is to be done")));
         }
@@ -201,13 +256,12 @@ impl Job {
         let (env, url) = (Env::load()?, crate::address::start(&self.start_url)?);
         let (prompts, files) = (Arc::new(Prompts::load(self.prompts.as_deref())?), Files::new(&self.allowed_files, &self.download_dir)?);
         let browsing = async {
-            let launch = Launch { options: &self.browser, env: &env, reporter: &self.reporter, scripts: SCRIPTS, time_limit: self.timeout };
-            let browser = browser::open(&launch).await?;
-            let mut page = Page::new(slot.get_or_init(|| browser).clone(), files);
-            page.open(&url).await.map(|()| page)
+            let policy = Policy::new(&self.limits, &url, &self.browser, &env).await?;
+            let visit = slot.insert(Visit::open(&self.browser, policy, &url, &env, &self.reporter, self.timeout).await?);
+            visit.arrive(&url, files).await.map(|page| (visit, page))
         };
-        let ((askers, servers), page) = tokio::try_join!(biased; self.askers(&env, prompts), browsing)?;
-        Ok((Agent::new(page, askers, self.task.trim().into(), self.settings), servers))
+        let ((askers, servers), (visit, page)) = tokio::try_join!(biased; self.askers(&env, prompts), browsing)?;
+        Ok((Agent::new(visit, page, askers, self.task.trim(), self.settings), servers))
     }
 
     /// The planner's and the web agent's, with the local servers that they need.

@@ -28,13 +28,16 @@ mod fetch;
 pub mod internal;
 mod job;
 mod llm;
+mod login;
 mod marks;
 mod observation;
 mod os;
 mod outcome;
 mod page;
 mod policy;
+mod profile;
 mod text;
+mod visit;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

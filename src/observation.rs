@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use crate::browser::{self, BrowserOptions, Launch};
-use crate::event::Reporter;
+use crate::browser::BrowserOptions;
 use crate::env::Env;
 use crate::error::Result;
+use crate::event::Reporter;
 use crate::marks::{Canvas, Mark};
-use crate::page::{Page, SCRIPTS};
-use crate::policy::Files;
+use crate::policy::{Files, Policy};
+use crate::visit::Visit;
 
 /// One look at a page.
 #[derive(Clone, Debug, Serialize)]
@@ -32,17 +32,15 @@ pub struct Observation {
 /// # Errors
 /// If there is no browser, or the page cannot be opened.
 pub async fn observe(url: &str, browser: &BrowserOptions) -> Result<Observation> {
-    let url = crate::address::start(url)?;
-    let launch = Launch { options: browser, env: &Env::load()?, reporter: &Reporter::default(), scripts: SCRIPTS, time_limit: None };
-    let browser = browser::open(&launch).await?;
-    let mut page = Page::new(browser.clone(), Files::default());
+    let (url, env) = (crate::address::start(url)?, Env::load()?);
+    let mut visit = Visit::open(browser, Policy::for_a_person(&url, browser, &env).await?, &url, &env, &Reporter::default(), None).await?;
     let look = async {
-        page.open(&url).await?;
+        let mut page = visit.arrive(&url, Files::default()).await?;
         let view = page.observe(true).await?;
         let png = view.picture(Canvas::png).await?;
         Ok(Observation { url: view.url.clone(), title: view.title.clone(), text: view.listing(), marks: view.marks.clone(), png })
     };
     let observation = look.await;
-    browser.close().await;
+    visit.close().await;
     observation
 }

@@ -21,6 +21,12 @@ pub(crate) fn quote(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
+/// The object without its null fields, which protocols and files want left out.
+pub(crate) fn without_nulls(mut object: serde_json::Value) -> serde_json::Value {
+    object.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    object
+}
+
 /// An error with its causes, which is where an HTTP client says what went wrong.
 pub(crate) fn with_causes(error: &dyn std::error::Error) -> String {
     let mut parts: Vec<_> = std::iter::successors(Some(error), |e| e.source()).map(ToString::to_string).collect();

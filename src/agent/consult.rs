@@ -15,7 +15,7 @@ const MOST_REPLANS: u32 = 5;
 /// How often an answer may be sent back.
 const MOST_REJECTIONS: u32 = 2;
 
-impl Agent {
+impl Agent<'_> {
     pub(super) async fn plan(&mut self) -> Result<()> {
         let mut briefing = self.brief().await?;
         let image = briefing.image.take();

@@ -21,6 +21,7 @@ use crate::error::Result;
 use crate::event::Reporter;
 use crate::outcome::{Citation, Outcome, Problem, Status, Usage};
 use crate::page::Page;
+use crate::visit::Visit;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Settings {
@@ -29,7 +30,8 @@ pub(crate) struct Settings {
     pub screenshots: bool,
 }
 
-pub(crate) struct Agent {
+pub(crate) struct Agent<'a> {
+    visit: &'a mut Visit,
     pub page: Page,
     planner: Asker,
     web: Asker,
@@ -58,11 +60,12 @@ enum Turn {
     Answers { answer: String, quotes: Vec<Quote>, data: Option<Value> },
 }
 
-impl Agent {
-    pub(crate) fn new(page: Page, (planner, web): (Asker, Asker), task: String, settings: Settings) -> Self {
-        let (reporter, memory) = (web.client.reporter.clone(), Memory::new(task, page.means()));
+impl<'a> Agent<'a> {
+    pub(crate) fn new(visit: &'a mut Visit, page: Page, (planner, web): (Asker, Asker), task: &str, settings: Settings) -> Self {
+        let (reporter, memory) = (web.client.reporter.clone(), Memory::new(visit.policy.secrets.redact(task), page.means()));
         let (stalls, sources) = Default::default();
         Self {
+            visit,
             page,
             planner,
             web,
@@ -121,7 +124,8 @@ impl Agent {
             Some((answer, citations, data)) => (outcome.answer, outcome.citations, outcome.data) = (Some(answer), citations, data),
             None => outcome.answer = Some(self.memory.notes.clone()).filter(|notes| !notes.is_empty()),
         }
-        let error: Option<Problem> = outcome.error.take().filter(|_| outcome.status != Status::Done);
+        let error = outcome.error.take().filter(|_| outcome.status != Status::Done);
+        let error = error.map(|problem| Problem { message: self.visit.policy.secrets.redact(&problem.message), ..problem });
         let (final_url, downloads) = (Some(self.page.url()), self.page.files.downloads.clone());
         Outcome { error, final_url, downloads, steps: self.steps, replans: self.replans, usage: self.usage(), ..outcome }
     }

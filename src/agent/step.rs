@@ -25,7 +25,7 @@ impl Briefing {
     }
 }
 
-impl Agent {
+impl Agent<'_> {
     pub(super) async fn brief(&mut self) -> Result<Briefing> {
         let view = self.page.observe(self.settings.screenshots).await?;
         for notice in self.page.take_notices() {
@@ -42,7 +42,8 @@ impl Agent {
     pub(super) async fn step(&mut self) -> Result<Turn> {
         let mut briefing = self.brief().await?;
         let (image, step) = (briefing.image.take(), format!("{} of {}", self.steps + 1, self.settings.max_steps));
-        let (decision, cost) = web::decide(&mut self.web, &briefing.with(&[("step", &step)]), image).await?;
+        let values = briefing.with(&[("step", &step)]);
+        let (decision, cost) = self.visit.while_waiting_for(web::decide(&mut self.web, &values, image)).await?;
         self.steps += 1;
         self.memory.note(self.steps, &decision.notes);
         self.memory.subgoal = decision.subgoal.unwrap_or(self.memory.subgoal);
@@ -64,6 +65,7 @@ impl Agent {
         for (at, action) in actions.iter().enumerate() {
             let rest = &actions[at + 1..];
             let effect = self.page.act(action, shown, self.settings.screenshots && rest.first().is_none_or(Action::is_verdict)).await?;
+            self.visit.save_login(&self.page).await;
             let description = action.describe(|mark| shown.name_of(mark));
             self.stalls.acted(&description, &effect.text, effect.ok, effect.state);
             self.memory.record(self.steps, &format!("{description} -> {}{}", if effect.ok { "" } else { "FAILED: " }, effect.text));

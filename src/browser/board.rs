@@ -1,11 +1,14 @@
 //! What the browser has reported. A backend writes it; the page layer reads it and waits on it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use tokio::sync::watch;
 use tokio::time::Instant;
+
+const MOST_ORIGINS: usize = 1000;
+const MOST_NOTES: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct State {
@@ -14,6 +17,8 @@ pub(crate) struct State {
     pub downloads: Vec<Download>,
     /// What a backend has to tell the model or the user. The page layer takes them.
     pub notes: Vec<String>,
+    /// The origins that tabs have come to or left. Whoever saves their storage takes them.
+    origins: BTreeSet<String>,
     /// Why the browser can no longer be used.
     pub gone: Option<String>,
 }
@@ -104,7 +109,25 @@ impl Board {
     }
 
     pub(crate) fn write_tab(&self, id: &str, change: impl FnOnce(&mut Tab)) {
-        self.write(|state| state.tabs.iter_mut().find(|tab| tab.id == id).map_or((), change));
+        self.write(|state| {
+            let Some(tab) = state.tabs.iter_mut().find(|tab| tab.id == id) else { return };
+            let before = tab.url.clone();
+            change(tab);
+            if tab.url != before && state.origins.len() < MOST_ORIGINS {
+                let pages = [&before, &tab.url].into_iter().filter(|url| url.starts_with("http") && !url.ends_with(super::BLANK_PATH));
+                state.origins.extend(pages.filter_map(|url| Some(url::Url::parse(url).ok()?.origin().ascii_serialization())));
+            }
+        });
+    }
+
+    pub(crate) fn take_origins(&self) -> BTreeSet<String> {
+        let mut origins = BTreeSet::new();
+        self.write(|state| origins = std::mem::take(&mut state.origins));
+        origins
+    }
+
+    pub(crate) fn note(&self, note: String) {
+        self.write(|state| state.notes.extend((!state.notes.contains(&note) && state.notes.len() < MOST_NOTES).then_some(note)));
     }
 
     pub(crate) fn take_notes(&self) -> Vec<String> {

@@ -61,7 +61,8 @@ impl Installed {
             Kind::Webkit if cfg!(target_os = "macos") => "safaridriver",
             Kind::Webkit => "WebKitWebDriver",
         };
-        let missing = || Error::Missing(format!("{name} was not found: run `browse-url setup --browser {} --backend webdriver`", self.kind));
+        let missing =
+            || Error::Missing(format!("{name} was not found: run `browse-url setup --browser {} --backend webdriver`", self.kind));
         env.program(name).map(Some).ok_or_else(missing)
     }
 
@@ -70,7 +71,9 @@ impl Installed {
         let (ours, theirs) = self.kind.speaks_cdp().then(async || tokio::join!(major_version(&self.program), major_version(driver)))?.await;
         let (ours, theirs) = ours.zip(theirs).filter(|(ours, theirs)| ours != theirs)?;
         let (browser, driver) = (self.program.display(), driver.display());
-        Some(format!("{browser} is version {ours}, and {driver} is for version {theirs}: install the driver for {ours}, or use --backend cdp"))
+        Some(format!(
+            "{browser} is version {ours}, and {driver} is for version {theirs}: install the driver for {ours}, or use --backend cdp"
+        ))
     }
 }
 

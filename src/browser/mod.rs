@@ -2,6 +2,8 @@
 
 mod board;
 mod cdp;
+mod cookie;
+mod gate;
 mod input;
 mod lease;
 pub(crate) mod locate;
@@ -14,6 +16,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 pub(crate) use board::{Board, Dialog, DialogKind, Download, DownloadState, State, Tab};
+pub(crate) use cookie::{Cookie, CookieKey, SameSite};
+pub(crate) use gate::{BLANK_PATH, Gate, Needs};
 pub(crate) use input::{Button, Input, Key};
 pub use options::{Backend, BrowserKind, BrowserOptions};
 use url::Url;
@@ -100,6 +104,10 @@ pub(crate) trait Browser: Send + Sync {
     async fn show_tab(&self, tab: &str) -> Result<()>;
     async fn close_tab(&self, tab: &str) -> Result<()>;
 
+    async fn cookies(&self) -> Result<Vec<Cookie>>;
+    /// Sets each by itself, so that one that is refused does not lose the others.
+    async fn set_cookies(&self, cookies: &[Cookie]) -> Result<()>;
+
     /// Ends the browser, or lets go of one that is not ours.
     async fn close(&self);
 }
@@ -110,6 +118,7 @@ pub(crate) struct Launch<'a> {
     pub env: &'a Env,
     pub reporter: &'a Reporter,
     pub scripts: Scripts,
+    pub gate: Arc<dyn Gate>,
     /// How long the run may take, if that is known.
     pub time_limit: Option<std::time::Duration>,
 }
@@ -117,7 +126,6 @@ pub(crate) struct Launch<'a> {
 /// Gets the browser that the options ask for, with one blank tab.
 pub(crate) async fn open(launch: &Launch<'_>) -> Result<Arc<dyn Browser>, Error> {
     let options = launch.options;
-    options.check()?;
     if options.steel {
         let (url, lease) = steel::rent(launch).await?;
         return Ok(Arc::new(cdp::attach(url, Some(lease), launch).await?));

@@ -1,8 +1,9 @@
 //! Which browser to use, and how.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::time::Duration;
 
 use url::Url;
 
@@ -42,6 +43,12 @@ pub struct BrowserOptions {
     pub capabilities: serde_json::Map<String, serde_json::Value>,
     /// Whether to rent a browser from Steel, with `STEEL_API_KEY`.
     pub steel: bool,
+    /// The name of a profile in the data folder, which keeps the login between runs.
+    pub profile: Option<String>,
+    /// A cookie file to load, and to write changes back to. A missing one is made.
+    pub cookies: Option<PathBuf>,
+    /// A folder for all of the browser's own data.
+    pub user_data_dir: Option<PathBuf>,
 }
 
 /// A browser.
@@ -122,6 +129,9 @@ impl Default for BrowserOptions {
             webdriver_url: None,
             capabilities: serde_json::Map::new(),
             steel: false,
+            profile: None,
+            cookies: None,
+            user_data_dir: None,
         }
     }
 }
@@ -148,7 +158,21 @@ impl BrowserOptions {
         self.cdp_url.is_some() || self.webdriver_url.is_some() || self.steel
     }
 
-    pub(super) fn proxy_url(&self) -> Result<Option<Url>> {
+    pub(crate) fn keeps_logins(&self) -> bool {
+        self.profile.is_some() || self.cookies.is_some() || self.user_data_dir.is_some()
+    }
+
+    /// The folder for the browser's data: the user's, or one in our temporary folder.
+    pub(super) fn data_folder(&self, scratch: &Path) -> PathBuf {
+        self.user_data_dir.as_ref().and_then(|folder| std::path::absolute(folder).ok()).unwrap_or_else(|| scratch.join("profile"))
+    }
+
+    /// How long the browser gets to end by itself. It has a user's folder to finish writing.
+    pub(super) fn grace(&self) -> Duration {
+        Duration::from_secs(if self.user_data_dir.is_some() { 15 } else { 1 })
+    }
+
+    pub(crate) fn proxy_url(&self) -> Result<Option<Url>> {
         self.proxy.as_ref().map(|proxy| service_url("--proxy", proxy, &["http", "socks5"])).transpose()
     }
 
@@ -161,18 +185,27 @@ impl BrowserOptions {
         let (width, height) = self.viewport;
         let (over_cdp, foreign) = (self.cdp_url.is_some() || self.steel, self.kind.is_some_and(|kind| !kind.speaks_cdp()));
         let webdriver = self.backend == Some(Backend::WebDriver) || self.webdriver_url.is_some() || foreign;
-        let is_tag = |tag: &String| tag.split('-').all(|part| (1..=8).contains(&part.len()) && part.chars().all(|c| c.is_ascii_alphanumeric()));
+        let is_tag =
+            |tag: &String| tag.split('-').all(|part| (1..=8).contains(&part.len()) && part.chars().all(|c| c.is_ascii_alphanumeric()));
         let is_header = |text: &String| !text.is_empty() && text.chars().all(|c| c == ' ' || c.is_ascii_graphic());
         let faults = [
             (!SIDES.contains(&width) || !SIDES.contains(&height), "each side of the viewport must be from 200 to 4096"),
             (self.cdp_url.is_some() && self.steel, "--cdp-url and --steel each name a browser: give one"),
-            (webdriver && (over_cdp || self.backend == Some(Backend::Cdp)), "CDP drives only Chromium, Chrome and Edge, and not through WebDriver"),
+            (
+                webdriver && (over_cdp || self.backend == Some(Backend::Cdp)),
+                "CDP drives only Chromium, Chrome and Edge, and not through WebDriver",
+            ),
             (!webdriver && !self.capabilities.is_empty(), "--capabilities needs --webdriver-url or --backend webdriver"),
             (self.cdp_url.is_none() && !self.cdp_headers.is_empty(), "--cdp-header needs --cdp-url"),
             (over_cdp && (self.path.is_some() || !self.args.is_empty()), "a running browser takes no --browser-path or --browser-arg"),
+            (self.user_data_dir.is_some() && self.is_remote(), "--user-data-dir needs a browser that we start: use --profile"),
+            (self.user_data_dir.is_some() && self.profile.is_some(), "--profile and --user-data-dir each keep a login: give one"),
             (!self.locale.iter().all(is_tag), "--locale is not a language tag: write it like de-DE"),
             (!self.user_agent.iter().all(is_header), "--user-agent must be one line of ASCII text"),
-            (self.headed && !self.is_remote() && !super::locate::has_display(), "there is no display for a window: drop --headed, or use xvfb-run"),
+            (
+                self.headed && !self.is_remote() && !super::locate::has_display(),
+                "there is no display for a window: drop --headed, or use xvfb-run",
+            ),
         ];
         self.proxy_url()?;
         faults.iter().find(|(holds, _)| *holds).map_or(Ok(()), |(_, why)| Err(Error::Input((*why).into())))

@@ -7,9 +7,9 @@ use reqwest::header::{HeaderMap, HeaderValue};
 use serde_json::{Value, json};
 use url::Url;
 
+use super::Launch;
 use super::lease::Lease;
 use super::options::service_url;
-use super::Launch;
 use crate::address;
 use crate::error::{Error, Result};
 use crate::text::{cut, one_line, with_causes};
@@ -68,7 +68,10 @@ pub(super) async fn rent(launch: &Launch<'_>) -> Result<(Url, Lease)> {
         socket.query_pairs_mut().append_pair("apiKey", key);
     }
     if let Some(view) = session["sessionViewerUrl"].as_str() {
-        reporter.notice(format!("watch the browser live at {}", key.iter().fold(address::without_login(view), |view, key| view.replace(key, "[key]"))));
+        reporter.notice(format!(
+            "watch the browser live at {}",
+            key.iter().fold(address::without_login(view), |view, key| view.replace(key, "[key]"))
+        ));
     }
     Ok((socket, lease))
 }

@@ -11,6 +11,7 @@ Examples:
   browse-url demo
   browse-url --task \"Which Rust version is the newest?\" --start-url rust-lang.org
   browse-url --task \"Download the last invoice\" --start-url shop.example --model openai/gpt-6.2-sol --json
+  browse-url login shop.example --profile shop
   browse-url observe example.com --out marks.png
 
 Exit codes: 0 done, 1 not done, 2 bad usage or input, 3 the browser or the model failed, 130 interrupted.";
@@ -37,10 +38,45 @@ pub enum Command {
     Observe(ObserveArgs),
     /// Run the agents on a small bundled shop; needs no model
     Demo(JobArgs),
+    /// Open a window to sign in by hand, and keep the login
+    Login(LoginArgs),
+    /// Manage the profiles that keep logins
+    #[command(subcommand)]
+    Profile(ProfileCommand),
     /// Say what is missing, and how to get it
     Doctor(NeedsArgs),
     /// Install what is missing
     Setup(NeedsArgs),
+}
+
+#[derive(Subcommand)]
+pub enum ProfileCommand {
+    /// List the profiles and their sites
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Add the cookies of a file, in any known format, to a profile
+    Import {
+        name: String,
+        file: PathBuf,
+        /// The site of cookies that name no domain
+        #[arg(long, value_name = "URL")]
+        site: Option<String>,
+    },
+    /// Write a profile to a new file in Playwright's format
+    Export { name: String, file: PathBuf },
+    /// Delete a profile
+    Delete { name: String },
+}
+
+#[derive(Args)]
+pub struct LoginArgs {
+    /// The page to sign in on
+    pub url: String,
+    #[command(flatten)]
+    pub browser: BrowserArgs,
 }
 
 #[derive(Args)]
@@ -121,6 +157,16 @@ pub struct BrowserArgs {
     /// Rent a browser from Steel, with STEEL_API_KEY
     #[arg(long)]
     steel: bool,
+
+    /// Keep the login under this name
+    #[arg(long, value_name = "NAME", help_heading = "Logins")]
+    profile: Option<String>,
+    /// A cookie file to load and to write back to
+    #[arg(long, value_name = "FILE", help_heading = "Logins")]
+    cookies: Option<PathBuf>,
+    /// Keep all of the browser's data in this folder
+    #[arg(long, value_name = "DIR", help_heading = "Logins")]
+    user_data_dir: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -146,9 +192,28 @@ pub struct JobArgs {
     /// The longest that the run may take
     #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Limits")]
     timeout: Option<Duration>,
+    /// Open only this host and its subdomains; repeats
+    #[arg(long, value_name = "HOST", help_heading = "Limits")]
+    allow_domain: Vec<String>,
+    /// Hold images, fetches, WebSockets and service workers to --allow-domain too
+    #[arg(long, help_heading = "Limits")]
+    strict_domains: bool,
+    /// Let a run that starts on a public site go on to private addresses
+    #[arg(long, help_heading = "Limits")]
+    allow_private: bool,
     /// A file that the agent may upload, or a folder of them; repeats
     #[arg(long, value_name = "PATH", help_heading = "Limits")]
     allow_file: Vec<PathBuf>,
+
+    /// A variable that the agent may type into its host, without seeing it; repeats
+    #[arg(long, value_name = "NAME[@HOST]", help_heading = "Logins")]
+    secret: Vec<String>,
+    /// The same, for a TOTP seed, whose current code is typed
+    #[arg(long, value_name = "NAME[@HOST]", help_heading = "Logins")]
+    totp: Vec<String>,
+    /// The same, for a user:password that answers HTTP authentication
+    #[arg(long, value_name = "NAME[@HOST]", help_heading = "Logins")]
+    http_auth: Vec<String>,
 
     /// Print one JSON object, on failure too
     #[arg(long, help_heading = "Output")]
@@ -179,14 +244,19 @@ impl BrowserArgs {
         options.headed = self.headed;
         (options.kind, options.backend, options.viewport, options.steel) = (self.browser, self.backend, self.viewport, self.steel);
         (options.proxy, options.user_agent, options.locale) = (self.proxy.clone(), self.user_agent.clone(), self.locale.clone());
-        (options.args, options.cdp_url, options.webdriver_url) = (self.browser_arg.clone(), self.cdp_url.clone(), self.webdriver_url.clone());
+        (options.args, options.cdp_url, options.webdriver_url) =
+            (self.browser_arg.clone(), self.cdp_url.clone(), self.webdriver_url.clone());
+        (options.profile, options.cookies, options.user_data_dir) =
+            (self.profile.clone(), self.cookies.clone(), self.user_data_dir.clone());
         for header in &self.cdp_header {
             let (name, value) = header.split_once(':').ok_or_else(|| Error::Input("write --cdp-header like \"Name: value\"".into()))?;
             options.cdp_headers.push((name.into(), value.into()));
         }
         if let Some(given) = &self.capabilities {
             let json = if given.trim_start().starts_with('{') { given.clone() } else { internal::read_file(given.as_ref())? };
-            let invalid = |why: serde_json::Error| Error::Input(format!("--capabilities is not a JSON object: see line {}, column {}", why.line(), why.column()));
+            let invalid = |why: serde_json::Error| {
+                Error::Input(format!("--capabilities is not a JSON object: see line {}, column {}", why.line(), why.column()))
+            };
             options.capabilities = serde_json::from_str(&json).map_err(invalid)?;
         }
         Ok(options)
@@ -208,6 +278,10 @@ impl JobArgs {
         let job = with(job, &self.prompts, Job::prompts);
         let job = with(job, self.token_budget, Job::token_budget);
         let job = with(job, self.timeout, Job::timeout);
+        let job = with(job.strict_domains(self.strict_domains).allow_private(self.allow_private), &self.allow_domain, Job::allow_domain);
+        let job = with(job, &self.secret, Job::secret);
+        let job = with(job, &self.totp, Job::totp);
+        let job = with(job, &self.http_auth, Job::http_auth);
         Ok(with(job, &self.allow_file, Job::allow_file))
     }
 }

@@ -9,7 +9,11 @@ pub async fn run(args: &NeedsArgs) -> Result<u8, Error> {
     let options = args.browser.options()?;
     let browser = async {
         browse_url::observe("about:blank", &options).await?;
-        let name = if internal::is_remote(&options) { "the remote browser".into() } else { internal::find_browser(&options)?.1.display().to_string() };
+        let name = if internal::is_remote(&options) {
+            "the remote browser".into()
+        } else {
+            internal::find_browser(&options)?.1.display().to_string()
+        };
         Ok(format!("{name} starts and takes screenshots"))
     };
     let model = internal::find_model(args.model.model.as_deref(), args.model.base_url.as_deref());

@@ -5,6 +5,7 @@ mod demo;
 mod doctor;
 mod observe;
 mod print;
+mod profile;
 mod progress;
 mod run;
 mod setup;
@@ -46,6 +47,8 @@ async fn dispatch(cli: Cli) -> Result<u8, Error> {
         None => run::run(cli.options.job(&cli.task.unwrap_or_default(), &cli.start_url.unwrap_or_default())?, &cli.options).await,
         Some(Command::Demo(options)) => demo::run(&options).await,
         Some(Command::Observe(args)) => unless_interrupted(observe::run(&args)).await,
+        Some(Command::Login(args)) => profile::login(&args).await,
+        Some(Command::Profile(command)) => profile::manage(&command),
         Some(Command::Doctor(args)) => unless_interrupted(doctor::run(&args)).await,
         Some(Command::Setup(args)) => unless_interrupted(setup::run(&args)).await,
     }

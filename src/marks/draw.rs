@@ -54,6 +54,12 @@ impl Canvas {
         Ok(Self(image::imageops::resize(&picture, width, height, FilterType::Triangle)))
     }
 
+    pub(crate) fn black_out(&mut self, boxes: &[[f64; 4]]) {
+        for [x, y, width, height] in boxes.iter().map(|bounds| bounds.map(|length| length.clamp(-1e6, 1e6) as i32)) {
+            draw_filled_rect_mut(&mut self.0, rect(Area { x, y, width, height }.grown(3)), Rgb([0; 3]));
+        }
+    }
+
     pub(crate) fn draw_marks(&mut self, marks: &[Mark]) {
         let picture = &mut self.0;
         let boxes: Vec<_> = marks.iter().map(|mark| mark.bounds).map(|[x, y, width, height]| Area { x, y, width, height }).collect();

@@ -5,6 +5,9 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 
+const DRAFT: &str = ".browse-url-draft";
+const ABANDONED: std::time::Duration = std::time::Duration::from_secs(600);
+
 /// Reads UTF-8, or UTF-16 with a byte order mark.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
     let bytes = std::fs::read(path).map_err(Error::file(path))?;
@@ -20,10 +23,21 @@ pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let write = || {
-        let mut draft = tempfile::Builder::new().prefix(".browse-url-draft").tempfile_in(folder)?;
+        let mut draft = tempfile::Builder::new().prefix(DRAFT).tempfile_in(folder)?;
         draft.write_all(bytes)?;
         draft.as_file().sync_data()?;
         draft.persist(&target).map(drop).map_err(|error| error.error)
     };
     write().map_err(Error::file(path))
+}
+
+/// Removes the drafts that killed runs have left in a folder.
+pub(crate) fn sweep_drafts(folder: &Path) {
+    for entry in
+        std::fs::read_dir(folder).into_iter().flatten().flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT))
+    {
+        if entry.metadata().and_then(|draft| draft.modified()).is_ok_and(|written| written.elapsed().is_ok_and(|age| age > ABANDONED)) {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
 }

@@ -95,6 +95,14 @@ pub(crate) fn protocol_pipes(command: &mut Command) -> io::Result<(pipe::Sender,
     Ok((pipe::Sender::from_owned_fd(our_output.into())?, pipe::Receiver::from_owned_fd(our_input.into())?))
 }
 
+/// Whether the process is alive and, where that can be told, a browser and not another program with its old id.
+pub(crate) fn is_a_browser(id: i32) -> bool {
+    match std::fs::read(format!("/proc/{id}/cmdline")) {
+        Ok(words) => ["chrom", "edge", "firefox", "brave"].iter().any(|name| String::from_utf8_lossy(&words).to_lowercase().contains(name)),
+        Err(_) => !cfg!(target_os = "linux") && Pid::from_raw(id).is_some_and(|id| rustix::process::test_kill_process(id).is_ok()),
+    }
+}
+
 pub(crate) fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }

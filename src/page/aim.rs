@@ -61,6 +61,8 @@ pub(super) struct Aimed {
     /// The form of a value that is set whole, such as a date.
     pub value_form: Option<String>,
     pub editable: bool,
+    /// Of its own document.
+    pub origin: String,
 }
 
 impl Refusal {

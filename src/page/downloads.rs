@@ -35,7 +35,8 @@ impl Page {
     }
 
     pub(crate) fn collect_downloads(&mut self) {
-        for download in self.browser.board().read(|state| state.downloads.clone()) {
+        for mut download in self.browser.board().read(|state| state.downloads.clone()) {
+            download.name = self.policy.secrets.redact(&download.name);
             let ended = download.state != DownloadState::Running;
             if self.told_downloads.insert(download.id, ended) == Some(ended) {
                 continue;

@@ -10,7 +10,7 @@ use super::probe::{Item, Seen};
 use super::view::{Line, Place, Target, View};
 use super::watch::{Fault, Outcome};
 use crate::address::without_login;
-use crate::browser::{self, BrowserError, Dialog, State};
+use crate::browser::{self, BrowserError, Dialog, Gate, State};
 use crate::error::{Error, Result};
 use crate::marks::{Mark, MarkSource};
 use crate::text::{cut, one_line, quote};
@@ -51,6 +51,11 @@ impl Page {
             }
             match self.glance(picture).await {
                 Ok((seen, _)) if seen.busy && !self.overdue && tries < 2 => {}
+                // Not every browser can stop a request, so what came of one is at least kept from the model.
+                Ok((seen, _)) if let Err(why) = self.policy.judge(&seen.url).await => {
+                    trouble = why;
+                    break;
+                }
                 Ok((seen, screenshot)) => {
                     self.show(View { screenshot, loading: self.overdue, ..view_of(seen, &self.tabs.current) });
                     return Ok(());
@@ -79,7 +84,18 @@ impl Page {
 
     async fn glance(&self, picture: bool) -> Outcome<(Seen, Option<Arc<[u8]>>)> {
         let screenshot = async { Ok(if picture { Some(self.screenshot().await?.into()) } else { None }) };
-        let both = try_join(self.probe(Place::top(self.top()), [0.0, 0.0, 1.0, 1.0]), screenshot);
+        let probe = || self.probe(Place::top(self.top()), [0.0, 0.0, 1.0, 1.0]);
+        let both = async {
+            if self.policy.secrets.is_empty() {
+                return try_join(probe(), screenshot).await;
+            }
+            // A secret may move or appear while the picture is taken, so its places before and after are both masked.
+            let (before, screenshot) = (if picture { probe().await?.masks } else { Vec::new() }, screenshot.await?);
+            let mut seen = probe().await?;
+            seen.masks.extend(before);
+            seen.redact_across_lines(&self.policy.secrets);
+            Ok((seen, screenshot))
+        };
         let leaves = |state: &State| state.tab(&self.tabs.current).filter(|tab| tab.navigating).map(drop);
         let unless_it_leaves = async {
             tokio::select! {
@@ -118,6 +134,7 @@ impl Page {
         self.browser.board().write_tab(&self.tabs.current, |tab| (tab.title, tab.unseen) = (view.title.clone(), false));
         // An error page has an address of the browser's own.
         view.url = if view.url.starts_with("http") { without_login(&view.url) } else { self.url() };
+        self.redact_view(&mut view);
         view.taken = Some(Instant::now());
         self.view = Arc::new(view);
         self.collect_downloads();
@@ -125,9 +142,9 @@ impl Page {
 }
 
 fn view_of(seen: Seen, tab: &str) -> View {
-    let Seen { document, url, title, status, size, extent, painted, frames, .. } = seen;
+    let Seen { document, url, title, status, size, extent, painted, frames, masks, .. } = seen;
     let (size, extent) = ((size.0 as u32, size.1 as u32), extent.unwrap_or_default());
-    let mut view = View { tab: tab.into(), document, url, title, status, size, extent, painted, frames, ..View::default() };
+    let mut view = View { tab: tab.into(), document, url, title, status, size, extent, painted, frames, masks, ..View::default() };
     for item in seen.lines {
         match item {
             Item::Text { text, steady } => {

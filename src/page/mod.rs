@@ -6,6 +6,7 @@ mod downloads;
 mod effect;
 mod listing;
 mod look;
+mod mask;
 mod probe;
 mod settle;
 mod tabs;
@@ -23,7 +24,7 @@ use self::watch::Fault;
 use crate::browser::{Browser, Frame, Scripts};
 use crate::error::{Error, Result};
 use crate::lock;
-use crate::policy::Files;
+use crate::policy::{Files, Policy};
 
 /// The parts share one scope, and a second run in the same document does nothing.
 macro_rules! probe_of {
@@ -35,7 +36,7 @@ macro_rules! probe_of {
 pub(crate) const SCRIPTS: Scripts = Scripts {
     probe: probe_of!(
         "dom", "bridge", "strays", "names", "signs", "walk", "reach", "listing", "ticking", "observe", "settle", "identity", "aim",
-        "fields", "choices", "scroll", "entry"
+        "fields", "choices", "scroll", "drag", "shown", "storage", "entry"
     ),
     tracker: include_str!("js/tracker.js"),
 };
@@ -44,6 +45,7 @@ const MOST_NOTICES: usize = 8;
 /// A browser, with the tab that is being worked in and the last look at it.
 pub(crate) struct Page {
     browser: Arc<dyn Browser>,
+    policy: Arc<Policy>,
     tabs: tabs::Tabs,
     view: Arc<View>,
     /// What happened besides the action: alerts, tabs, downloads. Told once.
@@ -59,14 +61,17 @@ pub(crate) struct Page {
     /// How long the current action has waited for the page.
     waited: std::time::Duration,
     pub files: Files,
+    pub typed_a_password: bool,
 }
 
 impl Page {
     /// The browser must have been opened with [`SCRIPTS`]. Whoever opened it closes it.
-    pub(crate) fn new(browser: Arc<dyn Browser>, files: Files) -> Self {
+    pub(crate) fn new(browser: Arc<dyn Browser>, policy: Arc<Policy>, files: Files) -> Self {
         let tabs = browser.board().read(tabs::Tabs::new);
         Self {
             browser,
+            policy,
+            typed_a_password: false,
             tabs,
             view: Arc::default(),
             notices: Mutex::default(),
@@ -81,25 +86,34 @@ impl Page {
 
     /// Opens the start page. One that cannot be reached is bad input.
     pub(crate) async fn open(&mut self, url: &Url) -> Result<()> {
-        let shown = crate::address::without_login(url.as_str());
+        let shown = self.policy.secrets.redact(&crate::address::without_login(url.as_str()));
         match self.go_to(url).await {
             Ok(()) | Err(Fault::Interrupted) => Ok(()),
-            Err(Fault::Told(why)) => Err(Error::Input(format!("{shown} cannot be opened: {why}. Check the address and the network"))),
+            Err(Fault::Told(why)) => {
+                let blocked = self.take_notices().into_iter().find(|notice| notice.contains("was blocked"));
+                let why = blocked.unwrap_or(format!("{}. Check the address and the network", self.policy.secrets.redact(&why)));
+                Err(Error::Input(format!("{shown} cannot be opened: {why}")))
+            }
             Err(Fault::Hung(why)) => Err(Error::Browser(format!("{shown} cannot be used: {why}"))),
             Err(Fault::Fatal(error)) => Err(error),
         }
     }
 
-    /// The address of the current tab.
+    /// The address of the current tab, as it may be shown.
     pub(crate) fn url(&self) -> String {
+        self.policy.secrets.redact(&crate::address::without_login(&self.real_url()))
+    }
+
+    fn real_url(&self) -> String {
         let now = self.browser.board().read(|state| state.tab(&self.tabs.current).map(|tab| tab.url.clone()));
-        crate::address::without_login(now.as_ref().unwrap_or(&self.view.url))
+        now.unwrap_or_else(|| self.view.url.clone())
     }
 
     /// What the user has given the run to work with, as lines to follow the task.
     pub(crate) fn means(&self) -> String {
         let files: Vec<_> = self.files.allowed().iter().map(|path| crate::text::quote(&path.to_string_lossy())).collect();
-        if files.is_empty() { String::new() } else { format!("\nFiles you may upload: {}", files.join(", ")) }
+        let lists = self.policy.briefing().into_iter().chain([("Files you may upload", files)]);
+        lists.filter(|(_, items)| !items.is_empty()).map(|(what, items)| format!("\n{what}: {}", items.join(", "))).collect()
     }
 
     pub(crate) fn take_notices(&self) -> Vec<String> {
@@ -108,7 +122,7 @@ impl Page {
     }
 
     fn notice(&self, text: String) {
-        let mut notices = lock(&self.notices);
+        let (mut notices, text) = (lock(&self.notices), self.policy.secrets.redact(&text));
         if notices.len() < MOST_NOTICES && !notices.contains(&text) {
             notices.push(text);
         }

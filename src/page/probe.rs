@@ -19,7 +19,7 @@ pub(super) const DEEPEST_FRAME: usize = 8;
 
 pub(super) type Point = (f64, f64);
 /// `[x, y, width, height]`
-type Bounds = [f64; 4];
+pub(super) type Bounds = [f64; 4];
 
 #[derive(Deserialize)]
 pub(super) struct Seen {
@@ -33,6 +33,9 @@ pub(super) struct Seen {
     pub painted: bool,
     suspects: bool,
     pub lines: Vec<Item>,
+    /// All the text that is drawn, if the run has secrets.
+    pub runs: Vec<String>,
+    pub masks: Vec<Bounds>,
     #[serde(skip)]
     pub frames: Vec<Frame>,
 }
@@ -72,7 +75,7 @@ impl Page {
     /// `part` is what shows of this document's viewport: left, top, right and bottom, as fractions.
     pub(super) fn probe(&self, place: Place, part: [f64; 4]) -> BoxFuture<'_, Result<Seen>> {
         Box::pin(async move {
-            let observe = || self.call::<Seen>(&place.frame, "observe", json!({ "part": part }));
+            let observe = || self.call::<Seen>(&place.frame, "observe", json!({ "part": part, "runs": !self.policy.secrets.is_empty() }));
             let mut seen = observe().await?;
             for _nested in 0..8 {
                 if !seen.suspects || !self.browser.reveal_roots(&place.frame).await? {
@@ -80,6 +83,8 @@ impl Page {
                 }
                 seen = observe().await?;
             }
+            let secrets = self.masks_in(&place.frame, &seen).await?;
+            seen.masks.extend(secrets);
             let inner = seen.lines.iter().filter_map(|line| match *line {
                 Item::Frame { id, content, clip } => Some(timeout(FRAME_LIMIT, self.probe_frame(&place, id, content, clip))),
                 _ => None,
@@ -90,7 +95,12 @@ impl Page {
                 match line {
                     Item::Text { .. } => seen.lines.push(line),
                     Item::Control(control) => seen.lines.push(Item::Control(Control { place: Some(place.clone()), ..control })),
-                    Item::Frame { .. } => seen.take_in(inner.next().and_then(|child| child.ok()?.ok())),
+                    Item::Frame { clip, .. } => {
+                        let child = inner.next().and_then(|child| child.ok()?.ok());
+                        // What cannot be read may show anything.
+                        seen.masks.extend((child.is_none() && !self.policy.secrets.is_empty()).then_some(clip));
+                        seen.take_in(child);
+                    }
                 }
             }
             Ok(seen)
@@ -124,15 +134,16 @@ impl Page {
         let mut seen = self.probe(place, part).await.inspect_err(|_| drop(lock(&self.frames).remove(&element)))?;
         seen.frames.push(frame);
 
+        let scale = (width / seen.size.0.max(1.0), height / seen.size.1.max(1.0));
+        let outward = |[left, top, across, down]: Bounds| [x + left * scale.0, y + top * scale.1, across * scale.0, down * scale.1];
+        seen.masks = seen.masks.into_iter().map(outward).collect();
         let points: Vec<_> = seen.controls().flat_map(|control| control.points.clone()).collect();
         if !points.is_empty() {
             let request = json!({ "id": element, "size": seen.size, "points": points });
             let mut carried = self.call::<Carried>(&owner.frame, "throughFrame", request).await?.points.into_iter();
-            let scale = (width / seen.size.0.max(1.0), height / seen.size.1.max(1.0));
             for control in seen.controls() {
                 control.points = carried.by_ref().take(control.points.len()).flatten().collect();
-                let [left, top, across, down] = control.bounds;
-                control.bounds = [x + left * scale.0, y + top * scale.1, across * scale.0, down * scale.1];
+                control.bounds = outward(control.bounds);
             }
             seen.lines.retain(|line| !matches!(line, Item::Control(control) if control.points.is_empty()));
         }
@@ -159,6 +170,7 @@ impl Seen {
                 if let Some(Extent { above, below, .. }) = child.extent.filter(|extent| extent.above + extent.below > 0) {
                     self.note(format!("(this frame scrolls: {above}px above, {below}px below)"));
                 }
+                self.masks.extend(child.masks);
                 self.frames.extend(child.frames);
                 self.painted |= child.painted;
                 self.busy |= child.busy;

@@ -63,9 +63,13 @@ impl Page {
     }
 
     async fn make_current(&mut self, id: String) {
-        // A tab that has closed meanwhile is noticed by the next call.
-        let _ = promptly(self.browser.show_tab(&id)).await;
         self.tabs.current = id;
+        self.come_forward().await;
+    }
+
+    /// A tab that has closed meanwhile is noticed by the next call.
+    pub(crate) async fn come_forward(&self) {
+        let _ = promptly(self.browser.show_tab(&self.tabs.current)).await;
     }
 
     async fn open_blank_tab(&mut self) -> Result<()> {
@@ -76,7 +80,7 @@ impl Page {
 
     /// Replaces the current tab with a new one, which loads the same address if `reload` is set.
     pub(super) async fn recover(&mut self, why: &str, reload: bool) -> Result<()> {
-        let (old, url) = (self.tabs.current.clone(), Url::parse(&self.url()).ok().filter(|_| reload));
+        let (old, url) = (self.tabs.current.clone(), Url::parse(&self.real_url()).ok().filter(|_| reload));
         self.open_blank_tab().await?;
         let _ = promptly(self.browser.close_tab(&old)).await;
         let Some(url) = url else {

@@ -36,6 +36,8 @@ pub(crate) struct View {
     /// How many controls in view were left out of the marks.
     pub(super) unmarked: usize,
     pub(super) screenshot: Option<Arc<[u8]>>,
+    /// Where the screenshot shows a secret.
+    pub(super) masks: Vec<[f64; 4]>,
     pub(super) taken: Option<Instant>,
 }
 
@@ -113,6 +115,7 @@ impl View {
         let view = self.clone();
         let draw = move || {
             let mut canvas = Canvas::decode(&screenshot, view.size)?;
+            canvas.black_out(&view.masks);
             canvas.draw_marks(&view.marks);
             encode(&canvas)
         };

@@ -1,9 +1,86 @@
-//! Where a model may send the browser.
+//! Where the browser may go.
 
-use url::Url;
+use std::collections::HashMap;
+use std::net::IpAddr;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use url::{Host, Url};
+
+use super::hosts::{HostRule, is_private, is_private_name};
+use crate::lock;
+
+const LOOKUP_LIMIT: Duration = Duration::from_secs(3);
+const MOST_REMEMBERED: usize = 2000;
+
+type Resolver = fn(String) -> BoxFuture<'static, Vec<IpAddr>>;
+
+pub(super) struct Sites {
+    /// If there are any, no other host may be opened.
+    pub allowed: Vec<HostRule>,
+    /// Private addresses are closed, unless they are allowed by name.
+    pub guards_private: bool,
+    resolve: Resolver,
+    known: Mutex<HashMap<String, bool>>,
+}
+
+/// A name that does not resolve here is not private here.
+fn system_resolver(name: String) -> BoxFuture<'static, Vec<IpAddr>> {
+    Box::pin(async move {
+        let found = tokio::time::timeout(LOOKUP_LIMIT, tokio::net::lookup_host((name, 80))).await;
+        found.ok().and_then(Result::ok).into_iter().flatten().map(|address| address.ip()).collect()
+    })
+}
+
+impl Sites {
+    pub(super) async fn new(allowed: Vec<HostRule>, start: &Url, allow_private: bool) -> Self {
+        Self::resolving_with(system_resolver, allowed, start, allow_private).await
+    }
+
+    async fn resolving_with(resolve: Resolver, allowed: Vec<HostRule>, start: &Url, allow_private: bool) -> Self {
+        let sites = Self { allowed, guards_private: false, resolve, known: Mutex::default() };
+        Self { guards_private: !allow_private && start.scheme() != "file" && !sites.is_private(start).await, ..sites }
+    }
+
+    async fn is_private(&self, url: &Url) -> bool {
+        let name = match url.host() {
+            Some(Host::Domain(name)) if !is_private_name(name) => name,
+            Some(Host::Domain(_)) => return true,
+            Some(Host::Ipv4(ip)) => return is_private(ip.into()),
+            Some(Host::Ipv6(ip)) => return is_private(ip.into()),
+            None => return false,
+        };
+        if let Some(private) = lock(&self.known).get(name) {
+            return *private;
+        }
+        let private = (self.resolve)(name.into()).await.into_iter().any(is_private);
+        let mut known = lock(&self.known);
+        if known.len() < MOST_REMEMBERED {
+            known.insert(name.into(), private);
+        }
+        private
+    }
+
+    /// Judges a web address. The error is told to the model.
+    pub(super) async fn judge(&self, url: &Url) -> Result<(), String> {
+        let host = url.host_str().unwrap_or_default();
+        if !matches!(url.scheme(), "http" | "https") || self.allowed.iter().any(|rule| rule.covers(url)) {
+            return Ok(());
+        }
+        if !self.allowed.is_empty() {
+            let allowed: Vec<_> = self.allowed.iter().map(|rule| rule.patterns().remove(0)).collect();
+            return Err(format!("{host} is not an allowed site; the user allows only {}", allowed.join(", ")));
+        }
+        if self.guards_private && self.is_private(url).await {
+            return Err(format!("{host} is a private address, which is closed unless the user passes --allow-private"));
+        }
+        Ok(())
+    }
+}
 
 /// The address that a model typed, which may be relative to the page it is on. The error is told to the model.
-pub(crate) fn destination(typed: &str, current: &str) -> Result<Url, String> {
+pub(super) fn destination(typed: &str, current: &str) -> Result<Url, String> {
     let relative = typed.starts_with(['/', '?', '#']) || typed.starts_with("./") || typed.starts_with("../");
     let joined = Url::parse(current).ok().filter(|_| relative).and_then(|base| base.join(typed).ok());
     let url = joined.map_or_else(|| crate::address::parse(typed), Ok)?;
@@ -11,4 +88,77 @@ pub(crate) fn destination(typed: &str, current: &str) -> Result<Url, String> {
         return Ok(url);
     }
     Err(format!("{}: addresses are closed to you; only http and https can be opened", url.scheme()))
+}
+
+/// These judge addresses and send nothing, not even a lookup.
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn resolve(name: String) -> BoxFuture<'static, Vec<IpAddr>> {
+        Box::pin(async move { vec![if name == "sneaky.test" { [10, 0, 0, 7] } else { [203, 0, 113, 5] }.into()] })
+    }
+
+    async fn open(start: &str, allowed: &[&str], addresses: &[&'static str]) -> Vec<&'static str> {
+        let allowed = allowed.iter().map(|host| HostRule { subdomains: true, ..HostRule::parse(host).unwrap() }).collect();
+        let (sites, mut open) = (Sites::resolving_with(resolve, allowed, &start.parse().unwrap(), false).await, Vec::new());
+        for address in addresses {
+            open.extend(sites.judge(&destination(address, start).unwrap()).await.is_ok().then_some(*address));
+        }
+        open
+    }
+
+    #[tokio::test]
+    async fn hosts_are_compared_parsed() {
+        let good = [
+            "https://GOOD.test./a",
+            "https://www.good.test",
+            "https://evil.test@good.test",
+            "https://xn--bcher-kva.test",
+            "http://box.test:81",
+        ];
+        let bad = ["https://good.test@evil.test", "https://good.test.evil.test", "https://notgood.test", "https://evil.test\\@good.test"];
+        let worse = ["//evil.test/good.test", "https://gооd.test", "http://box.test:82"];
+        assert_eq!(
+            open("https://good.test", &["good.test", "Bücher.test", "box.test:81"], &[&good[..], &bad, &worse].concat()).await,
+            good
+        );
+    }
+
+    #[tokio::test]
+    async fn a_public_start_closes_private_addresses_in_every_spelling() {
+        let private = [
+            "http://127.0.0.1",
+            "http://2130706433",
+            "http://0x7f.1",
+            "http://0.0.0.0",
+            "http://[::1]",
+            "http://[::ffff:10.0.0.1]",
+            "http://[fe80::1]",
+            "http://169.254.1.1",
+            "http://192.168.1.1",
+            "http://100.64.0.1",
+            "http://a.localhost",
+            "http://router",
+            "http://sneaky.test",
+        ];
+        assert_eq!(open("https://news.test", &[], &[&private[..], &["https://other.test"]].concat()).await, ["https://other.test"]);
+        assert_eq!(open("http://localhost:3000", &[], &private).await, private);
+        assert_eq!(open("https://news.test", &["news.test", "192.168.1.1"], &private).await, ["http://192.168.1.1"]);
+    }
+
+    #[test]
+    fn other_schemes_are_closed() {
+        for typed in [
+            "file:///etc/passwd",
+            "data:text/html,x",
+            "chrome://settings",
+            "JavaScript:alert(1)",
+            "view-source:http://a.test",
+            "about:config",
+        ] {
+            assert!(destination(typed, "http://a.test/").is_err(), "{typed}");
+        }
+        assert!(destination("./secret.txt", "file:///home/me/page.html").is_err());
+    }
 }

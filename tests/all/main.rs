@@ -4,6 +4,8 @@ mod acting;
 mod agents;
 mod browsers;
 mod command_line;
+mod limits;
+mod logins;
 mod providers;
 mod seeing;
 mod support;

@@ -101,15 +101,18 @@ async fn a_closed_root_declared_in_html_is_entered() {
 }
 
 #[tokio::test]
-async fn frames_are_entered_when_scaled_nested_or_sandboxed() {
+async fn frames_are_entered_when_scaled_or_nested() {
     let site = Site::new(
-        r#"<iframe src="{other}/outer" width=700 height=400 style="transform:scale(.6);border:12px solid;padding:9px"></iframe>
-        <iframe sandbox srcdoc="<input type=checkbox aria-label=Sandboxed>"></iframe>"#,
+        r#"<iframe src="{other}/outer" width=700 height=400 style="transform:scale(.6);border:12px solid;padding:9px"></iframe>"#,
     );
     let site = site.await.page("/outer", r#"<p>Outer</p><iframe src="{origin}/inner" style="margin:90px"></iframe>"#);
     let site = site.page("/inner", r#"<input aria-label=Code onchange="tell(this.value)"><button onclick="tell('go')">Go</button>"#);
-    let run = site.run([fill("Code", "77"), click("Go"), on("check", "Sandboxed")]).await;
-    run.did(&["77", "go"]);
+    site.run([fill("Code", "77"), click("Go")]).await.did(&["77", "go"]);
+}
+
+#[tokio::test]
+async fn a_frame_that_runs_no_scripts_is_entered() {
+    let run = run(r#"<iframe sandbox srcdoc="<input type=checkbox aria-label=Sandboxed>"></iframe>"#, [on("check", "Sandboxed")]).await;
     has(run.last_page(), "\"Sandboxed\" checked");
 }
 

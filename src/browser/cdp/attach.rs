@@ -19,7 +19,7 @@ use crate::browser::{Browser, Launch};
 use crate::error::{Error, Result};
 use crate::lock;
 use crate::os::Scratch;
-use crate::text::with_causes;
+use crate::text::{with_causes, without_nulls};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(20);
 /// Proxies drop a connection that is silent while a model thinks.
@@ -39,7 +39,8 @@ impl Dialer {
         let mut headers = HeaderMap::new();
         for (name, value) in address::basic_authorization(&url).map(|value| ("authorization".into(), value)).iter().chain(given) {
             let header = HeaderName::try_from(name.trim()).ok().zip(HeaderValue::try_from(value.trim()).ok());
-            let (name, value) = header.ok_or_else(|| Error::Input("a --cdp-header cannot be sent: write it like \"Name: value\"".into()))?;
+            let (name, value) =
+                header.ok_or_else(|| Error::Input("a --cdp-header cannot be sent: write it like \"Name: value\"".into()))?;
             headers.insert(name, value);
         }
         let _ = (url.set_username(""), url.set_password(None));
@@ -51,7 +52,9 @@ impl Dialer {
         let mut url = self.url.clone();
         let Some(secure) = url.scheme().strip_prefix("http").map(String::from) else { return Ok(url) };
         url.set_path(&format!("{}/json/version", self.url.path().trim_end_matches('/').trim_end_matches("/json/version")));
-        let ask = async { address::client_for(&url).build()?.get(url.clone()).headers(self.headers.clone()).send().await?.error_for_status()?.json().await };
+        let ask = async {
+            address::client_for(&url).build()?.get(url.clone()).headers(self.headers.clone()).send().await?.error_for_status()?.json().await
+        };
         let version: Value = ask.await.map_err(reqwest::Error::without_url)?;
         let told = Url::parse(version["webSocketDebuggerUrl"].as_str().ok_or("it is not a DevTools endpoint")?)?;
         url.set_path(told.path());
@@ -67,14 +70,18 @@ impl Dialer {
             let config = WebSocketConfig::default().max_message_size(Some(LARGEST_MESSAGE)).max_frame_size(Some(LARGEST_MESSAGE));
             Ok::<_, Failure>(tokio_tungstenite::connect_async_with_config(request, Some(config), true).await?.0)
         };
-        let connected = tokio::time::timeout(CONNECT_LIMIT, connect).await.map_err(|_| format!("no answer in {} s", CONNECT_LIMIT.as_secs()))?;
+        let connected =
+            tokio::time::timeout(CONNECT_LIMIT, connect).await.map_err(|_| format!("no answer in {} s", CONNECT_LIMIT.as_secs()))?;
         // Some errors quote the address, whose query may be a key.
         let hide = |why: String| self.url.query().filter(|query| !query.is_empty()).map_or(why.clone(), |query| why.replace(query, "…"));
         let (mut sink, mut stream) = connected.map_err(|why| hide(with_causes(&*why)))?.split();
         let (outgoing, mut to_send) = mpsc::unbounded_channel::<String>();
         let (received, incoming) = mpsc::unbounded_channel();
         tokio::spawn(async move {
-            while let Some(message) = tokio::time::timeout(PING_EVERY, to_send.recv()).await.map_or(Some(Message::Ping(Default::default())), |text| text.map(Message::text)) {
+            while let Some(message) = tokio::time::timeout(PING_EVERY, to_send.recv())
+                .await
+                .map_or(Some(Message::Ping(Default::default())), |text| text.map(Message::text))
+            {
                 if sink.send(message).await.is_err() {
                     return;
                 }
@@ -83,7 +90,9 @@ impl Dialer {
         });
         tokio::spawn(async move {
             while let Some(Ok(message)) = stream.next().await {
-                if let Message::Text(text) = message && received.send(text.to_string()).is_err() {
+                if let Message::Text(text) = message
+                    && received.send(text.to_string()).is_err()
+                {
                     break;
                 }
             }
@@ -98,21 +107,28 @@ pub(in crate::browser) async fn attach(url: Url, lease: Option<Lease>, launch: &
     let cannot = |why: String| format!("the browser at {service} cannot be used: {why}");
     let (scratch, local) = (Scratch::new()?, address::is_loopback(&url) && lease.is_none());
     let dialer = Dialer::new(url, &launch.options.cdp_headers)?;
-    let link = dialer.dial().await.map_err(|why| Error::Input(cannot(format!("{why}. Check the address, and that the browser is running"))))?;
-    let proxy = launch.options.proxy_server().filter(|_| lease.is_none());
+    let link =
+        dialer.dial().await.map_err(|why| Error::Input(cannot(format!("{why}. Check the address, and that the browser is running"))))?;
+    let (proxy, exceptions) = super::launch::proxy(launch).filter(|_| lease.is_none()).unzip();
     let settings = Settings { guest: true, local, ..Settings::new(launch, scratch.path()) };
     let browser = Cdp::new(link, settings, Some(dialer));
     *lock(&browser.holding) = Some(Holding { process: None, lease, scratch });
 
     let enter = async {
-        if proxy.is_some() {
-            let context = browser.send("", "Target.createBrowserContext", json!({ "proxyServer": proxy })).await?;
+        // The user's own cookies are neither overwritten nor saved.
+        if proxy.is_some() || launch.options.keeps_logins() {
+            let params = without_nulls(json!({ "proxyServer": proxy, "proxyBypassList": exceptions }));
+            let context = browser.send("", "Target.createBrowserContext", params).await?;
             lock(&browser.shared.registry).context = context["browserContextId"].as_str().map(String::from);
         }
         browser.open_tab().await?;
         browser.shared.follow_targets().await
     };
-    match tokio::time::timeout(CONNECT_LIMIT, enter).await.map_err(|_| "it does not answer".to_owned()).and_then(|entered| entered.map_err(|why| why.to_string())) {
+    match tokio::time::timeout(CONNECT_LIMIT, enter)
+        .await
+        .map_err(|_| "it does not answer".to_owned())
+        .and_then(|entered| entered.map_err(|why| why.to_string()))
+    {
         Ok(()) => Ok(browser),
         Err(why) => {
             browser.close().await;

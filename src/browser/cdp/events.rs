@@ -39,6 +39,8 @@ pub(super) struct Registry {
     pub ours: HashSet<String>,
     /// Our own cookies and storage in someone else's browser, if we need them.
     pub context: Option<String>,
+    /// Requests whose challenge has been answered.
+    pub challenged: HashSet<String>,
 }
 
 impl Registry {
@@ -50,7 +52,8 @@ impl Registry {
     /// Whether a tab that was attached to is one to work in, and is not attached already.
     fn claims(&mut self, info: &Value, guest: bool) -> bool {
         let id = text(&info["targetId"]);
-        if self.ours.contains(text(&info["openerId"])) || self.context.as_ref().is_some_and(|context| info["browserContextId"] == **context) {
+        if self.ours.contains(text(&info["openerId"])) || self.context.as_ref().is_some_and(|context| info["browserContextId"] == **context)
+        {
             self.ours.insert(id.into());
         }
         info["subtype"].is_null() && (!guest || self.ours.contains(id)) && !self.targets.values().any(|target| target.id == id)
@@ -119,6 +122,9 @@ impl Shared {
             let (agent, locale) = (options.user_agent.as_deref().unwrap_or_default(), options.locale.as_deref().unwrap_or_default());
             tell("Emulation.setUserAgentOverride", json!({ "userAgent": agent, "acceptLanguage": locale }));
             tell("Emulation.setLocaleOverride", json!({ "locale": locale }));
+        }
+        if let Some(interception) = self.interception().filter(|_| self.settings.guest) {
+            tell("Fetch.enable", interception);
         }
         if tab == id {
             let (width, height) = options.viewport;

@@ -10,7 +10,8 @@ use tokio::sync::mpsc;
 
 use super::connection::Link;
 use super::{Cdp, Holding, Settings};
-use crate::browser::{Browser, BrowserError, BrowserOptions, Launch};
+use crate::browser::gate::NO_PROXY;
+use crate::browser::{Browser, BrowserError, Launch};
 use crate::error::{Error, Result};
 use crate::lock;
 use crate::os::{self, Process, Scratch};
@@ -44,12 +45,24 @@ const FLAGS: &[&str] = &[
     "--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,PaintHolding,HttpsUpgrades,Prerender2,NetworkTimeServiceQuerying",
 ];
 
+/// The proxy, and the hosts that go around it.
+pub(super) fn proxy(launch: &Launch) -> Option<(String, String)> {
+    let only = launch.gate.needs().only_hosts;
+    if only.is_empty() {
+        return launch.options.proxy_server().map(|proxy| (proxy, String::new()));
+    }
+    Some((format!("http://{NO_PROXY}"), format!("<-loopback>;{}", only.join(";"))))
+}
+
 /// The command line that both backends start a Chromium with.
-pub(in crate::browser) fn arguments(options: &BrowserOptions, profile: Option<&Path>) -> Vec<String> {
+pub(in crate::browser) fn arguments(launch: &Launch, scratch: Option<&Path>) -> Vec<String> {
+    let options = launch.options;
     let (width, height) = options.viewport;
     let mut arguments: Vec<_> = FLAGS.iter().map(|flag| (*flag).to_owned()).collect();
-    arguments.extend(profile.map(|profile| format!("--user-data-dir={}", profile.display())));
-    arguments.extend(options.proxy_server().map(|proxy| format!("--proxy-server={proxy}")));
+    arguments.extend(scratch.map(|scratch| format!("--user-data-dir={}", options.data_folder(scratch).display())));
+    if let Some((proxy, exceptions)) = proxy(launch) {
+        arguments.extend([format!("--proxy-server={proxy}"), format!("--proxy-bypass-list={exceptions}")]);
+    }
     arguments.extend(options.user_agent.as_ref().map(|agent| format!("--user-agent={agent}")));
     arguments.extend(options.locale.as_ref().map(|locale| format!("--accept-lang={locale}")));
     arguments.push(format!("--window-size={width},{}", height + 140));
@@ -67,7 +80,7 @@ pub(in crate::browser) fn arguments(options: &BrowserOptions, profile: Option<&P
 pub(in crate::browser) async fn launch(program: &Path, launch: &Launch<'_>) -> Result<Cdp> {
     let scratch = Scratch::new()?;
     let mut command = Command::new(program);
-    command.args(arguments(launch.options, Some(&scratch.path().join("profile")))).args(["--remote-debugging-pipe", "about:blank"]);
+    command.args(arguments(launch, Some(scratch.path()))).args(["--remote-debugging-pipe", "about:blank"]);
     command.env("TMPDIR", scratch.path());
     let cannot = |why: String| Error::Browser(format!("{} did not start: {why}", program.display()));
     let (to_browser, from_browser) = os::protocol_pipes(&mut command).map_err(|error| cannot(error.to_string()))?;
@@ -76,7 +89,10 @@ pub(in crate::browser) async fn launch(program: &Path, launch: &Launch<'_>) -> R
     let browser = Cdp::new(link(to_browser, from_browser), Settings::new(launch, scratch.path()), None);
     let first_tab = async {
         browser.shared.follow_targets().await?;
-        browser.board().until(|state| state.gone.clone().map(|why| Err(BrowserError::Gone(why))).or(state.tabs.first().map(|_| Ok(())))).await
+        browser
+            .board()
+            .until(|state| state.gone.clone().map(|why| Err(BrowserError::Gone(why))).or(state.tabs.first().map(|_| Ok(()))))
+            .await
     };
     match tokio::time::timeout(START_LIMIT, first_tab).await {
         Ok(Ok(())) => {

@@ -17,8 +17,10 @@ impl Shared {
         let remote = dialer.is_some();
         let why = loop {
             while let Some(message) = incoming.recv().await {
-                if let Some(event) = self.connection.receive(&message, events::wanted) {
-                    self.handle(&event);
+                match self.connection.receive(&message, events::wanted) {
+                    Some(event) if event.method.starts_with("Fetch.") => drop(tokio::spawn(self.clone().paused(event))),
+                    Some(event) => self.handle(&event),
+                    None => {}
                 }
             }
             let Some(dialer) = dialer.take().filter(|_| self.connection.is_open()) else {
@@ -71,7 +73,14 @@ impl Shared {
             downloads["browserContextId"] = context.into();
         }
         self.connection.tell("", "Browser.setDownloadBehavior", downloads);
-        let requests = [("Target.setAutoAttach", auto_attach("page")), ("Target.setDiscoverTargets", json!({ "discover": true, "filter": [{ "type": "page" }] }))];
+        // On the browser itself it covers popups, frames and workers. In someone else's it would pause their tabs too.
+        if let Some(interception) = self.interception().filter(|_| !self.settings.guest) {
+            self.connection.send("", "Fetch.enable", interception).await?;
+        }
+        let requests = [
+            ("Target.setAutoAttach", auto_attach("page")),
+            ("Target.setDiscoverTargets", json!({ "discover": true, "filter": [{ "type": "page" }] })),
+        ];
         try_join_all(requests.map(|(method, params)| self.connection.send("", method, params))).await.map(drop)
     }
 }

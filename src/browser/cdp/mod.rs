@@ -3,6 +3,7 @@
 mod attach;
 mod connection;
 mod events;
+mod gate;
 mod input;
 mod launch;
 mod link;
@@ -12,8 +13,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use base64::prelude::{BASE64_STANDARD, Engine};
 pub(super) use attach::attach;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::{join_all, try_join_all};
 pub(super) use launch::{arguments, launch};
 use serde_json::{Value, json};
@@ -23,7 +24,7 @@ use url::Url;
 use self::connection::{Connection, Link};
 use self::events::{Registry, World};
 use super::lease::Lease;
-use super::{Board, Browser, BrowserError, BrowserOptions, CALL_PROBE, Frame, Input, Launch, Result, Scripts};
+use super::{Board, Browser, BrowserError, BrowserOptions, CALL_PROBE, Cookie, Frame, Gate, Input, Launch, Result, Scripts};
 use crate::lock;
 use crate::os::{Process, Scratch};
 
@@ -34,6 +35,7 @@ const WORLD_WAIT: Duration = Duration::from_millis(150);
 struct Settings {
     scripts: Scripts,
     options: BrowserOptions,
+    gate: Arc<dyn Gate>,
     /// Where the browser puts downloads, each under its id.
     downloads: PathBuf,
     /// The browser is someone else's, and only the tabs that we open are ours.
@@ -44,7 +46,8 @@ struct Settings {
 
 impl Settings {
     fn new(launch: &Launch, scratch: &Path) -> Self {
-        Self { scripts: launch.scripts.clone(), options: launch.options.clone(), downloads: scratch.join("downloads"), guest: false, local: true }
+        let (scripts, options, gate) = (launch.scripts.clone(), launch.options.clone(), launch.gate.clone());
+        Self { scripts, options, gate, downloads: scratch.join("downloads"), guest: false, local: true }
     }
 }
 
@@ -86,7 +89,14 @@ impl Drop for Cdp {
 impl Cdp {
     fn new(Link { outgoing, incoming }: Link, settings: Settings, dialer: Option<attach::Dialer>) -> Self {
         let (connection, linked) = (Connection::new(outgoing), watch::Sender::new(true));
-        let shared = Arc::new(Shared { connection, linked, board: Board::default(), registry: Mutex::default(), new_world: Notify::new(), settings });
+        let shared = Arc::new(Shared {
+            connection,
+            linked,
+            board: Board::default(),
+            registry: Mutex::default(),
+            new_world: Notify::new(),
+            settings,
+        });
         tokio::spawn(shared.clone().read(incoming, dialer));
         Self { shared, devices: Mutex::default(), holding: Mutex::default() }
     }
@@ -97,12 +107,24 @@ impl Cdp {
             let mut registry = lock(&self.shared.registry);
             (std::mem::take(&mut registry.ours), registry.context.take())
         };
-        let tabs = tabs.into_iter().filter(|_| self.shared.settings.guest).map(|id| self.send("", "Target.closeTarget", json!({ "targetId": id })));
+        let tabs = tabs
+            .into_iter()
+            .filter(|_| self.shared.settings.guest)
+            .map(|id| self.send("", "Target.closeTarget", json!({ "targetId": id })));
         tabs.chain(context.map(|id| self.send("", "Target.disposeBrowserContext", json!({ "browserContextId": id })))).collect()
     }
 
     fn send(&self, session: &str, method: &str, params: Value) -> impl Future<Output = Result<Value>> + use<> {
         self.shared.connection.send(session, method, params)
+    }
+
+    /// Sends a command that is about our own cookies and tabs, which someone else's browser keeps apart.
+    async fn in_context(&self, method: &str, mut params: Value) -> Result<Value> {
+        self.linked().await;
+        if let Some(context) = lock(&self.shared.registry).context.clone() {
+            params["browserContextId"] = context.into();
+        }
+        self.send("", method, params).await
     }
 
     async fn linked(&self) {
@@ -250,7 +272,9 @@ impl Browser for Cdp {
         }
         let world = self.world(frame).await?;
         let node = self.node(&world, element).await?;
-        self.send(&world.session, "DOM.setFileInputFiles", json!({ "backendNodeId": node["backendNodeId"], "files": files })).await.map(|_| true)
+        self.send(&world.session, "DOM.setFileInputFiles", json!({ "backendNodeId": node["backendNodeId"], "files": files }))
+            .await
+            .map(|_| true)
     }
 
     async fn input(&self, focus: &Frame, events: &[Input]) -> Result<()> {
@@ -274,11 +298,7 @@ impl Browser for Cdp {
     }
 
     async fn open_tab(&self) -> Result<String> {
-        let mut params = json!({ "url": "about:blank" });
-        if let Some(context) = lock(&self.shared.registry).context.clone() {
-            params["browserContextId"] = context.into();
-        }
-        let reply = self.send("", "Target.createTarget", params).await?;
+        let reply = self.in_context("Target.createTarget", json!({ "url": "about:blank" })).await?;
         let id = reply["targetId"].as_str().unwrap_or_default();
         // Until its id was known, it passed for one of the user's.
         if self.shared.settings.guest {
@@ -298,17 +318,29 @@ impl Browser for Cdp {
         Ok(())
     }
 
+    async fn cookies(&self) -> Result<Vec<Cookie>> {
+        let reply = self.in_context("Storage.getCookies", json!({})).await?;
+        Ok(reply["cookies"].as_array().into_iter().flatten().filter_map(gate::cookie_from).collect())
+    }
+
+    async fn set_cookies(&self, cookies: &[Cookie]) -> Result<()> {
+        join_all(cookies.iter().map(|cookie| self.in_context("Storage.setCookies", json!({ "cookies": [gate::cookie_to(cookie)] })))).await;
+        Ok(())
+    }
+
     async fn close(&self) {
         let Some(Holding { process, lease, scratch }) = lock(&self.holding).take() else { return };
         let _ = tokio::time::timeout(Duration::from_secs(3), join_all(self.leave())).await;
         if let Some(mut process) = process {
             // Closing, not killing, lets the page's last requests leave.
             self.shared.connection.tell("", "Browser.close", json!({}));
-            process.stop(Duration::from_secs(1)).await;
+            process.stop(self.shared.settings.options.grace()).await;
         }
         self.shared.connection.end(BrowserError::Stale);
-        if let Some(lease) = lease && !lease.release().await {
-            self.board().write(|state| state.notes.push("the rented browser could not be released; it ends at its time-out".into()));
+        if let Some(lease) = lease
+            && !lease.release().await
+        {
+            self.board().note("the rented browser could not be released; it ends at its time-out".into());
         }
         scratch.remove();
     }

@@ -7,17 +7,18 @@ use std::task::{Context, Poll, Waker};
 
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use futures_util::future::try_join_all;
+use futures_util::future::{BoxFuture, join_all, try_join_all};
 use futures_util::{FutureExt, StreamExt};
 use serde_json::{Value, json};
-use thirtyfour::bidi::{BiDi, RawEventStream};
+use thirtyfour::bidi::{BiDi, RawEvent, RawEventStream};
 use tokio::time::timeout;
 use url::Url;
 
 use super::actions::{Batch, batches};
 use super::events::{Contexts, EVENTS};
+use super::gate;
 use super::session::{LONGEST_CALL, Session, classify};
-use crate::browser::{Board, Browser, BrowserError, BrowserOptions, CALL_PROBE, Frame, Input, Launch, Result, Scripts};
+use crate::browser::{Board, Browser, BrowserError, BrowserOptions, CALL_PROBE, Cookie, Frame, Gate, Input, Launch, Result, Scripts};
 use crate::lock;
 
 const SANDBOX: &str = "browse-url";
@@ -34,6 +35,7 @@ struct Inner {
     contexts: Mutex<Contexts>,
     scripts: Scripts,
     options: BrowserOptions,
+    gate: Arc<dyn Gate>,
 }
 
 impl Drop for Bidi {
@@ -47,7 +49,8 @@ impl Bidi {
         let socket = session.dial().await?;
         let (events, scripts, options) = (Mutex::new(socket.subscribe_raw()), launch.scripts.clone(), launch.options.clone());
         let (socket, listener) = (tokio::sync::Mutex::new((socket, false)), Mutex::new(Waker::noop().clone()));
-        let inner = Arc::new(Inner { session, socket, listener, events, contexts: Mutex::default(), scripts, options });
+        let inner =
+            Arc::new(Inner { session, socket, listener, events, contexts: Mutex::default(), scripts, options, gate: launch.gate.clone() });
         tokio::spawn(inner.clone().listen());
         let preload = |source: &str, sandbox: Option<&str>| {
             let mut params = json!({ "functionDeclaration": format!("() => {{\n{source}\n}}") });
@@ -56,6 +59,7 @@ impl Bidi {
         };
         try_join_all([preload(inner.scripts.probe, Some(SANDBOX)), preload(inner.scripts.tracker, None)]).await?;
         inner.send("session.subscribe", json!({ "events": EVENTS })).await?;
+        try_join_all(gate::intercepts(&*inner.gate).into_iter().map(|params| inner.send("network.addIntercept", params))).await?;
         let tree = inner.send("browsingContext.getTree", json!({})).await?;
         for info in tree["contexts"].as_array().into_iter().flatten() {
             lock(&inner.contexts).created(&inner.session, info, None);
@@ -89,7 +93,9 @@ impl Bidi {
     /// A page that fails to load is an error of the command in some browsers, and an event in others.
     fn note_failure(&self, tab: &str, started: Result<Value>) -> Result<()> {
         match started {
-            Err(BrowserError::Refused(why)) if !why.to_lowercase().contains("abort") => self.board().write_tab(tab, |tab| tab.load_error = Some(why)),
+            Err(BrowserError::Refused(why)) if !why.to_lowercase().contains("abort") => {
+                self.board().write_tab(tab, |tab| tab.load_error = Some(why))
+            }
             Err(BrowserError::Refused(_)) | Ok(_) => {}
             Err(other) => return Err(other),
         }
@@ -114,11 +120,25 @@ impl Inner {
     fn take_events(self: &Arc<Self>) {
         let (mut events, listener) = (lock(&self.events), lock(&self.listener).clone());
         while let Poll::Ready(Some(event)) = tokio::task::unconstrained(events.next()).poll_unpin(&mut Context::from_waker(&listener)) {
-            if std::env::var("TRACE").is_ok() { eprintln!("EV {} {}", event.method, crate::text::cut(&event.params.to_string(), 200)); } //TRACE
+            if std::env::var("TRACE").is_ok() {
+                eprintln!("EV {} {}", event.method, crate::text::cut(&event.params.to_string(), 200));
+            } //TRACE
             if let Some(tab) = lock(&self.contexts).handle(&self.session, &event.method, &event.params) {
                 tokio::spawn(self.clone().dress(tab));
             }
+            if event.params["isBlocked"] == true {
+                tokio::spawn(self.clone().paused(event));
+            }
         }
+    }
+
+    fn paused(self: Arc<Self>, RawEvent { method, params, .. }: RawEvent) -> BoxFuture<'static, Result<Value>> {
+        Box::pin(async move {
+            let challenge = format!("{}{}", params["request"]["request"], params["response"]["status"]);
+            let again = method == "network.authRequired" && !lock(&self.contexts).challenged.insert(challenge);
+            let (command, answer) = gate::answer(&*self.gate, &self.session.board, &method, &params, again).await;
+            self.send(command, answer).await
+        })
     }
 
     /// Gives a tab its size and its locale.
@@ -127,14 +147,21 @@ impl Inner {
             self.send("emulation.setLocaleOverride", json!({ "locale": locale, "contexts": [tab] })).await?;
         }
         let (width, height) = self.options.viewport;
-        self.send("browsingContext.setViewport", json!({ "context": tab, "viewport": { "width": width, "height": height }, "devicePixelRatio": 1 })).await
+        self.send(
+            "browsingContext.setViewport",
+            json!({ "context": tab, "viewport": { "width": width, "height": height }, "devicePixelRatio": 1 }),
+        )
+        .await
     }
 
     async fn send(self: &Arc<Self>, method: &str, params: Value) -> Result<Value> {
         let (socket, redialled) = self.socket.lock().await.clone();
-        let t = std::time::Instant::now(); let pp = params.get("arguments").unwrap_or(&params).to_string(); //TRACE
+        let t = std::time::Instant::now();
+        let pp = params.get("arguments").unwrap_or(&params).to_string(); //TRACE
         let reply = timeout(LONGEST_CALL, socket.send_raw(method, params)).await.map_err(|_| BrowserError::Timeout)?;
-        if std::env::var("TRACE").is_ok() { eprintln!("{method} {} -> {} {:?}", crate::text::cut(&pp, 110), crate::text::cut(&format!("{reply:?}"), 200), t.elapsed()); } //TRACE
+        if std::env::var("TRACE").is_ok() {
+            eprintln!("{method} {} -> {} {:?}", crate::text::cut(&pp, 110), crate::text::cut(&format!("{reply:?}"), 200), t.elapsed());
+        } //TRACE
         self.take_events();
         match reply.map_err(|error| classify(&format!("{}: {}", error.error, error.message))) {
             Err(BrowserError::Gone(why)) if redialled || !self.session.remote => Err(self.session.lose(&why)),
@@ -196,14 +223,16 @@ impl Browser for Bidi {
     }
 
     async fn child_frame(&self, frame: &Frame, element: u64) -> Result<Option<Frame>> {
-        let window = self.run(frame, "id => __browseUrl.elementOf(id)?.contentWindow", json!([{ "type": "number", "value": element }])).await?;
+        let window =
+            self.run(frame, "id => __browseUrl.elementOf(id)?.contentWindow", json!([{ "type": "number", "value": element }])).await?;
         Ok(window["value"]["context"].as_str().map(|id| Frame { tab: frame.tab.clone(), id: id.into() }))
     }
 
     async fn reveal_roots(&self, frame: &Frame) -> Result<bool> {
         let hosts = self.run(frame, "() => __browseUrl.takeSuspects()", json!([])).await?;
         let roots = hosts["value"].as_array().into_iter().flatten().map(|host| &host["value"]["shadowRoot"]);
-        let roots: Vec<_> = roots.filter(|root| root["value"]["mode"] == "closed").map(|root| json!({ "sharedId": root["sharedId"] })).collect();
+        let roots: Vec<_> =
+            roots.filter(|root| root["value"]["mode"] == "closed").map(|root| json!({ "sharedId": root["sharedId"] })).collect();
         if roots.is_empty() {
             return Ok(false);
         }
@@ -223,7 +252,9 @@ impl Browser for Bidi {
     async fn input(&self, focus: &Frame, events: &[Input]) -> Result<()> {
         for batch in batches(events) {
             match batch {
-                Batch::Source(source) => drop(self.0.send("input.performActions", json!({ "context": focus.tab, "actions": [source] })).await?),
+                Batch::Source(source) => {
+                    drop(self.0.send("input.performActions", json!({ "context": focus.tab, "actions": [source] })).await?)
+                }
                 Batch::Text(text) => drop(self.call(focus, "insertText", &json!({ "text": text }).to_string()).await?),
             }
         }
@@ -257,7 +288,17 @@ impl Browser for Bidi {
         self.to_tab(tab, "close", json!({})).await.map(drop)
     }
 
+    async fn cookies(&self) -> Result<Vec<Cookie>> {
+        let reply = self.0.send("storage.getCookies", json!({})).await?;
+        Ok(reply["cookies"].as_array().into_iter().flatten().filter_map(gate::cookie_from).collect())
+    }
+
+    async fn set_cookies(&self, cookies: &[Cookie]) -> Result<()> {
+        join_all(cookies.iter().map(|cookie| self.0.send("storage.setCookie", gate::cookie_to(cookie)))).await;
+        Ok(())
+    }
+
     async fn close(&self) {
-        self.0.session.close().await;
+        self.0.session.close(self.0.options.grace()).await;
     }
 }

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use crate::browser::{BrowserKind as Kind, BrowserOptions, cdp};
+use crate::browser::gate::NO_PROXY;
+use crate::browser::{BrowserKind as Kind, Launch, cdp};
 use crate::error::{Error, Result};
 
 /// The browser that a user's `browserName` means.
@@ -15,30 +16,40 @@ pub(super) fn kind_named(name: &str) -> Kind {
 }
 
 /// `local` is the browser's program and its temporary folder, if it runs on this machine.
-pub(super) fn of(kind: Kind, options: &BrowserOptions, local: Option<(&Path, &Path)>) -> Result<Map<String, Value>> {
+pub(super) fn of(kind: Kind, launch: &Launch, local: Option<(&Path, &Path)>) -> Result<Map<String, Value>> {
+    let (options, only_hosts) = (launch.options, launch.gate.needs().only_hosts);
     let (program, scratch) = (local.map(|(program, _)| program).or(options.path.as_deref()), local.map(|(_, scratch)| scratch));
     let downloads = scratch.map(|scratch| scratch.join("downloads"));
     let mut wanted = json!({ "webSocketUrl": true, "pageLoadStrategy": "none", "unhandledPromptBehavior": "ignore" });
     let own = match kind {
         Kind::Chromium | Kind::Chrome | Kind::Edge => {
             let (name, key) = if kind == Kind::Edge { ("MicrosoftEdge", "ms:edgeOptions") } else { ("chrome", "goog:chromeOptions") };
-            let args = cdp::arguments(options, scratch.map(|scratch| scratch.join("profile")).as_deref());
+            let args = cdp::arguments(launch, scratch);
             json!({ "browserName": name, key: { "binary": program, "args": args, "prefs": { "download.default_directory": downloads } } })
         }
         Kind::Firefox => {
-            let args: Vec<_> = (!options.headed).then_some("-headless").into_iter().chain(options.args.iter().map(String::as_str)).collect();
+            let mut args = options.args.clone();
+            args.extend((!options.headed).then(|| "-headless".into()));
+            if let Some(scratch) = scratch.filter(|_| options.user_data_dir.is_some()) {
+                args.extend(["-profile".into(), options.data_folder(scratch).to_string_lossy().into()]);
+            }
             let prefs = json!({
                 "general.useragent.override": options.user_agent, "intl.accept_languages": options.locale,
                 "browser.download.dir": downloads, "browser.download.folderList": downloads.as_ref().map(|_| 2),
                 "browser.download.alwaysOpenPanel": false, "general.smoothScroll": false,
+                "network.proxy.allow_hijacking_localhost": !only_hosts.is_empty(), "network.proxy.failover_direct": false,
                 // Input that is sent to a tab does not reach frames in other processes.
                 "fission.webContentIsolationStrategy": 0,
+                // A process for each tab, so that one that hangs can be replaced.
+                "dom.ipc.processCount": 32,
             });
             json!({ "browserName": "firefox", "moz:firefoxOptions": { "binary": program, "args": args, "prefs": prefs } })
         }
         Kind::Webkit if local.is_none() || cfg!(target_os = "macos") => {
             if options.user_agent.is_some() || options.locale.is_some() || options.proxy.is_some() || !options.args.is_empty() {
-                return Err(Error::Input("Safari takes no user agent, locale, proxy or arguments: use --browser chromium or firefox".into()));
+                return Err(Error::Input(
+                    "Safari takes no user agent, locale, proxy or arguments: use --browser chromium or firefox".into(),
+                ));
             }
             json!({ "browserName": "safari", "webSocketUrl": null })
         }
@@ -55,6 +66,9 @@ pub(super) fn of(kind: Kind, options: &BrowserOptions, local: Option<(&Path, &Pa
             "socks5" => json!({ "proxyType": "manual", "socksProxy": at, "socksVersion": 5 }),
             _ => json!({ "proxyType": "manual", "httpProxy": at, "sslProxy": at }),
         };
+    }
+    if !only_hosts.is_empty() && !kind.speaks_cdp() {
+        wanted["proxy"] = json!({ "proxyType": "manual", "httpProxy": NO_PROXY, "sslProxy": NO_PROXY, "noProxy": only_hosts });
     }
     if local.is_none() {
         wanted["se:downloadsEnabled"] = true.into();

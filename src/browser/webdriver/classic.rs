@@ -16,7 +16,7 @@ use url::Url;
 
 use super::actions::{Batch, batches};
 use super::session::Session;
-use crate::browser::{Board, Browser, BrowserError, Dialog, DialogKind, Frame, Input, Launch, Result, Scripts, Tab};
+use crate::browser::{Board, Browser, BrowserError, Cookie, Dialog, DialogKind, Frame, Input, Launch, Result, Scripts, Tab};
 use crate::lock;
 
 /// What `classic.js` starts the page's alerts with.
@@ -26,12 +26,18 @@ const CALL: &str = "const [method, request, done] = arguments; \
     else __browseUrl.call(method, request).then((reply) => done([reply, location.href, window.__leaving]), (thrown) => done(`${thrown}`));";
 /// A browser's own error page has had no response, and says why.
 const LOAD_ERROR: &str = "return /^(http|about:blank$)/.test(location.href) && !performance.getEntriesByType('navigation')[0]?.transferSize \
-    && !document.doctype && !document.title && document.body?.childElementCount === 0 && document.body.textContent.slice(0, 200) || null";
+    && !document.doctype && !document.title && document.body?.childElementCount === 0 && (document.body.textContent.slice(0, 200) \
+    || location.href === 'about:blank' && /^http/.test(arguments[0]) && 'the browser refused it') || null";
 /// The drivers' own waiting for pages blocks every command on a page that never finishes loading, so we ask instead.
 const POLL: Duration = Duration::from_millis(15);
 const SLOWEST_SERVER: Duration = Duration::from_secs(25);
 /// A link may lead to a download, and then no page comes.
 const SLOWEST_LINK: Duration = Duration::from_secs(8);
+const NO_COOKIES: &str = "classic WebDriver reaches only the open page's cookies: use --browser chromium or firefox";
+const NO_PAGE: &str = "no page came; if this was a download, this browser cannot save it, but --browser chromium and firefox can";
+/// Nothing is answered in a frame that may run no scripts.
+const FRAME_ELEMENT: &str = "const frame = __browseUrl.elementOf(arguments[0]); \
+    return frame?.hasAttribute('sandbox') && !frame.sandbox.contains('allow-scripts') ? null : frame";
 
 pub(super) struct Classic {
     session: Arc<Session>,
@@ -54,6 +60,12 @@ impl Classic {
         browser.post("timeouts", json!({ "script": 30_000 })).await?;
         browser.list_tabs().await?;
         browser.show_tab(&browser.board().read(|state| state.tabs.first().map(|tab| tab.id.clone())).ok_or(BrowserError::Stale)?).await?;
+        if let Some(locale) = &launch.options.locale
+            && browser.script("return navigator.language", json!([])).await? != **locale
+        {
+            let fix = "generate that locale on this system, or use --browser chromium or firefox";
+            return Err(BrowserError::Refused(format!("this browser did not take the locale {locale}: {fix}")));
+        }
         Ok(browser)
     }
 
@@ -79,7 +91,11 @@ impl Classic {
     /// Runs commands in a frame. If they fail, the board is told why before the caller is.
     async fn within<T>(&self, frame: &Frame, commands: impl Future<Output = Result<T>>) -> Result<T> {
         let mut at = self.at.lock().await;
-        let result = async { self.enter(&mut at, frame).await.and(Ok(()))?; commands.await }.await;
+        let result = async {
+            self.enter(&mut at, frame).await.and(Ok(()))?;
+            commands.await
+        }
+        .await;
         if matches!(result, Err(BrowserError::Stale)) {
             *at = None;
             self.look_for_dialog(&frame.tab).await;
@@ -128,10 +144,10 @@ impl Classic {
             self.script("window.__leaving = true; addEventListener('hashchange', () => window.__leaving = false)", json!([])).await?;
             *lock(&self.loading) = true;
             self.board().write_tab(tab, |tab| (tab.unseen, tab.load_error) = (true, None));
-            self.post(path, body).await?;
+            self.post(path, body.clone()).await?;
             let failure = match self.await_page(SLOWEST_SERVER).await? {
                 false => Some(format!("no page came in {} s", SLOWEST_SERVER.as_secs())),
-                true => self.script(LOAD_ERROR, json!([])).await?.as_str().map(String::from),
+                true => self.script(LOAD_ERROR, json!([body["url"]])).await?.as_str().map(String::from),
             };
             self.board().write_tab(tab, |tab| tab.load_error = failure);
             Ok(())
@@ -145,7 +161,9 @@ impl Classic {
         while Instant::now() < deadline {
             match self.script("return !window.__leaving && document.readyState !== 'loading'", json!([])).await {
                 Ok(Value::Bool(true)) => return Ok(true),
-                Err(BrowserError::Stale) if self.get("alert/text").await.is_ok() || self.get("window").await.is_err() => return Err(BrowserError::Stale),
+                Err(BrowserError::Stale) if self.get("alert/text").await.is_ok() || self.get("window").await.is_err() => {
+                    return Err(BrowserError::Stale);
+                }
                 Err(gone @ BrowserError::Gone(_)) => return Err(gone),
                 _ => tokio::time::sleep(POLL).await,
             }
@@ -163,7 +181,8 @@ impl Classic {
             if (wider, taller) == (0, 0) {
                 break;
             }
-            self.post("window/rect", json!({ "width": number(&outer["width"]) + wider, "height": number(&outer["height"]) + taller })).await?;
+            self.post("window/rect", json!({ "width": number(&outer["width"]) + wider, "height": number(&outer["height"]) + taller }))
+                .await?;
         }
         Ok(())
     }
@@ -181,7 +200,8 @@ impl Browser for Classic {
 
     async fn traverse(&self, tab: &str, delta: i64) -> Result<bool> {
         let top = Frame::top(tab);
-        let place = || self.within(&top, self.script("return [location.href, performance.timeOrigin, history.state, window.__leaving]", json!([])));
+        let place =
+            || self.within(&top, self.script("return [location.href, performance.timeOrigin, history.state, window.__leaving]", json!([])));
         let before = place().await?;
         self.within(&top, self.post(if delta < 0 { "back" } else { "forward" }, json!({}))).await?;
         for _ in 0..40 {
@@ -207,7 +227,12 @@ impl Browser for Classic {
             let mut reply = call().await?;
             if reply.is_null() {
                 // The probe comes first, so that the tracker does not take its timers for the page's.
-                let install = format!("if (!globalThis.__browseUrl) {{\n{}\n{}\n{}\n}}", self.scripts.probe, self.scripts.tracker, include_str!("classic.js"));
+                let install = format!(
+                    "if (!globalThis.__browseUrl) {{\n{}\n{}\n{}\n}}",
+                    self.scripts.probe,
+                    self.scripts.tracker,
+                    include_str!("classic.js")
+                );
                 self.script(&install, json!([])).await?;
                 reply = call().await?;
             }
@@ -215,7 +240,10 @@ impl Browser for Classic {
                 self.list_tabs().await?;
             }
             if reply[2] == true {
-                return self.await_page(SLOWEST_LINK).await.and(Err(BrowserError::Stale));
+                if !self.await_page(SLOWEST_LINK).await? {
+                    self.board().note(NO_PAGE.into());
+                }
+                return Err(BrowserError::Stale);
             }
             match (reply.as_str(), reply[0].as_str(), reply[1].as_str()) {
                 (Some(thrown), ..) => Err(BrowserError::Refused(format!("the page script failed: {thrown}"))),
@@ -231,7 +259,7 @@ impl Browser for Classic {
     }
 
     async fn child_frame(&self, frame: &Frame, element: u64) -> Result<Option<Frame>> {
-        let reference = self.within(frame, self.script("return __browseUrl.elementOf(arguments[0])", json!([element]))).await?;
+        let reference = self.within(frame, self.script(FRAME_ELEMENT, json!([element]))).await?;
         let mut paths = lock(&self.paths);
         let path = paths.get(&frame.id).into_iter().flatten().cloned().chain([reference.clone()]).collect();
         paths.insert(element.to_string(), path);
@@ -259,7 +287,9 @@ impl Browser for Classic {
     async fn input(&self, focus: &Frame, events: &[Input]) -> Result<()> {
         for batch in batches(events) {
             match batch {
-                Batch::Source(source) => drop(self.within(&Frame::top(&focus.tab), self.post("actions", json!({ "actions": [source] }))).await?),
+                Batch::Source(source) => {
+                    drop(self.within(&Frame::top(&focus.tab), self.post("actions", json!({ "actions": [source] }))).await?)
+                }
                 Batch::Text(text) => drop(self.call(focus, "insertText", &json!({ "text": text }).to_string()).await?),
             }
         }
@@ -295,7 +325,15 @@ impl Browser for Classic {
         self.list_tabs().await
     }
 
+    async fn cookies(&self) -> Result<Vec<Cookie>> {
+        Err(BrowserError::Refused(NO_COOKIES.into()))
+    }
+
+    async fn set_cookies(&self, _: &[Cookie]) -> Result<()> {
+        Err(BrowserError::Refused(NO_COOKIES.into()))
+    }
+
     async fn close(&self) {
-        self.session.close().await;
+        self.session.close(Duration::from_secs(2)).await;
     }
 }

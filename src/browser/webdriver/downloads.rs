@@ -23,13 +23,16 @@ impl Session {
         let mut state = DownloadState::Running;
         for attempt in 0..TRIES {
             tokio::time::sleep(Duration::from_millis(50) * attempt).await;
-            let here = if self.remote { self.copy_from_grid(&saved_as).await } else { saved_as.canonicalize().map_err(|why| why.to_string()) };
+            let here =
+                if self.remote { self.copy_from_grid(&saved_as).await } else { saved_as.canonicalize().map_err(|why| why.to_string()) };
             state = here.map_or_else(DownloadState::Failed, DownloadState::Finished);
             if matches!(state, DownloadState::Finished(_)) {
                 break;
             }
         }
-        self.board.write(|board| board.downloads.iter_mut().filter(|download| download.id == id).for_each(|download| download.state = state.clone()));
+        self.board.write(|board| {
+            board.downloads.iter_mut().filter(|download| download.id == id).for_each(|download| download.state = state.clone())
+        });
     }
 
     async fn copy_from_grid(&self, saved_as: &Path) -> Result<PathBuf, String> {

@@ -1,6 +1,6 @@
 //! Follows BiDi's events, and keeps the board current.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -9,7 +9,8 @@ use tokio::time::Instant;
 use super::session::Session;
 use crate::browser::{Dialog, DialogKind, Download, DownloadState, Tab};
 
-pub(super) const EVENTS: &[&str] = &["browsingContext", "network.beforeRequestSent", "network.responseCompleted", "network.fetchError"];
+pub(super) const EVENTS: &[&str] =
+    &["browsingContext", "network.beforeRequestSent", "network.responseCompleted", "network.fetchError", "network.authRequired"];
 
 #[derive(Default)]
 pub(super) struct Contexts {
@@ -17,6 +18,8 @@ pub(super) struct Contexts {
     tabs: HashMap<String, String>,
     /// The frame whose dialog is open in each tab.
     pub asking: HashMap<String, String>,
+    /// Requests whose challenge has been answered.
+    pub challenged: HashSet<String>,
 }
 
 fn text(value: &Value) -> &str {

@@ -6,6 +6,7 @@ mod capabilities;
 mod classic;
 mod downloads;
 mod events;
+mod gate;
 mod session;
 
 use std::path::Path;
@@ -51,8 +52,13 @@ pub(super) async fn start(installed: &Installed, driver: &Path, launch: &Launch<
     let answered = process.await_answer(&format!("{server}status"), Instant::now() + DRIVER_START).await;
     processes.insert(0, process);
 
-    let wanted = capabilities::of(installed.kind, launch.options, Some((&installed.program, scratch.path())))?;
-    match async { answered?; Session::open(server, wanted, processes, scratch).await }.await {
+    let wanted = capabilities::of(installed.kind, launch, Some((&installed.program, scratch.path())))?;
+    match async {
+        answered?;
+        Session::open(server, wanted, processes, scratch).await
+    }
+    .await
+    {
         Ok(session) => over(session, launch).await,
         Err(why) => Err(installed.mismatch(driver).await.map_or_else(|| cannot(why), Error::Missing)),
     }
@@ -62,20 +68,25 @@ pub(super) async fn start(installed: &Installed, driver: &Path, launch: &Launch<
 pub(super) async fn connect(server: Url, launch: &Launch<'_>) -> Result<Arc<dyn Browser>> {
     let options = launch.options;
     let named = options.capabilities.get("browserName").and_then(|name| name.as_str()).map(capabilities::kind_named);
-    let wanted = capabilities::of(options.kind.or(named).unwrap_or(BrowserKind::Chrome), options, None)?;
+    let wanted = capabilities::of(options.kind.or(named).unwrap_or(BrowserKind::Chrome), launch, None)?;
     let service = address::service(&server);
     let cannot = |why| Error::Input(format!("{service} gave no browser: {why}. Check --webdriver-url, --browser and --capabilities"));
     over(Session::open(server, wanted, Vec::new(), Scratch::new()?).await.map_err(cannot)?, launch).await
 }
 
 async fn over(session: Session, launch: &Launch<'_>) -> Result<Arc<dyn Browser>> {
-    let session = Arc::new(session);
+    let (session, needs) = (Arc::new(session), launch.gate.needs());
+    if !session.has_bidi() && (needs.promised || needs.credentials || needs.logins) {
+        session.close(Duration::from_secs(2)).await;
+        let what = "keep a login, hold to --allow-domain or answer HTTP authentication";
+        return Err(Error::Input(format!("a browser without WebDriver BiDi cannot {what}: use --browser chromium or firefox")));
+    }
     let opened: super::Result<Arc<dyn Browser>> = match session.has_bidi() {
         true => bidi::Bidi::open(session.clone(), launch).await.map(|browser| Arc::new(browser) as _),
         false => classic::Classic::open(session.clone(), launch).await.map(|browser| Arc::new(browser) as _),
     };
     if opened.is_err() {
-        session.close().await;
+        session.close(Duration::from_secs(2)).await;
     }
     Ok(opened?)
 }
@@ -86,7 +97,17 @@ async fn virtual_screen(launch: &Launch<'_>, scratch: &Scratch) -> Result<(Proce
     let (mut command, log) = (Command::new(launch.env.program("Xvfb").ok_or_else(missing)?), scratch.path().join("screen.log"));
     let (width, height) = launch.options.viewport;
     // It picks a free display, and prints its number. Its socket is abstract, so that no file is left when it is killed.
-    command.args(["-displayfd", "1", "-nolisten", "tcp", "-nolisten", "unix", "-screen", "0", &format!("{}x{}x24", width + 100, height + 200)]);
+    command.args([
+        "-displayfd",
+        "1",
+        "-nolisten",
+        "tcp",
+        "-nolisten",
+        "unix",
+        "-screen",
+        "0",
+        &format!("{}x{}x24", width + 100, height + 200),
+    ]);
     let screen = Process::start(command, &log).map_err(|why| Error::Browser(format!("Xvfb did not start: {why}")))?;
     let deadline = Instant::now() + DRIVER_START;
     while Instant::now() < deadline {

@@ -7,9 +7,9 @@ use reqwest::Method;
 use reqwest::header::{AUTHORIZATION, HeaderMap};
 use serde_json::{Map, Value, json};
 use thirtyfour::bidi::BiDi;
-use thirtyfour::session::http::{Body, HttpClient};
 use thirtyfour::common::command::FormatRequestData;
 use thirtyfour::error::{WebDriverError, WebDriverErrorInner as Inner};
+use thirtyfour::session::http::{Body, HttpClient};
 use thirtyfour::{RequestData, SessionId, WebDriver};
 use url::Url;
 
@@ -22,7 +22,8 @@ use crate::{address, lock};
 pub(super) const LONGEST_CALL: Duration = Duration::from_secs(120);
 const CONNECT_LIMIT: Duration = Duration::from_secs(20);
 /// How drivers say that a document, frame or tab went away under a command.
-const STALE: &[&str] = &["no such", "stale", "context", "unloaded", "navigated", "destroyed", "discarded", "not defined", "realm", "detached"];
+const STALE: &[&str] =
+    &["no such", "stale", "context", "unloaded", "navigated", "destroyed", "discarded", "not defined", "realm", "detached"];
 const GONE: &[&str] = &["invalid session id", "session deleted", "not reachable", "disconnected", "websocket closed", "connection closed"];
 
 pub(super) struct Session {
@@ -85,12 +86,19 @@ pub(super) fn words(error: &WebDriverError) -> String {
 
 impl Session {
     /// With no processes, the server is someone else's.
-    pub(super) async fn open(mut server: Url, wanted: Map<String, Value>, processes: Vec<Process>, scratch: Scratch) -> Result<Self, String> {
-        let headers: HeaderMap = address::basic_authorization(&server).and_then(|login| Some((AUTHORIZATION, login.parse().ok()?))).into_iter().collect();
+    pub(super) async fn open(
+        mut server: Url,
+        wanted: Map<String, Value>,
+        processes: Vec<Process>,
+        scratch: Scratch,
+    ) -> Result<Self, String> {
+        let headers: HeaderMap =
+            address::basic_authorization(&server).and_then(|login| Some((AUTHORIZATION, login.parse().ok()?))).into_iter().collect();
         let password = address::login(&server).map(|(_, password)| password).filter(|password| !password.is_empty());
         let _ = (server.set_username(""), server.set_password(None));
         server.set_path(&format!("{}/", server.path().trim_end_matches('/')));
-        let client = address::client_for(&server).timeout(LONGEST_CALL).default_headers(headers.clone()).build().map_err(|why| why.to_string())?;
+        let client =
+            address::client_for(&server).timeout(LONGEST_CALL).default_headers(headers.clone()).build().map_err(|why| why.to_string())?;
         let driver = WebDriver::builder(server.as_str(), wanted).client(client).connect().await;
         let driver = driver.map_err(|why| password.iter().fold(words(&why), |why, password| why.replace(password, "[key]")))?;
         // We end the session ourselves. Left to its Drop, it would block the runtime that its own requests need.
@@ -107,7 +115,9 @@ impl Session {
 
     /// Opens a BiDi socket. thirtyfour keeps one for each handle, so each gets a new handle on the same session.
     pub(super) async fn dial(&self) -> Result<BiDi> {
-        let same = SameSession(json!({ "value": { "sessionId": self.driver.session_id().to_string(), "capabilities": self.driver.capabilities() } }));
+        let same = SameSession(
+            json!({ "value": { "sessionId": self.driver.session_id().to_string(), "capabilities": self.driver.capabilities() } }),
+        );
         let dial = async {
             let handle = WebDriver::builder("http://localhost", Map::new()).client(same).connect().await?;
             let _ = handle.clone().leak();
@@ -131,7 +141,17 @@ impl Session {
 
     /// Sends a classic command, and keeps the driver's error whole.
     pub(super) async fn request(&self, method: Method, path: &str, body: &Value) -> Result<Value, WebDriverError> {
-        let t = std::time::Instant::now(); let r = self.driver.cmd(Command(method, path, body)).await.and_then(|r| r.value_json()); if std::env::var("TRACE").is_ok() { eprintln!("{path} {} -> {} {:?}", cut(&body.get("args").unwrap_or(body).to_string(), 90), cut(&format!("{r:?}"), 200), t.elapsed()); } r //TRACE
+        let t = std::time::Instant::now();
+        let r = self.driver.cmd(Command(method, path, body)).await.and_then(|r| r.value_json());
+        if std::env::var("TRACE").is_ok() {
+            eprintln!(
+                "{path} {} -> {} {:?}",
+                cut(&body.get("args").unwrap_or(body).to_string(), 90),
+                cut(&format!("{r:?}"), 200),
+                t.elapsed()
+            );
+        }
+        r //TRACE
     }
 
     /// What a command's error means for the browser.
@@ -146,12 +166,12 @@ impl Session {
         }
     }
 
-    pub(super) async fn close(&self) {
+    pub(super) async fn close(&self, grace: Duration) {
         match &self.lease {
-            Some(lease) if !lease.release().await => self.board.write(|state| state.notes.push("the remote session could not be ended".into())),
+            Some(lease) if !lease.release().await => self.board.note("the remote session could not be ended".into()),
             Some(_) => {}
             // Quitting, not killing, lets the page's last requests leave.
-            None => drop(tokio::time::timeout(Duration::from_secs(2), self.request(Method::DELETE, "", &Value::Null)).await),
+            None => drop(tokio::time::timeout(grace, self.request(Method::DELETE, "", &Value::Null)).await),
         }
         let processes = std::mem::take(&mut *lock(&self.processes));
         for mut process in processes {

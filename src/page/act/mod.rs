@@ -55,7 +55,7 @@ impl Page {
             );
         }
         let (page_changed, state) = (effect::page_changed(&before, &self.view), effect::state(&self.view, detail));
-        Ok(Effect { ok, text: parts.join("; "), page_changed, state, phases })
+        Ok(Effect { ok, text: self.policy.secrets.redact(&parts.join("; ")), page_changed, state, phases })
     }
 
     /// Returns what the action itself read back, which may be nothing.

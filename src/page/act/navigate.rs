@@ -9,7 +9,7 @@ use crate::page::watch::{Fault, Outcome, PROMPTLY, told, unless_interrupted};
 
 impl Page {
     pub(super) async fn navigate(&mut self, typed: &str) -> Outcome<String> {
-        let url = crate::policy::destination(typed.trim(), &self.view.url).map_err(Fault::Told)?;
+        let url = self.policy.destination(typed.trim(), &self.view.url).await.map_err(Fault::Told)?;
         self.begin_if_possible().await;
         self.go_to(&url).await.map(|()| String::new())
     }
@@ -22,10 +22,19 @@ impl Page {
 
     pub(super) async fn traverse(&mut self, delta: i64) -> Outcome<String> {
         self.begin_if_possible().await;
-        if unless_interrupted(self.watched(self.browser.traverse(&self.tabs.current, delta)).await)? == Some(false) {
-            return told(format!("this tab has no {} page", if delta < 0 { "earlier" } else { "later" }));
+        let step = async |page: &mut Self, delta| match unless_interrupted(
+            page.watched(page.browser.traverse(&page.tabs.current, delta)).await,
+        )? {
+            Some(false) => Ok(false),
+            _ => page.arrive().await.map(|()| true),
+        };
+        match step(self, delta).await? {
+            // The blank page that a tab starts on is no place to go back to.
+            true if delta < 0 && self.real_url() == "about:blank" => drop(step(self, 1).await?),
+            true => return Ok(String::new()),
+            false => {}
         }
-        self.arrive().await.map(|()| String::new())
+        told(format!("this tab has no {} page", if delta < 0 { "earlier" } else { "later" }))
     }
 
     pub(super) async fn reload(&mut self) -> Outcome<String> {

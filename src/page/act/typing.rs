@@ -36,10 +36,13 @@ struct Field {
 struct Focus {
     frame: Option<u64>,
     label: Option<String>,
+    origin: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Pace {
+pub(super) enum Pace<'a> {
+    /// For a secret. Keys go wherever the focus has moved to, so it is inserted by the document of this origin itself.
+    Within(&'a str),
     Keys,
     /// A frame passes after each key, for masks that move the caret late.
     SlowKeys,
@@ -96,16 +99,24 @@ impl Page {
 
     pub(super) async fn fill(&mut self, target: &Target, text: &str) -> Outcome<String> {
         let (aimed, frame) = (self.aim(target, Need::Edit, true).await?, &target.place.frame);
+        let secret = self.policy.secrets.fill_in(text, &aimed.origin).map_err(Fault::Told)?;
+        let (paces, text) = match &secret {
+            Some(filled) => (vec![Pace::Within(&aimed.origin)], filled.as_str()),
+            None => (vec![Pace::Keys, Pace::SlowKeys, Pace::Whole], text),
+        };
         if let Some(form) = &aimed.value_form {
             return self.set_whole(frame, text, form).await;
         }
         self.press(target, &aimed, Button::Left, 1).await?;
         let mut mismatch = String::new();
-        for pace in [Pace::Keys, Pace::SlowKeys, Pace::Whole] {
+        for pace in paces {
             let readable = self.replace_text(frame, text, pace).await?;
-            let Some(state) = self.read_back(frame).await?.filter(|_| readable) else {
+            let Some(mut state) = self.read_back(frame).await?.filter(|_| readable) else {
                 return Ok("the text was typed, and could not be read back from the field".into());
             };
+            // A mask may have changed a secret beyond recognition.
+            state.password |= secret.is_some();
+            self.typed_a_password |= state.password;
             let value = state.value.as_deref().unwrap_or_default();
             // Code boxes pass the focus on, and tag fields take each entry out as its comma is typed.
             if holds(value, text) || (!state.focused && !value.is_empty()) || (text.contains([',', ';']) && text.ends_with(value)) {
@@ -129,7 +140,7 @@ impl Page {
     }
 
     /// Types over the content of the field that was just clicked. False if the result cannot be read from it.
-    pub(super) async fn replace_text(&mut self, frame: &Frame, text: &str, pace: Pace) -> Outcome<bool> {
+    pub(super) async fn replace_text(&mut self, frame: &Frame, text: &str, pace: Pace<'_>) -> Outcome<bool> {
         let Some(field) = self.ask::<Option<Field>>(frame, "selectContent", Value::Null).await? else {
             return told("no text field took the focus");
         };
@@ -142,6 +153,11 @@ impl Page {
         let mut strokes = Vec::from_iter(clear.then_some(Input::press(&chord("Backspace")?)));
         match pace {
             _ if text.is_empty() => {}
+            Pace::Within(origin) => {
+                self.send_to(frame, &strokes.concat()).await?;
+                self.insert_secret(frame, &text, origin).await?;
+                strokes.clear();
+            }
             Pace::Whole => strokes.push(vec![Input::Text(text)]),
             Pace::Keys if field.editor => strokes.push(vec![Input::Text(text)]),
             _ => strokes.extend(keystrokes(&text)),
@@ -158,8 +174,16 @@ impl Page {
         self.settle(Some(frame)).await.map(|_| !field.opaque)
     }
 
-    /// The frame that has the keyboard, and what has it there.
-    async fn focus(&self) -> Outcome<(Frame, Option<String>)> {
+    async fn insert_secret(&self, frame: &Frame, text: &str, origin: &str) -> Outcome<()> {
+        if unless_interrupted(self.ask(frame, "insertSecret", json!({ "text": text, "origin": origin })).await)? == Some(false) {
+            return told("the secret was not typed: no text field of its site has the focus");
+        }
+        // Some forms enable their button only when a key goes up.
+        self.send(&Input::press(&chord("Shift")?)).await
+    }
+
+    /// The frame that has the keyboard, what has it there, and the frame's origin.
+    async fn focus(&self) -> Outcome<(Frame, Option<String>, String)> {
         self.begin().await?;
         let mut place = Place::top(self.top());
         loop {
@@ -167,23 +191,32 @@ impl Page {
                 Focus { frame: Some(element), .. } if place.owners.len() < DEEPEST_FRAME => {
                     place = self.watched(self.enter(&place, element)).await?
                 }
-                Focus { label, .. } => return Ok((place.frame, label)),
+                Focus { label, origin, .. } => return Ok((place.frame, label, origin)),
             }
         }
     }
 
     pub(super) async fn type_text(&mut self, text: &str) -> Outcome<String> {
-        let (frame, label) = self.focus().await?;
-        let mut input = Vec::new();
+        let (frame, label, origin) = self.focus().await?;
+        let (mut input, has_secret) = (Vec::new(), self.policy.secrets.fill_in(text, &origin).map_err(Fault::Told)?.is_some());
         for piece in text.replace("\r\n", "\n").split_inclusive(['\n', '\t']) {
-            input.extend(keystrokes(piece.trim_end_matches(['\n', '\t'])).concat());
+            let words = piece.trim_end_matches(['\n', '\t']);
+            match self.policy.secrets.fill_in(words, &origin).map_err(Fault::Told)? {
+                Some(filled) => {
+                    self.send_to(&frame, &std::mem::take(&mut input)).await?;
+                    self.insert_secret(&frame, &filled, &origin).await?;
+                }
+                None => input.extend(keystrokes(words).concat()),
+            }
             if let Some(key) = piece.ends_with('\n').then_some("Enter").or(piece.ends_with('\t').then_some("Tab")) {
                 input.extend(Input::press(&chord(key)?));
             }
         }
         self.send_to(&frame, &input).await?;
         self.settle(Some(&frame)).await?;
-        Ok(match (label, self.read_back(&frame).await?.filter(|state| state.value.is_some())) {
+        let state = self.read_back(&frame).await?.map(|state| ReadBack { password: state.password || has_secret, ..state });
+        self.typed_a_password |= has_secret || state.as_ref().is_some_and(|state| state.password);
+        Ok(match (label, state.filter(|state| state.value.is_some())) {
             (Some(label), Some(state)) => format!("typed into {label}; {}", state.tell()),
             (Some(label), None) => format!("the keys went to {label}"),
             (None, _) => "no field had the focus, so the keys went to the page".into(),
@@ -192,7 +225,7 @@ impl Page {
 
     pub(super) async fn keys(&mut self, names: &str, down: bool, up: bool) -> Outcome<String> {
         let keys = chord(names)?;
-        let (frame, before) = self.focus().await?;
+        let (frame, before, _) = self.focus().await?;
         let wanted = |event: &Input| if matches!(event, Input::KeyDown(_)) { down } else { up };
         self.send(&Input::press(&keys).into_iter().filter(wanted).collect::<Vec<_>>()).await?;
         self.settle(Some(&frame)).await?;
@@ -202,7 +235,7 @@ impl Page {
         if !keys.iter().any(|key| key.key == "Tab") {
             return Ok(String::new());
         }
-        let after = unless_interrupted(self.focus().await)?.and_then(|(_, label)| label).filter(|after| Some(after) != before.as_ref());
+        let after = unless_interrupted(self.focus().await)?.and_then(|(_, label, _)| label).filter(|after| Some(after) != before.as_ref());
         Ok(after.map(|label| format!("the focus is now on {label}")).unwrap_or_default())
     }
 }

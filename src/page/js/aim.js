@@ -82,7 +82,7 @@ async function aim({ id, name, need, attempt, press, restless }) {
   if (!points.length) return { refusal: "covered", detail: describeCover(cover) };
   target = control;
   guard = press ? { control, landed: null, cover: "" } : null;
-  return { points, size: [innerWidth, innerHeight], ...factsOf(element) };
+  return { points, size: [innerWidth, innerHeight], origin: ownOrigin(), ...factsOf(element) };
 }
 
 /** The state of the control that was acted on, or of the one drawn in its place. */

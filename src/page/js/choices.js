@@ -2,6 +2,7 @@
 
 const OPTION_ROLES = "[role=option], [role=menuitem], [role=menuitemradio], [role=menuitemcheckbox], [role=treeitem], [role=radio]";
 const LISTED_CHOICES = 40;
+const LIST_WAIT_MS = 800;
 
 /** What was in view before a list was opened, and whose list it is. @type {{ owner: Element, before: Set<Element> } | null} */
 let opening = null;
@@ -79,6 +80,8 @@ function prepareList() {
 async function findOption({ option: wanted }) {
   const labelOf = (/** @type {Element} */ option) => nameOf(option, "option");
   let options = shownOptions();
+  // A list may fade in, or come from work that was not seen to start.
+  for (const deadline = performance.now() + LIST_WAIT_MS; !options.length && performance.now() < deadline; options = shownOptions()) await pause(50);
   const pane = nearest(options[0] ?? null, (ancestor) => canScroll(ancestor, "y") || scrollsByWheel(ancestor));
   const seen = new Set(options.map(labelOf));
   let match = bestMatch(options, labelOf, wanted, false);

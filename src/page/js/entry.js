@@ -5,6 +5,7 @@ function attend() {
   for (const [type, listener] of Object.entries(FROM_TRACKER)) addEventListener(type, listener);
   for (const type of POINTER_EVENTS) addEventListener(type, guardPointer, true);
   addEventListener("pointerdown", noteFocus, true);
+  addEventListener("dragover", noteNativeDrag, true);
   addEventListener("scroll", noteScroll, { capture: true, passive: true });
 }
 attend();
@@ -14,6 +15,7 @@ new MutationObserver(attend).observe(document, { childList: true });
 const METHODS = {
   observe, begin, settle, aim, throughFrame, readBack, selectContent, setWhole, describeFocus, chooseNative, prepareList,
   findOption, hasSearchField, scrollPane, findText, nextChange, nextFrame, insertText, takePiece, giveFile,
+  insertSecret, boxesOfRuns, readStorage, writeStorage, finishDrag, showFrame,
 };
 const { parse: fromJson, stringify: toJson } = JSON;
 

@@ -75,12 +75,12 @@ function setWhole({ text }) {
 function describeFocus() {
   const element = focusedElement();
   target = null;
-  if (!element || (element === document.body && !takesText(element))) return { frame: null, label: null };
-  if (isFrame(element)) return { frame: idOf(element), label: null };
+  if (!element || (element === document.body && !takesText(element))) return { frame: null, label: null, origin: ownOrigin() };
+  if (isFrame(element)) return { frame: idOf(element), label: null, origin: ownOrigin() };
   const role = controlRole(element) || "element";
   const view = viewportBox();
   target = { element, surface: element, role, sign: "markup", clip: view, box: view, outer: null, pointer: false, name: nameOf(element, role), points: [] };
-  return { frame: null, label: `${role} ${JSON.stringify(target.name)}` };
+  return { frame: null, label: `${role} ${JSON.stringify(target.name)}`, origin: ownOrigin() };
 }
 
 /** Text for a browser whose protocol can send only single keys. @param {{ text: string }} request */
@@ -93,16 +93,27 @@ function insertText({ text }) {
   });
 }
 
+/** Types into this very document, or not at all. Boxes for one digit each get one each. @param {{ text: string, origin: string }} request */
+async function insertSecret({ text, origin }) {
+  const first = focusedElement();
+  for (const piece of first instanceof HTMLInputElement && first.maxLength === 1 ? [...text] : [text]) {
+    const field = focusedElement();
+    if (origin !== ownOrigin() || !field || !takesText(field)) return false;
+    // A field that takes a whole secret is never listed, however the page formats it.
+    passwordFields.add(field);
+    insertText({ text: piece });
+    await nextFrame();
+  }
+  return true;
+}
+
 /** The content of a file on its way to an input. @type {Uint8Array<ArrayBuffer>[]} */
 let pieces = [];
 
 /** @param {{ first: boolean, base64: string }} request */
 function takePiece({ first, base64 }) {
   if (first) pieces = [];
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  pieces.push(bytes);
+  pieces.push(bytesOf(base64));
 }
 
 /** @param {{ id: number, name: string, type: string }} request */

@@ -32,8 +32,8 @@ function wireControl(control) {
   return { kind: "control", id: idOf(element), role, name, state: shown ? `${quoted("value", shown)} ${state}` : state, focused, box: wireBox(control.box), points: control.points };
 }
 
-/** @param {{ part: [number, number, number, number] }} request the part of this viewport that is in view, as fractions */
-async function observe({ part: [left, top, right, bottom] }) {
+/** @param {{ part: [number, number, number, number], runs: boolean }} request the part of this viewport that is in view, as fractions */
+async function observe({ part: [left, top, right, bottom], runs: withRuns }) {
   // Observers of size and intersection run in the next frame, which the screenshot waits for anyway.
   await nextFrame();
   const view = { left: left * innerWidth, top: top * innerHeight, right: right * innerWidth, bottom: bottom * innerHeight };
@@ -55,6 +55,8 @@ async function observe({ part: [left, top, right, bottom] }) {
     extent: document.scrollingElement && extentOf(document.scrollingElement),
     busy,
     painted: listing?.walk.painted ?? false,
+    runs: withRuns && listing ? noteRuns(listing.walk) : [],
+    masks: listing ? revealedPasswords(listing.walk) : [],
     suspects: suspectHosts.length > 0,
     lines: lines.map((line, at) => {
       if (line.kind === "frame") {

@@ -105,6 +105,12 @@ async function findText({ text, show }) {
   return { count: matches.length, hidden, frames };
 }
 
+/** Not every browser scrolls the page around a frame of another site. @param {{ id: number }} request */
+function showFrame({ id }) {
+  const frame = elementOf(id);
+  if (frame && !overlap(boxOf(frame), viewportBox())) frame.scrollIntoView({ block: "center", behavior: "instant" });
+}
+
 /** Returns when the document changes, or after `capMs`. @param {{ capMs: number }} request */
 async function nextChange({ capMs }) {
   const [seen, deadline] = [mutations, performance.now() + capMs];

@@ -19,7 +19,7 @@
  *   | { kind: "frame", element: Element, clip: Box }} Token
  */
 /** @typedef {{ clip: Box, anchor: Box, owner: Control | null, cursor: string, ghost: boolean, rows: boolean, sorts: boolean, sole: boolean, depth: number }} Place */
-/** @typedef {{ tokens: Token[], controls: Control[], layers: { element: Element, box: Box }[], hosts: Element[], roots: ShadowRoot[], painted: boolean }} Walk */
+/** @typedef {{ tokens: Token[], controls: Control[], layers: { element: Element, box: Box }[], hosts: Element[], roots: ShadowRoot[], drawn: (Element | Text)[], painted: boolean }} Walk */
 
 const DEEPEST = 1000;
 const OPAQUE = new Set(["select", "textarea", "input", "video", "audio", "canvas", "embed", "img"]);
@@ -77,7 +77,7 @@ function textInView(node, clip) {
 function walkView(view) {
   const leads = leadsInto(view);
   /** @type {Walk} */
-  const walk = { tokens: [], controls: [], layers: [], hosts: [], roots: [], painted: false };
+  const walk = { tokens: [], controls: [], layers: [], hosts: [], roots: [], drawn: [], painted: false };
   const { tokens } = walk;
 
   /** @param {Element} surface @param {NonNullable<ReturnType<typeof signsOf>>} signs @param {Box} clip @param {Control | null} outer @param {boolean} pointer */
@@ -94,6 +94,7 @@ function walkView(view) {
     const whole = !/\S/.test(node.data) || (areaOf(box) > 0 && encloses(place.clip, box) && style.textIndent === "0px");
     const part = whole ? { text: node.data, box } : textInView(node, place.clip);
     if (!part) return;
+    walk.drawn.push(node);
     const lines = part.text.includes("\n") && /^(pre|break)/.test(style.whiteSpace) ? part.text.split("\n") : [part.text];
     lines.forEach((text, index) => {
       if (index > 0) tokens.push({ kind: "break" });
@@ -122,6 +123,7 @@ function walkView(view) {
     inner.sole = display === "table-cell" && element.childElementCount === 1;
     const region = shown && !ghost && areaOf(box) > 20000 ? (REGIONS[ariaRole(element)] ?? REGIONS[tag]) : undefined;
     if (typeof region === "string") tokens.push({ kind: "text", text: `(${region})`, element, owner: null, box }, { kind: "break" });
+    if (shown) walk.drawn.push(element);
     if (shown && position !== "static") walk.layers.push({ element, box });
     const editor = tag === "textarea" && visible && !place.ghost ? editorAround(element, clip) : null;
     if (editor) addControl(editor, { role: "textbox", sign: "markup", element }, view, null, false);

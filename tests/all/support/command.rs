@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tokio::process::{Child, Command};
 
@@ -52,7 +53,8 @@ impl Machine {
         let folder = tempfile::Builder::new().prefix("m").tempdir().unwrap();
         std::fs::create_dir(folder.path().join("t")).unwrap();
         let within = |name: &str| folder.path().join(name).to_string_lossy().into_owned();
-        let path = std::env::var("PATH").unwrap();
+        // `setup` puts drivers in the real data folder.
+        let path = format!("{}:{}/tools/bin", std::env::var("PATH").unwrap(), browse_url::internal::data_folder().unwrap().display());
         // Nothing listens on port 1, so a developer's own Ollama is not found.
         let env = [
             ("PATH", path),
@@ -105,6 +107,8 @@ pub async fn model_flags(script: &Arc<Script>) -> String {
         let request: Value = serde_json::from_str(&body).unwrap();
         let content = &request["messages"][1]["content"];
         let text = content.as_str().or(content[0]["text"].as_str()).unwrap();
+        let picture = content[1]["image_url"]["url"].as_str().map(|url| BASE64_STANDARD.decode(url.split_once(',').unwrap().1).unwrap());
+        script.sent.lock().unwrap().push((text.into(), picture.unwrap_or_default()));
         let reply = script.answer(request["response_format"]["json_schema"]["name"].as_str().unwrap(), text).await;
         json!({ "choices": [{ "message": { "content": reply }, "finish_reason": "stop" }] }).to_string()
     };

@@ -14,6 +14,12 @@ pub fn browser() -> BrowserOptions {
     browser_named(&std::env::var("TEST_BROWSER").unwrap_or("cdp".into()))
 }
 
+/// The same as flags.
+pub fn browser_flags() -> String {
+    let name = std::env::var("TEST_BROWSER").unwrap_or("cdp".into());
+    format!("--{} {name}", if browser().kind.is_some() { "browser" } else { "backend" })
+}
+
 pub fn browser_named(name: &str) -> BrowserOptions {
     let mut options = BrowserOptions::default();
     match name.parse() {
@@ -73,6 +79,8 @@ pub struct Script {
     /// Replies to the planner, each with the kind of request that it is for. Without one, all is well.
     planner: Mutex<Vec<(&'static str, Value)>>,
     pub requests: Mutex<Vec<Request>>,
+    /// The text and the picture of each request that came over HTTP.
+    pub sent: Mutex<Vec<(String, Vec<u8>)>>,
 }
 
 impl Script {
@@ -129,6 +137,7 @@ pub struct Run {
     /// The listing that each step was shown.
     pub pages: Vec<String>,
     pub told: Vec<String>,
+    pub notices: String,
 }
 
 impl Run {
@@ -164,14 +173,16 @@ impl Site {
         let mut job = adjust(self.job(&script));
         let mut events = job.events();
         let outcome = job.run().await.unwrap();
-        let mut effects = Vec::new();
+        let (mut effects, mut notices) = (Vec::new(), String::new());
         while let Some(event) = events.recv().await {
-            if let Event::Acted { ok, effect, .. } = event {
-                effects.push(if ok { effect } else { format!("FAILED: {effect}") });
+            match event {
+                Event::Acted { ok, effect, .. } => effects.push(if ok { effect } else { format!("FAILED: {effect}") }),
+                Event::Notice { text, .. } => notices += text.as_str(),
+                _ => {}
             }
         }
         let listing = |text: &String| text.split_once("<page>\n").unwrap().1.split_once("\n</page>").unwrap().0.to_owned();
-        Run { outcome, effects, pages: script.asked("step").iter().map(listing).collect(), script, told: self.told() }
+        Run { outcome, effects, notices, pages: script.asked("step").iter().map(listing).collect(), script, told: self.told() }
     }
 }
 

@@ -66,10 +66,12 @@ impl Site {
 async fn respond(State(shared): State<Arc<Shared>>, request: Request) -> Response {
     let (path, query) = (request.uri().path().to_owned(), request.uri().query().unwrap_or_default().to_owned());
     let query = percent_encoding::percent_decode_str(&query).decode_utf8_lossy().into_owned();
-    let host = request.headers().get("host").and_then(|host| host.to_str().ok()).unwrap_or_default();
-    shared.requests.lock().unwrap().push(format!("{host}{path} {:?}", request.headers()));
+    let headers = request.headers().clone();
+    let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default().to_owned();
+    shared.requests.lock().unwrap().push(format!("{}{path} {headers:?}", header("host")));
     let page = shared.pages.lock().unwrap().get(&path).cloned();
     match path.as_str() {
+        _ if page.is_some() && path.ends_with(".js") => ([("content-type", "text/javascript")], page.unwrap()).into_response(),
         _ if page.is_some() => ([("cache-control", "no-store")], Html(format!("{PRELUDE}{}", page.unwrap()))).into_response(),
         "/tell" => {
             let body = axum::body::to_bytes(request.into_body(), usize::MAX).await.unwrap();
@@ -80,6 +82,10 @@ async fn respond(State(shared): State<Arc<Shared>>, request: Request) -> Respons
             tokio::time::sleep(Duration::from_millis(query.parse().unwrap())).await;
             ([("cache-control", "no-store")], Html("late")).into_response()
         }
+        "/set" => [("set-cookie", query)].into_response(),
+        "/cookies" => ([("cache-control", "no-store")], header("cookie")).into_response(),
+        "/guarded" if header("authorization") == query => Html("Let in").into_response(),
+        "/guarded" => (StatusCode::UNAUTHORIZED, [("www-authenticate", "Basic realm=\"site\"")], Html("Kept out")).into_response(),
         "/redirect" => Redirect::temporary(&query).into_response(),
         "/file" => {
             let disposition = format!("attachment; filename=\"{query}\"");

@@ -1,0 +1,83 @@
+//! Pausing requests for the gate, and moving cookies in and out.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::Shared;
+use super::connection::Event;
+use crate::browser::gate::{BLANK_PATH, Passage, passage};
+use crate::browser::{Cookie, SameSite};
+use crate::lock;
+
+/// How many challenges are remembered, so that a wrong password is sent once and not for ever.
+const MOST_CHALLENGES: usize = 1000;
+
+impl Shared {
+    /// The parameters of `Fetch.enable`, if any request has to be paused.
+    pub(super) fn interception(&self) -> Option<Value> {
+        let needs = self.settings.gate.needs();
+        let pattern = match () {
+            () if needs.credentials => json!({ "urlPattern": "*" }),
+            () if needs.judging => json!({ "resourceType": "Document" }),
+            () if needs.logins => json!({ "urlPattern": format!("*{BLANK_PATH}") }),
+            () => return None,
+        };
+        Some(json!({ "patterns": [pattern], "handleAuthRequests": needs.credentials }))
+    }
+
+    pub(super) async fn paused(self: Arc<Self>, Event { method, session, params }: Event) {
+        let (id, url, gate) = (&params["requestId"], params["request"]["url"].as_str().unwrap_or_default(), &*self.settings.gate);
+        let (command, answer) = if method == "Fetch.authRequired" {
+            let mut registry = lock(&self.registry);
+            if registry.challenged.len() > MOST_CHALLENGES {
+                registry.challenged.clear();
+            }
+            let source = &params["authChallenge"]["source"];
+            let response = match gate.credentials(url, source == "Proxy").filter(|_| registry.challenged.insert(format!("{id}{source}"))) {
+                Some((username, password)) => json!({ "response": "ProvideCredentials", "username": username, "password": password }),
+                None => json!({ "response": "CancelAuth" }),
+            };
+            ("Fetch.continueWithAuth", json!({ "requestId": id, "authChallengeResponse": response }))
+        } else {
+            match passage(gate, url, params["resourceType"] == "Document").await {
+                Passage::Open => ("Fetch.continueRequest", json!({ "requestId": id })),
+                Passage::Blank => {
+                    let headers = json!([{ "name": "Content-Type", "value": "text/html" }]);
+                    ("Fetch.fulfillRequest", json!({ "requestId": id, "responseCode": 200, "responseHeaders": headers, "body": "" }))
+                }
+                Passage::Blocked(note) => {
+                    self.board.note(note);
+                    // `Aborted` would leave a popup whose screenshot hangs.
+                    ("Fetch.failRequest", json!({ "requestId": id, "errorReason": "BlockedByClient" }))
+                }
+            }
+        };
+        self.connection.tell(&session, command, answer);
+    }
+}
+
+/// None for one that belongs to an opaque partition, which no later run can reach.
+pub(super) fn cookie_from(json: &Value) -> Option<Cookie> {
+    let (text, secure, partition) = (|name| json[name].as_str().map(String::from), json["secure"] == true, &json["partitionKey"]);
+    (json["partitionKeyOpaque"] != true).then_some(Cookie {
+        name: text("name")?,
+        value: text("value")?,
+        domain: text("domain")?,
+        path: text("path")?,
+        expires: json["expires"].as_f64().filter(|_| json["session"] != true).map(|seconds| seconds as i64),
+        http_only: json["httpOnly"] == true,
+        secure,
+        same_site: text("sameSite").and_then(|name| SameSite::named(&name, secure)),
+        partition: partition["topLevelSite"].as_str().map(|site| (site.into(), partition["hasCrossSiteAncestor"] == true)),
+    })
+}
+
+pub(super) fn cookie_to(cookie: &Cookie) -> Value {
+    let Cookie { name, value, domain, path, expires, http_only, secure, same_site, partition } = cookie;
+    let partition = partition.as_ref().map(|(site, across)| json!({ "topLevelSite": site, "hasCrossSiteAncestor": across }));
+    crate::text::without_nulls(json!({
+        "name": name, "value": value, "domain": domain, "path": path, "expires": expires, "httpOnly": http_only, "secure": secure,
+        "sameSite": same_site.map(SameSite::name), "partitionKey": partition,
+    }))
+}

@@ -1,0 +1,75 @@
+//! Pausing requests for the gate, and moving cookies in and out, as BiDi messages.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use crate::browser::gate::{BLANK_PATH, Gate, Passage, passage};
+use crate::browser::{Board, Cookie, SameSite};
+
+/// The parameters of each `network.addIntercept` that the run needs.
+pub(super) fn intercepts(gate: &dyn Gate) -> Vec<Value> {
+    let needs = gate.needs();
+    let blank = json!({ "phases": ["beforeRequestSent"], "urlPatterns": [{ "type": "pattern", "pathname": BLANK_PATH }] });
+    let requests = if needs.judging { Some(json!({ "phases": ["beforeRequestSent"] })) } else { needs.logins.then_some(blank) };
+    requests.into_iter().chain(needs.credentials.then(|| json!({ "phases": ["authRequired"] }))).collect()
+}
+
+/// The command that lets a paused request go on, or ends it. `again` says that it was challenged before.
+pub(super) async fn answer(gate: &dyn Gate, board: &Board, method: &str, params: &Value, again: bool) -> (&'static str, Value) {
+    let (request, url) = (&params["request"]["request"], params["request"]["url"].as_str().unwrap_or_default());
+    if method == "network.authRequired" {
+        let answer = match gate.credentials(url, params["response"]["status"] == 407).filter(|_| !again) {
+            Some((username, password)) => {
+                json!({ "request": request, "action": "provideCredentials", "credentials": { "type": "password", "username": username, "password": password } })
+            }
+            None => json!({ "request": request, "action": "cancel" }),
+        };
+        return ("network.continueWithAuth", answer);
+    }
+    let destination = params["request"]["destination"].as_str().unwrap_or_default();
+    match passage(
+        gate,
+        url,
+        params["navigation"].is_string() || matches!(destination, "document" | "iframe" | "frame" | "object" | "embed"),
+    )
+    .await
+    {
+        Passage::Open => ("network.continueRequest", json!({ "request": request })),
+        Passage::Blank => {
+            let headers = json!([{ "name": "Content-Type", "value": { "type": "string", "value": "text/html" } }]);
+            let body = json!({ "type": "string", "value": "<!doctype html>" });
+            ("network.provideResponse", json!({ "request": request, "statusCode": 200, "headers": headers, "body": body }))
+        }
+        Passage::Blocked(note) => {
+            board.note(note);
+            ("network.failRequest", json!({ "request": request }))
+        }
+    }
+}
+
+pub(super) fn cookie_from(json: &Value) -> Option<Cookie> {
+    let (text, secure, value) = (|name| json[name].as_str().map(String::from), json["secure"] == true, json["value"]["value"].as_str()?);
+    let partition = &json["goog:partitionKey"];
+    Some(Cookie {
+        name: text("name")?,
+        value: if json["value"]["type"] == "base64" { String::from_utf8(BASE64_STANDARD.decode(value).ok()?).ok()? } else { value.into() },
+        domain: text("domain")?,
+        path: text("path")?,
+        expires: json["expiry"].as_f64().map(|seconds| seconds as i64),
+        http_only: json["httpOnly"] == true,
+        secure,
+        same_site: text("sameSite").and_then(|name| SameSite::named(&name, secure)),
+        partition: partition["topLevelSite"].as_str().map(|site| (site.into(), partition["hasCrossSiteAncestor"] == true)),
+    })
+}
+
+/// The parameters of `storage.setCookie`.
+pub(super) fn cookie_to(cookie: &Cookie) -> Value {
+    let Cookie { name, value, domain, path, expires, http_only, secure, same_site, partition } = cookie;
+    let cookie = crate::text::without_nulls(json!({
+        "name": name, "value": { "type": "string", "value": value }, "domain": domain, "path": path, "expiry": expires,
+        "httpOnly": http_only, "secure": secure, "sameSite": same_site.map(|site| site.name().to_lowercase()),
+    }));
+    let partition = partition.as_ref().map(|(site, _)| json!({ "type": "storageKey", "sourceOrigin": site }));
+    crate::text::without_nulls(json!({ "cookie": cookie, "partition": partition }))
+}
