@@ -5,6 +5,9 @@ use async_trait::async_trait;
 /// A page at this path is answered by us, empty, so that an origin's storage can be reached without asking its server.
 pub(crate) const BLANK_PATH: &str = "/.browse-url-blank";
 
+/// Its icon keeps the browser from asking the server for one.
+pub(super) const BLANK_PAGE: &str = "<!doctype html><link rel=icon href=\"data:,\">";
+
 /// What a run needs of the backend, so that requests are only held up where it must be.
 #[derive(Clone, Default)]
 pub(crate) struct Needs {

@@ -35,7 +35,8 @@ impl Lease {
 async fn send((method, url, headers): (Method, Url, HeaderMap)) -> bool {
     let Ok(client) = crate::address::client_for(&url).timeout(DEADLINE).default_headers(headers).build() else { return false };
     for _ in 0..ATTEMPTS {
-        let response = client.request(method.clone(), url.clone()).json(&serde_json::json!({})).send().await;
+        let request = client.request(method.clone(), url.clone());
+        let response = if method == Method::POST { request.json(&serde_json::json!({})) } else { request }.send().await;
         if response.is_ok_and(|response| response.status().is_success() || response.status() == 404) {
             return true;
         }

@@ -10,7 +10,7 @@ pub(super) struct HostRule {
     /// In lower case and punycode, without a final dot.
     host: String,
     port: Option<u16>,
-    pub subdomains: bool,
+    subdomains: bool,
 }
 
 fn host_of(url: &Url) -> Option<&str> {
@@ -26,6 +26,10 @@ impl HostRule {
         let plain = |host: &&str| !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || ".-_[]:".contains(c));
         let rule = url.as_ref().and_then(|url| Some(Self { host: host_of(url).filter(plain)?.into(), port: url.port(), subdomains }));
         rule.ok_or_else(|| "name one host, like example.com or localhost:3000, with no path".into())
+    }
+
+    pub(super) fn with_subdomains(self) -> Self {
+        Self { subdomains: true, ..self }
     }
 
     pub(super) fn of(url: &Url) -> Option<Self> {

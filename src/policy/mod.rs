@@ -38,8 +38,7 @@ impl Policy {
     pub(crate) async fn new(limits: &Limits, start: &Url, options: &BrowserOptions, env: &Env) -> Result<Self> {
         let rule =
             |host: &String| HostRule::parse(host).map_err(|why| Error::Input(format!("--allow-domain {host:?} cannot be used: {why}")));
-        let mut allowed: Vec<_> = limits.domains.iter().map(rule).collect::<Result<_>>()?;
-        allowed.iter_mut().for_each(|rule| rule.subdomains = true);
+        let allowed: Vec<_> = limits.domains.iter().map(|host| rule(host).map(HostRule::with_subdomains)).collect::<Result<_>>()?;
         if limits.strict && (allowed.is_empty() || options.proxy.is_some() || options.steel) {
             return Err(Error::Input("--strict-domains needs --allow-domain, and cannot be used with --proxy or --steel".into()));
         }

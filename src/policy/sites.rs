@@ -100,7 +100,7 @@ mod tests {
     }
 
     async fn open(start: &str, allowed: &[&str], addresses: &[&'static str]) -> Vec<&'static str> {
-        let allowed = allowed.iter().map(|host| HostRule { subdomains: true, ..HostRule::parse(host).unwrap() }).collect();
+        let allowed = allowed.iter().map(|host| HostRule::parse(host).unwrap().with_subdomains()).collect();
         let (sites, mut open) = (Sites::resolving_with(resolve, allowed, &start.parse().unwrap(), false).await, Vec::new());
         for address in addresses {
             open.extend(sites.judge(&destination(address, start).unwrap()).await.is_ok().then_some(*address));

@@ -183,7 +183,10 @@ impl Keeper {
             return false;
         }
         let (cookies, took_a_tab) = tokio::join!(cookies_of(browser), self.read(browser, false, apart));
-        if let Ok(state) = cookies {
+        // A browser drops its session cookies when its last window closes, and that is no logout.
+        if let Ok(state) = cookies
+            && browser.board().read(|state| !state.tabs.is_empty())
+        {
             self.seen.cookies = state.cookies;
         }
         self.write().await;

@@ -36,23 +36,23 @@ async fn a_secret_reaches_its_site_and_no_echo_of_it_comes_back() {
 
 #[tokio::test]
 async fn a_secret_is_blacked_out_of_the_screenshot() {
-    // The secret is red wherever it stands, and the words beside it are green.
-    let style = "<style>* { font: bold 30px monospace; color: #0f0 } input, b, b * { color: red } input { width: 600px }</style>";
+    // The secret is cyan wherever it stands, and the words beside it are yellow. No mark has either colour.
+    let style = "<style>* { font: bold 30px monospace; color: yellow } input, b, b * { color: cyan } input { width: 600px }</style>";
     let html = r#"<input aria-label=Token oninput="a.textContent = value.slice(0, 5); b.textContent = value.slice(5); c.value = value; f.contentWindow.postMessage(value, '*')">
         <p>Welcome <b><i id=a></i><u id=b></u></b></p><input id=c disabled><iframe id=f src="{other}/f" width=900 style="margin:50px"></iframe>"#;
     let site = Site::new(&format!("{style}{html}"))
         .await
         .page("/f", &format!("{style}<b id=b></b><script>onmessage = ({{ data }}) => b.textContent = data</script>"));
-    let count = |jpeg: &[u8], wanted: usize| {
+    let count = |jpeg: &[u8], lacking: usize| {
         let is_pure =
-            |pixel: &&image::Rgb<u8>| pixel.0.iter().enumerate().all(|(at, level)| if at == wanted { *level > 240 } else { *level < 12 });
+            |pixel: &&image::Rgb<u8>| pixel.0.iter().enumerate().all(|(at, level)| if at == lacking { *level < 120 } else { *level > 200 });
         image::load_from_memory(jpeg).unwrap().into_rgb8().pixels().filter(is_pure).count()
     };
     let (_, open) = with_secrets(&site, "--secret TOKEN", vec![fill("Token", "plain words")]).await;
     let (_, masked) = with_secrets(&site, "--secret TOKEN", vec![fill("Token", "${TOKEN}")]).await;
-    assert!(count(&open[2].1, 0) > 500, "the test sees no red even with no secret");
+    assert!(count(&open[2].1, 0) > 500, "the test sees no cyan even with no secret");
     assert_eq!(count(&masked[2].1, 0), 0);
-    assert!(count(&masked[2].1, 1) > 100, "the words beside it are masked too");
+    assert!(count(&masked[2].1, 2) > 100, "the words beside it are masked too");
 }
 
 #[tokio::test]

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::Shared;
 use super::connection::Event;
-use crate::browser::gate::{BLANK_PATH, Passage, passage};
+use crate::browser::gate::{BLANK_PAGE, BLANK_PATH, Passage, passage};
 use crate::browser::{Cookie, SameSite};
 use crate::lock;
 
@@ -44,7 +45,10 @@ impl Shared {
                 Passage::Open => ("Fetch.continueRequest", json!({ "requestId": id })),
                 Passage::Blank => {
                     let headers = json!([{ "name": "Content-Type", "value": "text/html" }]);
-                    ("Fetch.fulfillRequest", json!({ "requestId": id, "responseCode": 200, "responseHeaders": headers, "body": "" }))
+                    (
+                        "Fetch.fulfillRequest",
+                        json!({ "requestId": id, "responseCode": 200, "responseHeaders": headers, "body": BASE64_STANDARD.encode(BLANK_PAGE) }),
+                    )
                 }
                 Passage::Blocked(note) => {
                     self.board.note(note);

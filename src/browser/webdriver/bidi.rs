@@ -4,13 +4,14 @@ use std::future::poll_fn;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::{BoxFuture, join_all, try_join_all};
 use futures_util::{FutureExt, StreamExt};
 use serde_json::{Value, json};
-use thirtyfour::bidi::{BiDi, RawEvent, RawEventStream};
+use thirtyfour::bidi::{BiDi, BidiError, RawEvent, RawEventStream};
 use tokio::time::timeout;
 use url::Url;
 
@@ -22,6 +23,7 @@ use crate::browser::{Board, Browser, BrowserError, BrowserOptions, CALL_PROBE, C
 use crate::lock;
 
 const SANDBOX: &str = "browse-url";
+const PING_EVERY: Duration = Duration::from_secs(1);
 
 pub(super) struct Bidi(Arc<Inner>);
 
@@ -36,6 +38,18 @@ struct Inner {
     scripts: Scripts,
     options: BrowserOptions,
     gate: Arc<dyn Gate>,
+}
+
+/// thirtyfour never answers a command that was sent just after its socket closed, but it fails a later one.
+async fn closing_of(socket: &BiDi) -> BidiError {
+    loop {
+        tokio::time::sleep(PING_EVERY).await;
+        if let Ok(Err(error)) = timeout(PING_EVERY, socket.send_raw("session.status", json!({}))).await
+            && error.message.contains("closed")
+        {
+            return error;
+        }
+    }
 }
 
 impl Drop for Bidi {
@@ -120,9 +134,6 @@ impl Inner {
     fn take_events(self: &Arc<Self>) {
         let (mut events, listener) = (lock(&self.events), lock(&self.listener).clone());
         while let Poll::Ready(Some(event)) = tokio::task::unconstrained(events.next()).poll_unpin(&mut Context::from_waker(&listener)) {
-            if std::env::var("TRACE").is_ok() {
-                eprintln!("EV {} {}", event.method, crate::text::cut(&event.params.to_string(), 200));
-            } //TRACE
             if let Some(tab) = lock(&self.contexts).handle(&self.session, &event.method, &event.params) {
                 tokio::spawn(self.clone().dress(tab));
             }
@@ -156,12 +167,10 @@ impl Inner {
 
     async fn send(self: &Arc<Self>, method: &str, params: Value) -> Result<Value> {
         let (socket, redialled) = self.socket.lock().await.clone();
-        let t = std::time::Instant::now();
-        let pp = params.get("arguments").unwrap_or(&params).to_string(); //TRACE
-        let reply = timeout(LONGEST_CALL, socket.send_raw(method, params)).await.map_err(|_| BrowserError::Timeout)?;
-        if std::env::var("TRACE").is_ok() {
-            eprintln!("{method} {} -> {} {:?}", crate::text::cut(&pp, 110), crate::text::cut(&format!("{reply:?}"), 200), t.elapsed());
-        } //TRACE
+        let reply = tokio::select! {
+            reply = timeout(LONGEST_CALL, socket.send_raw(method, params)) => reply.map_err(|_| BrowserError::Timeout)?,
+            closed = closing_of(&socket) => Err(closed),
+        };
         self.take_events();
         match reply.map_err(|error| classify(&format!("{}: {}", error.error, error.message))) {
             Err(BrowserError::Gone(why)) if redialled || !self.session.remote => Err(self.session.lose(&why)),

@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::browser::gate::{BLANK_PATH, Gate, Passage, passage};
+use crate::browser::gate::{BLANK_PAGE, BLANK_PATH, Gate, Passage, passage};
 use crate::browser::{Board, Cookie, SameSite};
 
 /// The parameters of each `network.addIntercept` that the run needs.
@@ -37,7 +37,7 @@ pub(super) async fn answer(gate: &dyn Gate, board: &Board, method: &str, params:
         Passage::Open => ("network.continueRequest", json!({ "request": request })),
         Passage::Blank => {
             let headers = json!([{ "name": "Content-Type", "value": { "type": "string", "value": "text/html" } }]);
-            let body = json!({ "type": "string", "value": "<!doctype html>" });
+            let body = json!({ "type": "string", "value": BLANK_PAGE });
             ("network.provideResponse", json!({ "request": request, "statusCode": 200, "headers": headers, "body": body }))
         }
         Passage::Blocked(note) => {

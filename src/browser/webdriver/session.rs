@@ -141,17 +141,7 @@ impl Session {
 
     /// Sends a classic command, and keeps the driver's error whole.
     pub(super) async fn request(&self, method: Method, path: &str, body: &Value) -> Result<Value, WebDriverError> {
-        let t = std::time::Instant::now();
-        let r = self.driver.cmd(Command(method, path, body)).await.and_then(|r| r.value_json());
-        if std::env::var("TRACE").is_ok() {
-            eprintln!(
-                "{path} {} -> {} {:?}",
-                cut(&body.get("args").unwrap_or(body).to_string(), 90),
-                cut(&format!("{r:?}"), 200),
-                t.elapsed()
-            );
-        }
-        r //TRACE
+        self.driver.cmd(Command(method, path, body)).await?.value_json()
     }
 
     /// What a command's error means for the browser.

@@ -38,8 +38,10 @@ function encodeValue(value, seen = new Map()) {
   if (type === "ArrayBuffer") return { ab: { b: base64(new Uint8Array(value)) } };
   if (type === "Date") return { d: value.toJSON() };
   if (type === "RegExp") return { r: { p: value.source, f: value.flags } };
-  if (type !== "Array" && type !== "Object") throw type;
+  if (!["Array", "Object", "Map", "Set"].includes(type)) throw type;
   const id = seen.set(value, seen.size + 1).size;
+  if (type === "Map") return ["m", ...[...value].flat().map((item) => encodeValue(item, seen))];
+  if (type === "Set") return ["s", ...[...value].map((item) => encodeValue(item, seen))];
   if (type === "Array") return { a: Array.from(value, (item) => encodeValue(item, seen)), id };
   return { o: Object.keys(value).map((key) => ({ k: key, v: encodeValue(value[key], seen) })), id };
 }
@@ -54,11 +56,18 @@ function decodeValue(saved, seen = new Map()) {
   if ("r" in saved) return new RegExp(saved.r.p, saved.r.f);
   if ("ab" in saved) return bytesOf(saved.ab.b).buffer;
   if ("ta" in saved) return new TYPED_ARRAYS[saved.ta.k](bytesOf(saved.ta.b).buffer);
+  // Newer files have a tag and then the parts in one list; older ones have an object.
+  /** @type {any[]} */
+  const [tag, ...parts] = Array.isArray(saved) ? saved : saved.a ? ["a", ...saved.a] : ["o", ...saved.o.flatMap((/** @type {any} */ { k, v }) => [k, v])];
   /** @type {any} */
-  const whole = saved.a ? [] : {};
-  seen.set(saved.id, whole);
-  for (const item of saved.a ?? []) whole.push(decodeValue(item, seen));
-  for (const { k, v } of saved.o ?? []) Object.defineProperty(whole, k, { value: decodeValue(v, seen), enumerable: true, writable: true, configurable: true });
+  const whole = tag === "a" ? [] : tag === "m" ? new Map() : tag === "s" ? new Set() : {};
+  seen.set(saved.id ?? seen.size + 1, whole);
+  parts.map((part) => decodeValue(part, seen)).forEach((part, at, all) => {
+    if (tag === "a") whole.push(part);
+    else if (tag === "s") whole.add(part);
+    else if (at % 2 === 1 && tag === "m") whole.set(all[at - 1], part);
+    else if (at % 2 === 1) Object.defineProperty(whole, all[at - 1], { value: part, enumerable: true, writable: true, configurable: true });
+  });
   return whole;
 }
 

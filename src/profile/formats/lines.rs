@@ -44,7 +44,10 @@ impl Lines {
         let line = data[0].1.trim();
         let (prefix, pairs) = line.split_at(if line.to_ascii_lowercase().starts_with("cookie:") { "cookie:".len() } else { 0 });
         let plain = |name: &str| name.trim().chars().all(|c| c.is_ascii_graphic() && !"<>\"{},".contains(c));
-        if data.len() > 1 || !pairs.split_once('=').is_some_and(|(name, _)| plain(name)) {
+        if data.len() > 1
+            || line.starts_with('<')
+            || !pairs.split(';').any(|pair| pair.split_once('=').is_some_and(|(name, _)| plain(name)))
+        {
             return Err(unknown());
         }
         let host =

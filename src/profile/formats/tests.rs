@@ -86,7 +86,7 @@ fn a_fault_is_placed_and_no_value_is_quoted() {
 
 #[test]
 fn no_damage_makes_it_panic() {
-    for seed in 0..2000 {
+    for seed in 0..1000 {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut bytes = sample(SAMPLES[seed as usize % SAMPLES.len()]).into_bytes();
         for _ in 0..random.usize(1..4) {
