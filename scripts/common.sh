@@ -15,5 +15,5 @@ need_packages() {
   [ "$(id -u)" = 0 ] || sudo=sudo
   $sudo apt-get update -qq >&2
   # shellcheck disable=SC2086
-  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $missing >&2
+  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing >&2
 }
