@@ -37,7 +37,7 @@ pub enum Command {
     /// Show what the web agent would see at an address; needs no model
     Observe(ObserveArgs),
     /// Run the agents on a small bundled shop; needs no model
-    Demo(JobArgs),
+    Demo(Box<JobArgs>),
     /// Open a window to sign in by hand, and keep the login
     Login(LoginArgs),
     /// Manage the profiles that keep logins

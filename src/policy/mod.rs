@@ -43,7 +43,7 @@ impl Policy {
             return Err(Error::Input("--strict-domains needs --allow-domain, and cannot be used with --proxy or --steel".into()));
         }
         let only_hosts = allowed.iter().filter(|_| limits.strict).flat_map(HostRule::patterns).collect();
-        let sites = Sites::new(allowed, start, limits.allow_private).await;
+        let sites = Sites::new(allowed, start, limits.allow_private, options.proxy.is_some()).await;
         sites.judge(start).await.map_err(|why| Error::Input(format!("the start URL is closed: {why}. Add it with --allow-domain")))?;
 
         let mut secrets = Secrets::new(&limits.secrets, start, env)?;

@@ -34,8 +34,10 @@ fn system_resolver(name: String) -> BoxFuture<'static, Vec<IpAddr>> {
 }
 
 impl Sites {
-    pub(super) async fn new(allowed: Vec<HostRule>, start: &Url, allow_private: bool) -> Self {
-        Self::resolving_with(system_resolver, allowed, start, allow_private).await
+    /// Behind a proxy no name is looked up, since that would tell the local network what the proxy hides.
+    pub(super) async fn new(allowed: Vec<HostRule>, start: &Url, allow_private: bool, proxied: bool) -> Self {
+        let resolve: Resolver = if proxied { |_| Box::pin(async { Vec::new() }) } else { system_resolver };
+        Self::resolving_with(resolve, allowed, start, allow_private).await
     }
 
     async fn resolving_with(resolve: Resolver, allowed: Vec<HostRule>, start: &Url, allow_private: bool) -> Self {

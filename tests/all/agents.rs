@@ -102,7 +102,8 @@ async fn broken_replies_are_told_back_and_cost_no_step() {
 #[tokio::test]
 async fn each_budget_ends_the_run_and_keeps_what_was_found() {
     let site = Site::new(COUNTER).await;
-    let budgets: [(fn(Job) -> Job, &str); 3] = [
+    type Budget = fn(Job) -> Job;
+    let budgets: [(Budget, &str); 3] = [
         (|job| job.max_steps(2), "--max-steps"),
         (|job| job.token_budget(300), "--token-budget"),
         (|job| job.timeout(Duration::from_secs(20)), "--timeout"),

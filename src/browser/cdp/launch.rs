@@ -42,7 +42,8 @@ const FLAGS: &[&str] = &[
     "--allow-pre-commit-input",
     "--password-store=basic",
     "--use-mock-keychain",
-    "--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,PaintHolding,HttpsUpgrades,Prerender2,NetworkTimeServiceQuerying",
+    "--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,PaintHolding,HttpsUpgrades,Prerender2,NetworkTimeServiceQuerying,\
+        WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,InitialWebUI,WebUIReloadButton",
 ];
 
 /// The proxy, and the hosts that go around it.

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
@@ -139,7 +140,7 @@ impl Page {
             self.follow_tabs().await.map_err(crate::page::watch::Fault::Fatal)?;
             let slice = SLICE.min(deadline.saturating_duration_since(Instant::now()));
             let Some(text) = text else {
-                unless_interrupted(self.watched(async { Ok(sleep(slice).await) }).await)?;
+                unless_interrupted(self.watched(sleep(slice).map(Ok)).await)?;
                 continue;
             };
             appeared = unless_interrupted(self.search(text, None).await)?.is_some_and(|matches| matches.count > 0);

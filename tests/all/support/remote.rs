@@ -8,7 +8,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::process::{Child, Command};
-use tokio::task::JoinHandle;
+use tokio::task::AbortHandle;
 use tokio::time::Instant;
 
 /// A server of the test's own, whose whole process group ends with it.
@@ -78,7 +78,7 @@ pub async fn get(port: u16, path: &str) -> String {
 #[derive(Clone)]
 pub struct Network {
     pub port: u16,
-    links: Arc<Mutex<Vec<JoinHandle<((), ())>>>>,
+    links: Arc<Mutex<Vec<AbortHandle>>>,
     /// The first bytes of each connection.
     pub greetings: Arc<Mutex<String>>,
 }
@@ -99,7 +99,7 @@ impl Network {
                     carry(near.0, far.1, round_trip / 2, (shared.port, port)),
                     carry(far.0, near.1, round_trip / 2, (port, shared.port)),
                 );
-                shared.links.lock().unwrap().push(tokio::spawn(both));
+                shared.links.lock().unwrap().push(tokio::spawn(both).abort_handle());
             }
         });
         network
