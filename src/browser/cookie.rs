@@ -2,6 +2,8 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use serde_json::Value;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Cookie {
     pub name: String,
@@ -31,7 +33,7 @@ pub(crate) type CookieKey = (String, String, String, Option<(String, bool)>);
 impl SameSite {
     /// From any tool's spelling. Browsers refuse `None` without `secure`, and some report it for a cookie that sets nothing.
     pub(crate) fn named(name: &str, secure: bool) -> Option<Self> {
-        match name.to_lowercase().as_str() {
+        match name.trim().to_lowercase().as_str() {
             "strict" => Some(Self::Strict),
             "lax" => Some(Self::Lax),
             "none" | "no_restriction" if secure => Some(Self::None),
@@ -49,6 +51,22 @@ impl SameSite {
 }
 
 impl Cookie {
+    /// From a browser's report. CDP and BiDi name all fields alike but these three.
+    pub(super) fn reported(json: &Value, value: String, expires: Option<f64>, partition: &Value) -> Option<Self> {
+        let (text, secure) = (|name| json[name].as_str().map(String::from), json["secure"] == true);
+        Some(Self {
+            name: text("name")?,
+            value,
+            domain: text("domain")?,
+            path: text("path")?,
+            expires: expires.map(|seconds| seconds as i64),
+            http_only: json["httpOnly"] == true,
+            secure,
+            same_site: text("sameSite").and_then(|name| SameSite::named(&name, secure)),
+            partition: partition["topLevelSite"].as_str().map(|site| (site.into(), partition["hasCrossSiteAncestor"] == true)),
+        })
+    }
+
     pub(crate) fn key(&self) -> CookieKey {
         (self.domain.clone(), self.path.clone(), self.name.clone(), self.partition.clone())
     }

@@ -52,6 +52,9 @@ pub fn import_profile(name: &str, file: &Path, site: Option<&str>) -> Result<[us
     file.metadata().map_err(Error::file(file))?;
     let mut contents = Store::users(file, site.as_ref()).read()?.contents();
     let all = contents.state.cookies.len();
+    if contents.state == State::default() {
+        return Err(Error::Input(format!("{} holds no usable cookie: export it again", file.display())));
+    }
     contents.state.cookies.retain(|_, cookie| !cookie.has_expired());
     store.load()?;
     store.save(&contents.state.changes_since(&State::default()), true)?;

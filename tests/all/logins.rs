@@ -165,6 +165,8 @@ async fn profiles_are_private_managed_and_encrypted_on_request() {
     assert_eq!(machine.run("profile list").await.stdout, "work\t1 cookies\t127.0.0.1\n");
     machine.run("profile export work out.json").await.was(0, "");
     has(&std::fs::read_to_string(machine.path("out.json")).unwrap(), "canary");
+    machine.write("empty.json", "");
+    machine.run("profile import work empty.json").await.was(2, "holds no usable cookie");
     machine.run("profile export work in.txt").await.was(2, "exists");
 
     machine.env.insert("BROWSE_URL_KEY", "wrong".into());

@@ -63,18 +63,8 @@ impl Shared {
 
 /// None for one that belongs to an opaque partition, which no later run can reach.
 pub(super) fn cookie_from(json: &Value) -> Option<Cookie> {
-    let (text, secure, partition) = (|name| json[name].as_str().map(String::from), json["secure"] == true, &json["partitionKey"]);
-    (json["partitionKeyOpaque"] != true).then_some(Cookie {
-        name: text("name")?,
-        value: text("value")?,
-        domain: text("domain")?,
-        path: text("path")?,
-        expires: json["expires"].as_f64().filter(|_| json["session"] != true).map(|seconds| seconds as i64),
-        http_only: json["httpOnly"] == true,
-        secure,
-        same_site: text("sameSite").and_then(|name| SameSite::named(&name, secure)),
-        partition: partition["topLevelSite"].as_str().map(|site| (site.into(), partition["hasCrossSiteAncestor"] == true)),
-    })
+    let expires = json["expires"].as_f64().filter(|_| json["session"] != true);
+    Cookie::reported(json, json["value"].as_str()?.into(), expires, &json["partitionKey"]).filter(|_| json["partitionKeyOpaque"] != true)
 }
 
 pub(super) fn cookie_to(cookie: &Cookie) -> Value {

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use crate::browser::gate::{BLANK_PAGE, BLANK_PATH, Gate, Passage, passage};
-use crate::browser::{Board, Cookie, SameSite};
+use crate::browser::{Board, Cookie};
 
 /// The parameters of each `network.addIntercept` that the run needs.
 pub(super) fn intercepts(gate: &dyn Gate) -> Vec<Value> {
@@ -48,19 +48,9 @@ pub(super) async fn answer(gate: &dyn Gate, board: &Board, method: &str, params:
 }
 
 pub(super) fn cookie_from(json: &Value) -> Option<Cookie> {
-    let (text, secure, value) = (|name| json[name].as_str().map(String::from), json["secure"] == true, json["value"]["value"].as_str()?);
-    let partition = &json["goog:partitionKey"];
-    Some(Cookie {
-        name: text("name")?,
-        value: if json["value"]["type"] == "base64" { String::from_utf8(BASE64_STANDARD.decode(value).ok()?).ok()? } else { value.into() },
-        domain: text("domain")?,
-        path: text("path")?,
-        expires: json["expiry"].as_f64().map(|seconds| seconds as i64),
-        http_only: json["httpOnly"] == true,
-        secure,
-        same_site: text("sameSite").and_then(|name| SameSite::named(&name, secure)),
-        partition: partition["topLevelSite"].as_str().map(|site| (site.into(), partition["hasCrossSiteAncestor"] == true)),
-    })
+    let value = json["value"]["value"].as_str()?;
+    let value = if json["value"]["type"] == "base64" { String::from_utf8(BASE64_STANDARD.decode(value).ok()?).ok()? } else { value.into() };
+    Cookie::reported(json, value, json["expiry"].as_f64(), &json["goog:partitionKey"])
 }
 
 /// The parameters of `storage.setCookie`.
