@@ -17,6 +17,8 @@ const REPOSITORY: &str = "Qwen/Qwen3-VL-4B-Instruct-GGUF";
 const WEIGHTS: &str = "Qwen3VL-4B-Instruct-Q4_K_M.gguf";
 const PROJECTOR: &str = "mmproj-Qwen3VL-4B-Instruct-Q8_0.gguf";
 const CONTEXT: &str = "16384";
+/// Small models repeat themselves without it.
+const PRESENCE_PENALTY: &str = "1.5";
 const START_LIMIT: Duration = Duration::from_secs(300);
 
 /// Dropping it stops the server.
@@ -44,7 +46,7 @@ impl LocalServer {
         let port = os::free_port().map_err(|why| cannot(why.to_string()))?;
         let key: String = std::iter::repeat_with(fastrand::alphanumeric).take(32).collect();
         command.arg("--model").arg(&weights).args(["--host", "127.0.0.1", "--port", &port.to_string()]);
-        command.args(["--ctx-size", CONTEXT, "--parallel", "1"]).env("LLAMA_API_KEY", &key);
+        command.args(["--ctx-size", CONTEXT, "--parallel", "1", "--presence-penalty", PRESENCE_PENALTY]).env("LLAMA_API_KEY", &key);
         if let Some(projector) = projector {
             command.arg("--mmproj").arg(projector);
         }

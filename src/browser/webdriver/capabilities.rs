@@ -40,8 +40,6 @@ pub(super) fn of(kind: Kind, launch: &Launch, local: Option<(&Path, &Path)>) -> 
                 "network.proxy.allow_hijacking_localhost": !only_hosts.is_empty(), "network.proxy.failover_direct": false,
                 // Input that is sent to a tab does not reach frames in other processes.
                 "fission.webContentIsolationStrategy": 0,
-                // A process for each tab, so that one that hangs can be replaced.
-                "dom.ipc.processCount": 32,
             });
             json!({ "browserName": "firefox", "moz:firefoxOptions": { "binary": program, "args": args, "prefs": prefs } })
         }

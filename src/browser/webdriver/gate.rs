@@ -42,6 +42,10 @@ pub(super) async fn answer(gate: &dyn Gate, board: &Board, method: &str, params:
         }
         Passage::Blocked(note) => {
             board.note(note);
+            // Firefox reports no end of a navigation that was stopped this way.
+            board.write_tab(params["context"].as_str().unwrap_or_default(), |tab| {
+                (tab.navigating, tab.load_error) = (false, Some("it was blocked".into()))
+            });
             ("network.failRequest", json!({ "request": request }))
         }
     }

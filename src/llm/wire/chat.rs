@@ -23,13 +23,13 @@ impl Wire for Llama {
     }
 }
 
-/// Limits the lists, and the texts that are a model's remarks. What it types or answers stays free.
+/// Limits the lists and the short texts. What the model types or answers stays free.
 fn bound(schema: &mut Value, name: &str) {
     match (schema["type"].as_str(), name) {
         (Some("array"), "citations") => schema["maxItems"] = 6.into(),
         (Some("array"), _) => (schema["minItems"], schema["maxItems"]) = (1.into(), 6.into()),
-        (Some("string"), "goal" | "evidence" | "reason" | "quote") => schema["maxLength"] = 300.into(),
-        (Some("string"), "notes") => schema["maxLength"] = 1500.into(),
+        (Some("string"), "goal" | "evidence" | "reason" | "quote" | "keys" | "option") => schema["maxLength"] = 300.into(),
+        (Some("string"), "notes" | "url" | "path") => schema["maxLength"] = 1000.into(),
         _ => {}
     }
     for (keyword, inner) in schema.as_object_mut().into_iter().flatten() {

@@ -1,7 +1,5 @@
 //! Clicking, ticking, hovering and dragging.
 
-use std::time::Instant;
-
 use serde_json::{Value, json};
 
 use crate::browser::{Button, Input};
@@ -114,7 +112,6 @@ impl Page {
             end = (end.0 + heading.0 * 3.0, end.1 + heading.1 * 3.0);
         }
         let along = |share: f64| Input::Move(start.0 + (end.0 - start.0) * share, start.1 + (end.1 - start.1) * share);
-        let began = Instant::now();
         self.send(&[along(0.0), Input::Down(Button::Left, 1)]).await?;
         // Some libraries start only after the button was held for a moment.
         self.settle(None).await?;
@@ -129,10 +126,11 @@ impl Page {
             self.send(&[along(share)]).await?;
         }
         unless_interrupted(self.begin().await)?;
-        let request = json!({ "from": start, "to": end, "msAgo": began.elapsed().as_millis() as u64 });
-        let simulated = unless_interrupted(self.ask(&self.top(), "finishDrag", request).await)? == Some(true);
         self.send(&[Input::Up(Button::Left, 1)]).await?;
         self.settle(None).await?;
-        Ok(if simulated { "the browser started no drag, so its events were simulated" } else { "" }.into())
+        if unless_interrupted(self.ask(&self.top(), "finishDrag", json!({ "from": start, "to": end })).await)? != Some(true) {
+            return Ok(String::new());
+        }
+        self.settle(None).await.map(|_| "the browser sent no drop, so it was simulated".into())
     }
 }

@@ -1,16 +1,19 @@
-// Native drags in browsers whose protocol moves the pointer but never starts one.
+// Native drags in browsers whose protocol moves the pointer, but starts no drag or never ends it with a drop.
 
-let lastNativeDrag = -Infinity;
+/** The browser's own last event of each type. @type {Map<string, Event>} */
+const dragEvents = new Map();
 
 /** @param {Event} event */
 function noteNativeDrag(event) {
-  if (event.isTrusted) lastNativeDrag = performance.now();
+  if (event.isTrusted) dragEvents.set(event.type, event);
 }
 
-/** Sends the drag's events itself if the browser sent none. @param {{ from: Point, to: Point, msAgo: number }} request @returns {Promise<boolean>} whether it had to */
-async function finishDrag({ from, to, msAgo }) {
-  const source = nearest(hitAt(from), (element) => attributeOf(element, "draggable") === "true");
-  if (!source || lastNativeDrag > performance.now() - msAgo) return false;
+/** Sends the events that the browser left out. @param {{ from: Point, to: Point }} request @returns {Promise<boolean>} whether it had to */
+async function finishDrag({ from, to }) {
+  const [start, over, drop] = ["dragstart", "dragover", "drop"].map((type) => dragEvents.get(type));
+  dragEvents.clear();
+  const source = start?.target instanceof Element ? start.target : nearest(hitAt(from), (element) => attributeOf(element, "draggable") === "true");
+  if (!source || drop || start?.defaultPrevented || (over && !over.defaultPrevented)) return false;
   const dataTransfer = new DataTransfer();
   /** @param {string} type @param {Point} point @param {Element | null} element */
   const fire = async (type, [clientX, clientY], element) => {
@@ -18,10 +21,10 @@ async function finishDrag({ from, to, msAgo }) {
     await nextFrame();
     return unhandled;
   };
+  // The page puts the drag's data in at its start, so that is sent in either case.
   if (!(await fire("dragstart", from, source))) return false;
-  await fire("dragenter", to, hitAt(to));
-  await fire("dragover", to, hitAt(to));
-  if (!(await fire("dragover", to, hitAt(to)))) await fire("drop", to, hitAt(to));
+  if (!over) await fire("dragenter", to, hitAt(to));
+  if (over || !(await fire("dragover", to, hitAt(to)))) await fire("drop", to, hitAt(to));
   await fire("dragend", to, source);
   return true;
 }

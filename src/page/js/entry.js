@@ -5,7 +5,7 @@ function attend() {
   for (const [type, listener] of Object.entries(FROM_TRACKER)) addEventListener(type, listener);
   for (const type of POINTER_EVENTS) addEventListener(type, guardPointer, true);
   addEventListener("pointerdown", noteFocus, true);
-  addEventListener("dragover", noteNativeDrag, true);
+  for (const type of ["dragstart", "dragover", "drop"]) addEventListener(type, noteNativeDrag, true);
   addEventListener("scroll", noteScroll, { capture: true, passive: true });
 }
 attend();
