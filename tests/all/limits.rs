@@ -98,9 +98,20 @@ const WAYS_OUT: &str = r#"<img src="{other}/image"><iframe src="{other}/closed">
 
 #[tokio::test]
 async fn allowed_domains_hold_for_every_way_out() {
+    no_way_leads_out(browser()).await;
+}
+
+#[tokio::test]
+async fn allowed_domains_hold_in_the_users_own_chromium() {
+    let (chromium, mut options) = (Daemon::chromium("about:blank").await, browse_url::BrowserOptions::default());
+    options.cdp_url = Some(format!("127.0.0.1:{}", chromium.port));
+    no_way_leads_out(options).await;
+}
+
+async fn no_way_leads_out(options: browse_url::BrowserOptions) {
     let site = Site::new(WAYS_OUT).await;
     let steps = ["Link", "Redirect", "Post", "Script", "Popup"].into_iter().flat_map(|name| [click(name), navigate("{origin}/")]);
-    let run = site.run_with(steps.chain([navigate("{other}/closed")]), |job| job.allow_domain("127.0.0.1")).await;
+    let run = site.run_with(steps.chain([navigate("{other}/closed")]), |job| job.browser(options).allow_domain("127.0.0.1")).await;
     run.effects.iter().step_by(2).for_each(|effect| has(effect, "localhost is not an allowed site"));
     assert_eq!((run.effects.len(), run.outcome.error), (11, None));
     assert!(!site.requests().lines().any(|request| request.contains("/closed {")), "{}", site.requests());
@@ -127,7 +138,9 @@ async fn strict_domains_close_fetches_sockets_and_workers_too() {
 #[tokio::test]
 async fn a_browser_that_cannot_hold_a_limit_refuses_to_start() {
     let site = Site::new("Hello").await;
-    let refused = site.job(&Script::new([])).browser(browser_named("webkit")).allow_domain("127.0.0.1").run().await.unwrap_err();
-    has(&refused.to_string(), "use --browser chromium or firefox");
+    for (name, fix) in [("webkit", "use --browser chromium or firefox"), ("webdriver", "add --strict-domains")] {
+        let refused = site.job(&Script::new([])).browser(browser_named(name)).allow_domain("127.0.0.1").run().await.unwrap_err();
+        has(&refused.to_string(), fix);
+    }
     assert_eq!(site.requests(), "");
 }

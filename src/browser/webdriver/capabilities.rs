@@ -23,6 +23,11 @@ pub(super) fn of(kind: Kind, launch: &Launch, local: Option<(&Path, &Path)>) -> 
     let mut wanted = json!({ "webSocketUrl": true, "pageLoadStrategy": "none", "unhandledPromptBehavior": "ignore" });
     let own = match kind {
         Kind::Chromium | Kind::Chrome | Kind::Edge => {
+            // Its BiDi starts to intercept in a new tab only after that tab's first request may have left.
+            if launch.gate.needs().promised && only_hosts.is_empty() {
+                let fix = "add --strict-domains, or use --backend cdp or --browser firefox";
+                return Err(Error::Input(format!("through WebDriver, Chromium cannot hold a popup to --allow-domain: {fix}")));
+            }
             let (name, key) = if kind == Kind::Edge { ("MicrosoftEdge", "ms:edgeOptions") } else { ("chrome", "goog:chromeOptions") };
             let args = cdp::arguments(launch, scratch);
             json!({ "browserName": name, key: { "binary": program, "args": args, "prefs": { "download.default_directory": downloads } } })

@@ -33,6 +33,8 @@ const POLL: Duration = Duration::from_millis(15);
 const SLOWEST_SERVER: Duration = Duration::from_secs(25);
 /// A link may lead to a download, and then no page comes.
 const SLOWEST_LINK: Duration = Duration::from_secs(8);
+/// Keeps the blank page that a tab starts on out of its history.
+const LEAVE_BLANK: &str = "return location.href === 'about:blank' && /^http/.test(arguments[0]) && !location.replace(arguments[0])";
 const NO_COOKIES: &str = "classic WebDriver reaches only the open page's cookies: use --browser chromium or firefox";
 const NO_PAGE: &str = "no page came; if this was a download, this browser cannot save it, but --browser chromium and firefox can";
 /// Nothing is answered in a frame that may run no scripts.
@@ -144,7 +146,9 @@ impl Classic {
             self.script("window.__leaving = true; addEventListener('hashchange', () => window.__leaving = false)", json!([])).await?;
             *lock(&self.loading) = true;
             self.board().write_tab(tab, |tab| (tab.unseen, tab.load_error) = (true, None));
-            self.post(path, body.clone()).await?;
+            if self.script(LEAVE_BLANK, json!([body["url"]])).await? != true {
+                self.post(path, body.clone()).await?;
+            }
             let failure = match self.await_page(SLOWEST_SERVER).await? {
                 false => Some(format!("no page came in {} s", SLOWEST_SERVER.as_secs())),
                 true => self.script(LOAD_ERROR, json!([body["url"]])).await?.as_str().map(String::from),

@@ -46,7 +46,7 @@ impl Lines {
         let plain = |name: &str| name.trim().chars().all(|c| c.is_ascii_graphic() && !"<>\"{},".contains(c));
         if data.len() > 1
             || line.starts_with('<')
-            || !pairs.split(';').any(|pair| pair.split_once('=').is_some_and(|(name, _)| plain(name)))
+            || !pairs.split(';').filter(|pair| !is_comment(pair)).any(|pair| pair.split_once('=').is_some_and(|(name, _)| plain(name)))
         {
             return Err(unknown());
         }
