@@ -66,7 +66,7 @@ impl Json {
             () if any(&["expires"]) || root.is_object() || entries.is_empty() => Dialect::Playwright,
             () => Dialect::Selenium,
         };
-        Ok(Self { preamble: preamble.trim_start().into(), root, dialect, site: site.cloned() })
+        Ok(Self { preamble: preamble.trim().lines().map(|line| format!("{line}\n")).collect(), root, dialect, site: site.cloned() })
     }
 
     pub(super) fn cookies(&self) -> Vec<Option<Cookie>> {

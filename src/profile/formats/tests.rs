@@ -94,7 +94,8 @@ fn no_damage_makes_it_panic() {
             bytes[at] = if random.bool() { random.u8(..) } else { b"\t\n\";=[]{},0"[random.usize(..11)] };
         }
         if let Ok(document) = parse(&bytes) {
-            assert_eq!(cookies(&document.render()), cookies(&bytes), "seed {seed}");
+            let again = parse(&document.render()).map(|again| again.contents().state.cookies);
+            assert_eq!(again, Ok(document.contents().state.cookies), "seed {seed}: {:?}", String::from_utf8_lossy(&bytes));
         }
     }
 }
