@@ -75,3 +75,13 @@ impl Agent<'_> {
         self.reporter.keep(|| (json!({ "event": "resumed", "recorded": reopening.to_json() }), None));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_stored_state_keeps_every_field() {
+        let stored: serde_json::Value = serde_json::from_str(include_str!("../../tests/stored/run-state-1.json")).unwrap();
+        let read: super::State<super::Memory> = serde_json::from_value(stored.clone()).unwrap();
+        assert_eq!(serde_json::json!(read), stored);
+    }
+}

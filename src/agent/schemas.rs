@@ -98,3 +98,37 @@ pub(super) fn revision() -> Value {
 pub(super) fn check() -> Value {
     object([("reason", of("string")), ("accept", of("boolean"))])
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::agent::Prompts;
+
+    fn offer(all: bool) -> Offer {
+        Offer { dialog: all, tabs: all, upload: all, zoom: all, data: all, custom: if all { "look_up save".into() } else { String::new() } }
+    }
+
+    #[test]
+    fn the_schemas_are_as_reviewed() {
+        let all = [
+            ("step_least", step(offer(false))),
+            ("step_most", step(offer(true))),
+            ("mapping", mapping()),
+            ("video", video()),
+            ("plan", plan()),
+            ("revision", revision()),
+            ("check", check()),
+        ];
+        for (name, schema) in all {
+            insta::assert_snapshot!(name, format!("{schema:#}"));
+        }
+    }
+
+    #[test]
+    fn the_web_agents_instructions_are_as_reviewed() {
+        let prompts = Prompts::load(None).unwrap();
+        for (name, all) in [("instructions_least", false), ("instructions_most", true)] {
+            insta::assert_snapshot!(name, prompts.render("web_agent", &offer(all).values()).unwrap());
+        }
+    }
+}

@@ -183,3 +183,13 @@ pub(crate) fn assemble(written: Option<Value>, tables: &[Table], schema: Option<
     schema.into_iter().for_each(|schema| schema.omit_forbidden_nulls(&mut data));
     Some(data).filter(|data| !data.is_null())
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_stored_table_keeps_every_field() {
+        let stored: serde_json::Value = serde_json::from_str(include_str!("../../tests/stored/table-1.json")).unwrap();
+        let read: super::Table = serde_json::from_value(stored.clone()).unwrap();
+        assert_eq!(serde_json::json!(read), stored);
+    }
+}

@@ -209,3 +209,13 @@ impl Recording {
         self.steps.splice(at..=at, steps);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_stored_step_keeps_every_field() {
+        let stored: serde_json::Value = serde_json::from_str(include_str!("../../tests/stored/step-1.json")).unwrap();
+        let step: super::Step = serde_json::from_value(stored.clone()).unwrap();
+        assert_eq!(step.to_json(), stored);
+    }
+}

@@ -98,3 +98,13 @@ impl Kept {
         os::write_whole(&self.folder.join(FILE), &serde_json::to_vec(self).unwrap_or_default())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_stored_session_keeps_every_field() {
+        let stored: serde_json::Value = serde_json::from_str(include_str!("../../tests/stored/session-1.json")).unwrap();
+        let read: super::Kept = serde_json::from_value(stored.clone()).unwrap();
+        assert_eq!(serde_json::json!(read), stored);
+    }
+}

@@ -18,6 +18,7 @@ mod replaying;
 mod runs;
 mod seeing;
 mod sessions;
+mod snapshots;
 mod stepping_in;
 mod support;
 mod vision;
