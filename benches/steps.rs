@@ -15,10 +15,17 @@ const BUTTON: &str = r#"<button style="position:fixed;top:4px;left:560px;width:1
 
 /// A page like a reference manual, in sections of 50 elements.
 fn manual(elements: usize) -> String {
-    let entry =
-        |n| format!("<li><p>Entry <a href=#{n}><code>name_{n}()</code></a> returns <em>a value</em> and <b>changes</b> nothing.</p>");
-    let sections = (0..elements / 50)
-        .map(|n| format!("<section><h2>Part {n}</h2><ul>{}</ul></section>", (n * 8..n * 8 + 8).map(entry).collect::<String>()));
+    let entry = |n| {
+        format!(
+            "<li><p>Entry <a href=#{n}><code>name_{n}()</code></a> returns <em>a value</em> and <b>changes</b> nothing.</p>"
+        )
+    };
+    let sections = (0..elements / 50).map(|n| {
+        format!(
+            "<section><h2>Part {n}</h2><ul>{}</ul></section>",
+            (n * 8..n * 8 + 8).map(entry).collect::<String>()
+        )
+    });
     format!("{BUTTON}<main>{}</main>", sections.collect::<String>())
 }
 
@@ -29,14 +36,24 @@ fn median_ms(mut times: Vec<Duration>) -> f64 {
 
 /// Prints the median of each phase and of the whole step, which it returns.
 async fn phases(label: &str, html: &str, adjust: impl FnOnce(Job) -> Job) -> f64 {
-    let mut job = adjust(Site::new(html).await.job(&Script::new(vec![click("Advance"); PRESSES])));
-    let (mut events, mut columns, mut decided) = (job.events(), [const { Vec::new() }; 4], Vec::new());
+    let mut job = adjust(
+        Site::new(html)
+            .await
+            .job(&Script::new(vec![click("Advance"); PRESSES])),
+    );
+    let (mut events, mut columns, mut decided) =
+        (job.events(), [const { Vec::new() }; 4], Vec::new());
     let listen = async {
         while let Some(event) = events.recv().await {
             match event {
-                Event::Acted { phases, ok, effect, .. } => {
+                Event::Acted {
+                    phases, ok, effect, ..
+                } => {
                     assert!(ok && effect.contains("Advance"), "{effect}");
-                    columns.iter_mut().zip([phases.act, phases.wait, phases.look]).for_each(|(column, time)| column.push(time));
+                    columns
+                        .iter_mut()
+                        .zip([phases.act, phases.wait, phases.look])
+                        .for_each(|(column, time)| column.push(time));
                 }
                 Event::Decided { drawing, .. } => {
                     columns[3].push(drawing);
@@ -47,8 +64,13 @@ async fn phases(label: &str, html: &str, adjust: impl FnOnce(Job) -> Job) -> f64
         }
     };
     assert_eq!(tokio::join!(job.run(), listen).0.unwrap().error, None);
-    let (step, [act, wait, look, draw]) = (median_ms(decided.windows(2).map(|pair| pair[1] - pair[0]).collect()), columns.map(median_ms));
-    println!("{label:<22} act {act:6.1}  wait {wait:6.1}  look {look:6.1}  draw {draw:5.1}  step {step:6.1} ms");
+    let (step, [act, wait, look, draw]) = (
+        median_ms(decided.windows(2).map(|pair| pair[1] - pair[0]).collect()),
+        columns.map(median_ms),
+    );
+    println!(
+        "{label:<22} act {act:6.1}  wait {wait:6.1}  look {look:6.1}  draw {draw:5.1}  step {step:6.1} ms"
+    );
     step
 }
 
@@ -57,23 +79,54 @@ async fn round_trips() {
     let (chromium, mut steps) = (Daemon::chromium("about:blank").await, Vec::new());
     for delay in [0, 100] {
         let mut options = browse_url::BrowserOptions::default();
-        options.cdp_url = Some(format!("http://127.0.0.1:{}", Network::before(chromium.port, Duration::from_millis(delay)).await.port));
-        steps.push(phases(&format!("--cdp-url, +{delay} ms"), &manual(17_000), |job| job.browser(options)).await);
+        options.cdp_url = Some(format!(
+            "http://127.0.0.1:{}",
+            Network::before(chromium.port, Duration::from_millis(delay))
+                .await
+                .port
+        ));
+        steps.push(
+            phases(&format!("--cdp-url, +{delay} ms"), &manual(17_000), |job| {
+                job.browser(options)
+            })
+            .await,
+        );
     }
-    println!("serial round trips in a click step: {:.1}", (steps[1] - steps[0]) / 100.0);
+    println!(
+        "serial round trips in a click step: {:.1}",
+        (steps[1] - steps[0]) / 100.0
+    );
 }
 
 async fn memory() {
-    let (site, script) = (Site::new(&manual(17_000).replace("++n)", "++n, tell(n))")).await, Script::new(vec![click("Advance"); 501]));
+    let (site, script) = (
+        Site::new(&manual(17_000).replace("++n)", "++n, tell(n))")).await,
+        Script::new(vec![click("Advance"); 501]),
+    );
     let machine = Machine::new();
-    let child = machine.start(&format!("--task Press --start-url {} --max-steps 510 {}", site.origin, model_flags(&script).await));
+    let child = machine.start(&format!(
+        "--task Press --start-url {} --max-steps 510 {}",
+        site.origin,
+        model_flags(&script).await
+    ));
     let status = format!("/proc/{}/status", child.id().unwrap());
     let sample = async {
         let mut presses = 0;
         for step in [10, 100, 200, 300, 400, 500] {
-            eventually("the presses arrive", || (presses += site.told().len(), presses >= step).1).await;
+            eventually("the presses arrive", || {
+                (presses += site.told().len(), presses >= step).1
+            })
+            .await;
             let status = std::fs::read_to_string(&status).unwrap();
-            let peak: f64 = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
+            let peak: f64 = status
+                .split("VmHWM:")
+                .nth(1)
+                .unwrap()
+                .split_whitespace()
+                .next()
+                .unwrap()
+                .parse()
+                .unwrap();
             println!("memory after {step:3} steps: peak {:.1} MB", peak / 1024.0);
         }
     };
@@ -83,17 +136,31 @@ async fn memory() {
 /// Decoding, letterboxing, the network and suppression. Each picture differs, so that none is skipped.
 async fn detector() {
     let folder = tempfile::tempdir().unwrap();
-    let steps = (0..=PRESSES).map(|_| serde_json::json!([{ "type": "scroll", "direction": "down" }, bare("capture")]));
-    let captures = Site::new(&manual(17_000)).await.run_with(steps, |job| job.download_dir(folder.path())).await.outcome.downloads;
+    let steps = (0..=PRESSES)
+        .map(|_| serde_json::json!([{ "type": "scroll", "direction": "down" }, bare("capture")]));
+    let captures = Site::new(&manual(17_000))
+        .await
+        .run_with(steps, |job| job.download_dir(folder.path()))
+        .await
+        .outcome
+        .downloads;
     let as_jpeg = |file| {
         let mut jpeg = std::io::Cursor::new(Vec::new());
-        image::open(file).unwrap().write_to(&mut jpeg, image::ImageFormat::Jpeg).unwrap();
+        image::open(file)
+            .unwrap()
+            .write_to(&mut jpeg, image::ImageFormat::Jpeg)
+            .unwrap();
         jpeg.into_inner()
     };
     let (pictures, mut ends) = (captures.iter().map(as_jpeg).collect::<Vec<_>>(), Vec::new());
-    browse_url::internal::detect(&pictures, |boxes| ends.push((Instant::now(), boxes))).await.unwrap();
+    browse_url::internal::detect(&pictures, |boxes| ends.push((Instant::now(), boxes)))
+        .await
+        .unwrap();
     let time = median_ms(ends.windows(2).map(|pair| pair[1].0 - pair[0].0).collect());
-    println!("detector: {time:.1} ms for a 1280x720 screenshot with {} boxes", ends[PRESSES].1);
+    println!(
+        "detector: {time:.1} ms for a 1280x720 screenshot with {} boxes",
+        ends[PRESSES].1
+    );
 }
 
 /// One action on documents of growing size, whose time should grow no faster.
@@ -103,7 +170,10 @@ async fn growth() {
         let (mut events, mut time) = (job.events(), Duration::ZERO);
         assert_eq!(job.run().await.unwrap().error, None);
         while let Some(event) = events.recv().await {
-            if let Event::Acted { phases, ok, effect, .. } = event {
+            if let Event::Acted {
+                phases, ok, effect, ..
+            } = event
+            {
                 assert!(ok, "{effect}");
                 time = phases.act + phases.wait;
             }
@@ -112,19 +182,37 @@ async fn growth() {
     };
     for share in [1, 2, 4] {
         let (pages, rows) = (500 * share, 25_000 * share);
-        let file = pdf((0..pages).map(|page| pdf_text(&format!("Page {page} tells of kettles"))), "");
-        let site = Site::new("<embed src=/a.pdf width=600 height=400>").await.file("/a.pdf", "application/pdf", file);
-        let read = time_of(site, serde_json::json!({ "type": "read", "query": "page 499" })).await;
-        let table: String = (0..rows).map(|row| format!("<tr><td>{row}<td>Item {row}")).collect();
+        let file = pdf(
+            (0..pages).map(|page| pdf_text(&format!("Page {page} tells of kettles"))),
+            "",
+        );
+        let site = Site::new("<embed src=/a.pdf width=600 height=400>")
+            .await
+            .file("/a.pdf", "application/pdf", file);
+        let read = time_of(
+            site,
+            serde_json::json!({ "type": "read", "query": "page 499" }),
+        )
+        .await;
+        let table: String = (0..rows)
+            .map(|row| format!("<tr><td>{row}<td>Item {row}"))
+            .collect();
         let extract = serde_json::json!({ "type": "extract", "rows": "tr", "fields": [{ "name": "n", "selector": "td", "as": "number" }] });
         let copied = time_of(Site::new(&format!("<table>{table}</table>")).await, extract).await;
-        println!("a query in {pages:4} PDF pages: {read:5} ms    {rows:6} rows extracted: {copied:5} ms");
+        println!(
+            "a query in {pages:4} PDF pages: {read:5} ms    {rows:6} rows extracted: {copied:5} ms"
+        );
     }
 }
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let wanted = |part: &str| std::env::args().skip(1).find(|word| !word.starts_with('-')).is_none_or(|word| part.contains(&word));
+    let wanted = |part: &str| {
+        std::env::args()
+            .skip(1)
+            .find(|word| !word.starts_with('-'))
+            .is_none_or(|word| part.contains(&word))
+    };
     for elements in [300, 17_000, 49_000, 500_000] {
         let label = format!("{elements} elements");
         if wanted(&label) {
@@ -133,7 +221,10 @@ async fn main() {
     }
     for name in ["cdp", "webdriver", "firefox", "webkit"] {
         if wanted(&format!("browsers {name}")) {
-            phases(name, &manual(17_000), |job| job.browser(browser_named(name))).await;
+            phases(name, &manual(17_000), |job| {
+                job.browser(browser_named(name))
+            })
+            .await;
         }
     }
     if wanted("round trips") {

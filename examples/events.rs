@@ -7,15 +7,27 @@ use browse_url::{Error, Event, Job};
 #[tokio::main]
 async fn main() -> Result<(), Error> {
     let mut words = std::env::args().skip(1);
-    let mut job = Job::new(words.next().unwrap_or_default(), words.next().unwrap_or_default()).max_steps(15);
+    let mut job = Job::new(
+        words.next().unwrap_or_default(),
+        words.next().unwrap_or_default(),
+    )
+    .max_steps(15);
     let (mut events, canceller) = (job.events(), job.canceller());
     let running = tokio::spawn(job.run());
 
     let mut failures = 0;
     while let Some(event) = events.recv().await {
         match event {
-            Event::Planned { subgoals, .. } => subgoals.iter().for_each(|subgoal| println!("plan: {}", subgoal.goal)),
-            Event::Acted { step, description, effect, ok, .. } => {
+            Event::Planned { subgoals, .. } => subgoals
+                .iter()
+                .for_each(|subgoal| println!("plan: {}", subgoal.goal)),
+            Event::Acted {
+                step,
+                description,
+                effect,
+                ok,
+                ..
+            } => {
                 println!("{step}: {description} -> {effect}");
                 failures += u32::from(!ok);
                 if failures == 3 {
@@ -26,6 +38,10 @@ async fn main() -> Result<(), Error> {
         }
     }
     let outcome = running.await.expect("the run does not panic")?;
-    println!("{}: {}", outcome.status.name(), outcome.answer.unwrap_or_default());
+    println!(
+        "{}: {}",
+        outcome.status.name(),
+        outcome.answer.unwrap_or_default()
+    );
     Ok(())
 }

@@ -11,9 +11,18 @@ async fn main() -> Result<(), Error> {
     browser.profile = Some("wiki".into());
 
     let task = "Sign in as ada if you are not signed in. Then tell me the three pages that were changed last.";
-    let outcome = Job::new(task, &site).browser(browser).secret("WIKI_PASSWORD").allow_domain(&site).run().await?;
+    let outcome = Job::new(task, &site)
+        .browser(browser)
+        .secret("WIKI_PASSWORD")
+        .allow_domain(&site)
+        .run()
+        .await?;
     match outcome.error {
-        None => println!("{} ({} steps)", outcome.answer.unwrap_or_default(), outcome.steps),
+        None => println!(
+            "{} ({} steps)",
+            outcome.answer.unwrap_or_default(),
+            outcome.steps
+        ),
         // For a sign-in that needs a person, this says which command to run.
         Some(problem) => println!("{}: {}", problem.kind, problem.message),
     }

@@ -14,8 +14,23 @@ async fn stock_of(call: Call) -> Result<String, String> {
 async fn main() -> Result<(), Error> {
     let url = std::env::args().nth(1).unwrap_or("shop.example".into());
     let schema = json!({ "type": "object", "properties": { "article": { "type": "string" } }, "required": ["article"] });
-    let job = Job::new("Which of this shop's kettles do we have fewer than 5 of?", url);
-    let outcome = job.action("our_stock", "Says how many of an article we have.", schema, stock_of).run().await?;
-    println!("{}: {}", outcome.status.name(), outcome.answer.unwrap_or_default());
+    let job = Job::new(
+        "Which of this shop's kettles do we have fewer than 5 of?",
+        url,
+    );
+    let outcome = job
+        .action(
+            "our_stock",
+            "Says how many of an article we have.",
+            schema,
+            stock_of,
+        )
+        .run()
+        .await?;
+    println!(
+        "{}: {}",
+        outcome.status.name(),
+        outcome.answer.unwrap_or_default()
+    );
     Ok(())
 }

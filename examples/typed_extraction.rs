@@ -11,15 +11,25 @@ struct Product {
 
 #[tokio::main]
 async fn main() -> Result<(), Error> {
-    let url = std::env::args().nth(1).unwrap_or("books.toscrape.com".into());
-    let job = Job::new("List every product.", url).schema_of::<Vec<Product>>().check(async |answer| match answer.data {
-        Some(rows) if rows.get(0).is_some() => Ok(()),
-        _ => Err("The list is empty. Find the page with the products.".into()),
-    });
+    let url = std::env::args()
+        .nth(1)
+        .unwrap_or("books.toscrape.com".into());
+    let job = Job::new("List every product.", url)
+        .schema_of::<Vec<Product>>()
+        .check(async |answer| match answer.data {
+            Some(rows) if rows.get(0).is_some() => Ok(()),
+            _ => Err("The list is empty. Find the page with the products.".into()),
+        });
     let outcome = job.run().await?;
     for Product { name, price } in outcome.data_as::<Vec<Product>>()? {
         println!("{name}: {price:?}");
     }
-    println!("whole: {}", outcome.extractions.iter().all(|extraction| extraction.complete));
+    println!(
+        "whole: {}",
+        outcome
+            .extractions
+            .iter()
+            .all(|extraction| extraction.complete)
+    );
     Ok(())
 }

@@ -67,7 +67,11 @@ pub(crate) enum Action {
         y: Option<f64>,
         to_x: Option<f64>,
         to_y: Option<f64>,
-        #[serde(default, deserialize_with = "points", skip_serializing_if = "Vec::is_empty")]
+        #[serde(
+            default,
+            deserialize_with = "points",
+            skip_serializing_if = "Vec::is_empty"
+        )]
         via: Vec<(f64, f64)>,
     },
     Scroll {
@@ -200,9 +204,15 @@ pub(crate) struct Number(pub u64);
 impl<'de> Deserialize<'de> for Number {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let given = Value::deserialize(deserializer)?;
-        let whole = given.as_f64().filter(|number| *number >= 0.0 && number.fract() == 0.0).map(|number| number as u64);
+        let whole = given
+            .as_f64()
+            .filter(|number| *number >= 0.0 && number.fract() == 0.0)
+            .map(|number| number as u64);
         let written = || given.as_str()?.trim_matches(['[', ']', ' ']).parse().ok();
-        whole.or_else(written).map(Self).ok_or_else(|| serde::de::Error::custom(format!("{given} is not a whole number")))
+        whole
+            .or_else(written)
+            .map(Self)
+            .ok_or_else(|| serde::de::Error::custom(format!("{given} is not a whole number")))
     }
 }
 
@@ -229,29 +239,46 @@ impl Action {
     /// The action in words, with each mark replaced by what `name_of` calls it, since numbers hold for one look only.
     pub(crate) fn describe(&self, name_of: impl Fn(u64) -> String) -> String {
         let json = self.to_json();
-        let words = json.as_object().into_iter().flatten().filter_map(|(field, value)| match (field.as_str(), value) {
-            ("type" | "direction" | "what", Value::String(word)) => Some(word.clone()),
-            ("mark", _) => value.as_u64().filter(|mark| *mark > 0).map(&name_of),
-            ("to", _) => value.as_u64().map(|mark| format!("to {}", name_of(mark))),
-            ("citations" | "data" | "fields" | "hidden" | "follow" | "into" | "next" | "limit", _) => None,
-            ("page" | "query" | "file", _) if value == 0 || value == "" => None,
-            ("via", Value::Array(points)) => Some(format!("via {} points", points.len())),
-            (_, Value::String(text)) => Some(crate::text::quote(&crate::text::cut(text, 200))),
-            (_, Value::Number(number)) => number.as_f64().map(|number| format!("{field}={number}")),
-            _ => Some(format!("{field}={value}")),
-        });
+        let words = json
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter_map(|(field, value)| match (field.as_str(), value) {
+                ("type" | "direction" | "what", Value::String(word)) => Some(word.clone()),
+                ("mark", _) => value.as_u64().filter(|mark| *mark > 0).map(&name_of),
+                ("to", _) => value.as_u64().map(|mark| format!("to {}", name_of(mark))),
+                (
+                    "citations" | "data" | "fields" | "hidden" | "follow" | "into" | "next"
+                    | "limit",
+                    _,
+                ) => None,
+                ("page" | "query" | "file", _) if value == 0 || value == "" => None,
+                ("via", Value::Array(points)) => Some(format!("via {} points", points.len())),
+                (_, Value::String(text)) => Some(crate::text::quote(&crate::text::cut(text, 200))),
+                (_, Value::Number(number)) => {
+                    number.as_f64().map(|number| format!("{field}={number}"))
+                }
+                _ => Some(format!("{field}={value}")),
+            });
         words.collect::<Vec<_>>().join(" ")
     }
 
     /// The marks that it names: its own, and then the one that it drags to.
     pub(crate) fn marks(&self) -> impl Iterator<Item = u64> + use<> {
         let json = self.to_json();
-        ["mark", "to"].map(|field| json[field].as_u64()).into_iter().flatten().filter(|mark| *mark > 0)
+        ["mark", "to"]
+            .map(|field| json[field].as_u64())
+            .into_iter()
+            .flatten()
+            .filter(|mark| *mark > 0)
     }
 
     /// Whether it leaves the page alone and ends the reply.
     pub(crate) fn is_verdict(&self) -> bool {
-        matches!(self, Self::Replan { .. } | Self::GiveUp { .. } | Self::Done { .. } | Self::AskUser { .. })
+        matches!(
+            self,
+            Self::Replan { .. } | Self::GiveUp { .. } | Self::Done { .. } | Self::AskUser { .. }
+        )
     }
 
     /// Whether all that it does is look.
@@ -275,6 +302,15 @@ impl Action {
     /// Whether it reads nothing back, so that only the page shows that it worked.
     pub(crate) fn is_judged_by_the_page(&self) -> bool {
         use Action::*;
-        matches!(self, Click { .. } | DoubleClick { .. } | RightClick { .. } | ClickAt { .. } | Hover { .. } | Press { .. } | Drag { .. })
+        matches!(
+            self,
+            Click { .. }
+                | DoubleClick { .. }
+                | RightClick { .. }
+                | ClickAt { .. }
+                | Hover { .. }
+                | Press { .. }
+                | Drag { .. }
+        )
     }
 }

@@ -37,25 +37,46 @@ impl Deed<'_> {
     /// What it types, unless that is a declared secret.
     fn plain_text(&self) -> Option<&str> {
         match self.action {
-            Action::Fill { text, .. } | Action::Type { text } if !text.is_empty() && !text.contains("${") => Some(text),
+            Action::Fill { text, .. } | Action::Type { text }
+                if !text.is_empty() && !text.contains("${") =>
+            {
+                Some(text)
+            }
             _ => None,
         }
     }
 
     fn typing(&self, secret: &str) -> Action {
         match self.action {
-            Action::Fill { mark, .. } => Action::Fill { mark: *mark, text: format!("${{{secret}}}") },
-            _ => Action::Type { text: format!("${{{secret}}}") },
+            Action::Fill { mark, .. } => Action::Fill {
+                mark: *mark,
+                text: format!("${{{secret}}}"),
+            },
+            _ => Action::Type {
+                text: format!("${{{secret}}}"),
+            },
         }
     }
 }
 
 impl Visit {
     /// Returns the action in words, and its effect.
-    pub(crate) async fn perform(&mut self, page: &mut Page, deed: Deed<'_>) -> Result<(String, Effect)> {
+    pub(crate) async fn perform(
+        &mut self,
+        page: &mut Page,
+        deed: Deed<'_>,
+    ) -> Result<(String, Effect)> {
         self.intend(deed).await?;
-        let locators = deed.action.marks().filter(|_| self.journal.is_some()).map(|mark| page.locator(deed.shown, mark));
-        let (locators, effect) = join(join_all(locators), page.act(deed.action, deed.shown, deed.picture != Picture::None)).await;
+        let locators = deed
+            .action
+            .marks()
+            .filter(|_| self.journal.is_some())
+            .map(|mark| page.locator(deed.shown, mark));
+        let (locators, effect) = join(
+            join_all(locators),
+            page.act(deed.action, deed.shown, deed.picture != Picture::None),
+        )
+        .await;
         let effect = effect?;
         Ok((self.conclude(page, deed, &effect, locators).await?, effect))
     }
@@ -63,7 +84,8 @@ impl Visit {
     /// The name of a secret that stands for a password which was not declared as one.
     fn name_password(&mut self, key: &str) -> String {
         let known = self.passwords.iter().position(|known| known == key);
-        self.passwords.extend(known.is_none().then(|| key.to_owned()));
+        self.passwords
+            .extend(known.is_none().then(|| key.to_owned()));
         match known.unwrap_or(self.passwords.len() - 1) {
             0 => PASSWORD.into(),
             earlier => format!("{PASSWORD}_{}", earlier + 1),
@@ -94,24 +116,52 @@ impl Visit {
         locators: Vec<Option<Locator>>,
     ) -> Result<String> {
         self.save_login(page).await;
-        let into_password_field =
-            deed.action.marks().any(|mark| deed.shown.mark(mark).is_some_and(|mark| mark.state.starts_with("password")));
-        let typed_one = std::mem::take(&mut page.typed_a_password);
-        let password = deed.plain_text().filter(|_| typed_one || into_password_field).map(|text| {
-            // A person's keys come one by one, so it is their field, which the effect names, that tells one password from another.
-            let keyed = deed.by_person && matches!(deed.action, Action::Type { .. });
-            let name = self.name_password(if keyed { effect.text.split(';').next().unwrap_or_default() } else { text });
-            self.journal.iter().filter(|_| !keyed).for_each(|journal| journal.hide(text.into(), name.clone()));
-            name
+        let into_password_field = deed.action.marks().any(|mark| {
+            deed.shown
+                .mark(mark)
+                .is_some_and(|mark| mark.state.starts_with("password"))
         });
+        let typed_one = std::mem::take(&mut page.typed_a_password);
+        let password = deed
+            .plain_text()
+            .filter(|_| typed_one || into_password_field)
+            .map(|text| {
+                // A person's keys come one by one, so it is their field, which the effect names, that tells one password from another.
+                let keyed = deed.by_person && matches!(deed.action, Action::Type { .. });
+                let name = self.name_password(if keyed {
+                    effect.text.split(';').next().unwrap_or_default()
+                } else {
+                    text
+                });
+                self.journal
+                    .iter()
+                    .filter(|_| !keyed)
+                    .for_each(|journal| journal.hide(text.into(), name.clone()));
+                name
+            });
         let action = &match (deed.action, &effect.found) {
             _ if let Some(name) = &password => deed.typing(name),
-            (Action::Select { mark, .. }, Some(Found::Chosen(label))) => Action::Select { mark: *mark, option: label.clone() },
-            (Action::Navigate { .. }, Some(Found::Address(url))) => Action::Navigate { url: url.clone() },
+            (Action::Select { mark, .. }, Some(Found::Chosen(label))) => Action::Select {
+                mark: *mark,
+                option: label.clone(),
+            },
+            (Action::Navigate { .. }, Some(Found::Address(url))) => {
+                Action::Navigate { url: url.clone() }
+            }
             (action, _) => action.clone(),
         };
-        let told = if deed.by_person { Deed { action, ..deed } } else { deed };
-        let (description, Deed { step, by_person, .. }, &Effect { ok, phases, .. }) = (told.description(), deed, effect);
+        let told = if deed.by_person {
+            Deed { action, ..deed }
+        } else {
+            deed
+        };
+        let (
+            description,
+            Deed {
+                step, by_person, ..
+            },
+            &Effect { ok, phases, .. },
+        ) = (told.description(), deed, effect);
         let event = Event::Acted {
             step,
             action: told.action.to_json(),
@@ -123,18 +173,33 @@ impl Visit {
         };
         self.reporter.tell(&event);
 
-        let Some(journal) = &self.journal else { return Ok(description) };
+        let Some(journal) = &self.journal else {
+            return Ok(description);
+        };
         let mut entry = event.to_json().unwrap_or_default();
         if ok || matches!(effect.found, Some(Found::Unmet)) {
-            let one_time =
-                matches!(action, Action::Fill { text, .. } | Action::Type { text } if self.policy.secrets.has_one_time_code(text));
-            entry["recorded"] = Step { one_time, ..Step::new(action, locators, effect.signs.clone()) }.to_json();
+            let one_time = matches!(action, Action::Fill { text, .. } | Action::Type { text } if self.policy.secrets.has_one_time_code(text));
+            entry["recorded"] = Step {
+                one_time,
+                ..Step::new(action, locators, effect.signs.clone())
+            }
+            .to_json();
             self.policy.secrets.redact_json(&mut entry["recorded"]);
         }
         if password.is_some() {
-            (entry["action"], entry["description"]) = (action.to_json(), Deed { action, ..deed }.description().into());
+            (entry["action"], entry["description"]) = (
+                action.to_json(),
+                Deed { action, ..deed }.description().into(),
+            );
         }
-        journal.add(entry, if deed.picture == Picture::Kept { page.last_view().jpeg().await? } else { None });
+        journal.add(
+            entry,
+            if deed.picture == Picture::Kept {
+                page.last_view().jpeg().await?
+            } else {
+                None
+            },
+        );
         Ok(description)
     }
 }

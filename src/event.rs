@@ -90,12 +90,34 @@ impl Event {
         Some(match self {
             Self::Notice { text } => text,
             Self::Planned { subgoals, .. } => {
-                format!("Plan: {}", subgoals.iter().map(|part| part.goal.as_str()).collect::<Vec<_>>().join("; "))
+                format!(
+                    "Plan: {}",
+                    subgoals
+                        .iter()
+                        .map(|part| part.goal.as_str())
+                        .collect::<Vec<_>>()
+                        .join("; ")
+                )
             }
-            Self::Acted { description, ok, effect, by_person, .. } => {
-                format!("{}{description} → {}{effect}", if by_person { "You: " } else { "" }, if ok { "" } else { "failed: " })
+            Self::Acted {
+                description,
+                ok,
+                effect,
+                by_person,
+                ..
+            } => {
+                format!(
+                    "{}{description} → {}{effect}",
+                    if by_person { "You: " } else { "" },
+                    if ok { "" } else { "failed: " }
+                )
             }
-            Self::Checked { accepted, reason, .. } => format!("Answer {}: {reason}", if accepted { "accepted" } else { "sent back" }),
+            Self::Checked {
+                accepted, reason, ..
+            } => format!(
+                "Answer {}: {reason}",
+                if accepted { "accepted" } else { "sent back" }
+            ),
             _ => return None,
         })
     }
@@ -106,17 +128,35 @@ impl Event {
         Some(match self {
             Self::Downloading { .. } => return None,
             Self::Notice { text } => json!({ "event": "notice", "text": text }),
-            Self::Planned { subgoals, trouble, cost } => {
+            Self::Planned {
+                subgoals,
+                trouble,
+                cost,
+            } => {
                 json!({ "event": "planned", "subgoals": subgoals, "trouble": trouble, "ms": ms(&cost.time), "tokens": cost.tokens })
             }
-            Self::Decided { step, notes, cost, .. } => {
+            Self::Decided {
+                step, notes, cost, ..
+            } => {
                 json!({ "event": "decided", "step": step, "notes": notes, "ms": ms(&cost.time), "tokens": cost.tokens })
             }
-            Self::Acted { step, action, description, ok, effect, phases, by_person } => json!({
+            Self::Acted {
+                step,
+                action,
+                description,
+                ok,
+                effect,
+                phases,
+                by_person,
+            } => json!({
                 "event": "acted", "step": step, "action": action, "description": description, "ok": ok, "effect": effect,
                 "by_person": by_person, "ms": ms(&(phases.act + phases.wait + phases.look)),
             }),
-            Self::Checked { accepted, reason, cost } => {
+            Self::Checked {
+                accepted,
+                reason,
+                cost,
+            } => {
                 json!({ "event": "checked", "accepted": accepted, "reason": reason, "ms": ms(&cost.time), "tokens": cost.tokens })
             }
         })
@@ -195,7 +235,10 @@ impl Reporter {
     }
 
     pub(crate) fn send(&self, event: Event) {
-        event.to_json().into_iter().for_each(|json| self.keep(|| (json, None)));
+        event
+            .to_json()
+            .into_iter()
+            .for_each(|json| self.keep(|| (json, None)));
         self.tell(&event);
     }
 

@@ -15,11 +15,22 @@ const SILENCE: Duration = Duration::from_secs(60);
 const PROGRESS_EVERY: Duration = Duration::from_millis(100);
 
 /// The file appears under its name only when it is whole and starts with `magic`.
-pub(crate) async fn download(url: &str, to: &Path, magic: &[u8], reporter: &Reporter) -> Result<(), String> {
+pub(crate) async fn download(
+    url: &str,
+    to: &Path,
+    magic: &[u8],
+    reporter: &Reporter,
+) -> Result<(), String> {
     let name = to.file_name().unwrap_or_default().to_string_lossy();
-    transfer(url, to, magic, |done, total| reporter.send(Event::Downloading { name: name.to_string(), done, total }))
-        .await
-        .map_err(|why| format!("{name} could not be downloaded: {}", with_causes(&*why)))
+    transfer(url, to, magic, |done, total| {
+        reporter.send(Event::Downloading {
+            name: name.to_string(),
+            done,
+            total,
+        })
+    })
+    .await
+    .map_err(|why| format!("{name} could not be downloaded: {}", with_causes(&*why)))
 }
 
 async fn transfer(
@@ -31,12 +42,23 @@ async fn transfer(
     let url = Url::parse(url)?;
     std::fs::create_dir_all(to.parent().unwrap_or(Path::new(".")))?;
     let partial = to.with_extension("part");
-    let mut file = File::options().create(true).read(true).append(true).open(&partial)?;
-    file.try_lock().map_err(|_| "another run is downloading it now")?;
+    let mut file = File::options()
+        .create(true)
+        .read(true)
+        .append(true)
+        .open(&partial)?;
+    file.try_lock()
+        .map_err(|_| "another run is downloading it now")?;
 
     let mut done = file.metadata()?.len();
-    let client = crate::address::client_for(&url).read_timeout(SILENCE).build()?;
-    let mut response = client.get(url.clone()).header("range", format!("bytes={done}-")).send().await?;
+    let client = crate::address::client_for(&url)
+        .read_timeout(SILENCE)
+        .build()?;
+    let mut response = client
+        .get(url.clone())
+        .header("range", format!("bytes={done}-"))
+        .send()
+        .await?;
     if response.status() == StatusCode::RANGE_NOT_SATISFIABLE {
         response = client.get(url).send().await?;
     }
@@ -59,7 +81,12 @@ async fn transfer(
     progress(done, Some(done));
 
     let mut start = vec![0; magic.len()];
-    if file.rewind().and_then(|()| file.read_exact(&mut start)).is_err() || start != magic {
+    if file
+        .rewind()
+        .and_then(|()| file.read_exact(&mut start))
+        .is_err()
+        || start != magic
+    {
         std::fs::remove_file(&partial)?;
         return Err("the server sent something else".into());
     }

@@ -14,16 +14,20 @@ pub use crate::job::Extras;
 pub use crate::login::login;
 pub use crate::mcp::{Offer, serve_http, serve_stdio};
 pub use crate::os::{
-    Connection, Listener, SYSTEM, connect, end_process, free_name, interruption, is_root, output_kind, private_file, private_folder,
-    read_text as read_file, set_apart, write_whole as write_file,
+    Connection, Listener, SYSTEM, connect, end_process, free_name, interruption, is_root,
+    output_kind, private_file, private_folder, read_text as read_file, set_apart,
+    write_whole as write_file,
 };
 pub use crate::person::{Oversight, Terminal, Watch};
-pub use crate::profile::manage::{ProfileSummary, delete_profile, export_profile, import_profile, list_profiles};
+pub use crate::profile::manage::{
+    ProfileSummary, delete_profile, export_profile, import_profile, list_profiles,
+};
 pub use crate::recording::Recording;
 pub use crate::replay::Replay;
 pub use crate::report::{EXTENSIONS as REPORT_EXTENSIONS, write_report};
 pub use crate::session::{
-    Group, Kept, Reply, Session, Trust, check_name as check_session_name, delete_runs as delete_session_runs, idle_limit,
+    Group, Kept, Reply, Session, Trust, check_name as check_session_name,
+    delete_runs as delete_session_runs, idle_limit,
 };
 pub use crate::store::{Entry, Journal, Run, Store};
 
@@ -46,7 +50,8 @@ pub fn program(name: &str) -> Option<PathBuf> {
 
 /// The browser that a run would start.
 pub fn find_browser(options: &BrowserOptions) -> Result<(BrowserKind, PathBuf)> {
-    browser::locate::browser(options, &Env::load()?).map(|installed| (installed.kind, installed.program))
+    browser::locate::browser(options, &Env::load()?)
+        .map(|installed| (installed.kind, installed.program))
 }
 
 /// Its driver, if it needs one.
@@ -72,7 +77,11 @@ pub async fn find_model(named: Option<&str>, base_url: Option<&str>) -> Result<S
 /// Downloads the default local model, unless it is there.
 pub fn download_local_model() -> (Events, impl Future<Output = Result<()>>) {
     let mut reporter = Reporter::default();
-    (reporter.listen(), async move { LocalServer::download(&Env::load()?, &reporter).await.map(drop) })
+    (reporter.listen(), async move {
+        LocalServer::download(&Env::load()?, &reporter)
+            .await
+            .map(drop)
+    })
 }
 
 /// The ONNX Runtime library that a run would load.
@@ -83,15 +92,23 @@ pub fn find_runtime() -> Result<PathBuf> {
 /// Downloads it, unless there is one.
 pub fn install_runtime() -> (Events, impl Future<Output = Result<PathBuf>>) {
     let mut reporter = Reporter::default();
-    (reporter.listen(), async move { crate::vision::runtime::install(&Env::load()?, &reporter).await })
+    (reporter.listen(), async move {
+        crate::vision::runtime::install(&Env::load()?, &reporter).await
+    })
 }
 
 /// Finds the boxes in each picture, with one detector. It serves the benchmark.
 pub async fn detect(pictures: &[Vec<u8>], mut found: impl FnMut(usize)) -> Result<()> {
     let detector = crate::vision::Detector::new(crate::Vision::Always, None, &Env::load()?).await?;
     for picture in pictures {
-        let canvas = crate::marks::Canvas::decode(picture, (0, 0)).map_err(|why| crate::Error::Input(why.to_string()))?;
-        found(detector.detect(canvas.into(), [0, 0, 4096, 4096]).await?.len());
+        let canvas = crate::marks::Canvas::decode(picture, (0, 0))
+            .map_err(|why| crate::Error::Input(why.to_string()))?;
+        found(
+            detector
+                .detect(canvas.into(), [0, 0, 4096, 4096])
+                .await?
+                .len(),
+        );
     }
     Ok(())
 }
@@ -112,5 +129,8 @@ pub fn setting(name: &str) -> Result<Option<String>> {
 }
 
 pub fn problem(error: &crate::Error) -> crate::Problem {
-    crate::Problem { kind: error.kind().into(), message: error.to_string() }
+    crate::Problem {
+        kind: error.kind().into(),
+        message: error.to_string(),
+    }
 }

@@ -17,31 +17,53 @@ const DATABASES_EVERY: u32 = 6;
 const LONGEST: Duration = Duration::from_secs(2 * 3600);
 
 /// Ends when the window is closed, when `stop` ends, or after two hours.
-pub fn login(url: &str, mut options: BrowserOptions, stop: impl Future<Output = ()>) -> (Events, impl Future<Output = Result<()>>) {
+pub fn login(
+    url: &str,
+    mut options: BrowserOptions,
+    stop: impl Future<Output = ()>,
+) -> (Events, impl Future<Output = Result<()>>) {
     let (mut reporter, url) = (Reporter::default(), crate::address::start(url));
     (reporter.listen(), async move {
         let (env, url) = (Env::load()?, url?);
         if !options.keeps_logins() {
-            return Err(Error::Input("say where to keep the login: add --profile NAME".into()));
+            return Err(Error::Input(
+                "say where to keep the login: add --profile NAME".into(),
+            ));
         }
         if !options.is_remote() && !crate::browser::locate::has_display() {
             return Err(Error::Input("there is no display to sign in on: sign in elsewhere, and use `browse-url profile import`".into()));
         }
         options.headed = true;
-        let mut visit =
-            Visit::open(&options, Policy::for_a_person(&url, &options, &env).await?, &url, &env, &reporter, Some(LONGEST)).await?;
-        let Visit { browser, keeper, .. } = &mut visit;
+        let mut visit = Visit::open(
+            &options,
+            Policy::for_a_person(&url, &options, &env).await?,
+            &url,
+            &env,
+            &reporter,
+            Some(LONGEST),
+        )
+        .await?;
+        let Visit {
+            browser, keeper, ..
+        } = &mut visit;
         // Dialogs and tabs are the person's to handle, so the page layer stays out of it.
         let watch = async {
             keeper.restore(&**browser).await?;
             keeper.signed_in = true;
-            let tab = browser.board().read(|state| state.tabs.first().map(|tab| tab.id.clone())).unwrap_or_default();
+            let tab = browser
+                .board()
+                .read(|state| state.tabs.first().map(|tab| tab.id.clone()))
+                .unwrap_or_default();
             browser.show_tab(&tab).await?;
             browser.navigate(&tab, &url).await?;
             reporter.notice("sign in, then close the window".into());
-            let closed = |state: &State| (state.gone.is_some() || state.tabs.is_empty()).then_some(());
+            let closed =
+                |state: &State| (state.gone.is_some() || state.tabs.is_empty()).then_some(());
             for round in 1.. {
-                if timeout(SAVE_EVERY, browser.board().until(closed)).await.is_ok() {
+                if timeout(SAVE_EVERY, browser.board().until(closed))
+                    .await
+                    .is_ok()
+                {
                     break;
                 }
                 keeper.save(&**browser, false).await;
@@ -56,6 +78,12 @@ pub fn login(url: &str, mut options: BrowserOptions, stop: impl Future<Output = 
             _ = timeout(LONGEST, stop) => Ok(()),
         };
         let saved = visit.close().await;
-        watched.and(if saved { Ok(()) } else { Err(Error::Input("the login could not be saved; see above".into())) })
+        watched.and(if saved {
+            Ok(())
+        } else {
+            Err(Error::Input(
+                "the login could not be saved; see above".into(),
+            ))
+        })
     })
 }

@@ -46,7 +46,10 @@ pub struct Observation {
 pub async fn observe(url: &str, browser: &BrowserOptions) -> Result<Observation> {
     let (url, env) = (crate::address::start(url)?, Env::load()?);
     let mut reporter = Reporter::default();
-    let (mut events, policy) = (reporter.listen(), Policy::for_a_person(&url, browser, &env).await?);
+    let (mut events, policy) = (
+        reporter.listen(),
+        Policy::for_a_person(&url, browser, &env).await?,
+    );
     let mut visit = Visit::open(browser, policy, &url, &env, &reporter, None).await?;
     let look = async {
         let mut page = visit.arrive(&url, Files::default()).await?;

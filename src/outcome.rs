@@ -84,7 +84,10 @@ pub enum Status {
 impl Status {
     /// Its name in JSON, such as `out_of_budget`.
     pub fn name(self) -> String {
-        serde_json::to_value(self).ok().and_then(|name| name.as_str().map(String::from)).unwrap_or_default()
+        serde_json::to_value(self)
+            .ok()
+            .and_then(|name| name.as_str().map(String::from))
+            .unwrap_or_default()
     }
 }
 
@@ -128,7 +131,14 @@ pub enum Evidence {
 }
 
 pub(crate) fn new_run_id() -> String {
-    format!("{:011x}-{:06x}", SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis(), fastrand::u32(..1 << 24))
+    format!(
+        "{:011x}-{:06x}",
+        SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .unwrap_or_default()
+            .as_millis(),
+        fastrand::u32(..1 << 24)
+    )
 }
 
 impl Outcome {
@@ -137,9 +147,16 @@ impl Outcome {
     /// # Errors
     /// If there is no data, or it is not of that type.
     pub fn data_as<T: serde::de::DeserializeOwned>(&self) -> Result<T, Error> {
-        let why = self.error.as_ref().map_or("the run gave none", |problem| &problem.message);
-        let data = self.data.as_ref().ok_or_else(|| Error::Input(format!("there is no data: {why}")))?;
-        T::deserialize(data).map_err(|why| Error::Input(format!("the data is not of that type: {why}")))
+        let why = self
+            .error
+            .as_ref()
+            .map_or("the run gave none", |problem| &problem.message);
+        let data = self
+            .data
+            .as_ref()
+            .ok_or_else(|| Error::Input(format!("there is no data: {why}")))?;
+        T::deserialize(data)
+            .map_err(|why| Error::Input(format!("the data is not of that type: {why}")))
     }
 
     /// Writes `data`, or else the answer and its citations, as JSON, JSON Lines, CSV or Markdown, by the file's extension.
@@ -153,7 +170,11 @@ impl Outcome {
             "jsonl" | "ndjson" => json!([{ "answer": self.answer, "citations": self.citations }]),
             _ => json!({ "answer": self.answer, "citations": self.citations }),
         };
-        output::write(path.as_ref(), extension, self.data.as_ref().unwrap_or(&answer))
+        output::write(
+            path.as_ref(),
+            extension,
+            self.data.as_ref().unwrap_or(&answer),
+        )
     }
 
     /// The outcome of a run that ended before its first step.
@@ -171,7 +192,10 @@ impl Outcome {
             replans: 0,
             usage: Usage::default(),
             downloads: Vec::new(),
-            error: Some(Problem { kind: kind.into(), message }),
+            error: Some(Problem {
+                kind: kind.into(),
+                message,
+            }),
         }
     }
 

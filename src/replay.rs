@@ -33,8 +33,17 @@ pub struct Replay {
 }
 
 impl Replay {
-    pub fn new<'a>(original: Recording, values: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Self> {
-        let mut replay = Self { used: original.clone(), original, other_data: false, patience: Duration::from_secs(10), heal: None };
+    pub fn new<'a>(
+        original: Recording,
+        values: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Result<Self> {
+        let mut replay = Self {
+            used: original.clone(),
+            original,
+            other_data: false,
+            patience: Duration::from_secs(10),
+            heal: None,
+        };
         for (name, value) in values {
             replay.other_data |= replay.used.set(name, value)?;
         }
@@ -48,13 +57,17 @@ impl Replay {
     /// Refuses at once what would otherwise stop it halfway. Says whether it needs a model.
     pub(crate) fn check(&self, secrets: &Secrets, has_model: bool) -> Result<bool> {
         if self.original.steps.is_empty() {
-            return Err(Error::Input("that run did nothing on the page, so there is nothing to repeat".into()));
+            return Err(Error::Input(
+                "that run did nothing on the page, so there is nothing to repeat".into(),
+            ));
         }
         let mut needs_model = self.heal.is_some();
         for (number, (action, step)) in (1..).zip(self.original.resolved()?) {
             if let Some(name) = step.secrets().find(|name| !secrets.declares(name)) {
                 let flag = if step.one_time { "--totp" } else { "--secret" };
-                return Err(Error::Input(format!("step {number} types a secret: set the variable {name}, and pass {flag} {name}")));
+                return Err(Error::Input(format!(
+                    "step {number} types a secret: set the variable {name}, and pass {flag} {name}"
+                )));
             }
             if let Action::Custom { name, .. } = &action {
                 return Err(Error::Input(format!(
@@ -103,9 +116,16 @@ impl Player<'_> {
         let (steps, mut mends) = (replay.used.resolved()?, Vec::new());
         for (at, (action, step)) in steps.iter().enumerate() {
             self.found.steps += 1;
-            let checks =
-                |(action, step): &(Action, Step)| step.target.is_some() || matches!(action, Action::Extract(_) | Action::Expect { .. });
-            let Some(broken) = self.play(action, step, replay, steps[at + 1..].iter().any(checks)).await? else { continue };
+            let checks = |(action, step): &(Action, Step)| {
+                step.target.is_some()
+                    || matches!(action, Action::Extract(_) | Action::Expect { .. })
+            };
+            let Some(broken) = self
+                .play(action, step, replay, steps[at + 1..].iter().any(checks))
+                .await?
+            else {
+                continue;
+            };
             let (Break::NotDone(why) | Break::Differed(why) | Break::Unmet(why)) = &broken;
             let mut trouble = format!("step {}, {}, {why}", at + 1, step.words(action));
             if replay.heal.is_some() && !matches!(broken, Break::Unmet(_)) {
@@ -113,7 +133,8 @@ impl Player<'_> {
                 match self.heal(&replay.used.task, &trouble, step, next).await? {
                     Ok(mut done) => {
                         let mut kept = replay.original.steps[at].clone();
-                        kept.as_object_mut().and_then(|fields| fields.shift_remove("effect"));
+                        kept.as_object_mut()
+                            .and_then(|fields| fields.shift_remove("effect"));
                         done.splice(..0, matches!(broken, Break::Differed(_)).then_some(kept));
                         mends.push((at, done));
                         continue;
@@ -121,56 +142,118 @@ impl Player<'_> {
                     Err(why) => trouble += &format!(". The agents could not mend it: {why}"),
                 }
             }
-            let picture = self.page.save_picture(&format!("step {}.png", at + 1)).await.map(|file| format!(". See {}", file.display()));
-            let status = if matches!(broken, Break::NotDone(_)) { Status::GaveUp } else { Status::CheckFailed };
-            return Ok(Ending(status, trouble + picture.unwrap_or_default().as_str()));
+            let picture = self
+                .page
+                .save_picture(&format!("step {}.png", at + 1))
+                .await
+                .map(|file| format!(". See {}", file.display()));
+            let status = if matches!(broken, Break::NotDone(_)) {
+                Status::GaveUp
+            } else {
+                Status::CheckFailed
+            };
+            return Ok(Ending(
+                status,
+                trouble + picture.unwrap_or_default().as_str(),
+            ));
         }
         self.page.finish_downloads().await;
         if let Some(file) = replay.heal.as_ref().filter(|_| !mends.is_empty()) {
             let mut mended = replay.original.clone();
-            mends.into_iter().rev().for_each(|(at, steps)| mended.mend(at, steps, &replay.used));
+            mends
+                .into_iter()
+                .rev()
+                .for_each(|(at, steps)| mended.mend(at, steps, &replay.used));
             crate::os::write_whole(file, mended.to_text().as_bytes())?;
-            self.visit.reporter.notice(format!("the mended recording is {}", file.display()));
+            self.visit
+                .reporter
+                .notice(format!("the mended recording is {}", file.display()));
         }
         let schema = self.rules.schema.as_deref();
-        let misfit =
-            schema.and_then(|schema| schema.faults(&data::assemble(None, &self.found.tables, Some(schema)).unwrap_or_default(), ""));
-        Ok(misfit.map_or(Ending(Status::Done, String::new()), |faults| {
-            Ending(Status::CheckFailed, format!("the data does not fit the schema: {faults}"))
-        }))
+        let misfit = schema.and_then(|schema| {
+            schema.faults(
+                &data::assemble(None, &self.found.tables, Some(schema)).unwrap_or_default(),
+                "",
+            )
+        });
+        Ok(
+            misfit.map_or(Ending(Status::Done, String::new()), |faults| {
+                Ending(
+                    Status::CheckFailed,
+                    format!("the data does not fit the schema: {faults}"),
+                )
+            }),
+        )
     }
 
-    async fn play(&mut self, action: &Action, step: &Step, replay: &Replay, checked_later: bool) -> Result<Option<Break>> {
-        let Replay { other_data, patience, .. } = *replay;
-        let sought: Vec<_> = step.locators().map(|locator| Sought::Recorded { locator, other_data }).collect();
+    async fn play(
+        &mut self,
+        action: &Action,
+        step: &Step,
+        replay: &Replay,
+        checked_later: bool,
+    ) -> Result<Option<Break>> {
+        let Replay {
+            other_data,
+            patience,
+            ..
+        } = *replay;
+        let sought: Vec<_> = step
+            .locators()
+            .map(|locator| Sought::Recorded {
+                locator,
+                other_data,
+            })
+            .collect();
         let drawn = step.locators().any(|locator| !locator.patch.is_empty());
         self.page.observe(drawn).await?;
         let shown = match self.page.seek(&sought, patience).await? {
             Ok(shown) => shown,
-            Err(why) if matches!(action, Action::Expect { .. }) => return Ok(Some(Break::Unmet(format!("cannot be checked: {why}")))),
+            Err(why) if matches!(action, Action::Expect { .. }) => {
+                return Ok(Some(Break::Unmet(format!("cannot be checked: {why}"))));
+            }
             Err(why) => return Ok(Some(Break::NotDone(format!("was not done: {why}")))),
         };
         let mut before = self.page.baseline(&step.effect).await?;
         (before.other_data, before.checked_later) = (other_data, checked_later);
-        let deed = Deed { action, shown: &shown, step: self.found.steps, by_person: false, picture: Picture::Kept };
+        let deed = Deed {
+            action,
+            shown: &shown,
+            step: self.found.steps,
+            by_person: false,
+            picture: Picture::Kept,
+        };
         let effect = match (action, &mut self.askers) {
             (Action::AskVideo { text }, Some((_, web))) => {
-                let answer = ask_video(self.page, web, text).await?.map(|found| found.answer);
+                let answer = ask_video(self.page, web, text)
+                    .await?
+                    .map(|found| found.answer);
                 self.found.answers.extend(answer.clone());
                 let effect = Effect::of(answer.is_ok(), answer.unwrap_or_else(|why| why));
-                self.visit.conclude(self.page, deed, &effect, Vec::new()).await.map(|_| effect)?
+                self.visit
+                    .conclude(self.page, deed, &effect, Vec::new())
+                    .await
+                    .map(|_| effect)?
             }
             _ => self.visit.perform(self.page, deed).await?.1,
         };
         match effect.found {
-            Some(Found::Unmet) => return Ok(Some(Break::Unmet(format!("is false: {}", effect.text)))),
+            Some(Found::Unmet) => {
+                return Ok(Some(Break::Unmet(format!("is false: {}", effect.text))));
+            }
             _ if !effect.ok => return Ok(Some(Break::NotDone(format!("failed: {}", effect.text)))),
             Some(Found::Table(table)) => data::keep(&mut self.found.tables, *table),
             _ => {}
         }
         let lack = match &effect.signs.alert {
-            alert if !alert.is_empty() && shape(alert) != shape(&step.effect.alert) => Some(format!("an alert said {alert}")),
-            _ => self.page.await_signs(&step.effect, &before, patience).await?,
+            alert if !alert.is_empty() && shape(alert) != shape(&step.effect.alert) => {
+                Some(format!("an alert said {alert}"))
+            }
+            _ => {
+                self.page
+                    .await_signs(&step.effect, &before, patience)
+                    .await?
+            }
         };
         Ok(lack.map(|lack| Break::Differed(format!("was done, but {lack}"))))
     }
@@ -183,30 +266,80 @@ impl Player<'_> {
         step: &Step,
         next: Option<String>,
     ) -> Result<Result<Vec<serde_json::Value>, String>> {
-        let (Some(askers), Some(journal)) = (self.askers.clone(), self.visit.journal.clone()) else {
+        let (Some(askers), Some(journal)) = (self.askers.clone(), self.visit.journal.clone())
+        else {
             return Ok(Err("there is no model".into()));
         };
-        self.visit.reporter.notice(format!("{trouble}; the agents take it over"));
-        let (effect, next) = (step.to_json()["effect"].to_string(), next.unwrap_or("(none)".into()));
-        let task = askers.0.prompts.render("heal", &[("task", task), ("trouble", trouble), ("effect", &effect), ("next", &next)])?;
-        let (known, settings) = (journal.read(false).await?.entries.len(), Settings { max_steps: HEALING_STEPS, ..self.settings });
-        let mut agent = Agent::new(self.visit, self.page, askers, &task, settings, Rules::default());
+        self.visit
+            .reporter
+            .notice(format!("{trouble}; the agents take it over"));
+        let (effect, next) = (
+            step.to_json()["effect"].to_string(),
+            next.unwrap_or("(none)".into()),
+        );
+        let task = askers.0.prompts.render(
+            "heal",
+            &[
+                ("task", task),
+                ("trouble", trouble),
+                ("effect", &effect),
+                ("next", &next),
+            ],
+        )?;
+        let (known, settings) = (
+            journal.read(false).await?.entries.len(),
+            Settings {
+                max_steps: HEALING_STEPS,
+                ..self.settings
+            },
+        );
+        let mut agent = Agent::new(
+            self.visit,
+            self.page,
+            askers,
+            &task,
+            settings,
+            Rules::default(),
+        );
         let ending = agent.run().await;
         let (askers, tables) = agent.into_parts();
         self.askers = Some(askers);
-        tables.into_iter().for_each(|table| data::keep(&mut self.found.tables, table));
+        tables
+            .into_iter()
+            .for_each(|table| data::keep(&mut self.found.tables, table));
         Ok(match ending? {
-            Ending(Status::Done, _) => {
-                Ok(steps_in(&journal.read(false).await?.entries[known..].iter().map(|entry| &entry.body).collect::<Vec<_>>()))
-            }
+            Ending(Status::Done, _) => Ok(steps_in(
+                &journal.read(false).await?.entries[known..]
+                    .iter()
+                    .map(|entry| &entry.body)
+                    .collect::<Vec<_>>(),
+            )),
             Ending(_, why) => Err(why),
         })
     }
 
     pub(crate) fn outcome(&self, ending: Result<Ending>) -> Outcome {
-        let (Findings { steps, tables, answers }, schema) = (&self.found, self.rules.schema.as_deref());
-        let usage = self.askers.as_ref().map(|(planner, web)| Usage::of(planner.tokens, web.tokens)).unwrap_or_default();
-        let outcome = Outcome { steps: *steps, usage, ..Outcome::at_the_end(ending, self.page, tables, schema) };
-        Outcome { answer: Some(answers.join("\n")).filter(|answer| !answer.is_empty()), ..outcome }
+        let (
+            Findings {
+                steps,
+                tables,
+                answers,
+            },
+            schema,
+        ) = (&self.found, self.rules.schema.as_deref());
+        let usage = self
+            .askers
+            .as_ref()
+            .map(|(planner, web)| Usage::of(planner.tokens, web.tokens))
+            .unwrap_or_default();
+        let outcome = Outcome {
+            steps: *steps,
+            usage,
+            ..Outcome::at_the_end(ending, self.page, tables, schema)
+        };
+        Outcome {
+            answer: Some(answers.join("\n")).filter(|answer| !answer.is_empty()),
+            ..outcome
+        }
     }
 }

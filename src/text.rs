@@ -7,7 +7,9 @@ use serde_json::Value;
 /// At most `most` characters; a cut ends in an ellipsis.
 pub(crate) fn cut(text: &str, most: usize) -> Cow<'_, str> {
     match text.char_indices().nth(most.saturating_sub(1)) {
-        Some((end, _)) if text[end..].chars().nth(1).is_some() => format!("{}…", &text[..end]).into(),
+        Some((end, _)) if text[end..].chars().nth(1).is_some() => {
+            format!("{}…", &text[..end]).into()
+        }
         _ => text.into(),
     }
 }
@@ -15,7 +17,10 @@ pub(crate) fn cut(text: &str, most: usize) -> Cow<'_, str> {
 /// The words of `text` on one line, without control characters.
 pub(crate) fn one_line(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// `text` as a JSON string, so that quotes and line breaks in it stay inside it.
@@ -25,13 +30,25 @@ pub(crate) fn quote(text: &str) -> String {
 
 /// The text with `#` for each word that has a digit, since figures and ids change from run to run.
 pub(crate) fn shape(text: &str) -> String {
-    let masked = |word: &'_ str| if word.contains(char::is_numeric) { "#".to_owned() } else { word.to_owned() };
-    text.split_whitespace().map(masked).collect::<Vec<_>>().join(" ")
+    let masked = |word: &'_ str| {
+        if word.contains(char::is_numeric) {
+            "#".to_owned()
+        } else {
+            word.to_owned()
+        }
+    };
+    text.split_whitespace()
+        .map(masked)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The object without its null fields, which protocols and files want left out.
 pub(crate) fn without_nulls(mut object: Value) -> Value {
-    object.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    object
+        .as_object_mut()
+        .into_iter()
+        .for_each(|fields| fields.retain(|_, value| !value.is_null()));
     object
 }
 
@@ -40,14 +57,18 @@ pub(crate) fn change_texts(value: &mut Value, change: &impl Fn(&str) -> String) 
     match value {
         Value::String(text) => *text = change(text),
         Value::Array(items) => items.iter_mut().for_each(|item| change_texts(item, change)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| change_texts(field, change)),
+        Value::Object(fields) => fields
+            .values_mut()
+            .for_each(|field| change_texts(field, change)),
         _ => {}
     }
 }
 
 /// An error with its causes, which is where an HTTP client says what went wrong.
 pub(crate) fn with_causes(error: &dyn std::error::Error) -> String {
-    let mut parts: Vec<_> = std::iter::successors(Some(error), |e| e.source()).map(ToString::to_string).collect();
+    let mut parts: Vec<_> = std::iter::successors(Some(error), |e| e.source())
+        .map(ToString::to_string)
+        .collect();
     parts.dedup_by(|next, last| last.contains(next.as_str()));
     parts.join(": ")
 }

@@ -47,6 +47,10 @@ impl Usage {
     pub(crate) fn of(planner: Tokens, web_agent: Tokens) -> Self {
         let mut total = planner;
         total.add(web_agent);
-        Self { total, planner, web_agent }
+        Self {
+            total,
+            planner,
+            web_agent,
+        }
     }
 }

@@ -37,10 +37,29 @@ impl Visit {
         time_limit: Option<Duration>,
     ) -> Result<Self> {
         options.check()?;
-        let (keeper, policy) = (Keeper::open(options, start, env, reporter)?, Arc::new(policy));
+        let (keeper, policy) = (
+            Keeper::open(options, start, env, reporter)?,
+            Arc::new(policy),
+        );
         let detector = Detector::new(options.vision, options.detector.clone(), env).await?;
-        let browser = browser::open(&Launch { options, env, reporter, scripts: SCRIPTS, gate: policy.clone(), time_limit }).await?;
-        Ok(Self { browser, keeper, policy, detector, reporter: reporter.clone(), journal: None, passwords: Vec::new() })
+        let browser = browser::open(&Launch {
+            options,
+            env,
+            reporter,
+            scripts: SCRIPTS,
+            gate: policy.clone(),
+            time_limit,
+        })
+        .await?;
+        Ok(Self {
+            browser,
+            keeper,
+            policy,
+            detector,
+            reporter: reporter.clone(),
+            journal: None,
+            passwords: Vec::new(),
+        })
     }
 
     /// Loads the login, and then the start page.
@@ -52,10 +71,17 @@ impl Visit {
     }
 
     /// The same for the page at which a run stopped. The start page stands in for a blank one, and for one that only a form can lead to.
-    pub(crate) async fn come_back(&mut self, last: &str, start: &Url, files: Files) -> Result<Page> {
+    pub(crate) async fn come_back(
+        &mut self,
+        last: &str,
+        start: &Url,
+        files: Files,
+    ) -> Result<Page> {
         let mut page = self.enter(files).await?;
         let reached = match self.policy.destination(last, "").await {
-            Ok(last) if last.scheme() != "about" => page.open(&last).await.is_ok() && !page.observe(false).await?.is_an_error(),
+            Ok(last) if last.scheme() != "about" => {
+                page.open(&last).await.is_ok() && !page.observe(false).await?.is_an_error()
+            }
             _ => false,
         };
         if !reached {
@@ -67,7 +93,12 @@ impl Visit {
     /// Loads the login, and leaves the tab blank.
     pub(crate) async fn enter(&mut self, files: Files) -> Result<Page> {
         let took_a_tab = self.keeper.restore(&*self.browser).await?;
-        let page = Page::new(self.browser.clone(), self.policy.clone(), self.detector.clone(), files);
+        let page = Page::new(
+            self.browser.clone(),
+            self.policy.clone(),
+            self.detector.clone(),
+            files,
+        );
         if took_a_tab {
             page.come_forward().await;
         }
@@ -88,7 +119,9 @@ impl Visit {
 
     /// Adds a file's cookies and storage to the login. `page` owns the cookies that name no site.
     pub(crate) async fn import_state(&mut self, file: &Path, page: &str) -> Result<()> {
-        self.keeper.import(&*self.browser, file, Url::parse(page).ok().as_ref()).await
+        self.keeper
+            .import(&*self.browser, file, Url::parse(page).ok().as_ref())
+            .await
     }
 
     /// Uses the time that a model thinks to read IndexedDB, and never adds to it.
@@ -108,7 +141,11 @@ impl Visit {
     pub(crate) async fn close(mut self) -> bool {
         let saved = self.keeper.finish(&*self.browser).await;
         self.browser.close().await;
-        self.browser.board().take_notes().into_iter().for_each(|note| self.reporter.notice(self.policy.secrets.redact(&note)));
+        self.browser
+            .board()
+            .take_notes()
+            .into_iter()
+            .for_each(|note| self.reporter.notice(self.policy.secrets.redact(&note)));
         saved
     }
 }

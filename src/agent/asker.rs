@@ -33,27 +33,63 @@ pub(super) struct Question<'a> {
 }
 
 impl Asker {
-    pub(super) async fn ask<T>(&mut self, question: Question<'_>, read: impl Fn(Value) -> Result<T, String>) -> Result<(T, Cost)> {
-        let Question { role, name, values, image, schema, key } = question;
+    pub(super) async fn ask<T>(
+        &mut self,
+        question: Question<'_>,
+        read: impl Fn(Value) -> Result<T, String>,
+    ) -> Result<(T, Cost)> {
+        let Question {
+            role,
+            name,
+            values,
+            image,
+            schema,
+            key,
+        } = question;
         let text = self.prompts.render(name, values)?;
-        let mut request =
-            Request { system: self.prompts.render(role, values)?, text: text.clone(), image, schema_name: name.into(), schema };
+        let mut request = Request {
+            system: self.prompts.render(role, values)?,
+            text: text.clone(),
+            image,
+            schema_name: name.into(),
+            schema,
+        };
         let (began, mut tokens, mut problem) = (Instant::now(), Tokens::default(), String::new());
         for _ in 0..ATTEMPTS {
             let reply = self.client.complete(&request).await?;
-            let entry =
-                || (json!({ "event": "request", "name": name, "sent": request.text, "answered": reply.text }), request.image.clone());
+            let entry = || {
+                (
+                    json!({ "event": "request", "name": name, "sent": request.text, "answered": reply.text }),
+                    request.image.clone(),
+                )
+            };
             self.client.reporter.keep(entry);
             tokens.add(reply.tokens);
             self.tokens.add(reply.tokens);
             problem = match object_in(&reply.text, key).and_then(&read) {
-                Ok(value) => return Ok((value, Cost { time: began.elapsed(), tokens })),
+                Ok(value) => {
+                    return Ok((
+                        value,
+                        Cost {
+                            time: began.elapsed(),
+                            tokens,
+                        },
+                    ));
+                }
                 Err(problem) => cut(&one_line(&problem), 600).into(),
             };
-            self.client.reporter.notice(format!("the model's reply could not be used: {problem}"));
-            request.text = format!("{text}\n\n{}", self.prompts.render("broken_reply", &[("problem", &problem)])?);
+            self.client
+                .reporter
+                .notice(format!("the model's reply could not be used: {problem}"));
+            request.text = format!(
+                "{text}\n\n{}",
+                self.prompts
+                    .render("broken_reply", &[("problem", &problem)])?
+            );
         }
-        let message = format!("the model gave {ATTEMPTS} unusable replies in a row ({problem}): choose a more capable --model");
+        let message = format!(
+            "the model gave {ATTEMPTS} unusable replies in a row ({problem}): choose a more capable --model"
+        );
         Err(ModelError::new(ModelErrorKind::BadReply, message).into())
     }
 }

@@ -36,7 +36,8 @@ pub(crate) struct Custom {
 impl Custom {
     pub(crate) fn check(all: &[Self]) -> Result<()> {
         for (at, Self { name, schema, .. }) in all.iter().enumerate() {
-            let plain = (1..=64).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            let plain = (1..=64).contains(&name.len())
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
             if !plain || all[..at].iter().any(|earlier| earlier.name == *name) {
                 return Err(Error::Input(format!(
                     "{name:?} cannot name an action: use up to 64 letters, digits and _, and each name once"
@@ -64,16 +65,31 @@ impl Agent<'_> {
             return Ok(Effect::of(false, "there is no such action".into()));
         };
         // A strict reply can hold free JSON only as text.
-        let input = input.as_str().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_else(|| input.clone());
+        let input = input
+            .as_str()
+            .and_then(|json| serde_json::from_str(json).ok())
+            .unwrap_or_else(|| input.clone());
         let result = match Schema::new(&custom.schema)?.faults(&input, "") {
             Some(faults) => Err(format!("the input does not fit the schema: {faults}")),
             None => {
-                let call = (custom.handler)(Call { input, url: self.page.url() });
+                let call = (custom.handler)(Call {
+                    input,
+                    url: self.page.url(),
+                });
                 tokio::time::timeout(LONGEST_CALL, call)
                     .await
-                    .unwrap_or(Err("it took more than 10 minutes, and may or may not have taken effect".into()))
+                    .unwrap_or(Err(
+                        "it took more than 10 minutes, and may or may not have taken effect".into(),
+                    ))
             }
         };
-        Ok(Effect::of(result.is_ok(), cut(&self.page.redact(&result.unwrap_or_else(|why| why)), LONGEST_RESULT).into()))
+        Ok(Effect::of(
+            result.is_ok(),
+            cut(
+                &self.page.redact(&result.unwrap_or_else(|why| why)),
+                LONGEST_RESULT,
+            )
+            .into(),
+        ))
     }
 }

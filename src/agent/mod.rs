@@ -102,8 +102,15 @@ enum Turn {
     AsksForPlan(String),
     AsksUser(String),
     Ends(Ending),
-    GivesUp { reason: String, needs_login: bool },
-    Answers { answer: String, quotes: Vec<Quote>, data: Option<Value> },
+    GivesUp {
+        reason: String,
+        needs_login: bool,
+    },
+    Answers {
+        answer: String,
+        quotes: Vec<Quote>,
+        data: Option<Value>,
+    },
 }
 
 impl<'a> Agent<'a> {
@@ -115,12 +122,23 @@ impl<'a> Agent<'a> {
         settings: Settings,
         rules: Rules,
     ) -> Self {
-        let required = rules.requirements.iter().map(|requirement| format!("\nThe answer is not accepted unless: {requirement}"));
+        let required = rules
+            .requirements
+            .iter()
+            .map(|requirement| format!("\nThe answer is not accepted unless: {requirement}"));
         let task = page.redact(&required.fold(task.to_owned(), |task, line| task + line.as_str()));
-        let shape = rules.schema.as_ref().map(|schema| format!("\nThe data must fit this JSON Schema: {}", schema.json));
-        let means = shape.into_iter().chain([page.means()]).chain(rules.actions.iter().map(Custom::briefing)).collect();
+        let shape = rules
+            .schema
+            .as_ref()
+            .map(|schema| format!("\nThe data must fit this JSON Schema: {}", schema.json));
+        let means = shape
+            .into_iter()
+            .chain([page.means()])
+            .chain(rules.actions.iter().map(Custom::briefing))
+            .collect();
         let (reporter, memory) = (web.client.reporter.clone(), Memory::new(task, means));
-        let (stalls, mut sources, tables, progress, oversight): (_, sources::Sources, _, _, _) = Default::default();
+        let (stalls, mut sources, tables, progress, oversight): (_, sources::Sources, _, _, _) =
+            Default::default();
         sources.know_figures(&memory.task);
         Self {
             visit,
@@ -156,11 +174,24 @@ impl<'a> Agent<'a> {
             let ending = match self.step().await? {
                 Turn::GoOn => None,
                 Turn::Stalled(how) => self.replan(&how, Status::Stalled).await?,
-                Turn::AsksForPlan(why) => self.replan(&format!("the web agent asks for a new plan: {why}"), Status::Stalled).await?,
+                Turn::AsksForPlan(why) => {
+                    self.replan(
+                        &format!("the web agent asks for a new plan: {why}"),
+                        Status::Stalled,
+                    )
+                    .await?
+                }
                 Turn::AsksUser(question) => self.ask_user(&question).await,
                 Turn::Ends(ending) => Some(ending),
-                Turn::GivesUp { reason, needs_login } => self.consider_giving_up(reason, needs_login).await?,
-                Turn::Answers { answer, quotes, data } => self.check(answer, quotes, data).await?,
+                Turn::GivesUp {
+                    reason,
+                    needs_login,
+                } => self.consider_giving_up(reason, needs_login).await?,
+                Turn::Answers {
+                    answer,
+                    quotes,
+                    data,
+                } => self.check(answer, quotes, data).await?,
             };
             self.save_state(None);
             if let Some(ending) = ending {
@@ -174,11 +205,30 @@ impl<'a> Agent<'a> {
     }
 
     fn budget_spent(&self) -> Option<Ending> {
-        let (Settings { max_steps, token_budget, .. }, used) = (self.settings, self.usage().total.total());
+        let (
+            Settings {
+                max_steps,
+                token_budget,
+                ..
+            },
+            used,
+        ) = (self.settings, self.usage().total.total());
         let why = match token_budget {
-            _ if self.progress.steps >= max_steps => format!("all {max_steps} steps were used; raise --max-steps to go further"),
-            Some(budget) if used >= budget => format!("{used} tokens were used of {budget}; raise --token-budget to go further"),
-            _ if self.web.client.quota.as_ref().is_some_and(|quota| quota.is_spent()) => "the batch's tokens are used up".into(),
+            _ if self.progress.steps >= max_steps => {
+                format!("all {max_steps} steps were used; raise --max-steps to go further")
+            }
+            Some(budget) if used >= budget => {
+                format!("{used} tokens were used of {budget}; raise --token-budget to go further")
+            }
+            _ if self
+                .web
+                .client
+                .quota
+                .as_ref()
+                .is_some_and(|quota| quota.is_spent()) =>
+            {
+                "the batch's tokens are used up".into()
+            }
             _ => return None,
         };
         Some(Ending(Status::OutOfBudget, why))
@@ -186,13 +236,39 @@ impl<'a> Agent<'a> {
 
     /// The outcome of the run as it stands, however it ended.
     pub(crate) fn outcome(&mut self, ending: Result<Ending>) -> Outcome {
-        let outcome = Outcome::at_the_end(ending, self.page, &self.tables, self.rules.schema.as_deref());
-        let outcome = Outcome { steps: self.progress.steps, replans: self.progress.replans, usage: self.usage(), ..outcome };
-        match self.offered.take().filter(|_| matches!(outcome.status, Status::Done | Status::CheckFailed)) {
-            Some(Answer { text, data, citations, unsupported_figures }) => {
-                Outcome { answer: Some(text), data, citations, unsupported_figures, ..outcome }
-            }
-            None => Outcome { answer: Some(self.memory.notes.clone()).filter(|notes| !notes.is_empty()), ..outcome },
+        let outcome = Outcome::at_the_end(
+            ending,
+            self.page,
+            &self.tables,
+            self.rules.schema.as_deref(),
+        );
+        let outcome = Outcome {
+            steps: self.progress.steps,
+            replans: self.progress.replans,
+            usage: self.usage(),
+            ..outcome
+        };
+        match self
+            .offered
+            .take()
+            .filter(|_| matches!(outcome.status, Status::Done | Status::CheckFailed))
+        {
+            Some(Answer {
+                text,
+                data,
+                citations,
+                unsupported_figures,
+            }) => Outcome {
+                answer: Some(text),
+                data,
+                citations,
+                unsupported_figures,
+                ..outcome
+            },
+            None => Outcome {
+                answer: Some(self.memory.notes.clone()).filter(|notes| !notes.is_empty()),
+                ..outcome
+            },
         }
     }
 
@@ -203,12 +279,26 @@ impl<'a> Agent<'a> {
 
 impl Outcome {
     /// What is known without a model: the ending, the page, the downloads and the copied rows.
-    pub(crate) fn at_the_end(ending: Result<Ending>, page: &Page, tables: &[Table], schema: Option<&Schema>) -> Self {
-        let outcome = ending.map_or_else(Self::from, |Ending(status, why)| Self::unstarted(status, &status.name(), why));
-        let error = outcome.error.clone().filter(|_| outcome.status != Status::Done);
+    pub(crate) fn at_the_end(
+        ending: Result<Ending>,
+        page: &Page,
+        tables: &[Table],
+        schema: Option<&Schema>,
+    ) -> Self {
+        let outcome = ending.map_or_else(Self::from, |Ending(status, why)| {
+            Self::unstarted(status, &status.name(), why)
+        });
+        let error = outcome
+            .error
+            .clone()
+            .filter(|_| outcome.status != Status::Done);
         Self {
-            error: error.map(|problem| Problem { message: page.redact(&problem.message), ..problem }),
-            data: data::assemble(None, tables, schema).filter(|data| schema.is_none_or(|schema| schema.faults(data, "").is_none())),
+            error: error.map(|problem| Problem {
+                message: page.redact(&problem.message),
+                ..problem
+            }),
+            data: data::assemble(None, tables, schema)
+                .filter(|data| schema.is_none_or(|schema| schema.faults(data, "").is_none())),
             extractions: tables.iter().map(|table| table.report.clone()).collect(),
             final_url: Some(page.url()),
             downloads: page.files.downloads.clone(),

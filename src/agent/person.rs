@@ -13,7 +13,8 @@ use crate::text::{cut, one_line, quote};
 
 /// How often the picture is taken again while a person has the page.
 const REFRESH: Duration = Duration::from_millis(520);
-const CHOICES: &str = "[y]es, [s]kip, [l]ist the marks, an action in JSON to do in its place, or words for the agent";
+const CHOICES: &str =
+    "[y]es, [s]kip, [l]ist the marks, an action in JSON to do in its place, or words for the agent";
 
 pub(super) enum Approval {
     Given(Action),
@@ -26,15 +27,26 @@ impl Agent<'_> {
     pub(super) fn hear(&mut self, words: &str) {
         let words = self.page.redact(words.trim());
         self.sources.know_figures(&words);
-        let question = self.memory.question.take().map(|question| format!(", asked {}", quote(&question))).unwrap_or_default();
-        self.memory.tell(format!("The user says{question}: {}", cut(&one_line(&words), 4000)));
+        let question = self
+            .memory
+            .question
+            .take()
+            .map(|question| format!(", asked {}", quote(&question)))
+            .unwrap_or_default();
+        self.memory.tell(format!(
+            "The user says{question}: {}",
+            cut(&one_line(&words), 4000)
+        ));
         self.stalls.forgive();
         self.reporter.notice(format!("the user says: {words}"));
     }
 
     pub(super) async fn ask_user(&mut self, question: &str) -> Option<Ending> {
         let question = cut(&one_line(question), 1000).into_owned();
-        self.memory.record(self.progress.steps, &format!("ask_user {}", quote(&question)));
+        self.memory.record(
+            self.progress.steps,
+            &format!("ask_user {}", quote(&question)),
+        );
         self.memory.question = Some(question.clone());
         self.save_state(None);
         match self.oversight.question(&question).await {
@@ -48,25 +60,47 @@ impl Agent<'_> {
         let description = action.describe(|mark| shown.name_of(mark));
         let mut preface = String::new();
         while self.oversight.confirm && !action.only_looks() {
-            let Some(reply) = self.oversight.ask(&format!("{preface}{description}? {CHOICES}")).await else {
-                return Approval::NoOne(Ending(Status::NeedsInput, format!("no one approved {description}")));
+            let Some(reply) = self
+                .oversight
+                .ask(&format!("{preface}{description}? {CHOICES}"))
+                .await
+            else {
+                return Approval::NoOne(Ending(
+                    Status::NeedsInput,
+                    format!("no one approved {description}"),
+                ));
             };
-            preface = match (reply.trim().to_lowercase().as_str(), serde_json::from_str::<Action>(&reply)) {
+            preface = match (
+                reply.trim().to_lowercase().as_str(),
+                serde_json::from_str::<Action>(&reply),
+            ) {
                 ("y" | "yes", _) => break,
                 (_, Ok(other)) if !other.is_verdict() => {
-                    self.memory.record(self.progress.steps, &format!("the user did the next action in place of your {description}"));
+                    self.memory.record(
+                        self.progress.steps,
+                        &format!("the user did the next action in place of your {description}"),
+                    );
                     return Approval::Given(other);
                 }
                 ("", _) => String::new(),
                 ("l", _) => shown.listing() + "\n",
                 (json, other) if json.starts_with('{') => {
-                    format!("That is no action on the page{}\n", other.err().map(|why| format!(": {why}")).unwrap_or_default())
+                    format!(
+                        "That is no action on the page{}\n",
+                        other
+                            .err()
+                            .map(|why| format!(": {why}"))
+                            .unwrap_or_default()
+                    )
                 }
                 (words, _) => {
                     if !["s", "skip", "n", "no"].contains(&words) {
                         self.hear(&reply);
                     }
-                    self.memory.record(self.progress.steps, &format!("{description} -> NOT DONE: the user declined it"));
+                    self.memory.record(
+                        self.progress.steps,
+                        &format!("{description} -> NOT DONE: the user declined it"),
+                    );
                     return Approval::Withheld;
                 }
             };
@@ -76,15 +110,27 @@ impl Agent<'_> {
 
     /// Takes the hints of whoever watches, and leaves them the page for as long as they have paused the run.
     pub(super) async fn attend(&mut self) -> Result<Option<Ending>> {
-        let Some(watch) = self.oversight.watch.clone() else { return Ok(None) };
+        let Some(watch) = self.oversight.watch.clone() else {
+            return Ok(None);
+        };
         let (mut last_order, mut clicked) = (Instant::now(), (0, 0));
         loop {
             let view = self.page.observe(true).await?;
             watch.show(&view, view.jpeg().await?, watch.is_paused());
-            let action = match watch.next_order(if watch.is_paused() { REFRESH } else { Duration::ZERO }).await {
+            let action = match watch
+                .next_order(if watch.is_paused() {
+                    REFRESH
+                } else {
+                    Duration::ZERO
+                })
+                .await
+            {
                 None if !watch.is_paused() => return Ok(None),
                 None if last_order.elapsed() > LONGEST_WAIT => {
-                    return Ok(Some(Ending(Status::NeedsInput, "the run was paused for an hour".into())));
+                    return Ok(Some(Ending(
+                        Status::NeedsInput,
+                        "the run was paused for an hour".into(),
+                    )));
                 }
                 Some(Order::Hint { text }) => {
                     self.hear(&text);
@@ -97,14 +143,26 @@ impl Agent<'_> {
                 clicked = (x as i32, y as i32);
             }
             // A replay finds a control again, and not a position.
-            let action = match (action, view.mark_at(clicked).map(|mark| Number(mark.id.into()))) {
+            let action = match (
+                action,
+                view.mark_at(clicked).map(|mark| Number(mark.id.into())),
+            ) {
                 (Action::ClickAt { .. }, Some(mark)) => Action::Click { mark },
                 (Action::Select { option, .. }, Some(mark)) => Action::Select { mark, option },
                 (other, _) => other,
             };
-            let deed = Deed { action: &action, shown: &view, step: self.progress.steps, by_person: true, picture: Picture::Taken };
+            let deed = Deed {
+                action: &action,
+                shown: &view,
+                step: self.progress.steps,
+                by_person: true,
+                picture: Picture::Taken,
+            };
             let (description, effect) = self.visit.perform(self.page, deed).await?;
-            self.memory.record_person(self.progress.steps, &format!("{description} -> {}", effect.text));
+            self.memory.record_person(
+                self.progress.steps,
+                &format!("{description} -> {}", effect.text),
+            );
             self.stalls.forgive();
             self.save_state(None);
             last_order = Instant::now();

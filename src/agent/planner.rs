@@ -34,30 +34,104 @@ type Values<'a> = &'a [(&'a str, &'a str)];
 
 fn subgoals(reply: &Value) -> Result<Vec<Subgoal>, String> {
     let one = |part: &Value| match part.as_str() {
-        Some(goal) => Some(Subgoal { goal: goal.into(), ..Subgoal::default() }),
+        Some(goal) => Some(Subgoal {
+            goal: goal.into(),
+            ..Subgoal::default()
+        }),
         None => Subgoal::deserialize(part).ok(),
     };
-    let all: Vec<_> =
-        reply["subgoals"].as_array().into_iter().flatten().filter_map(one).filter(|part| !part.goal.trim().is_empty()).collect();
-    if all.is_empty() { Err("\"subgoals\" must hold at least one object with a \"goal\"".into()) } else { Ok(all) }
+    let all: Vec<_> = reply["subgoals"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(one)
+        .filter(|part| !part.goal.trim().is_empty())
+        .collect();
+    if all.is_empty() {
+        Err("\"subgoals\" must hold at least one object with a \"goal\"".into())
+    } else {
+        Ok(all)
+    }
 }
 
 /// With the subgoals comes an entry for the record, which says what files the task asks for.
-pub(super) async fn plan(asker: &mut Asker, values: Values<'_>, image: Option<Vec<u8>>) -> Result<((Vec<Subgoal>, Value), Cost)> {
-    let read = |reply: Value| Ok((subgoals(&reply)?, json!({ "event": "wishes", "script": reply["script"], "report": reply["report"] })));
-    asker.ask(Question { role: "planner", name: "plan", values, image, schema: schemas::plan(), key: "subgoals" }, read).await
-}
-
-pub(super) async fn revise(asker: &mut Asker, values: Values<'_>, image: Option<Vec<u8>>) -> Result<(Revision, Cost)> {
+pub(super) async fn plan(
+    asker: &mut Asker,
+    values: Values<'_>,
+    image: Option<Vec<u8>>,
+) -> Result<((Vec<Subgoal>, Value), Cost)> {
     let read = |reply: Value| {
-        let verdict = Verdict::deserialize(&reply["verdict"]).map_err(|why| format!("\"verdict\" is wrong: {why}"))?;
-        let subgoals = if verdict == Verdict::Continue { subgoals(&reply)? } else { Vec::new() };
-        Ok(Revision { verdict, reason: reply["reason"].as_str().unwrap_or_default().into(), subgoals })
+        Ok((
+            subgoals(&reply)?,
+            json!({ "event": "wishes", "script": reply["script"], "report": reply["report"] }),
+        ))
     };
-    asker.ask(Question { role: "planner", name: "revision", values, image, schema: schemas::revision(), key: "verdict" }, read).await
+    asker
+        .ask(
+            Question {
+                role: "planner",
+                name: "plan",
+                values,
+                image,
+                schema: schemas::plan(),
+                key: "subgoals",
+            },
+            read,
+        )
+        .await
 }
 
-pub(super) async fn check(asker: &mut Asker, values: Values<'_>, image: Option<Vec<u8>>) -> Result<(Check, Cost)> {
+pub(super) async fn revise(
+    asker: &mut Asker,
+    values: Values<'_>,
+    image: Option<Vec<u8>>,
+) -> Result<(Revision, Cost)> {
+    let read = |reply: Value| {
+        let verdict = Verdict::deserialize(&reply["verdict"])
+            .map_err(|why| format!("\"verdict\" is wrong: {why}"))?;
+        let subgoals = if verdict == Verdict::Continue {
+            subgoals(&reply)?
+        } else {
+            Vec::new()
+        };
+        Ok(Revision {
+            verdict,
+            reason: reply["reason"].as_str().unwrap_or_default().into(),
+            subgoals,
+        })
+    };
+    asker
+        .ask(
+            Question {
+                role: "planner",
+                name: "revision",
+                values,
+                image,
+                schema: schemas::revision(),
+                key: "verdict",
+            },
+            read,
+        )
+        .await
+}
+
+pub(super) async fn check(
+    asker: &mut Asker,
+    values: Values<'_>,
+    image: Option<Vec<u8>>,
+) -> Result<(Check, Cost)> {
     let read = |reply| serde_json::from_value(reply).map_err(|why| why.to_string());
-    asker.ask(Question { role: "checker", name: "check", values, image, schema: schemas::check(), key: "accept" }, read).await
+    asker
+        .ask(
+            Question {
+                role: "checker",
+                name: "check",
+                values,
+                image,
+                schema: schemas::check(),
+                key: "accept",
+            },
+            read,
+        )
+        .await
 }

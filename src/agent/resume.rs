@@ -33,7 +33,10 @@ pub(crate) struct Resumption {
 impl Resumption {
     /// None for a run that stopped before it had a plan, and so begins again.
     pub(crate) fn of(run: Run) -> Option<Self> {
-        Some(Self { state: State::deserialize(&run.state).ok()?, run })
+        Some(Self {
+            state: State::deserialize(&run.state).ok()?,
+            run,
+        })
     }
 
     pub(crate) fn url(&self) -> &str {
@@ -44,21 +47,61 @@ impl Resumption {
 impl Agent<'_> {
     /// `under_way` is the action that is about to be done.
     pub(super) fn save_state(&self, under_way: Option<String>) {
-        let Some(journal) = &self.visit.journal else { return };
-        let (url, downloads, in_doubt) = (self.page.url(), self.page.files.downloads.clone(), under_way.or(self.in_doubt.clone()));
-        journal.set_state(json!(State { memory: &self.memory, progress: self.progress, usage: self.usage(), url, downloads, in_doubt }));
+        let Some(journal) = &self.visit.journal else {
+            return;
+        };
+        let (url, downloads, in_doubt) = (
+            self.page.url(),
+            self.page.files.downloads.clone(),
+            under_way.or(self.in_doubt.clone()),
+        );
+        journal.set_state(json!(State {
+            memory: &self.memory,
+            progress: self.progress,
+            usage: self.usage(),
+            url,
+            downloads,
+            in_doubt
+        }));
     }
 
     /// The budgets count anew.
     pub(crate) fn resume(&mut self, Resumption { state, run }: Resumption, answer: Option<&str>) {
-        let State { mut memory, progress, usage, downloads, in_doubt, .. } = state;
-        (memory.task, memory.means) = (std::mem::take(&mut self.memory.task), std::mem::take(&mut self.memory.means));
-        (self.memory, self.progress) = (memory, Progress { steps: progress.steps, replans: progress.replans, ..Progress::default() });
-        (self.planner.tokens, self.web.tokens, self.page.files.downloads) = (usage.planner, usage.web_agent, downloads);
+        let State {
+            mut memory,
+            progress,
+            usage,
+            downloads,
+            in_doubt,
+            ..
+        } = state;
+        (memory.task, memory.means) = (
+            std::mem::take(&mut self.memory.task),
+            std::mem::take(&mut self.memory.means),
+        );
+        (self.memory, self.progress) = (
+            memory,
+            Progress {
+                steps: progress.steps,
+                replans: progress.replans,
+                ..Progress::default()
+            },
+        );
+        (
+            self.planner.tokens,
+            self.web.tokens,
+            self.page.files.downloads,
+        ) = (usage.planner, usage.web_agent, downloads);
         self.settings.max_steps = self.settings.max_steps.saturating_add(progress.steps);
-        self.settings.token_budget = self.settings.token_budget.map(|budget| budget.saturating_add(usage.total.total()));
+        self.settings.token_budget = self
+            .settings
+            .token_budget
+            .map(|budget| budget.saturating_add(usage.total.total()));
         for source in run.events("source") {
-            self.sources.saw(source["url"].as_str().unwrap_or_default(), source["text"].as_str().unwrap_or_default());
+            self.sources.saw(
+                source["url"].as_str().unwrap_or_default(),
+                source["text"].as_str().unwrap_or_default(),
+            );
         }
         run.events("table")
             .filter_map(|entry| Table::deserialize(&entry["table"]).ok())
@@ -67,12 +110,24 @@ impl Agent<'_> {
         self.memory.record(progress.steps, "the run was stopped here, and goes on in a new browser. What was typed and not sent is lost");
         if let Some(action) = &in_doubt {
             let warning = "OUTCOME UNKNOWN: the run was stopped during this. Look on the site whether it took effect, and repeat it only if it did not";
-            self.memory.record(progress.steps, &format!("{action} -> {warning}"));
+            self.memory
+                .record(progress.steps, &format!("{action} -> {warning}"));
         }
         self.in_doubt = in_doubt;
         answer.into_iter().for_each(|answer| self.hear(answer));
-        let reopening = Step::new(&Action::Navigate { url: self.page.url() }, [], Default::default());
-        self.reporter.keep(|| (json!({ "event": "resumed", "recorded": reopening.to_json() }), None));
+        let reopening = Step::new(
+            &Action::Navigate {
+                url: self.page.url(),
+            },
+            [],
+            Default::default(),
+        );
+        self.reporter.keep(|| {
+            (
+                json!({ "event": "resumed", "recorded": reopening.to_json() }),
+                None,
+            )
+        });
     }
 }
 
@@ -80,7 +135,8 @@ impl Agent<'_> {
 mod tests {
     #[test]
     fn a_stored_state_keeps_every_field() {
-        let stored: serde_json::Value = serde_json::from_str(include_str!("../../tests/stored/run-state-1.json")).unwrap();
+        let stored: serde_json::Value =
+            serde_json::from_str(include_str!("../../tests/stored/run-state-1.json")).unwrap();
         let read: super::State<super::Memory> = serde_json::from_value(stored.clone()).unwrap();
         assert_eq!(serde_json::json!(read), stored);
     }

@@ -32,23 +32,46 @@ impl Stalls {
         self.failures = if ok { 0 } else { self.failures + 1 };
         let count = self.repeats.entry((action.into(), state)).or_default();
         *count += 1;
-        if *count >= if action.starts_with("wait") { REPEATED_WAITS } else { REPEATS } {
-            self.found = Some(format!("{action} was tried {count} times and led to nothing new (last effect: {effect})"));
+        if *count
+            >= if action.starts_with("wait") {
+                REPEATED_WAITS
+            } else {
+                REPEATS
+            }
+        {
+            self.found = Some(format!(
+                "{action} was tried {count} times and led to nothing new (last effect: {effect})"
+            ));
         } else if self.failures >= FAILURES {
-            self.found = Some(format!("{FAILURES} actions in a row failed (the last, {action}: {effect})"));
+            self.found = Some(format!(
+                "{FAILURES} actions in a row failed (the last, {action}: {effect})"
+            ));
         }
     }
 
     /// Ends a step, and says how the run has stalled, if it has.
     pub(super) fn end_step(&mut self) -> Option<String> {
-        self.stale_steps = if std::mem::take(&mut self.fresh) { 0 } else { self.stale_steps + 1 };
-        let stale = || format!("{STEPS_WITH_NOTHING_NEW} steps in a row showed nothing that had not been seen before");
-        self.found.take().or_else(|| (self.stale_steps >= STEPS_WITH_NOTHING_NEW).then(stale))
+        self.stale_steps = if std::mem::take(&mut self.fresh) {
+            0
+        } else {
+            self.stale_steps + 1
+        };
+        let stale = || {
+            format!(
+                "{STEPS_WITH_NOTHING_NEW} steps in a row showed nothing that had not been seen before"
+            )
+        };
+        self.found
+            .take()
+            .or_else(|| (self.stale_steps >= STEPS_WITH_NOTHING_NEW).then(stale))
     }
 
     /// A new plan gets a fresh start, though what was seen stays seen.
     pub(super) fn forgive(&mut self) {
-        *self = Self { seen: std::mem::take(&mut self.seen), ..Self::default() };
+        *self = Self {
+            seen: std::mem::take(&mut self.seen),
+            ..Self::default()
+        };
     }
 }
 
@@ -68,15 +91,37 @@ mod tests {
 
     #[test]
     fn finds_repeats_cycles_and_errors() {
-        assert_eq!(stalls_at((0..50).map(|_| ("click".into(), true, 1))), Some(3));
-        assert_eq!(stalls_at((0..50).map(|n| ("click".into(), true, n % 2))), Some(6));
-        assert_eq!(stalls_at((0..50).map(|n| (format!("click {n}"), false, n))), Some(4));
-        assert_eq!(stalls_at((0..50).map(|n| (format!("click {n}"), true, 1))), Some(9));
+        assert_eq!(
+            stalls_at((0..50).map(|_| ("click".into(), true, 1))),
+            Some(3)
+        );
+        assert_eq!(
+            stalls_at((0..50).map(|n| ("click".into(), true, n % 2))),
+            Some(6)
+        );
+        assert_eq!(
+            stalls_at((0..50).map(|n| (format!("click {n}"), false, n))),
+            Some(4)
+        );
+        assert_eq!(
+            stalls_at((0..50).map(|n| (format!("click {n}"), true, 1))),
+            Some(9)
+        );
     }
 
     #[test]
     fn paging_and_returning_to_a_list_are_progress() {
-        assert_eq!(stalls_at((0..50).map(|n| ("click Next".into(), true, n))), None);
-        assert_eq!(stalls_at((0..50).map(|n| if n % 2 == 0 { (format!("click {n}"), true, n) } else { ("back".into(), true, 99) })), None);
+        assert_eq!(
+            stalls_at((0..50).map(|n| ("click Next".into(), true, n))),
+            None
+        );
+        assert_eq!(
+            stalls_at((0..50).map(|n| if n % 2 == 0 {
+                (format!("click {n}"), true, n)
+            } else {
+                ("back".into(), true, 99)
+            })),
+            None
+        );
     }
 }

@@ -27,7 +27,11 @@ pub(super) struct Briefing {
 impl Briefing {
     /// The values of a prompt's variables, with those that only it has.
     pub(super) fn with<'a>(&'a self, more: &[(&'a str, &'a str)]) -> Vec<(&'a str, &'a str)> {
-        self.values.iter().map(|(name, value)| (*name, value.as_str())).chain(more.iter().copied()).collect()
+        self.values
+            .iter()
+            .map(|(name, value)| (*name, value.as_str()))
+            .chain(more.iter().copied())
+            .collect()
     }
 }
 
@@ -39,39 +43,109 @@ impl Agent<'_> {
             self.reporter.notice(notice);
         }
         let began = Instant::now();
-        let scan = self.memory.readings.iter().rev().find_map(|reading| reading.picture.clone()).filter(|_| self.settings.screenshots);
-        let image = if scan.is_some() || !self.settings.screenshots { scan } else { view.jpeg().await? };
+        let scan = self
+            .memory
+            .readings
+            .iter()
+            .rev()
+            .find_map(|reading| reading.picture.clone())
+            .filter(|_| self.settings.screenshots);
+        let image = if scan.is_some() || !self.settings.screenshots {
+            scan
+        } else {
+            view.jpeg().await?
+        };
         self.saw(&view.url, &view.words());
-        if view.marks.iter().any(|mark| mark.source == MarkSource::Vision) {
+        if view
+            .marks
+            .iter()
+            .any(|mark| mark.source == MarkSource::Vision)
+        {
             self.sources.saw_pictures_of(&view.url);
         }
-        let values = self.memory.values().into_iter().chain([("page", view.listing() + self.memory.reading().as_str())]).collect();
-        Ok(Briefing { view, image, drawing: began.elapsed(), values })
+        let values = self
+            .memory
+            .values()
+            .into_iter()
+            .chain([("page", view.listing() + self.memory.reading().as_str())])
+            .collect();
+        Ok(Briefing {
+            view,
+            image,
+            drawing: began.elapsed(),
+            values,
+        })
     }
 
     pub(super) async fn step(&mut self) -> Result<Turn> {
         let mut briefing = self.brief().await?;
-        let (image, step) = (briefing.image.take(), format!("{} of {}", self.progress.steps + 1, self.settings.max_steps));
+        let (image, step) = (
+            briefing.image.take(),
+            format!("{} of {}", self.progress.steps + 1, self.settings.max_steps),
+        );
         let values = briefing.with(&[("step", &step)]);
-        let (dialog, tabs, upload) = (briefing.view.has_dialog(), briefing.view.has_other_tabs(), self.page.files.has_any());
-        let custom = self.rules.actions.iter().map(|action| action.name.as_str()).collect::<Vec<_>>().join(" ");
-        let offer = Offer { dialog, tabs, upload, zoom: self.settings.screenshots, data: self.rules.schema.is_some(), custom };
-        let deciding = self.visit.while_waiting_for(web::decide(&mut self.web, &values, image, offer));
-        let Some((decision, cost)) = self.oversight.unless_paused(deciding).await.transpose()? else { return Ok(Turn::GoOn) };
+        let (dialog, tabs, upload) = (
+            briefing.view.has_dialog(),
+            briefing.view.has_other_tabs(),
+            self.page.files.has_any(),
+        );
+        let custom = self
+            .rules
+            .actions
+            .iter()
+            .map(|action| action.name.as_str())
+            .collect::<Vec<_>>()
+            .join(" ");
+        let offer = Offer {
+            dialog,
+            tabs,
+            upload,
+            zoom: self.settings.screenshots,
+            data: self.rules.schema.is_some(),
+            custom,
+        };
+        let deciding =
+            self.visit
+                .while_waiting_for(web::decide(&mut self.web, &values, image, offer));
+        let Some((decision, cost)) = self.oversight.unless_paused(deciding).await.transpose()?
+        else {
+            return Ok(Turn::GoOn);
+        };
         self.progress.steps += 1;
         self.memory.note(self.progress.steps, &decision.notes);
         self.memory.subgoal = decision.subgoal.unwrap_or(self.memory.subgoal);
-        self.reporter.send(Event::Decided { step: self.progress.steps, notes: self.memory.notes.clone(), drawing: briefing.drawing, cost });
+        self.reporter.send(Event::Decided {
+            step: self.progress.steps,
+            notes: self.memory.notes.clone(),
+            drawing: briefing.drawing,
+            cost,
+        });
 
         match decision.actions.first().cloned() {
             Some(Action::Replan { reason }) => Ok(Turn::AsksForPlan(reason)),
-            Some(Action::GiveUp { reason, needs_login }) => Ok(Turn::GivesUp { reason, needs_login: needs_login.unwrap_or_default() }),
-            Some(Action::Done { answer, citations, data }) => Ok(Turn::Answers { answer, quotes: citations.unwrap_or_default(), data }),
-            Some(Action::AskUser { text }) => Ok(Turn::AsksUser(text)),
-            _ => Ok(match self.carry_out(&decision.actions, &briefing.view).await? {
-                Some(ending) => Turn::Ends(ending),
-                None => self.stalls.end_step().map_or(Turn::GoOn, Turn::Stalled),
+            Some(Action::GiveUp {
+                reason,
+                needs_login,
+            }) => Ok(Turn::GivesUp {
+                reason,
+                needs_login: needs_login.unwrap_or_default(),
             }),
+            Some(Action::Done {
+                answer,
+                citations,
+                data,
+            }) => Ok(Turn::Answers {
+                answer,
+                quotes: citations.unwrap_or_default(),
+                data,
+            }),
+            Some(Action::AskUser { text }) => Ok(Turn::AsksUser(text)),
+            _ => Ok(
+                match self.carry_out(&decision.actions, &briefing.view).await? {
+                    Some(ending) => Turn::Ends(ending),
+                    None => self.stalls.end_step().map_or(Turn::GoOn, Turn::Stalled),
+                },
+            ),
         }
     }
 
@@ -81,9 +155,16 @@ impl Agent<'_> {
         let in_doubt = self.in_doubt.take();
         for (at, proposed) in actions.iter().enumerate() {
             let rest = &actions[at + 1..];
-            if let Some(action) = in_doubt.as_ref().filter(|doubted| alike(doubted, &proposed.describe(|mark| shown.name_of(mark)))) {
-                self.memory
-                    .record(self.progress.steps, &format!("{action} -> NOT DONE: it may have taken effect before the stop. Look first"));
+            if let Some(action) = in_doubt
+                .as_ref()
+                .filter(|doubted| alike(doubted, &proposed.describe(|mark| shown.name_of(mark))))
+            {
+                self.memory.record(
+                    self.progress.steps,
+                    &format!(
+                        "{action} -> NOT DONE: it may have taken effect before the stop. Look first"
+                    ),
+                );
                 break;
             }
             let action = match self.approval(proposed, shown).await {
@@ -92,25 +173,47 @@ impl Agent<'_> {
                 Approval::NoOne(ending) => return Ok(Some(ending)),
             };
             let picture =
-                if self.settings.screenshots && rest.first().is_none_or(Action::is_verdict) { Picture::Taken } else { Picture::None };
-            let (description, effect) =
-                self.act(Deed { action: &action, shown, step: self.progress.steps, by_person: action != *proposed, picture }).await?;
+                if self.settings.screenshots && rest.first().is_none_or(Action::is_verdict) {
+                    Picture::Taken
+                } else {
+                    Picture::None
+                };
+            let (description, effect) = self
+                .act(Deed {
+                    action: &action,
+                    shown,
+                    step: self.progress.steps,
+                    by_person: action != *proposed,
+                    picture,
+                })
+                .await?;
             let why = match rest.first() {
                 _ if matches!(effect.found, Some(Found::Unmet)) => {
-                    return Ok(Some(Ending(Status::CheckFailed, format!("{description} is false: {}", effect.text))));
+                    return Ok(Some(Ending(
+                        Status::CheckFailed,
+                        format!("{description} is false: {}", effect.text),
+                    )));
                 }
                 None => break,
                 Some(_) if !effect.ok => "that action failed",
                 Some(_) if effect.page_changed => "the page changed",
                 Some(_) if self.oversight.is_paused() => "the user took over",
-                Some(_) if self.memory.readings.len() >= MOST_READINGS => "one step shows only so much reading",
+                Some(_) if self.memory.readings.len() >= MOST_READINGS => {
+                    "one step shows only so much reading"
+                }
                 // An answer that was written before its evidence was seen would be a guess.
                 Some(next) if next.is_verdict() => {
                     "done, give_up, replan and ask_user go in a reply of their own, after you have seen the effects"
                 }
                 Some(_) => continue,
             };
-            self.memory.record(self.progress.steps, &format!("the remaining {} of your actions did not run: {why}", rest.len()));
+            self.memory.record(
+                self.progress.steps,
+                &format!(
+                    "the remaining {} of your actions did not run: {why}",
+                    rest.len()
+                ),
+            );
             break;
         }
         Ok(None)
@@ -132,17 +235,48 @@ impl Agent<'_> {
             _ => None,
         };
         let (description, mut effect) = match done_by_us {
-            Some((action, effect)) => {
-                (self.visit.conclude(self.page, Deed { action: &action, ..deed }, &effect, Vec::new()).await?, effect)
-            }
+            Some((action, effect)) => (
+                self.visit
+                    .conclude(
+                        self.page,
+                        Deed {
+                            action: &action,
+                            ..deed
+                        },
+                        &effect,
+                        Vec::new(),
+                    )
+                    .await?,
+                effect,
+            ),
             None => self.visit.perform(self.page, deed).await?,
         };
         if let Some(found) = effect.found.take_if(|found| !matches!(found, Found::Unmet)) {
-            self.take_in(found, if let Action::Read { query, .. } = deed.action { query.as_deref() } else { None });
+            self.take_in(
+                found,
+                if let Action::Read { query, .. } = deed.action {
+                    query.as_deref()
+                } else {
+                    None
+                },
+            );
         }
-        self.sources.know_figures(if matches!(deed.action, Action::Extract(_)) { "" } else { &effect.text });
-        self.stalls.acted(&description, &effect.text, effect.ok, effect.state);
-        self.memory.record(deed.step, &format!("{description} -> {}{}", if effect.ok { "" } else { "FAILED: " }, effect.text));
+        self.sources
+            .know_figures(if matches!(deed.action, Action::Extract(_)) {
+                ""
+            } else {
+                &effect.text
+            });
+        self.stalls
+            .acted(&description, &effect.text, effect.ok, effect.state);
+        self.memory.record(
+            deed.step,
+            &format!(
+                "{description} -> {}{}",
+                if effect.ok { "" } else { "FAILED: " },
+                effect.text
+            ),
+        );
         self.save_state(None);
         Ok((description, effect))
     }
@@ -151,5 +285,7 @@ impl Agent<'_> {
 /// Whether two actions in words may be the same one. A control with no name can look otherwise and be elsewhere once its page has loaded again.
 fn alike(one: &str, other: &str) -> bool {
     let placeless = |word: &&str| !word.starts_with("at=") && !word.starts_with("hint=");
-    one.split(' ').filter(placeless).eq(other.split(' ').filter(placeless))
+    one.split(' ')
+        .filter(placeless)
+        .eq(other.split(' ').filter(placeless))
 }

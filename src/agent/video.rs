@@ -36,34 +36,77 @@ struct Reply {
 }
 
 /// The inner error says why there is no video to ask about.
-pub(crate) async fn ask_video(page: &mut Page, asker: &mut Asker, question: &str) -> Result<Result<VideoAnswer, String>> {
-    let mut found = VideoAnswer { answer: String::new(), frame_times: Vec::new(), captions: None, transcript: None };
+pub(crate) async fn ask_video(
+    page: &mut Page,
+    asker: &mut Asker,
+    question: &str,
+) -> Result<Result<VideoAnswer, String>> {
+    let mut found = VideoAnswer {
+        answer: String::new(),
+        frame_times: Vec::new(),
+        captions: None,
+        transcript: None,
+    };
     let (mut part, mut sound) = (None, "(not heard)".to_owned());
     for look in 0..=CLOSER_LOOKS {
-        let footage = match page.footage(part, look == 0 && asker.client.model.can_transcribe()).await? {
+        let footage = match page
+            .footage(part, look == 0 && asker.client.model.can_transcribe())
+            .await?
+        {
             Ok(footage) => footage,
             Err(why) => return Ok(Err(why)),
         };
-        let captions: Vec<_> = footage.captions.iter().map(|(time, text)| format!("{} {text}", clock(*time))).collect();
-        found.captions = Some(cut(&captions.join("\n"), LONGEST_SPEECH).into_owned()).filter(|captions| !captions.is_empty());
+        let captions: Vec<_> = footage
+            .captions
+            .iter()
+            .map(|(time, text)| format!("{} {text}", clock(*time)))
+            .collect();
+        found.captions = Some(cut(&captions.join("\n"), LONGEST_SPEECH).into_owned())
+            .filter(|captions| !captions.is_empty());
         if let Some((wave, seconds)) = footage.sound {
             match asker.client.transcribe(wave).await {
                 Ok(heard) => {
-                    sound = format!("(the first {}) {}", clock(seconds), found.transcript.insert(page.redact(&cut(&heard, LONGEST_SPEECH))))
+                    sound = format!(
+                        "(the first {}) {}",
+                        clock(seconds),
+                        found
+                            .transcript
+                            .insert(page.redact(&cut(&heard, LONGEST_SPEECH)))
+                    )
                 }
-                Err(why) => asker.client.reporter.notice(format!("the video's sound was left out: {why}")),
+                Err(why) => asker
+                    .client
+                    .reporter
+                    .notice(format!("the video's sound was left out: {why}")),
             }
         }
         let times: Vec<_> = footage.times.iter().map(|time| clock(*time)).collect();
-        let frames =
-            format!("The video runs from {} to {}. The frames are at {}.", clock(footage.span.0), clock(footage.span.1), times.join(", "));
+        let frames = format!(
+            "The video runs from {} to {}. The frames are at {}.",
+            clock(footage.span.0),
+            clock(footage.span.1),
+            times.join(", ")
+        );
         let earlier = if look == 0 {
             "(none)".into()
         } else {
-            format!("{}\nYou can look closer {} more times.", defuse(&found.answer), CLOSER_LOOKS - look)
+            format!(
+                "{}\nYou can look closer {} more times.",
+                defuse(&found.answer),
+                CLOSER_LOOKS - look
+            )
         };
-        let (captions, heard) = (defuse(found.captions.as_deref().unwrap_or("(none)")), defuse(&sound));
-        let values = [("question", question), ("frames", &frames), ("captions", &captions), ("sound", &heard), ("earlier", &earlier)];
+        let (captions, heard) = (
+            defuse(found.captions.as_deref().unwrap_or("(none)")),
+            defuse(&sound),
+        );
+        let values = [
+            ("question", question),
+            ("frames", &frames),
+            ("captions", &captions),
+            ("sound", &heard),
+            ("earlier", &earlier),
+        ];
         let question = Question {
             role: "viewer",
             name: "video",
@@ -72,7 +115,11 @@ pub(crate) async fn ask_video(page: &mut Page, asker: &mut Asker, question: &str
             schema: schemas::video(),
             key: "answer",
         };
-        let (reply, _) = asker.ask(question, |reply| serde_json::from_value::<Reply>(reply).map_err(|why| why.to_string())).await?;
+        let (reply, _) = asker
+            .ask(question, |reply| {
+                serde_json::from_value::<Reply>(reply).map_err(|why| why.to_string())
+            })
+            .await?;
         found.frame_times.extend(footage.times);
         (found.answer, part) = (reply.answer, Some((reply.look_from, reply.look_to)));
         if reply.look_to <= reply.look_from {

@@ -23,7 +23,19 @@ pub(super) async fn decide(
     offer: schemas::Offer,
 ) -> Result<(Decision, Cost)> {
     let values = &[values, &offer.values()].concat();
-    asker.ask(Question { role: "web_agent", name: "step", values, image, schema: schemas::step(offer), key: "actions" }, read).await
+    asker
+        .ask(
+            Question {
+                role: "web_agent",
+                name: "step",
+                values,
+                image,
+                schema: schemas::step(offer),
+                key: "actions",
+            },
+            read,
+        )
+        .await
 }
 
 fn read(mut reply: Value) -> Result<Decision, String> {
@@ -32,9 +44,13 @@ fn read(mut reply: Value) -> Result<Decision, String> {
         single => vec![single],
     };
     if !(1..=MOST_ACTIONS).contains(&listed.len()) {
-        return Err(format!("\"actions\" must hold from 1 to {MOST_ACTIONS} actions"));
+        return Err(format!(
+            "\"actions\" must hold from 1 to {MOST_ACTIONS} actions"
+        ));
     }
-    let action = |(number, json)| serde_json::from_value(json).map_err(|why| format!("action {number} is wrong: {why}"));
+    let action = |(number, json)| {
+        serde_json::from_value(json).map_err(|why| format!("action {number} is wrong: {why}"))
+    };
     Ok(Decision {
         notes: crate::action::words(&reply["notes"]).unwrap_or_default(),
         subgoal: reply["subgoal"].as_u64().map(|number| number as usize),
@@ -44,5 +60,7 @@ fn read(mut reply: Value) -> Result<Decision, String> {
 
 #[cfg(any(test, fuzzing))]
 pub(crate) fn actions_in(reply: &str) -> Result<Vec<Action>, String> {
-    crate::llm::object_in(reply, "actions").and_then(read).map(|decision| decision.actions)
+    crate::llm::object_in(reply, "actions")
+        .and_then(read)
+        .map(|decision| decision.actions)
 }

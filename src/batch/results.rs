@@ -28,7 +28,11 @@ pub enum Results {
 
 impl Results {
     pub fn heading(self) -> Vec<u8> {
-        if matches!(self, Self::Csv) { csv_line(COLUMNS.map(|(name, _)| name.to_owned())) } else { Vec::new() }
+        if matches!(self, Self::Csv) {
+            csv_line(COLUMNS.map(|(name, _)| name.to_owned()))
+        } else {
+            Vec::new()
+        }
     }
 
     pub fn line(self, item: &Item, outcome: &Outcome) -> Vec<u8> {
@@ -38,7 +42,12 @@ impl Results {
         }
         match self {
             Self::JsonLines => format!("{result}\n").into_bytes(),
-            Self::Csv => csv_line(COLUMNS.map(|(_, place)| result.pointer(place).map(spreadsheet_cell).unwrap_or_default())),
+            Self::Csv => csv_line(COLUMNS.map(|(_, place)| {
+                result
+                    .pointer(place)
+                    .map(spreadsheet_cell)
+                    .unwrap_or_default()
+            })),
         }
     }
 }

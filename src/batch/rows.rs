@@ -19,30 +19,61 @@ pub(crate) struct Row {
 
 /// A column's heading as a variable's name: `Start URL` is `start_url`.
 pub(super) fn column(heading: &str) -> String {
-    heading.to_lowercase().split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")
+    heading
+        .to_lowercase()
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("_")
 }
 
 fn json_lines(text: &str) -> Result<Vec<Row>, String> {
     let row = |(number, line): (usize, &str)| match serde_json::from_str(line) {
-        Ok(Value::Object(fields)) => {
-            Ok(Row { number, cells: fields.iter().map(|(name, value)| (column(name), cell_text(value))).collect() })
-        }
+        Ok(Value::Object(fields)) => Ok(Row {
+            number,
+            cells: fields
+                .iter()
+                .map(|(name, value)| (column(name), cell_text(value)))
+                .collect(),
+        }),
         Ok(_) => Err(format!("row {number} is no JSON object")),
-        Err(why) => Err(format!("row {number} is not JSON from column {} on; write one object on each line", why.column())),
+        Err(why) => Err(format!(
+            "row {number} is not JSON from column {} on; write one object on each line",
+            why.column()
+        )),
     };
-    (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).take(MOST_ROWS + 1).map(row).collect()
+    (1..)
+        .zip(text.lines())
+        .filter(|(_, line)| !line.trim().is_empty())
+        .take(MOST_ROWS + 1)
+        .map(row)
+        .collect()
 }
 
 fn table(text: &str) -> Result<Vec<Row>, String> {
     // Excel names its separator on a first line, or else uses that of the user's country.
-    let (named, text) = match text.strip_prefix("sep=").and_then(|rest| rest.split_once('\n')) {
+    let (named, text) = match text
+        .strip_prefix("sep=")
+        .and_then(|rest| rest.split_once('\n'))
+    {
         Some((separator, rest)) => (separator.bytes().next(), rest),
         None => (None, text),
     };
     let reader = |separator| {
-        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All).from_reader(text.as_bytes())
+        csv::ReaderBuilder::new()
+            .delimiter(separator)
+            .has_headers(false)
+            .flexible(true)
+            .trim(csv::Trim::All)
+            .from_reader(text.as_bytes())
     };
-    let width = |separator: &u8| reader(*separator).records().next().and_then(Result::ok).map_or(0, |headings| headings.len());
+    let width = |separator: &u8| {
+        reader(*separator)
+            .records()
+            .next()
+            .and_then(Result::ok)
+            .map_or(0, |headings| headings.len())
+    };
     let (mut headings, mut rows) = (Vec::new(), Vec::new());
     // The reader takes a quote that is never closed as running to the end of the file.
     let last = reader(named.or([b'\t', b';', b','].into_iter().max_by_key(width)).unwrap_or(b',')).into_records().zip(1..).try_fold(
@@ -70,7 +101,9 @@ fn table(text: &str) -> Result<Vec<Row>, String> {
         },
     )?;
     match last.map(|(number, start)| (number, &text[start..])) {
-        Some((number, rest)) if rest.matches('"').count() % 2 == 1 && rest.trim().contains(['\n', '\r']) => {
+        Some((number, rest))
+            if rest.matches('"').count() % 2 == 1 && rest.trim().contains(['\n', '\r']) =>
+        {
             Err(format!("a quote in row {number} is never closed"))
         }
         _ => Ok(rows),
@@ -78,14 +111,22 @@ fn table(text: &str) -> Result<Vec<Row>, String> {
 }
 
 pub(crate) fn parse(bytes: &[u8]) -> Result<Vec<Row>, String> {
-    let text = crate::document::decode(bytes).ok_or("it is not text; save it as CSV or JSON Lines")?;
-    match if text.trim_start().starts_with(['{', '[']) { json_lines(&text) } else { table(&text) }? {
-        rows if rows.is_empty() => Err("it has no rows; a CSV file needs headings and a row under them".into()),
+    let text =
+        crate::document::decode(bytes).ok_or("it is not text; save it as CSV or JSON Lines")?;
+    match if text.trim_start().starts_with(['{', '[']) {
+        json_lines(&text)
+    } else {
+        table(&text)
+    }? {
+        rows if rows.is_empty() => {
+            Err("it has no rows; a CSV file needs headings and a row under them".into())
+        }
         rows if rows.len() > MOST_ROWS => Err(format!("it has over {MOST_ROWS} rows; split it")),
         rows => Ok(rows),
     }
 }
 
 pub(super) fn read(path: &Path) -> Result<Vec<Row>> {
-    parse(&crate::os::read_bytes(path, LARGEST_FILE_MB)?).map_err(|why| Error::Input(format!("{} cannot be used: {why}", path.display())))
+    parse(&crate::os::read_bytes(path, LARGEST_FILE_MB)?)
+        .map_err(|why| Error::Input(format!("{} cannot be used: {why}", path.display())))
 }

@@ -113,12 +113,18 @@ impl Board {
 
     pub(crate) fn write_tab(&self, id: &str, change: impl FnOnce(&mut Tab)) {
         self.write(|state| {
-            let Some(tab) = state.tabs.iter_mut().find(|tab| tab.id == id) else { return };
+            let Some(tab) = state.tabs.iter_mut().find(|tab| tab.id == id) else {
+                return;
+            };
             let before = tab.url.clone();
             change(tab);
             if tab.url != before && state.origins.len() < MOST_ORIGINS {
-                let pages = [&before, &tab.url].into_iter().filter(|url| url.starts_with("http") && !url.ends_with(super::BLANK_PATH));
-                state.origins.extend(pages.filter_map(|url| Some(url::Url::parse(url).ok()?.origin().ascii_serialization())));
+                let pages = [&before, &tab.url]
+                    .into_iter()
+                    .filter(|url| url.starts_with("http") && !url.ends_with(super::BLANK_PATH));
+                state.origins.extend(pages.filter_map(|url| {
+                    Some(url::Url::parse(url).ok()?.origin().ascii_serialization())
+                }));
             }
         });
     }
@@ -130,7 +136,11 @@ impl Board {
     }
 
     pub(crate) fn note(&self, note: String) {
-        self.write(|state| state.notes.extend((!state.notes.contains(&note) && state.notes.len() < MOST_NOTES).then_some(note)));
+        self.write(|state| {
+            state.notes.extend(
+                (!state.notes.contains(&note) && state.notes.len() < MOST_NOTES).then_some(note),
+            )
+        });
     }
 
     pub(super) fn hear_console(&self, hear: bool) {

@@ -52,8 +52,16 @@ impl SameSite {
 
 impl Cookie {
     /// From a browser's report. CDP and BiDi name all fields alike but these three.
-    pub(super) fn reported(json: &Value, value: String, expires: Option<f64>, partition: &Value) -> Option<Self> {
-        let (text, secure) = (|name| json[name].as_str().map(String::from), json["secure"] == true);
+    pub(super) fn reported(
+        json: &Value,
+        value: String,
+        expires: Option<f64>,
+        partition: &Value,
+    ) -> Option<Self> {
+        let (text, secure) = (
+            |name| json[name].as_str().map(String::from),
+            json["secure"] == true,
+        );
         Some(Self {
             name: text("name")?,
             value,
@@ -63,25 +71,39 @@ impl Cookie {
             http_only: json["httpOnly"] == true,
             secure,
             same_site: text("sameSite").and_then(|name| SameSite::named(&name, secure)),
-            partition: partition["topLevelSite"].as_str().map(|site| (site.into(), partition["hasCrossSiteAncestor"] == true)),
+            partition: partition["topLevelSite"]
+                .as_str()
+                .map(|site| (site.into(), partition["hasCrossSiteAncestor"] == true)),
         })
     }
 
     pub(crate) fn key(&self) -> CookieKey {
-        (self.domain.clone(), self.path.clone(), self.name.clone(), self.partition.clone())
+        (
+            self.domain.clone(),
+            self.path.clone(),
+            self.name.clone(),
+            self.partition.clone(),
+        )
     }
 
     /// Whether a request for this address carries it.
     pub(crate) fn goes_to(&self, url: &url::Url) -> bool {
         let host = url.host_str().unwrap_or_default();
-        let site = host == self.domain.trim_start_matches('.') || (self.domain.starts_with('.') && host.ends_with(&self.domain));
-        let path =
-            url.path().strip_prefix(&self.path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || self.path.ends_with('/'));
-        site && path && self.partition.is_none() && (!self.secure || url.scheme() == "https" || crate::address::is_loopback(url))
+        let site = host == self.domain.trim_start_matches('.')
+            || (self.domain.starts_with('.') && host.ends_with(&self.domain));
+        let path = url.path().strip_prefix(&self.path).is_some_and(|rest| {
+            rest.is_empty() || rest.starts_with('/') || self.path.ends_with('/')
+        });
+        site && path
+            && self.partition.is_none()
+            && (!self.secure || url.scheme() == "https" || crate::address::is_loopback(url))
     }
 
     pub(crate) fn has_expired(&self) -> bool {
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        let now = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .unwrap_or_default()
+            .as_secs();
         self.expires.is_some_and(|expires| expires <= now as i64)
     }
 }

@@ -44,7 +44,10 @@ pub(super) async fn passage(gate: &dyn Gate, url: &str, is_page: bool) -> Passag
     match url {
         _ if !is_page => Passage::Open,
         _ if url.ends_with(BLANK_PATH) => Passage::Blank,
-        _ => gate.judge(url).await.map_or_else(|why| Passage::Blocked(format!("a page was blocked: {why}")), |()| Passage::Open),
+        _ => gate.judge(url).await.map_or_else(
+            |why| Passage::Blocked(format!("a page was blocked: {why}")),
+            |()| Passage::Open,
+        ),
     }
 }
 

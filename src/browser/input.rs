@@ -71,15 +71,23 @@ impl Key {
     /// The key that types this character.
     pub(crate) fn typing(character: char) -> Self {
         let upper = character.to_ascii_uppercase();
-        let digit = character.to_digit(10).or_else(|| SHIFTED_DIGITS.find(character).map(|at| at as u32));
-        let sign = PUNCTUATION.iter().find(|(plain, shifted, ..)| character == *plain || character == *shifted);
+        let digit = character
+            .to_digit(10)
+            .or_else(|| SHIFTED_DIGITS.find(character).map(|at| at as u32));
+        let sign = PUNCTUATION
+            .iter()
+            .find(|(plain, shifted, ..)| character == *plain || character == *shifted);
         let (code, key_code) = match (digit, sign) {
             (Some(digit), _) => (format!("Digit{digit}"), 48 + digit),
             (_, Some((.., code, key_code))) => ((*code).to_owned(), *key_code),
             _ if upper.is_ascii_uppercase() => (format!("Key{upper}"), upper as u32),
             _ => (String::new(), 0),
         };
-        Self { key: character.into(), code, key_code }
+        Self {
+            key: character.into(),
+            code,
+            key_code,
+        }
     }
 
     fn named(name: &str) -> Option<Self> {
@@ -88,34 +96,71 @@ impl Key {
             return (!only.is_control()).then(|| Self::typing(only));
         }
         let lower = name.to_lowercase().replace('_', "");
-        if let Some(number @ 1..=12) = lower.strip_prefix('f').and_then(|number| number.parse::<u32>().ok()) {
-            return Some(Self { key: format!("F{number}"), code: format!("F{number}"), key_code: 111 + number });
+        if let Some(number @ 1..=12) = lower
+            .strip_prefix('f')
+            .and_then(|number| number.parse::<u32>().ok())
+        {
+            return Some(Self {
+                key: format!("F{number}"),
+                code: format!("F{number}"),
+                key_code: 111 + number,
+            });
         }
-        if let Some((plain, ..)) = PUNCTUATION.iter().find(|(.., code, _)| code.eq_ignore_ascii_case(&lower)) {
+        if let Some((plain, ..)) = PUNCTUATION
+            .iter()
+            .find(|(.., code, _)| code.eq_ignore_ascii_case(&lower))
+        {
             return Some(Self::typing(*plain));
         }
-        if let Some(rest) = lower.strip_prefix("key").or(lower.strip_prefix("digit")).filter(|rest| rest.len() == 1) {
+        if let Some(rest) = lower
+            .strip_prefix("key")
+            .or(lower.strip_prefix("digit"))
+            .filter(|rest| rest.len() == 1)
+        {
             return Self::named(rest);
         }
-        let (key, key_code, ..) =
-            NAMED.iter().find(|(key, .., others)| key.eq_ignore_ascii_case(&lower) || others.contains(&lower.as_str()))?;
-        let side = if matches!(key_code, 16..=18 | 91) { "Left" } else { "" };
-        Some(Self { key: (*key).to_owned(), code: format!("{key}{side}"), key_code: *key_code })
+        let (key, key_code, ..) = NAMED.iter().find(|(key, .., others)| {
+            key.eq_ignore_ascii_case(&lower) || others.contains(&lower.as_str())
+        })?;
+        let side = if matches!(key_code, 16..=18 | 91) {
+            "Left"
+        } else {
+            ""
+        };
+        Some(Self {
+            key: (*key).to_owned(),
+            code: format!("{key}{side}"),
+            key_code: *key_code,
+        })
     }
 
     /// The keys of `Control+a` or `Enter`, in the order in which they go down. The error is the unknown name.
     pub(crate) fn chord(text: &str) -> Result<Vec<Self>, String> {
         let text = if text == " " { "Space" } else { text.trim() };
         let (names, plus) = match text.strip_suffix('+') {
-            Some(rest) if rest.is_empty() || rest.ends_with('+') => (rest.trim_end_matches('+'), Some("+")),
+            Some(rest) if rest.is_empty() || rest.ends_with('+') => {
+                (rest.trim_end_matches('+'), Some("+"))
+            }
             _ => (text, None),
         };
-        let names = names.split('+').filter(|_| !names.is_empty() || plus.is_none()).chain(plus);
-        let mut keys: Vec<_> = names.map(|name| Self::named(name.trim()).ok_or_else(|| name.to_owned())).collect::<Result<_, _>>()?;
+        let names = names
+            .split('+')
+            .filter(|_| !names.is_empty() || plus.is_none())
+            .chain(plus);
+        let mut keys: Vec<_> = names
+            .map(|name| Self::named(name.trim()).ok_or_else(|| name.to_owned()))
+            .collect::<Result<_, _>>()?;
         // `Control+A` means the A key, not Shift; `Shift+a` types a capital.
         let held = keys.iter().fold(0, |bits, key| bits | key.modifier());
-        for key in keys.iter_mut().filter(|key| key.key.len() == 1 && held != 0) {
-            key.key = if held & 8 != 0 { key.key.to_ascii_uppercase() } else { key.key.to_ascii_lowercase() };
+        for key in keys
+            .iter_mut()
+            .filter(|key| key.key.len() == 1 && held != 0)
+        {
+            key.key = if held & 8 != 0 {
+                key.key.to_ascii_uppercase()
+            } else {
+                key.key.to_ascii_lowercase()
+            };
         }
         Ok(keys)
     }
@@ -133,8 +178,16 @@ impl Key {
 
     /// The character by which WebDriver knows it.
     pub(super) fn webdriver_value(&self) -> String {
-        let function = (112..=123).contains(&self.key_code).then(|| char::from_u32(0xe031 + self.key_code - 112)).flatten();
-        NAMED.iter().find(|(key, ..)| *key == self.key).map(|(_, _, value, _)| *value).or(function).map_or(self.key.clone(), String::from)
+        let function = (112..=123)
+            .contains(&self.key_code)
+            .then(|| char::from_u32(0xe031 + self.key_code - 112))
+            .flatten();
+        NAMED
+            .iter()
+            .find(|(key, ..)| *key == self.key)
+            .map(|(_, _, value, _)| *value)
+            .or(function)
+            .map_or(self.key.clone(), String::from)
     }
 
     /// What pressing it types, if anything.
@@ -149,7 +202,11 @@ impl Key {
 impl Input {
     /// Each key goes down in order, and up in reverse.
     pub(crate) fn press(keys: &[Key]) -> Vec<Self> {
-        keys.iter().cloned().map(Self::KeyDown).chain(keys.iter().rev().cloned().map(Self::KeyUp)).collect()
+        keys.iter()
+            .cloned()
+            .map(Self::KeyDown)
+            .chain(keys.iter().rev().cloned().map(Self::KeyUp))
+            .collect()
     }
 }
 
@@ -158,7 +215,11 @@ mod tests {
     use super::Key;
 
     fn keys(chord: &str) -> Vec<String> {
-        Key::chord(chord).unwrap().into_iter().map(|key| key.key).collect()
+        Key::chord(chord)
+            .unwrap()
+            .into_iter()
+            .map(|key| key.key)
+            .collect()
     }
 
     #[test]

@@ -33,11 +33,24 @@ impl Lease {
 }
 
 async fn send((method, url, headers): (Method, Url, HeaderMap)) -> bool {
-    let Ok(client) = crate::address::client_for(&url).timeout(DEADLINE).default_headers(headers).build() else { return false };
+    let Ok(client) = crate::address::client_for(&url)
+        .timeout(DEADLINE)
+        .default_headers(headers)
+        .build()
+    else {
+        return false;
+    };
     for _ in 0..ATTEMPTS {
         let request = client.request(method.clone(), url.clone());
-        let response = if method == Method::POST { request.json(&serde_json::json!({})) } else { request }.send().await;
-        if response.is_ok_and(|response| response.status().is_success() || response.status() == 404) {
+        let response = if method == Method::POST {
+            request.json(&serde_json::json!({}))
+        } else {
+            request
+        }
+        .send()
+        .await;
+        if response.is_ok_and(|response| response.status().is_success() || response.status() == 404)
+        {
             return true;
         }
     }
@@ -48,8 +61,15 @@ impl Drop for Lease {
     /// The process may be about to end, so this waits, on a runtime of its own.
     fn drop(&mut self) {
         if let Some(request) = lock(&self.0).take() {
-            let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build();
-            let _ = std::thread::spawn(move || runtime().map(|runtime| runtime.block_on(send(request)))).join();
+            let runtime = || {
+                tokio::runtime::Builder::new_current_thread()
+                    .enable_all()
+                    .build()
+            };
+            let _ = std::thread::spawn(move || {
+                runtime().map(|runtime| runtime.block_on(send(request)))
+            })
+            .join();
         }
     }
 }

@@ -36,7 +36,10 @@ pub(crate) struct Frame {
 
 impl Frame {
     pub(crate) fn top(tab: &str) -> Self {
-        Self { tab: tab.into(), id: tab.into() }
+        Self {
+            tab: tab.into(),
+            id: tab.into(),
+        }
     }
 }
 
@@ -59,11 +62,14 @@ pub(crate) enum Whole {
 
 /// The bytes of a screenshot or a PDF, which every protocol sends in base64.
 fn decoded(data: &serde_json::Value) -> Result<Vec<u8>> {
-    BASE64_STANDARD.decode(data.as_str().unwrap_or_default()).map_err(|error| BrowserError::Refused(error.to_string()))
+    BASE64_STANDARD
+        .decode(data.as_str().unwrap_or_default())
+        .map_err(|error| BrowserError::Refused(error.to_string()))
 }
 
 /// Calls the probe, or yields null in a document that does not have it yet.
-const CALL_PROBE: &str = "(method, request) => globalThis.__browseUrl ? __browseUrl.call(method, request) : null";
+const CALL_PROBE: &str =
+    "(method, request) => globalThis.__browseUrl ? __browseUrl.call(method, request) : null";
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum BrowserError {
@@ -113,7 +119,9 @@ pub(crate) trait Browser: Send + Sync {
     /// The viewport, as JPEG or PNG.
     async fn screenshot(&self, tab: &str) -> Result<Vec<u8>>;
     async fn whole_page(&self, _tab: &str, _form: Whole) -> Result<Vec<u8>> {
-        Err(BrowserError::Refused("this browser can capture only the viewport".into()))
+        Err(BrowserError::Refused(
+            "this browser can capture only the viewport".into(),
+        ))
     }
     /// Runs an expression whose value is a text, or a promise of one, in the page's own world.
     async fn evaluate(&self, tab: &str, expression: &str) -> Result<String>;
@@ -134,7 +142,11 @@ pub(crate) trait Browser: Send + Sync {
 }
 
 /// How Chromium says at its start that it cannot have its sandbox.
-const NO_SANDBOX: [&str; 3] = ["No usable sandbox", "Failed to move to new namespace", "SUID sandbox helper binary"];
+const NO_SANDBOX: [&str; 3] = [
+    "No usable sandbox",
+    "Failed to move to new namespace",
+    "SUID sandbox helper binary",
+];
 
 /// All that it takes to get a browser.
 #[derive(Clone)]
@@ -156,30 +168,58 @@ pub(crate) async fn open(launch: &Launch<'_>) -> Result<Arc<dyn Browser>, Error>
         return Ok(Arc::new(cdp::attach(url, Some(lease), launch).await?));
     }
     if let Some(url) = &options.cdp_url {
-        return Ok(Arc::new(cdp::attach(options::service_url("--cdp-url", url, &["ws", "wss", "http", "https"])?, None, launch).await?));
+        return Ok(Arc::new(
+            cdp::attach(
+                options::service_url("--cdp-url", url, &["ws", "wss", "http", "https"])?,
+                None,
+                launch,
+            )
+            .await?,
+        ));
     }
     if let Some(url) = &options.webdriver_url {
-        return webdriver::connect(options::service_url("--webdriver-url", url, &["http", "https"])?, launch).await;
+        return webdriver::connect(
+            options::service_url("--webdriver-url", url, &["http", "https"])?,
+            launch,
+        )
+        .await;
     }
     let installed = locate::browser(options, launch.env)?;
     if options.kind.is_none() && options.path.is_none() && installed.kind == BrowserKind::Firefox {
-        launch.reporter.notice("no Chromium was found, so Firefox is used".into());
+        launch
+            .reporter
+            .notice("no Chromium was found, so Firefox is used".into());
     }
     match start(&installed, launch).await {
         // Containers and some distributions deny an ordinary user the namespaces that it needs.
         Err(Error::Browser(why)) if NO_SANDBOX.iter().any(|sign| why.contains(sign)) => {
             launch.reporter.notice("this system allows Chromium no sandbox, so it runs WITHOUT one; see docs/security.md".into());
-            let options = &BrowserOptions { args: [&options.args[..], &["--no-sandbox".into()]].concat(), ..options.clone() };
-            start(&installed, &Launch { options, ..launch.clone() }).await
+            let options = &BrowserOptions {
+                args: [&options.args[..], &["--no-sandbox".into()]].concat(),
+                ..options.clone()
+            };
+            start(
+                &installed,
+                &Launch {
+                    options,
+                    ..launch.clone()
+                },
+            )
+            .await
         }
         started => started,
     }
 }
 
-async fn start(installed: &locate::Installed, launch: &Launch<'_>) -> Result<Arc<dyn Browser>, Error> {
+async fn start(
+    installed: &locate::Installed,
+    launch: &Launch<'_>,
+) -> Result<Arc<dyn Browser>, Error> {
     match installed.driver(launch.options, launch.env)? {
         Some(driver) => webdriver::start(installed, &driver, launch).await,
-        None if let Some(host) = &launch.options.host => Ok(Arc::new(host.admit(&installed.program, launch).await?)),
+        None if let Some(host) = &launch.options.host => {
+            Ok(Arc::new(host.admit(&installed.program, launch).await?))
+        }
         None => Ok(Arc::new(cdp::launch(&installed.program, launch).await?)),
     }
 }

@@ -88,7 +88,13 @@ pub enum Backend {
 }
 
 impl BrowserKind {
-    const ALL: [Self; 5] = [Self::Chromium, Self::Chrome, Self::Edge, Self::Firefox, Self::Webkit];
+    const ALL: [Self; 5] = [
+        Self::Chromium,
+        Self::Chrome,
+        Self::Edge,
+        Self::Firefox,
+        Self::Webkit,
+    ];
 
     pub(crate) fn speaks_cdp(self) -> bool {
         matches!(self, Self::Chromium | Self::Chrome | Self::Edge)
@@ -105,7 +111,9 @@ impl FromStr for BrowserKind {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let known = Self::ALL.into_iter().find(|kind| kind.to_string().eq_ignore_ascii_case(name));
+        let known = Self::ALL
+            .into_iter()
+            .find(|kind| kind.to_string().eq_ignore_ascii_case(name));
         known.ok_or_else(|| Error::Input("choose chromium, chrome, edge, firefox or webkit".into()))
     }
 }
@@ -181,16 +189,33 @@ impl Default for BrowserOptions {
 impl fmt::Debug for BrowserOptions {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut shown = formatter.debug_struct("BrowserOptions");
-        shown.field("kind", &self.kind).field("backend", &self.backend).field("path", &self.path);
-        shown.field("headed", &self.headed).field("viewport", &self.viewport).finish_non_exhaustive()
+        shown
+            .field("kind", &self.kind)
+            .field("backend", &self.backend)
+            .field("path", &self.path);
+        shown
+            .field("headed", &self.headed)
+            .field("viewport", &self.viewport)
+            .finish_non_exhaustive()
     }
 }
 
 /// Parses a service's address. The error does not repeat it, since it may hold a credential.
 pub(super) fn service_url(flag: &str, typed: &str, schemes: &[&str]) -> Result<Url> {
-    let parsed = if typed.contains("://") { Url::parse(typed.trim()) } else { Url::parse(&format!("http://{}", typed.trim())) };
-    let usable = parsed.ok().filter(|url| schemes.contains(&url.scheme()) && url.has_host());
-    usable.ok_or_else(|| Error::Input(format!("{flag} is not a usable address: it should start with {}://", schemes.join("://, "))))
+    let parsed = if typed.contains("://") {
+        Url::parse(typed.trim())
+    } else {
+        Url::parse(&format!("http://{}", typed.trim()))
+    };
+    let usable = parsed
+        .ok()
+        .filter(|url| schemes.contains(&url.scheme()) && url.has_host());
+    usable.ok_or_else(|| {
+        Error::Input(format!(
+            "{flag} is not a usable address: it should start with {}://",
+            schemes.join("://, ")
+        ))
+    })
 }
 
 impl BrowserOptions {
@@ -205,17 +230,26 @@ impl BrowserOptions {
 
     /// Whether a login is put into the browser, which takes a page that stands in for its site.
     pub(crate) fn restores_logins(&self) -> bool {
-        self.keeps_logins() || self.kept_login.as_ref().is_some_and(|file| self.session || file.exists())
+        self.keeps_logins()
+            || self
+                .kept_login
+                .as_ref()
+                .is_some_and(|file| self.session || file.exists())
     }
 
     /// The user's own browser keeps its logins itself, and classic WebDriver cannot be given one.
     pub(crate) fn can_keep_logins(&self) -> bool {
-        self.cdp_url.is_none() && self.webdriver_url.is_none() && self.kind != Some(BrowserKind::Webkit)
+        self.cdp_url.is_none()
+            && self.webdriver_url.is_none()
+            && self.kind != Some(BrowserKind::Webkit)
     }
 
     /// The folder for the browser's data: the user's, or one in our temporary folder.
     pub(super) fn data_folder(&self, scratch: &Path) -> PathBuf {
-        self.user_data_dir.as_ref().and_then(|folder| std::path::absolute(folder).ok()).unwrap_or_else(|| scratch.join("profile"))
+        self.user_data_dir
+            .as_ref()
+            .and_then(|folder| std::path::absolute(folder).ok())
+            .unwrap_or_else(|| scratch.join("profile"))
     }
 
     /// How long the browser gets to end by itself. It has a user's folder to finish writing.
@@ -224,41 +258,87 @@ impl BrowserOptions {
     }
 
     pub(crate) fn proxy_url(&self) -> Result<Option<Url>> {
-        self.proxy.as_ref().map(|proxy| service_url("--proxy", proxy, &["http", "socks5"])).transpose()
+        self.proxy
+            .as_ref()
+            .map(|proxy| service_url("--proxy", proxy, &["http", "socks5"]))
+            .transpose()
     }
 
     /// The proxy without its credentials, as Chromium takes it.
     pub(super) fn proxy_server(&self) -> Option<String> {
-        self.proxy_url().ok().flatten().as_ref().map(crate::address::service)
+        self.proxy_url()
+            .ok()
+            .flatten()
+            .as_ref()
+            .map(crate::address::service)
     }
 
     pub(crate) fn check(&self) -> Result<()> {
         let (width, height) = self.viewport;
-        let (over_cdp, foreign) = (self.cdp_url.is_some() || self.steel, self.kind.is_some_and(|kind| !kind.speaks_cdp()));
-        let webdriver = self.backend == Some(Backend::WebDriver) || self.webdriver_url.is_some() || foreign;
-        let is_tag =
-            |tag: &String| tag.split('-').all(|part| (1..=8).contains(&part.len()) && part.chars().all(|c| c.is_ascii_alphanumeric()));
-        let is_header = |text: &String| !text.is_empty() && text.chars().all(|c| c == ' ' || c.is_ascii_graphic());
+        let (over_cdp, foreign) = (
+            self.cdp_url.is_some() || self.steel,
+            self.kind.is_some_and(|kind| !kind.speaks_cdp()),
+        );
+        let webdriver =
+            self.backend == Some(Backend::WebDriver) || self.webdriver_url.is_some() || foreign;
+        let is_tag = |tag: &String| {
+            tag.split('-').all(|part| {
+                (1..=8).contains(&part.len()) && part.chars().all(|c| c.is_ascii_alphanumeric())
+            })
+        };
+        let is_header = |text: &String| {
+            !text.is_empty() && text.chars().all(|c| c == ' ' || c.is_ascii_graphic())
+        };
         let faults = [
-            (!SIDES.contains(&width) || !SIDES.contains(&height), "each side of the viewport must be from 200 to 4096"),
-            (self.cdp_url.is_some() && self.steel, "--cdp-url and --steel each name a browser: give one"),
+            (
+                !SIDES.contains(&width) || !SIDES.contains(&height),
+                "each side of the viewport must be from 200 to 4096",
+            ),
+            (
+                self.cdp_url.is_some() && self.steel,
+                "--cdp-url and --steel each name a browser: give one",
+            ),
             (
                 webdriver && (over_cdp || self.backend == Some(Backend::Cdp)),
                 "CDP drives only Chromium, Chrome and Edge, and not through WebDriver",
             ),
-            (!webdriver && !self.capabilities.is_empty(), "--capabilities needs --webdriver-url or --backend webdriver"),
-            (self.cdp_url.is_none() && !self.cdp_headers.is_empty(), "--cdp-header needs --cdp-url"),
-            (over_cdp && (self.path.is_some() || !self.args.is_empty()), "a running browser takes no --browser-path or --browser-arg"),
-            (self.user_data_dir.is_some() && self.is_remote(), "--user-data-dir needs a browser that we start: use --profile"),
-            (self.user_data_dir.is_some() && self.profile.is_some(), "--profile and --user-data-dir each keep a login: give one"),
-            (!self.locale.iter().all(is_tag), "--locale is not a language tag: write it like de-DE"),
-            (!self.user_agent.iter().all(is_header), "--user-agent must be one line of ASCII text"),
+            (
+                !webdriver && !self.capabilities.is_empty(),
+                "--capabilities needs --webdriver-url or --backend webdriver",
+            ),
+            (
+                self.cdp_url.is_none() && !self.cdp_headers.is_empty(),
+                "--cdp-header needs --cdp-url",
+            ),
+            (
+                over_cdp && (self.path.is_some() || !self.args.is_empty()),
+                "a running browser takes no --browser-path or --browser-arg",
+            ),
+            (
+                self.user_data_dir.is_some() && self.is_remote(),
+                "--user-data-dir needs a browser that we start: use --profile",
+            ),
+            (
+                self.user_data_dir.is_some() && self.profile.is_some(),
+                "--profile and --user-data-dir each keep a login: give one",
+            ),
+            (
+                !self.locale.iter().all(is_tag),
+                "--locale is not a language tag: write it like de-DE",
+            ),
+            (
+                !self.user_agent.iter().all(is_header),
+                "--user-agent must be one line of ASCII text",
+            ),
             (
                 self.headed && !self.is_remote() && !super::locate::has_display(),
                 "there is no display for a window: drop --headed, or use xvfb-run",
             ),
         ];
         self.proxy_url()?;
-        faults.iter().find(|(holds, _)| *holds).map_or(Ok(()), |(_, why)| Err(Error::Input((*why).into())))
+        faults
+            .iter()
+            .find(|(holds, _)| *holds)
+            .map_or(Ok(()), |(_, why)| Err(Error::Input((*why).into())))
     }
 }

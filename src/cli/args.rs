@@ -231,7 +231,12 @@ pub struct LimitArgs {
     pub http_auth: Vec<String>,
 
     /// The folder for downloads
-    #[arg(long, value_name = "DIR", default_value = "downloads", help_heading = "Output")]
+    #[arg(
+        long,
+        value_name = "DIR",
+        default_value = "downloads",
+        help_heading = "Output"
+    )]
     pub download_dir: PathBuf,
 }
 
@@ -307,19 +312,33 @@ pub struct JobArgs {
 pub fn command() -> clap::Command {
     let hide = |command: clap::Command| {
         command.mut_args(|flag| {
-            let of_one_run = flag.get_long().is_some_and(|name| OF_ONE_RUN.contains(&name));
+            let of_one_run = flag
+                .get_long()
+                .is_some_and(|name| OF_ONE_RUN.contains(&name));
             flag.hide(of_one_run)
         })
     };
-    Cli::command().mut_subcommands(|inner| if ["batch", "mcp"].contains(&inner.get_name()) { hide(inner) } else { inner })
+    Cli::command().mut_subcommands(|inner| {
+        if ["batch", "mcp"].contains(&inner.get_name()) {
+            hide(inner)
+        } else {
+            inner
+        }
+    })
 }
 
 pub fn viewport(text: &str) -> Result<(u32, u32), &'static str> {
-    let sides = text.split_once(['x', 'X']).and_then(|(width, height)| Some((width.parse().ok()?, height.parse().ok()?)));
+    let sides = text
+        .split_once(['x', 'X'])
+        .and_then(|(width, height)| Some((width.parse().ok()?, height.parse().ok()?)));
     sides.ok_or("write it like 1280x720")
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    time.filter(|time| !time.is_zero()).ok_or("give a number of seconds above 0")
+    let time = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero())
+        .ok_or("give a number of seconds above 0")
 }

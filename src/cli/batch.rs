@@ -57,41 +57,97 @@ fn prepare(args: &BatchArgs, flags: Flags) -> Result<(Job, Pattern, BatchOptions
     let mut options = flags.parsed()?;
     let cdp_urls = options.browser.cdp_url.clone();
     options.browser.cdp_url.truncate(1);
-    let BatchArgs { jobs, site_jobs, retry, restart, .. } = *args;
-    let (jobs, site_jobs, flags) = (jobs.into(), site_jobs.unwrap_or(jobs).into(), flags.without("output").to_keep());
-    let limits = BatchOptions { jobs, site_jobs, token_budget: args.total_token_budget, cdp_urls, retry, restart, flags };
-    Ok((options.job("", "")?, Pattern { task: args.task.clone(), start_url: args.start_url.clone(), recording }, limits))
+    let BatchArgs {
+        jobs,
+        site_jobs,
+        retry,
+        restart,
+        ..
+    } = *args;
+    let (jobs, site_jobs, flags) = (
+        jobs.into(),
+        site_jobs.unwrap_or(jobs).into(),
+        flags.without("output").to_keep(),
+    );
+    let limits = BatchOptions {
+        jobs,
+        site_jobs,
+        token_budget: args.total_token_budget,
+        cdp_urls,
+        retry,
+        restart,
+        flags,
+    };
+    Ok((
+        options.job("", "")?,
+        Pattern {
+            task: args.task.clone(),
+            start_url: args.start_url.clone(),
+            recording,
+        },
+        limits,
+    ))
 }
 
 pub async fn run(args: &BatchArgs, flags: Flags) -> Result<u8, Error> {
     flags.refuse_those_of_one_run(&[])?;
     if args.options.no_record {
-        return Err(Error::Input("a batch knows its finished rows by their records: drop --no-record".into()));
+        return Err(Error::Input(
+            "a batch knows its finished rows by their records: drop --no-record".into(),
+        ));
     }
     let output = args.options.output.as_ref();
-    let kind = output.map(|file| internal::output_kind("--output", file, &["jsonl", "ndjson", "csv"])).transpose()?;
-    if output.is_some_and(|file| file.canonicalize().is_ok_and(|file| args.file.canonicalize().is_ok_and(|input| input == file))) {
-        return Err(Error::Input("--output names the batch's own file: name another".into()));
+    let kind = output
+        .map(|file| internal::output_kind("--output", file, &["jsonl", "ndjson", "csv"]))
+        .transpose()?;
+    if output.is_some_and(|file| {
+        file.canonicalize()
+            .is_ok_and(|file| args.file.canonicalize().is_ok_and(|input| input == file))
+    }) {
+        return Err(Error::Input(
+            "--output names the batch's own file: name another".into(),
+        ));
     }
     let (job, pattern, limits) = prepare(args, flags)?;
     if args.dry_run {
-        pattern.items(&args.file, &job).await?.iter().for_each(|item| print::out(&serde_json::json!(item).to_string()));
+        pattern
+            .items(&args.file, &job)
+            .await?
+            .iter()
+            .for_each(|item| print::out(&serde_json::json!(item).to_string()));
         return Ok(DONE);
     }
-    let (format, batch) =
-        (if kind == Some("csv") { Results::Csv } else { Results::JsonLines }, Batch::new(&args.file, job, pattern, limits).await?);
+    let (format, batch) = (
+        if kind == Some("csv") {
+            Results::Csv
+        } else {
+            Results::JsonLines
+        },
+        Batch::new(&args.file, job, pattern, limits).await?,
+    );
     let (mut earlier, mut done) = (format.heading(), 0);
     let left = batch.earlier(|item, outcome| {
         earlier.extend(format.line(item, outcome));
         done += usize::from(outcome.status == Status::Done);
     })?;
-    let unwritable =
-        |why: std::io::Error| Error::Input(format!("the results cannot be written: {why}. The same command goes on from here"));
+    let unwritable = |why: std::io::Error| {
+        Error::Input(format!(
+            "the results cannot be written: {why}. The same command goes on from here"
+        ))
+    };
     let mut sink: Box<dyn Write> = match output {
         Some(file) => internal::write_file(file, &earlier)
-            .and_then(|()| std::fs::File::options().append(true).open(file).map_err(unwritable))
+            .and_then(|()| {
+                std::fs::File::options()
+                    .append(true)
+                    .open(file)
+                    .map_err(unwritable)
+            })
             .map(Box::new)?,
-        None => std::io::stdout().write_all(&earlier).map(|()| Box::new(std::io::stdout())).map_err(unwritable)?,
+        None => std::io::stdout()
+            .write_all(&earlier)
+            .map(|()| Box::new(std::io::stdout()))
+            .map_err(unwritable)?,
     };
     drop(earlier);
 
@@ -105,25 +161,46 @@ pub async fn run(args: &BatchArgs, flags: Flags) -> Result<u8, Error> {
             ),
         )]);
     }
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left").unwrap_or_else(|_| ProgressStyle::default_bar());
-    let (bar, stopper, interrupted) = (ProgressBar::new(left.len() as u64).with_style(style), stop.clone(), interruption());
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
+    let (bar, stopper, interrupted) = (
+        ProgressBar::new(left.len() as u64).with_style(style),
+        stop.clone(),
+        interruption(),
+    );
     bar.tick();
     tokio::spawn(async move { (interrupted.await, stopper.cancel()) });
     let ran = batch.run(left, &stop, |item, outcome| {
         done += usize::from(outcome.status == Status::Done);
         bar.inc(1);
         bar.suspend(|| {
-            outcome
-                .error
-                .iter()
-                .for_each(|problem| line(&[(BAD, &format!("row {}, {}: ", item.row, outcome.status.name())), (PLAIN, &problem.message)]));
-            sink.write_all(&format.line(item, outcome)).map_err(unwritable)
+            outcome.error.iter().for_each(|problem| {
+                line(&[
+                    (
+                        BAD,
+                        &format!("row {}, {}: ", item.row, outcome.status.name()),
+                    ),
+                    (PLAIN, &problem.message),
+                ])
+            });
+            sink.write_all(&format.line(item, outcome))
+                .map_err(unwritable)
         })
     });
     let unbegun = ran.await.inspect_err(|_| bar.finish_and_clear())?;
     bar.finish_and_clear();
-    let rest = if unbegun > 0 { format!("; {unbegun} were not begun, and the same command goes on with them") } else { String::new() };
-    line(&[(if done == all { GOOD } else { BAD }.bold(), &format!("{done} of {all} tasks are done")), (PLAIN, &rest)]);
+    let rest = if unbegun > 0 {
+        format!("; {unbegun} were not begun, and the same command goes on with them")
+    } else {
+        String::new()
+    };
+    line(&[
+        (
+            if done == all { GOOD } else { BAD }.bold(),
+            &format!("{done} of {all} tasks are done"),
+        ),
+        (PLAIN, &rest),
+    ]);
     Ok(if done == all {
         DONE
     } else if stop.is_cancelled() {

@@ -10,9 +10,20 @@ use super::{DONE, args};
 
 pub fn completions(shell: Shell) -> u8 {
     // The Bash script would spell a hyphen in the program's name in two ways, and so complete nothing after a command.
-    let (name, mut script) = (if shell == Shell::Bash { "browse_url" } else { "browse-url" }, Vec::new());
+    let (name, mut script) = (
+        if shell == Shell::Bash {
+            "browse_url"
+        } else {
+            "browse-url"
+        },
+        Vec::new(),
+    );
     clap_complete::generate(shell, &mut args::command(), name, &mut script);
-    let _ = std::io::stdout().write_all(String::from_utf8_lossy(&script).replace(" browse_url\n", " browse-url\n").as_bytes());
+    let _ = std::io::stdout().write_all(
+        String::from_utf8_lossy(&script)
+            .replace(" browse_url\n", " browse-url\n")
+            .as_bytes(),
+    );
     DONE
 }
 
@@ -21,6 +32,12 @@ pub fn pages(folder: Option<&Path>) -> Result<u8, Error> {
         let _ = clap_mangen::Man::new(args::command()).render(&mut std::io::stdout());
         return Ok(DONE);
     };
-    let written = std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(args::command(), folder));
-    written.map(|()| DONE).map_err(|why| Error::Input(format!("the pages cannot be written to {}: {why}", folder.display())))
+    let written = std::fs::create_dir_all(folder)
+        .and_then(|()| clap_mangen::generate_to(args::command(), folder));
+    written.map(|()| DONE).map_err(|why| {
+        Error::Input(format!(
+            "the pages cannot be written to {}: {why}",
+            folder.display()
+        ))
+    })
 }

@@ -43,7 +43,13 @@ pub async fn main() -> u8 {
         Ok(matches) => dispatch(&matches).await,
         Err(usage) if json && usage.use_stderr() => {
             let text = usage.render().to_string();
-            Err(Error::Input(text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ").into()))
+            Err(Error::Input(
+                text.split("\n\n")
+                    .next()
+                    .unwrap_or_default()
+                    .trim_start_matches("error: ")
+                    .into(),
+            ))
         }
         Err(usage) => usage.exit(),
     };
@@ -63,19 +69,38 @@ pub async fn main() -> u8 {
 fn with_defaults(typed: &ArgMatches, flags: &Flags) -> Result<Cli, Error> {
     let defaults = match typed.subcommand_name() {
         Some("demo") => Defaults::load(flags)?.without(flags::MODELS),
-        _ if flags::innermost(typed).ids().any(|id| id == "viewport" || id == "to") => Defaults::load(flags)?,
+        _ if flags::innermost(typed)
+            .ids()
+            .any(|id| id == "viewport" || id == "to") =>
+        {
+            Defaults::load(flags)?
+        }
         _ => Defaults::default(),
     };
-    let matches = if defaults.is_empty() { Ok(typed.clone()) } else { defaults.apply(args::command()).try_get_matches() };
-    matches.and_then(|matches| Cli::from_arg_matches(&matches)).map_err(|why| Error::Input(flags::first_line(&why)))
+    let matches = if defaults.is_empty() {
+        Ok(typed.clone())
+    } else {
+        defaults.apply(args::command()).try_get_matches()
+    };
+    matches
+        .and_then(|matches| Cli::from_arg_matches(&matches))
+        .map_err(|why| Error::Input(flags::first_line(&why)))
 }
 
 async fn dispatch(matches: &ArgMatches) -> Result<u8, Error> {
-    let (flags, inner) = (Flags::given(matches), matches.subcommand().and_then(|(_, inner)| inner.subcommand_name()));
+    let (flags, inner) = (
+        Flags::given(matches),
+        matches
+            .subcommand()
+            .and_then(|(_, inner)| inner.subcommand_name()),
+    );
     let cli = with_defaults(matches, &flags)?;
     match cli.command {
         None => {
-            let job = cli.options.job(&cli.task.unwrap_or_default(), &cli.start_url.unwrap_or_default())?;
+            let job = cli.options.job(
+                &cli.task.unwrap_or_default(),
+                &cli.start_url.unwrap_or_default(),
+            )?;
             run::run(job, &cli.options, &flags, Default::default()).await
         }
         Some(Command::Demo(options)) => demo::run(&options, &flags).await,

@@ -13,7 +13,9 @@ pub const WARN: Style = AnsiColor::Yellow.on_default();
 pub const PLAIN: Style = Style::new();
 
 fn harmless(text: &str) -> String {
-    text.chars().filter(|c| !c.is_control() || matches!(c, '\n' | '\t')).collect()
+    text.chars()
+        .filter(|c| !c.is_control() || matches!(c, '\n' | '\t'))
+        .collect()
 }
 
 /// The result, on stdout.
@@ -22,12 +24,19 @@ pub fn out(text: &str) {
 }
 
 pub fn json(value: &impl Serialize) {
-    let _ = writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(value).unwrap_or_default());
+    let _ = writeln!(
+        std::io::stdout(),
+        "{}",
+        serde_json::to_string_pretty(value).unwrap_or_default()
+    );
 }
 
 /// A line of progress, on stderr. It has colours only on a terminal, and never with `NO_COLOR`.
 pub fn line(parts: &[(Style, &str)]) {
-    let text: String = parts.iter().map(|(style, text)| format!("{style}{}{style:#}", harmless(text).replace('\n', " "))).collect();
+    let text: String = parts
+        .iter()
+        .map(|(style, text)| format!("{style}{}{style:#}", harmless(text).replace('\n', " ")))
+        .collect();
     let _ = writeln!(anstream::stderr(), "{text}");
 }
 

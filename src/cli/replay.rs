@@ -40,15 +40,36 @@ pub fn source(name: &str) -> Result<(Recording, Vec<String>, PathBuf), Error> {
 
 pub async fn run(args: &ReplayArgs, flags: Flags) -> Result<u8, Error> {
     if args.options.watch || args.options.confirm {
-        return Err(Error::Input("--watch and --confirm are for the agents' runs; --headed shows a replay".into()));
+        return Err(Error::Input(
+            "--watch and --confirm are for the agents' runs; --headed shows a replay".into(),
+        ));
     }
     let (recording, kept, stem) = source(&args.source)?;
-    let values = args.var.iter().map(|given| given.split_once('=').ok_or(Error::Input("write --var like city=Oslo".into())));
+    let values = args.var.iter().map(|given| {
+        given
+            .split_once('=')
+            .ok_or(Error::Input("write --var like city=Oslo".into()))
+    });
     let mut replay = Replay::new(recording, values.collect::<Result<Vec<_>, _>>()?)?;
-    (replay.patience, replay.heal) = (args.patience, args.heal.then(|| internal::free_name(&stem, "healed.json")));
-    replay.heal.iter().try_for_each(|file| internal::output_kind("the mended recording", file, &[]).map(drop))?;
+    (replay.patience, replay.heal) = (
+        args.patience,
+        args.heal.then(|| internal::free_name(&stem, "healed.json")),
+    );
+    replay
+        .heal
+        .iter()
+        .try_for_each(|file| internal::output_kind("the mended recording", file, &[]).map(drop))?;
     let flags = flags.over_for_replay(&kept, args.heal)?;
     let options = flags.parsed()?;
     let job = options.job(&replay.recording().task, &replay.recording().start_url)?;
-    super::run::run(job, &options, &flags, Extras { replay: Some(replay), ..Extras::default() }).await
+    super::run::run(
+        job,
+        &options,
+        &flags,
+        Extras {
+            replay: Some(replay),
+            ..Extras::default()
+        },
+    )
+    .await
 }

@@ -8,25 +8,53 @@ impl BrowserArgs {
     /// Headers and capabilities are read here, since the parser's errors would repeat the credentials in them.
     pub fn options(&self) -> Result<BrowserOptions, Error> {
         if self.cdp_url.len() > 1 {
-            return Err(Error::Input("only a batch takes more than one --cdp-url".into()));
+            return Err(Error::Input(
+                "only a batch takes more than one --cdp-url".into(),
+            ));
         }
         let mut options = BrowserOptions::default();
         options.path.clone_from(&self.browser_path);
-        (options.headed, options.vision, options.detector) = (self.headed, self.vision, self.detector.clone());
-        (options.kind, options.backend, options.viewport, options.steel) = (self.browser, self.backend, self.viewport, self.steel);
-        (options.proxy, options.user_agent, options.locale) = (self.proxy.clone(), self.user_agent.clone(), self.locale.clone());
-        (options.args, options.cdp_url, options.webdriver_url) =
-            (self.browser_arg.clone(), self.cdp_url.first().cloned(), self.webdriver_url.clone());
-        (options.profile, options.cookies, options.user_data_dir) =
-            (self.profile.clone(), self.cookies.clone(), self.user_data_dir.clone());
+        (options.headed, options.vision, options.detector) =
+            (self.headed, self.vision, self.detector.clone());
+        (
+            options.kind,
+            options.backend,
+            options.viewport,
+            options.steel,
+        ) = (self.browser, self.backend, self.viewport, self.steel);
+        (options.proxy, options.user_agent, options.locale) = (
+            self.proxy.clone(),
+            self.user_agent.clone(),
+            self.locale.clone(),
+        );
+        (options.args, options.cdp_url, options.webdriver_url) = (
+            self.browser_arg.clone(),
+            self.cdp_url.first().cloned(),
+            self.webdriver_url.clone(),
+        );
+        (options.profile, options.cookies, options.user_data_dir) = (
+            self.profile.clone(),
+            self.cookies.clone(),
+            self.user_data_dir.clone(),
+        );
         for header in &self.cdp_header {
-            let (name, value) = header.split_once(':').ok_or_else(|| Error::Input("write --cdp-header like \"Name: value\"".into()))?;
+            let (name, value) = header
+                .split_once(':')
+                .ok_or_else(|| Error::Input("write --cdp-header like \"Name: value\"".into()))?;
             options.cdp_headers.push((name.into(), value.into()));
         }
         if let Some(given) = &self.capabilities {
-            let json = if given.trim_start().starts_with('{') { given.clone() } else { internal::read_file(given.as_ref())? };
+            let json = if given.trim_start().starts_with('{') {
+                given.clone()
+            } else {
+                internal::read_file(given.as_ref())?
+            };
             let invalid = |why: serde_json::Error| {
-                Error::Input(format!("--capabilities is not a JSON object: see line {}, column {}", why.line(), why.column()))
+                Error::Input(format!(
+                    "--capabilities is not a JSON object: see line {}, column {}",
+                    why.line(),
+                    why.column()
+                ))
             };
             options.capabilities = serde_json::from_str(&json).map_err(invalid)?;
         }
@@ -35,7 +63,8 @@ impl BrowserArgs {
 }
 
 fn json_file(path: &std::path::Path) -> Result<serde_json::Value, Error> {
-    serde_json::from_str(&internal::read_file(path)?).map_err(|why| Error::Input(format!("{} is not JSON: {why}", path.display())))
+    serde_json::from_str(&internal::read_file(path)?)
+        .map_err(|why| Error::Input(format!("{} is not JSON: {why}", path.display())))
 }
 
 /// Applies a setter for each of the values.
@@ -46,17 +75,29 @@ fn with<T>(job: Job, values: impl IntoIterator<Item = T>, set: fn(Job, T) -> Job
 impl JobArgs {
     pub fn job(&self, task: &str, start_url: &str) -> Result<Job, Error> {
         let limits = &self.limits;
-        let job = Job::new(task, start_url).browser(self.browser.options()?).max_steps(self.max_steps);
-        let job = job.screenshots(!self.no_screenshots).download_dir(&limits.download_dir);
+        let job = Job::new(task, start_url)
+            .browser(self.browser.options()?)
+            .max_steps(self.max_steps);
+        let job = job
+            .screenshots(!self.no_screenshots)
+            .download_dir(&limits.download_dir);
         let job = with(job, &self.model.model, Job::model);
         let job = with(job, &self.model.base_url, Job::base_url);
         let job = with(job, &self.planner_model, Job::planner_model);
         let job = with(job, &self.prompts, Job::prompts);
         let job = with(job, self.token_budget, Job::token_budget);
         let job = with(job, self.timeout, Job::timeout);
-        let job =
-            with(job.strict_domains(limits.strict_domains).allow_private(limits.allow_private), &limits.allow_domain, Job::allow_domain);
-        let job = with(job, self.schema.as_deref().map(json_file).transpose()?, Job::schema);
+        let job = with(
+            job.strict_domains(limits.strict_domains)
+                .allow_private(limits.allow_private),
+            &limits.allow_domain,
+            Job::allow_domain,
+        );
+        let job = with(
+            job,
+            self.schema.as_deref().map(json_file).transpose()?,
+            Job::schema,
+        );
         let job = with(job, &self.require, Job::require);
         let job = with(job, &limits.secret, Job::secret);
         let job = with(job, &limits.totp, Job::totp);

@@ -81,18 +81,34 @@ pub async fn run(command: RunsCommand, flags: Flags) -> Result<u8, Error> {
         RunsCommand::Show { run, json: true } => print::json(&store.load(&run, false)?),
         RunsCommand::Show { run, json: false } => show(&store.load(&run, false)?),
         RunsCommand::Delete { runs, json } => {
-            let ids: Vec<_> = runs.iter().map(|run| store.find(run).map(|run| run.run_id)).collect::<Result<_, _>>()?;
-            let deleted: Vec<_> = ids.iter().map(|id| store.delete(id)).collect::<Result<_, _>>()?;
-            if json { print::json(&json!({ "deleted": deleted })) } else { line(&[(DIM, &format!("deleted {}", deleted.join(", ")))]) }
+            let ids: Vec<_> = runs
+                .iter()
+                .map(|run| store.find(run).map(|run| run.run_id))
+                .collect::<Result<_, _>>()?;
+            let deleted: Vec<_> = ids
+                .iter()
+                .map(|id| store.delete(id))
+                .collect::<Result<_, _>>()?;
+            if json {
+                print::json(&json!({ "deleted": deleted }))
+            } else {
+                line(&[(DIM, &format!("deleted {}", deleted.join(", ")))])
+            }
         }
         RunsCommand::Export { run, to, output } => {
             let script = to.write(&Recording::of(&store.load(&run, false)?))?;
             match output {
-                Some(file) => internal::output_kind("--output", &file, &[]).and_then(|_| internal::write_file(&file, script.as_bytes()))?,
+                Some(file) => internal::output_kind("--output", &file, &[])
+                    .and_then(|_| internal::write_file(&file, script.as_bytes()))?,
                 None => print::out(script.trim_end()),
             }
         }
-        RunsCommand::Report { run, output, to, browser_path } => {
+        RunsCommand::Report {
+            run,
+            output,
+            to,
+            browser_path,
+        } => {
             let run = store.load(&run, true)?;
             let file = output.unwrap_or_else(|| internal::free_name(run.run_id.as_ref(), "html"));
             let write = async {
@@ -103,18 +119,31 @@ pub async fn run(command: RunsCommand, flags: Flags) -> Result<u8, Error> {
             };
             return unless_interrupted(write).await;
         }
-        RunsCommand::Resume { run, answer, options } => {
+        RunsCommand::Resume {
+            run,
+            answer,
+            options,
+        } => {
             if options.no_record {
-                return Err(Error::Input("a resumed run is always recorded: drop --no-record".into()));
+                return Err(Error::Input(
+                    "a resumed run is always recorded: drop --no-record".into(),
+                ));
             }
             let run = store.find(&run)?;
             let flags = flags.over(&run.flags)?;
-            let (options, journal) = (flags.parsed()?, Some(Journal::resume(&run, flags.to_keep())?));
+            let (options, journal) = (
+                flags.parsed()?,
+                Some(Journal::resume(&run, flags.to_keep())?),
+            );
             return super::run::run(
                 options.job(&run.task, &run.start_url)?,
                 &options,
                 &flags,
-                Extras { journal, answer, ..Extras::default() },
+                Extras {
+                    journal,
+                    answer,
+                    ..Extras::default()
+                },
             )
             .await;
         }
@@ -126,9 +155,24 @@ fn list(runs: &[Run]) {
     if runs.is_empty() {
         line(&[(DIM, "no run is kept yet")]);
     }
-    for Run { run_id, started, status, kind, task, start_url, .. } in runs {
-        let words = if task.is_empty() { start_url } else { task }.split_whitespace().collect::<Vec<_>>().join(" ");
-        print::out(&format!("{run_id}  {started}  {status:13}  {kind:7}  {}", words.chars().take(70).collect::<String>()));
+    for Run {
+        run_id,
+        started,
+        status,
+        kind,
+        task,
+        start_url,
+        ..
+    } in runs
+    {
+        let words = if task.is_empty() { start_url } else { task }
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
+        print::out(&format!(
+            "{run_id}  {started}  {status:13}  {kind:7}  {}",
+            words.chars().take(70).collect::<String>()
+        ));
     }
 }
 
@@ -147,22 +191,48 @@ fn show(run: &Run) {
                     .flatten()
                     .zip(1..)
                     .map(|(part, number)| format!("\n  {number}. {}", text(&part["goal"])));
-                goals.fold(body["trouble"].as_str().map_or("Plan".into(), |why| format!("New plan, because {why}")), |all, goal| {
-                    all + goal.as_str()
-                })
+                goals.fold(
+                    body["trouble"]
+                        .as_str()
+                        .map_or("Plan".into(), |why| format!("New plan, because {why}")),
+                    |all, goal| all + goal.as_str(),
+                )
             }
             "acted" => {
-                let (who, verdict) =
-                    (if body["by_person"] == true { "a person: " } else { "" }, if body["ok"] == true { "" } else { "failed: " });
-                format!("Step {}: {who}{} -> {verdict}{}", body["step"], text(&body["description"]), text(&body["effect"]))
+                let (who, verdict) = (
+                    if body["by_person"] == true {
+                        "a person: "
+                    } else {
+                        ""
+                    },
+                    if body["ok"] == true { "" } else { "failed: " },
+                );
+                format!(
+                    "Step {}: {who}{} -> {verdict}{}",
+                    body["step"],
+                    text(&body["description"]),
+                    text(&body["effect"])
+                )
             }
-            "checked" => format!("Answer {}: {}", if body["accepted"] == true { "accepted" } else { "sent back" }, text(&body["reason"])),
+            "checked" => format!(
+                "Answer {}: {}",
+                if body["accepted"] == true {
+                    "accepted"
+                } else {
+                    "sent back"
+                },
+                text(&body["reason"])
+            ),
             "resumed" => "Resumed".into(),
             _ => continue,
         });
     }
     for (label, place) in [("Not done", "/error/message"), ("Answer", "/answer")] {
-        let label = if label == "Answer" && run.status != "done" { "Unchecked, so far" } else { label };
+        let label = if label == "Answer" && run.status != "done" {
+            "Unchecked, so far"
+        } else {
+            label
+        };
         run.outcome
             .as_ref()
             .and_then(|outcome| outcome.pointer(place)?.as_str())

@@ -30,13 +30,32 @@ pub struct Spans {
 }
 
 fn provider() -> Option<SdkTracerProvider> {
-    let set = |name| std::env::var(name).ok().filter(|value| !value.is_empty()).map(|value| value.to_lowercase());
-    let off = set("OTEL_SDK_DISABLED").is_some_and(|it| it == "true") || set("OTEL_TRACES_EXPORTER").is_some_and(|it| !it.contains("otlp"));
-    set("OTEL_EXPORTER_OTLP_ENDPOINT").or(set("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")).or(set("OTEL_TRACES_EXPORTER")).filter(|_| !off)?;
-    let exporter =
-        SpanExporter::builder().with_http().build().inspect_err(|why| line(&[(WARN, &format!("no spans are sent: {why}"))])).ok()?;
-    let resource = Resource::builder().with_service_name(std::env::var("OTEL_SERVICE_NAME").unwrap_or("browse-url".into())).build();
-    Some(SdkTracerProvider::builder().with_resource(resource).with_batch_exporter(exporter).build())
+    let set = |name| {
+        std::env::var(name)
+            .ok()
+            .filter(|value| !value.is_empty())
+            .map(|value| value.to_lowercase())
+    };
+    let off = set("OTEL_SDK_DISABLED").is_some_and(|it| it == "true")
+        || set("OTEL_TRACES_EXPORTER").is_some_and(|it| !it.contains("otlp"));
+    set("OTEL_EXPORTER_OTLP_ENDPOINT")
+        .or(set("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"))
+        .or(set("OTEL_TRACES_EXPORTER"))
+        .filter(|_| !off)?;
+    let exporter = SpanExporter::builder()
+        .with_http()
+        .build()
+        .inspect_err(|why| line(&[(WARN, &format!("no spans are sent: {why}"))]))
+        .ok()?;
+    let resource = Resource::builder()
+        .with_service_name(std::env::var("OTEL_SERVICE_NAME").unwrap_or("browse-url".into()))
+        .build();
+    Some(
+        SdkTracerProvider::builder()
+            .with_resource(resource)
+            .with_batch_exporter(exporter)
+            .build(),
+    )
 }
 
 impl Spans {
@@ -44,11 +63,17 @@ impl Spans {
     pub fn begin() -> Option<Self> {
         let provider = provider()?;
         let tracer = provider.tracer("browse-url");
-        Some(Self { run: Context::new().with_span(SpanBuilder::from_name("run").start(&tracer)), provider, tracer })
+        Some(Self {
+            run: Context::new().with_span(SpanBuilder::from_name("run").start(&tracer)),
+            provider,
+            tracer,
+        })
     }
 
     pub fn add(&self, json: &Value) {
-        let Some(ms) = json["ms"].as_u64() else { return };
+        let Some(ms) = json["ms"].as_u64() else {
+            return;
+        };
         let attribute = |(place, name): (&str, &'static str)| match json.pointer(place)? {
             Value::Bool(flag) => Some(KeyValue::new(name, *flag)),
             Value::String(text) => Some(KeyValue::new(name, text.clone())),
@@ -56,7 +81,9 @@ impl Spans {
         };
         let span = SpanBuilder::from_name(json["event"].as_str().unwrap_or_default().to_owned())
             .with_start_time(SystemTime::now() - Duration::from_millis(ms));
-        span.with_attributes(ATTRIBUTES.into_iter().filter_map(attribute)).start_with_context(&self.tracer, &self.run).end();
+        span.with_attributes(ATTRIBUTES.into_iter().filter_map(attribute))
+            .start_with_context(&self.tracer, &self.run)
+            .end();
     }
 
     pub async fn end(self, outcome: &Outcome) {
@@ -65,9 +92,17 @@ impl Spans {
             KeyValue::new("browse_url.run_id", outcome.run_id.clone()),
             KeyValue::new("browse_url.status", outcome.status.name()),
         ]);
-        run.span().set_status(outcome.error.as_ref().map_or(Status::Ok, |problem| Status::error(problem.kind.clone())));
+        run.span().set_status(
+            outcome
+                .error
+                .as_ref()
+                .map_or(Status::Ok, |problem| Status::error(problem.kind.clone())),
+        );
         run.span().end();
-        if let Ok(Err(why)) = tokio::task::spawn_blocking(move || provider.shutdown_with_timeout(LONGEST_EXPORT)).await {
+        if let Ok(Err(why)) =
+            tokio::task::spawn_blocking(move || provider.shutdown_with_timeout(LONGEST_EXPORT))
+                .await
+        {
             line(&[(WARN, &format!("the spans may not have been sent: {why}"))]);
         }
     }

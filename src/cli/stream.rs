@@ -19,14 +19,24 @@ impl Stream {
     /// Lines are added to the file, so that a resumed run continues it.
     pub fn open(path: Option<&Path>) -> Result<Self, Error> {
         let open = |path: &Path| {
-            let file = internal::private_file().append(true).create(true).open(path);
+            let file = internal::private_file()
+                .append(true)
+                .create(true)
+                .open(path);
             file.map_err(|why| Error::Input(format!("--events {}: {why}", path.display())))
         };
-        Ok(Self { file: path.map(open).transpose()?, spans: Spans::begin() })
+        Ok(Self {
+            file: path.map(open).transpose()?,
+            spans: Spans::begin(),
+        })
     }
 
     fn write(&mut self, json: &Value) {
-        if let Some(Err(why)) = self.file.as_mut().map(|file| file.write_all(format!("{json}\n").as_bytes())) {
+        if let Some(Err(why)) = self
+            .file
+            .as_mut()
+            .map(|file| file.write_all(format!("{json}\n").as_bytes()))
+        {
             line(&[(WARN, &format!("no more events are written: {why}"))]);
             self.file = None;
         }
@@ -34,7 +44,9 @@ impl Stream {
 
     pub async fn follow(&mut self, mut events: Events) {
         while let Some(event) = events.recv().await {
-            if let Some(mut json) = internal::event_json(&event).filter(|_| self.file.is_some() || self.spans.is_some()) {
+            if let Some(mut json) =
+                internal::event_json(&event).filter(|_| self.file.is_some() || self.spans.is_some())
+            {
                 json["time"] = format!("{:.3}", jiff::Timestamp::now()).into();
                 self.write(&json);
                 self.spans.iter().for_each(|spans| spans.add(&json));

@@ -95,12 +95,15 @@ pub(crate) struct Table {
 
 /// Sets the value at a dotted path. An empty path is the target itself.
 fn put(target: &mut Value, path: &str, value: Value) {
-    let place = path.split('.').filter(|name| !name.is_empty()).fold(target, |at, name| {
-        if !at.is_object() {
-            *at = Map::new().into();
-        }
-        &mut at[name]
-    });
+    let place = path
+        .split('.')
+        .filter(|name| !name.is_empty())
+        .fold(target, |at, name| {
+            if !at.is_object() {
+                *at = Map::new().into();
+            }
+            &mut at[name]
+        });
     match (place, value) {
         (Value::Object(known), Value::Object(more)) => known.extend(more),
         (place, value) => *place = value,
@@ -112,8 +115,12 @@ fn convert(text: &str, kind: Kind, style: &NumberStyle) -> Result<Value, &'stati
         (Kind::String, _) => Ok(text.into()),
         (_, "" | "-" | "–" | "—" | "n/a") => Ok(Value::Null),
         (Kind::Number, _) => style.read(text),
-        (Kind::Boolean, "true" | "yes" | "y" | "1" | "on" | "ja" | "oui" | "sí" | "✓" | "✔") => Ok(true.into()),
-        (Kind::Boolean, "false" | "no" | "n" | "0" | "off" | "nein" | "non" | "✗" | "✘") => Ok(false.into()),
+        (Kind::Boolean, "true" | "yes" | "y" | "1" | "on" | "ja" | "oui" | "sí" | "✓" | "✔") => {
+            Ok(true.into())
+        }
+        (Kind::Boolean, "false" | "no" | "n" | "0" | "off" | "nein" | "non" | "✗" | "✘") => {
+            Ok(false.into())
+        }
         (Kind::Boolean, _) => Err("is neither yes nor no"),
     }
 }
@@ -123,11 +130,21 @@ impl Table {
     pub(crate) fn add(&mut self, texts: Vec<Value>, style: &NumberStyle) {
         let (mut row, number) = (Value::Null, self.rows.len() + 1);
         for (Field { name, kind, .. }, found) in self.mapping.fields.iter().zip(texts) {
-            let mut one = |found: Value| match found.as_str().map(|text| (text, convert(text, *kind, style))) {
+            let mut one = |found: Value| match found
+                .as_str()
+                .map(|text| (text, convert(text, *kind, style)))
+            {
                 Some((text, Err(why))) => {
                     self.unconverted += 1;
-                    let problem = || format!("row {number}, {name}: {} {why}, so it is null", quote(&cut(text, 60)));
-                    self.report.problems.extend((self.unconverted <= PROBLEMS_TOLD).then(problem));
+                    let problem = || {
+                        format!(
+                            "row {number}, {name}: {} {why}, so it is null",
+                            quote(&cut(text, 60))
+                        )
+                    };
+                    self.report
+                        .problems
+                        .extend((self.unconverted <= PROBLEMS_TOLD).then(problem));
                     Value::Null
                 }
                 Some((_, Ok(value))) => value,
@@ -149,38 +166,84 @@ impl Table {
 
     /// What a model is told: never all of the values.
     pub(crate) fn summary(&self) -> String {
-        let Extraction { rows, complete, problems, .. } = &self.report;
-        let sample = |row: Option<&Value>| cut(&row.map(Value::to_string).unwrap_or_default(), 500).into_owned();
-        let last = if *rows > 1 { format!("; last: {}", sample(self.rows.last())) } else { String::new() };
+        let Extraction {
+            rows,
+            complete,
+            problems,
+            ..
+        } = &self.report;
+        let sample = |row: Option<&Value>| {
+            cut(&row.map(Value::to_string).unwrap_or_default(), 500).into_owned()
+        };
+        let last = if *rows > 1 {
+            format!("; last: {}", sample(self.rows.last()))
+        } else {
+            String::new()
+        };
         let more = if self.unconverted > PROBLEMS_TOLD {
             format!("; {} values in all are null that way", self.unconverted)
         } else {
             String::new()
         };
-        let (end, problems) = (if *complete { "the end was reached" } else { "the end was NOT reached" }, problems.iter());
+        let (end, problems) = (
+            if *complete {
+                "the end was reached"
+            } else {
+                "the end was NOT reached"
+            },
+            problems.iter(),
+        );
         let problems: String = problems.map(|problem| format!("; {problem}")).collect();
-        format!("copied {rows} rows, and {end}{problems}{more}. First: {}{last}", sample(self.rows.first()))
+        format!(
+            "copied {rows} rows, and {end}{problems}{more}. First: {}{last}",
+            sample(self.rows.first())
+        )
     }
 }
 
 /// Keeps the table. It replaces one that took the same rows from the same page.
 pub(crate) fn keep(tables: &mut Vec<Table>, table: Table) {
-    let names = |table: &Table| table.mapping.fields.iter().map(|field| field.name.clone()).collect::<Vec<_>>();
-    tables.retain(|old| old.mapping.into != table.mapping.into || (old.report.url != table.report.url && names(old) == names(&table)));
+    let names = |table: &Table| {
+        table
+            .mapping
+            .fields
+            .iter()
+            .map(|field| field.name.clone())
+            .collect::<Vec<_>>()
+    };
+    tables.retain(|old| {
+        old.mapping.into != table.mapping.into
+            || (old.report.url != table.report.url && names(old) == names(&table))
+    });
     tables.push(table);
 }
 
 /// The run's data: what the model wrote, with the copied rows in their places. Records of several pages make a list.
-pub(crate) fn assemble(written: Option<Value>, tables: &[Table], schema: Option<&Schema>) -> Option<Value> {
+pub(crate) fn assemble(
+    written: Option<Value>,
+    tables: &[Table],
+    schema: Option<&Schema>,
+) -> Option<Value> {
     let mut data = written.unwrap_or_default();
     for table in tables {
-        let (into, alike) = (&table.mapping.into, || tables.iter().filter(|other| other.mapping.into == table.mapping.into));
-        let alone = table.is_record() && alike().count() == 1 && !schema.is_some_and(|schema| schema.wants_list_at(into));
-        let rows =
-            if alone { table.rows.first().cloned().unwrap_or_default() } else { alike().flat_map(|part| part.rows.clone()).collect() };
+        let (into, alike) = (&table.mapping.into, || {
+            tables
+                .iter()
+                .filter(|other| other.mapping.into == table.mapping.into)
+        });
+        let alone = table.is_record()
+            && alike().count() == 1
+            && !schema.is_some_and(|schema| schema.wants_list_at(into));
+        let rows = if alone {
+            table.rows.first().cloned().unwrap_or_default()
+        } else {
+            alike().flat_map(|part| part.rows.clone()).collect()
+        };
         put(&mut data, into, rows);
     }
-    schema.into_iter().for_each(|schema| schema.omit_forbidden_nulls(&mut data));
+    schema
+        .into_iter()
+        .for_each(|schema| schema.omit_forbidden_nulls(&mut data));
     Some(data).filter(|data| !data.is_null())
 }
 
@@ -188,7 +251,8 @@ pub(crate) fn assemble(written: Option<Value>, tables: &[Table], schema: Option<
 mod tests {
     #[test]
     fn a_stored_table_keeps_every_field() {
-        let stored: serde_json::Value = serde_json::from_str(include_str!("../../tests/stored/table-1.json")).unwrap();
+        let stored: serde_json::Value =
+            serde_json::from_str(include_str!("../../tests/stored/table-1.json")).unwrap();
         let read: super::Table = serde_json::from_value(stored.clone()).unwrap();
         assert_eq!(serde_json::json!(read), stored);
     }

@@ -54,18 +54,36 @@ impl Reading {
     }
 
     pub(crate) fn text(&self) -> String {
-        self.parts.iter().map(|Part { source, place, text }| format!("--- {source}, {place} ---\n{text}")).collect::<Vec<_>>().join("\n\n")
+        self.parts
+            .iter()
+            .map(
+                |Part {
+                     source,
+                     place,
+                     text,
+                 }| format!("--- {source}, {place} ---\n{text}"),
+            )
+            .collect::<Vec<_>>()
+            .join("\n\n")
     }
 }
 
 /// Text in the encoding that it turns out to have. None if the bytes are not text.
 pub(crate) fn decode(bytes: &[u8]) -> Option<String> {
     let start = &bytes[..bytes.len().min(4096)];
-    let zeros = |parity| start.iter().skip(parity).step_by(2).filter(|byte| **byte == 0).count();
+    let zeros = |parity| {
+        start
+            .iter()
+            .skip(parity)
+            .step_by(2)
+            .filter(|byte| **byte == 0)
+            .count()
+    };
     let encoding = match (encoding_rs::Encoding::for_bom(bytes), zeros(0), zeros(1)) {
         (Some((marked, _)), ..) => marked,
         (_, 0, 0) => {
-            let mut detector = chardetng::EncodingDetector::new(chardetng::Iso2022JpDetection::Allow);
+            let mut detector =
+                chardetng::EncodingDetector::new(chardetng::Iso2022JpDetection::Allow);
             detector.feed(bytes, true);
             detector.guess(None, chardetng::Utf8Detection::Allow)
         }
@@ -78,19 +96,42 @@ pub(crate) fn decode(bytes: &[u8]) -> Option<String> {
 
 impl Document {
     pub(crate) fn add_text(&mut self, source: &str, text: &str) {
-        let leaves = passages::split(text, PAGE).into_iter().map(|text| Leaf { source: source.into(), text, pdf: None, scanned: false });
+        let leaves = passages::split(text, PAGE).into_iter().map(|text| Leaf {
+            source: source.into(),
+            text,
+            pdf: None,
+            scanned: false,
+        });
         self.pages.extend(leaves);
     }
 
     /// Adds a PDF or a text file, with `redact` applied to its text. The error is told to the model.
-    pub(crate) async fn add_file(&mut self, source: &str, bytes: Vec<u8>, redact: impl Fn(&str) -> String) -> Result<(), String> {
-        if !bytes[..bytes.len().min(1024)].windows(5).any(|start| start == b"%PDF-") {
-            self.add_text(source, &redact(&decode(&bytes).ok_or("it is neither a PDF nor text")?));
+    pub(crate) async fn add_file(
+        &mut self,
+        source: &str,
+        bytes: Vec<u8>,
+        redact: impl Fn(&str) -> String,
+    ) -> Result<(), String> {
+        if !bytes[..bytes.len().min(1024)]
+            .windows(5)
+            .any(|start| start == b"%PDF-")
+        {
+            self.add_text(
+                source,
+                &redact(&decode(&bytes).ok_or("it is neither a PDF nor text")?),
+            );
             return Ok(());
         }
         let bytes = Arc::new(bytes);
-        for (index, pdf::PageText { text, scanned }) in pdf::texts(bytes.clone()).await?.into_iter().enumerate() {
-            self.pages.push(Leaf { source: source.into(), text: redact(&text), pdf: Some((bytes.clone(), index)), scanned });
+        for (index, pdf::PageText { text, scanned }) in
+            pdf::texts(bytes.clone()).await?.into_iter().enumerate()
+        {
+            self.pages.push(Leaf {
+                source: source.into(),
+                text: redact(&text),
+                pdf: Some((bytes.clone(), index)),
+                scanned,
+            });
         }
         Ok(())
     }
@@ -106,7 +147,11 @@ impl Document {
             Some((_, index)) => format!("page {} (PDF page {})", at + 1, index + 1),
             None => format!("page {}", at + 1),
         };
-        Part { source: leaf.source.clone(), place, text: text.into() }
+        Part {
+            source: leaf.source.clone(),
+            place,
+            text: text.into(),
+        }
     }
 
     /// From page `number` on, as many pages as fit.
@@ -127,15 +172,34 @@ impl Document {
             room = room.saturating_sub(length);
             if let Some((bytes, index)) = leaf.pdf.clone().filter(|_| leaf.scanned) {
                 reading.picture = Some(pdf::picture(bytes, index).await?);
-                reading.parts.push(self.part(at, &format!("(a scanned page: this step's picture shows it)\n{}", leaf.text)));
+                reading.parts.push(self.part(
+                    at,
+                    &format!(
+                        "(a scanned page: this step's picture shows it)\n{}",
+                        leaf.text
+                    ),
+                ));
                 break;
             }
-            reading.parts.push(self.part(at, &cut(&leaf.text, LONGEST_PDF_PAGE)));
+            reading
+                .parts
+                .push(self.part(at, &cut(&leaf.text, LONGEST_PDF_PAGE)));
         }
         let last = first + reading.parts.len();
-        let pages = if last > first + 1 { format!("pages {} to {last}", first + 1) } else { format!("page {last}") };
-        let next = if last < count { format!("; page={} goes on", last + 1) } else { String::new() };
-        Ok(Reading { summary: format!("read {pages} of {count}{next}"), ..reading })
+        let pages = if last > first + 1 {
+            format!("pages {} to {last}", first + 1)
+        } else {
+            format!("page {last}")
+        };
+        let next = if last < count {
+            format!("; page={} goes on", last + 1)
+        } else {
+            String::new()
+        };
+        Ok(Reading {
+            summary: format!("read {pages} of {count}{next}"),
+            ..reading
+        })
     }
 
     /// The passages that match best, the best first. `batch` 2 gives the next best.
@@ -143,14 +207,40 @@ impl Document {
         let texts: Vec<_> = self.pages.iter().map(|leaf| leaf.text.as_str()).collect();
         let (found, each) = (best_passages(&texts, query), PAGE / passages::PASSAGE);
         let skipped = batch.saturating_sub(1).saturating_mul(each);
-        let parts: Vec<_> = found.iter().skip(skipped).take(each).map(|(at, text)| self.part(*at, text)).collect();
+        let parts: Vec<_> = found
+            .iter()
+            .skip(skipped)
+            .take(each)
+            .map(|(at, text)| self.part(*at, text))
+            .collect();
         let scans = self.pages.iter().filter(|leaf| leaf.scanned).count();
-        let unsearched = if scans > 0 { format!("; {scans} scanned pages cannot be searched, only read by number") } else { String::new() };
-        let summary = format!("{} passages in {} pages match {}{unsearched}", found.len(), self.pages.len(), quote(&cut(query, 100)));
+        let unsearched = if scans > 0 {
+            format!("; {scans} scanned pages cannot be searched, only read by number")
+        } else {
+            String::new()
+        };
+        let summary = format!(
+            "{} passages in {} pages match {}{unsearched}",
+            found.len(),
+            self.pages.len(),
+            quote(&cut(query, 100))
+        );
         if parts.is_empty() {
-            return Err(if found.is_empty() { summary } else { format!("{summary}, and none is left; leave page at 0") });
+            return Err(if found.is_empty() {
+                summary
+            } else {
+                format!("{summary}, and none is left; leave page at 0")
+            });
         }
-        Ok(Reading { summary: format!("{summary}; the best {} to {} were read", skipped + 1, skipped + parts.len()), parts, picture: None })
+        Ok(Reading {
+            summary: format!(
+                "{summary}; the best {} to {} were read",
+                skipped + 1,
+                skipped + parts.len()
+            ),
+            parts,
+            picture: None,
+        })
     }
 }
 
@@ -158,7 +248,10 @@ impl Document {
 mod tests {
     #[test]
     fn text_is_read_in_its_real_encoding() {
-        let (german, japanese) = ("Größe;Preis\nGemüsebrühe für zwölf Gäste;3 €\n", "名前,値段\nこれは日本語のテキストです,三百円\n");
+        let (german, japanese) = (
+            "Größe;Preis\nGemüsebrühe für zwölf Gäste;3 €\n",
+            "名前,値段\nこれは日本語のテキストです,三百円\n",
+        );
         let wide: Vec<_> = german.encode_utf16().flat_map(u16::to_le_bytes).collect();
         for (bytes, text) in [
             (encoding_rs::WINDOWS_1252.encode(german).0.to_vec(), german),

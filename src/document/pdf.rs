@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use hayro::hayro_interpret::font::{Glyph, GlyphRun};
 use hayro::hayro_interpret::hayro_cmap::BfString;
 use hayro::hayro_interpret::{
-    BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps, InterpreterCache, InterpreterSettings, SoftMask,
-    interpret_page,
+    BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps,
+    InterpreterCache, InterpreterSettings, SoftMask, interpret_page,
 };
 use hayro::hayro_syntax::{LoadPdfError, Pdf};
 use hayro::kurbo::{Affine, BezPath, Point, Rect, Vec2};
@@ -38,30 +38,53 @@ async fn with_pdf<T: Send + 'static>(
     let (sender, result) = tokio::sync::oneshot::channel();
     let open = move || match Pdf::new(bytes) {
         Ok(pdf) => work(&pdf),
-        Err(LoadPdfError::Decryption(_)) => Err("the PDF is encrypted, and needs a password".into()),
+        Err(LoadPdfError::Decryption(_)) => {
+            Err("the PDF is encrypted, and needs a password".into())
+        }
         Err(_) => Err(BROKEN.into()),
     };
-    std::thread::Builder::new().stack_size(STACK).spawn(move || drop(sender.send(open()))).map_err(|why| why.to_string())?;
+    std::thread::Builder::new()
+        .stack_size(STACK)
+        .spawn(move || drop(sender.send(open())))
+        .map_err(|why| why.to_string())?;
     let slow = |_| format!("the PDF took more than {} s to read", LONGEST.as_secs());
-    tokio::time::timeout(LONGEST, result).await.map_err(slow)?.unwrap_or(Err(BROKEN.into()))
+    tokio::time::timeout(LONGEST, result)
+        .await
+        .map_err(slow)?
+        .unwrap_or(Err(BROKEN.into()))
 }
 
 pub(super) async fn texts(bytes: Arc<Vec<u8>>) -> Result<Vec<PageText>, String> {
     with_pdf(bytes, |pdf| {
         let (pages, cache, began) = (pdf.pages(), InterpreterCache::new(), Instant::now());
         if !(1..=MOST_PAGES).contains(&pages.len()) {
-            return Err(format!("the PDF has {} pages; from 1 to {MOST_PAGES} can be read", pages.len()));
+            return Err(format!(
+                "the PDF has {} pages; from 1 to {MOST_PAGES} can be read",
+                pages.len()
+            ));
         }
-        let texts = pages.iter().take_while(|_| began.elapsed() < LONGEST * 2).map(|page| {
-            let (mut typist, everywhere) = (Typist::default(), Rect::new(-1e5, -1e5, 1e5, 1e5));
-            interpret_page(
-                page,
-                &mut Context::new(Affine::IDENTITY, everywhere, &cache, pdf.xref(), InterpreterSettings::default()),
-                &mut typist,
-            );
-            let known = typist.text.chars().filter(|c| !c.is_whitespace()).count();
-            PageText { scanned: (typist.drawn && known < FEW_CHARACTERS) || typist.unknown > known, text: typist.text }
-        });
+        let texts = pages
+            .iter()
+            .take_while(|_| began.elapsed() < LONGEST * 2)
+            .map(|page| {
+                let (mut typist, everywhere) = (Typist::default(), Rect::new(-1e5, -1e5, 1e5, 1e5));
+                interpret_page(
+                    page,
+                    &mut Context::new(
+                        Affine::IDENTITY,
+                        everywhere,
+                        &cache,
+                        pdf.xref(),
+                        InterpreterSettings::default(),
+                    ),
+                    &mut typist,
+                );
+                let known = typist.text.chars().filter(|c| !c.is_whitespace()).count();
+                PageText {
+                    scanned: (typist.drawn && known < FEW_CHARACTERS) || typist.unknown > known,
+                    text: typist.text,
+                }
+            });
         Ok(texts.collect())
     })
     .await
@@ -72,10 +95,27 @@ pub(super) async fn picture(bytes: Arc<Vec<u8>>, index: usize) -> Result<Vec<u8>
         let page = pdf.pages().get(index).ok_or(BROKEN)?;
         let (width, height) = page.render_dimensions();
         let scale = LONGER_SIDE / width.max(height);
-        let size = PixmapSettings { x_scale: scale, y_scale: scale, bg_color: WHITE };
-        let pixels = hayro::render(page, &RenderCache::new(), &InterpreterSettings::default(), &RenderSettings::default(), &size);
-        let rgb = pixels.data_as_u8_slice().chunks_exact(4).flat_map(|pixel| [pixel[0], pixel[1], pixel[2]]).collect();
-        let canvas = Canvas(image::RgbImage::from_raw(pixels.width().into(), pixels.height().into(), rgb).ok_or(BROKEN)?);
+        let size = PixmapSettings {
+            x_scale: scale,
+            y_scale: scale,
+            bg_color: WHITE,
+        };
+        let pixels = hayro::render(
+            page,
+            &RenderCache::new(),
+            &InterpreterSettings::default(),
+            &RenderSettings::default(),
+            &size,
+        );
+        let rgb = pixels
+            .data_as_u8_slice()
+            .chunks_exact(4)
+            .flat_map(|pixel| [pixel[0], pixel[1], pixel[2]])
+            .collect();
+        let canvas = Canvas(
+            image::RgbImage::from_raw(pixels.width().into(), pixels.height().into(), rgb)
+                .ok_or(BROKEN)?,
+        );
         canvas.jpeg().map_err(|why| why.to_string())
     })
     .await
@@ -99,21 +139,37 @@ impl Typist {
             Glyph::Outline(outline) => outline.advance_width(),
             Glyph::Type3(_) => None,
         };
-        let (start, em) = (place * Point::ZERO, place * Point::new(1000.0, 0.0) - place * Point::ZERO);
+        let (start, em) = (
+            place * Point::ZERO,
+            place * Point::new(1000.0, 0.0) - place * Point::ZERO,
+        );
         let in_ems = |gap: Vec2| (gap.dot(em) / em.hypot2(), gap.cross(em).abs() / em.hypot2());
-        let gap = match self.last.map(|(began, ended)| (in_ems(start - began), in_ems(start - ended))) {
+        let gap = match self
+            .last
+            .map(|(began, ended)| (in_ems(start - began), in_ems(start - ended)))
+        {
             // Filled and stroked, or overprinted for bold.
-            Some(((along, down), (width, _))) if along.abs() + down < 0.05 && width < -0.1 && !glyph_is_accent(&self.text) => return,
+            Some(((along, down), (width, _)))
+                if along.abs() + down < 0.05 && width < -0.1 && !glyph_is_accent(&self.text) =>
+            {
+                return;
+            }
             Some((_, (_, down))) if down > 1.9 => "\n\n",
             Some((_, (_, down))) if down > 0.6 => "\n",
             Some((_, (along, _))) if along > 1.5 => "  ",
-            Some((_, (along, _))) if (along > if advance.is_some() { 0.12 } else { 0.4 } || along < -1.5) && !self.text.ends_with(' ') => {
+            Some((_, (along, _)))
+                if (along > if advance.is_some() { 0.12 } else { 0.4 } || along < -1.5)
+                    && !self.text.ends_with(' ') =>
+            {
                 " "
             }
             _ => "",
         };
         self.text.push_str(gap);
-        self.last = Some((start, place * Point::new(advance.unwrap_or(500.0).into(), 0.0)));
+        self.last = Some((
+            start,
+            place * Point::new(advance.unwrap_or(500.0).into(), 0.0),
+        ));
         match glyph.as_unicode() {
             Some(BfString::Char(character)) => self.text.push(character),
             Some(BfString::String(characters)) => self.text.push_str(&characters),
@@ -129,7 +185,9 @@ fn glyph_is_accent(text: &str) -> bool {
 
 impl<'a> Device<'a> for Typist {
     fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, _: &DrawMode) {
-        run.glyphs().iter().for_each(|glyph| self.write(glyph, props.transform * glyph.transform()));
+        run.glyphs()
+            .iter()
+            .for_each(|glyph| self.write(glyph, props.transform * glyph.transform()));
     }
 
     fn draw_image(&mut self, _: Image<'a, '_>, _: ImageDrawProps<'a>) {

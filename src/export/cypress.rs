@@ -1,6 +1,9 @@
 //! Cypress in TypeScript. It runs inside one tab, with simulated input, so it can do the least.
 
-use super::{Framework, Handle, Line, Statements, escaped, handle, hosts, key_names, literal, path_pattern, typed};
+use super::{
+    Framework, Handle, Line, Statements, escaped, handle, hosts, key_names, literal, path_pattern,
+    typed,
+};
 use crate::action::{Action, Claim, Direction};
 use crate::page::Locator;
 
@@ -14,7 +17,9 @@ fn root(locator: &Locator) -> String {
         )
     };
     let document = locator.frames.iter().fold("cy.get(\"body\")".into(), enter);
-    hosts(locator).iter().fold(document, |outer, host| format!("{outer}.find({}).shadow()", literal(host)))
+    hosts(locator).iter().fold(document, |outer, host| {
+        format!("{outer}.find({}).shadow()", literal(host))
+    })
 }
 
 fn locate(locator: &Option<Locator>) -> Result<String, &'static str> {
@@ -26,30 +31,80 @@ fn locate(locator: &Option<Locator>) -> Result<String, &'static str> {
     Ok(match handle(locator)? {
         Handle::Css(selector) => format!("{root}.find({})", literal(&selector)),
         other => {
-            let (row, nth) = if let Handle::Role { row, nth } = other { (row, nth) } else { (None, None) };
-            let within = row.map(|(rows, text)| format!(".contains({}, {})", literal(rows), literal(text))).unwrap_or_default();
-            let kind = literal(if locator.tag.is_empty() { "*" } else { &locator.tag });
-            format!("{root}{within}.find({kind}).filter(named({name})){}", nth.map(|nth| format!(".eq({nth})")).unwrap_or_default())
+            let (row, nth) = if let Handle::Role { row, nth } = other {
+                (row, nth)
+            } else {
+                (None, None)
+            };
+            let within = row
+                .map(|(rows, text)| format!(".contains({}, {})", literal(rows), literal(text)))
+                .unwrap_or_default();
+            let kind = literal(if locator.tag.is_empty() {
+                "*"
+            } else {
+                &locator.tag
+            });
+            format!(
+                "{root}{within}.find({kind}).filter(named({name})){}",
+                nth.map(|nth| format!(".eq({nth})")).unwrap_or_default()
+            )
         }
     })
 }
 
 fn assertion(what: Claim, text: &str, line: &Line) -> Result<String, &'static str> {
     let (subject, wanted) = (|| locate(&line.step.target), literal(text));
-    Ok(match (what, text, line.step.target.as_ref().map_or("", |target| target.tag.as_str())) {
-        (Claim::Text | Claim::NoText, ..) if line.step.effect.framed => return Err("Cypress cannot search the text of every frame"),
-        (Claim::Text, ..) => format!("cy.contains({wanted}, {{ matchCase: false }}).should(\"exist\")"),
-        (Claim::NoText, ..) => format!("cy.contains({wanted}, {{ matchCase: false }}).should(\"not.exist\")"),
-        (Claim::Url, ..) => format!("cy.url().should(\"match\", new RegExp({}))", literal(&escaped(text))),
-        (Claim::Value, _, "input" | "textarea") => format!("{}.should(\"have.value\", {wanted})", subject()?),
-        (Claim::Value, _, tag) => {
-            format!("{}{}.should(\"contain.text\", {wanted})", subject()?, if tag == "select" { ".find(\"option:selected\")" } else { "" })
-        }
-        (_, "checked" | "enabled" | "disabled", _) => format!("{}.should(\"be.{text}\")", subject()?),
-        (_, "unchecked", _) => format!("{}.should(\"not.be.checked\")", subject()?),
-        (_, "collapsed", _) => format!("{}.should(\"have.attr\", \"aria-expanded\", \"false\")", subject()?),
-        (_, state, _) => format!("{}.should(\"have.attr\", {}, \"true\")", subject()?, literal(&format!("aria-{state}"))),
-    })
+    Ok(
+        match (
+            what,
+            text,
+            line.step
+                .target
+                .as_ref()
+                .map_or("", |target| target.tag.as_str()),
+        ) {
+            (Claim::Text | Claim::NoText, ..) if line.step.effect.framed => {
+                return Err("Cypress cannot search the text of every frame");
+            }
+            (Claim::Text, ..) => {
+                format!("cy.contains({wanted}, {{ matchCase: false }}).should(\"exist\")")
+            }
+            (Claim::NoText, ..) => {
+                format!("cy.contains({wanted}, {{ matchCase: false }}).should(\"not.exist\")")
+            }
+            (Claim::Url, ..) => format!(
+                "cy.url().should(\"match\", new RegExp({}))",
+                literal(&escaped(text))
+            ),
+            (Claim::Value, _, "input" | "textarea") => {
+                format!("{}.should(\"have.value\", {wanted})", subject()?)
+            }
+            (Claim::Value, _, tag) => {
+                format!(
+                    "{}{}.should(\"contain.text\", {wanted})",
+                    subject()?,
+                    if tag == "select" {
+                        ".find(\"option:selected\")"
+                    } else {
+                        ""
+                    }
+                )
+            }
+            (_, "checked" | "enabled" | "disabled", _) => {
+                format!("{}.should(\"be.{text}\")", subject()?)
+            }
+            (_, "unchecked", _) => format!("{}.should(\"not.be.checked\")", subject()?),
+            (_, "collapsed", _) => format!(
+                "{}.should(\"have.attr\", \"aria-expanded\", \"false\")",
+                subject()?
+            ),
+            (_, state, _) => format!(
+                "{}.should(\"have.attr\", {}, \"true\")",
+                subject()?,
+                literal(&format!("aria-{state}"))
+            ),
+        },
+    )
 }
 
 fn press(keys: &str) -> Result<String, &'static str> {
@@ -59,25 +114,46 @@ fn press(keys: &str) -> Result<String, &'static str> {
         "Control" => "{ctrl}".into(),
         "Escape" => "{esc}".into(),
         "Delete" => "{del}".into(),
-        name => format!("{{{}}}", name.strip_prefix("Arrow").map_or(name.to_lowercase(), |side| format!("{}Arrow", side.to_lowercase()))),
+        name => format!(
+            "{{{}}}",
+            name.strip_prefix("Arrow")
+                .map_or(name.to_lowercase(), |side| format!(
+                    "{}Arrow",
+                    side.to_lowercase()
+                ))
+        ),
     };
     match &key_names(keys)?[..] {
         [only] if only == "Tab" => Ok("cy.press(Cypress.Keyboard.Keys.TAB)".into()),
-        names if names.iter().any(|name| name == "Tab" || (name.len() > 1 && name.starts_with('F'))) => {
+        names
+            if names
+                .iter()
+                .any(|name| name == "Tab" || (name.len() > 1 && name.starts_with('F'))) =>
+        {
             Err("Cypress cannot press these keys")
         }
-        names => Ok(format!("cy.focused().type({})", literal(&names.iter().map(word).collect::<String>()))),
+        names => Ok(format!(
+            "cy.focused().type({})",
+            literal(&names.iter().map(word).collect::<String>())
+        )),
     }
 }
 
 fn act(line: &Line) -> Result<String, &'static str> {
     let (step, target) = (line.step, || locate(&line.step.target));
-    let tag = step.target.as_ref().map_or("", |target| target.tag.as_str());
+    let tag = step
+        .target
+        .as_ref()
+        .map_or("", |target| target.tag.as_str());
     let typing = |text| {
         format!(
             "type({}, {{ parseSpecialCharSequences: false{} }})",
             typed(text, step),
-            if step.secrets().count() > 0 { ", log: false" } else { "" }
+            if step.secrets().count() > 0 {
+                ", log: false"
+            } else {
+                ""
+            }
         )
     };
     Ok(match line.action {
@@ -87,7 +163,9 @@ fn act(line: &Line) -> Result<String, &'static str> {
         Action::RightClick { .. } => format!("{}.rightclick()", target()?),
         Action::Check { .. } if tag == "input" => format!("{}.check()", target()?),
         Action::Uncheck { .. } if tag == "input" => format!("{}.uncheck()", target()?),
-        Action::Check { .. } | Action::Uncheck { .. } => return Err("Cypress can check only an input"),
+        Action::Check { .. } | Action::Uncheck { .. } => {
+            return Err("Cypress can check only an input");
+        }
         Action::ClickAt { x, y } => format!(
             "cy.window().then((view) => cy.get(\"html\").click({x} + view.scrollX, {y} + view.scrollY, {{ scrollBehavior: false }}))"
         ),
@@ -95,26 +173,58 @@ fn act(line: &Line) -> Result<String, &'static str> {
         Action::Fill { text, .. } => format!("{}.clear().{}", target()?, typing(text)),
         Action::Type { text } => format!("cy.focused().{}", typing(text)),
         Action::Press { keys } => press(keys)?,
-        Action::Select { option, .. } if tag == "select" => format!("{}.select({})", target()?, literal(option)),
+        Action::Select { option, .. } if tag == "select" => {
+            format!("{}.select({})", target()?, literal(option))
+        }
         Action::Select { option, .. } => {
-            format!("{}.click(); cy.get(\"[role=option]\").filter(named({})).click()", target()?, literal(option))
+            format!(
+                "{}.click(); cy.get(\"[role=option]\").filter(named({})).click()",
+                target()?,
+                literal(option)
+            )
         }
-        Action::Upload { path, .. } if tag == "input" => format!("{}.selectFile({}, {{ force: true }})", target()?, literal(path)),
-        Action::Scroll { direction: end @ (Direction::Top | Direction::Bottom), mark: None } => {
-            format!("cy.scrollTo(\"{}\", {{ ensureScrollable: false }})", if *end == Direction::Top { "top" } else { "bottom" })
+        Action::Upload { path, .. } if tag == "input" => format!(
+            "{}.selectFile({}, {{ force: true }})",
+            target()?,
+            literal(path)
+        ),
+        Action::Scroll {
+            direction: end @ (Direction::Top | Direction::Bottom),
+            mark: None,
+        } => {
+            format!(
+                "cy.scrollTo(\"{}\", {{ ensureScrollable: false }})",
+                if *end == Direction::Top {
+                    "top"
+                } else {
+                    "bottom"
+                }
+            )
         }
-        Action::Scroll { direction, mark: None } => {
-            format!("cy.window().invoke(\"scrollBy\", {}, {})", direction.distance().0, direction.distance().1)
+        Action::Scroll {
+            direction,
+            mark: None,
+        } => {
+            format!(
+                "cy.window().invoke(\"scrollBy\", {}, {})",
+                direction.distance().0,
+                direction.distance().1
+            )
         }
         Action::Scroll { .. } => format!("{}.scrollIntoView()", target()?),
-        Action::Find { text } | Action::Wait { text: Some(text), .. } => assertion(Claim::Text, text, line)?,
+        Action::Find { text }
+        | Action::Wait {
+            text: Some(text), ..
+        } => assertion(Claim::Text, text, line)?,
         Action::Navigate { url } => format!("cy.visit({})", literal(url)),
         Action::Back => "cy.go(\"back\")".into(),
         Action::Forward => "cy.go(\"forward\")".into(),
         Action::Reload => "cy.reload()".into(),
         Action::Capture { .. } => format!("{}.screenshot()", target().unwrap_or("cy".into())),
         Action::Expect { what, text, .. } => assertion(*what, text, line)?,
-        Action::Hover { .. } | Action::Drag { .. } => return Err("Cypress has no real pointer to hover or drag with"),
+        Action::Hover { .. } | Action::Drag { .. } => {
+            return Err("Cypress has no real pointer to hover or drag with");
+        }
         _ => return Err("Cypress has no such action"),
     })
 }
@@ -131,13 +241,29 @@ impl Framework for Cypress {
     fn statements(&self, line: &Line) -> Statements {
         let (effect, mut written) = (&line.step.effect, Vec::new());
         written.extend(line.answer.map(|answer| match answer {
-            (true, Some(text)) => format!("cy.window().then((view) => void cy.stub(view, \"prompt\").returns({}))", literal(text)),
-            (accept, _) => format!("cy.then(() => void cy.once(\"window:confirm\", () => {accept}))"),
+            (true, Some(text)) => format!(
+                "cy.window().then((view) => void cy.stub(view, \"prompt\").returns({}))",
+                literal(text)
+            ),
+            (accept, _) => {
+                format!("cy.then(() => void cy.once(\"window:confirm\", () => {accept}))")
+            }
         }));
         written.push(act(line)?);
-        written
-            .extend((!effect.path.is_empty()).then(|| format!("cy.url().should(\"match\", new RegExp({}))", path_pattern(&effect.path))));
-        written.extend(effect.steady_text().and_then(|text| assertion(Claim::Text, text, line).ok()));
-        Ok(written.into_iter().map(|statement| statement + ";").collect())
+        written.extend((!effect.path.is_empty()).then(|| {
+            format!(
+                "cy.url().should(\"match\", new RegExp({}))",
+                path_pattern(&effect.path)
+            )
+        }));
+        written.extend(
+            effect
+                .steady_text()
+                .and_then(|text| assertion(Claim::Text, text, line).ok()),
+        );
+        Ok(written
+            .into_iter()
+            .map(|statement| statement + ";")
+            .collect())
     }
 }

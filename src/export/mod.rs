@@ -35,7 +35,11 @@ impl FromStr for Format {
             "cypress" => Self::Cypress,
             "selenium" => Self::Selenium,
             "json" => Self::Json,
-            _ => return Err(Error::Input("choose playwright, playwright-python, cypress, selenium or json".into())),
+            _ => {
+                return Err(Error::Input(
+                    "choose playwright, playwright-python, cypress, selenium or json".into(),
+                ));
+            }
         })
     }
 }
@@ -60,16 +64,35 @@ trait Framework {
 
 /// A string literal, in TypeScript and in Python alike.
 fn literal(text: &str) -> String {
-    let unseen = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}');
-    quote(text).chars().map(|c| if unseen(c) { format!("\\u{:04x}", c as u32) } else { c.into() }).collect()
+    let unseen = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
+    };
+    quote(text)
+        .chars()
+        .map(|c| {
+            if unseen(c) {
+                format!("\\u{:04x}", c as u32)
+            } else {
+                c.into()
+            }
+        })
+        .collect()
 }
 
 /// An expression for a text to be typed, with its secrets taken from the environment.
 fn typed(text: &str, step: &Step) -> String {
     let (mut parts, mut rest) = (Vec::new(), text);
     for name in step.secrets() {
-        let Some((before, after)) = rest.split_once(&format!("${{{name}}}")) else { continue };
-        parts.extend((!before.is_empty()).then(|| literal(before)).into_iter().chain([format!("secret({})", literal(name))]));
+        let Some((before, after)) = rest.split_once(&format!("${{{name}}}")) else {
+            continue;
+        };
+        parts.extend(
+            (!before.is_empty())
+                .then(|| literal(before))
+                .into_iter()
+                .chain([format!("secret({})", literal(name))]),
+        );
         rest = after;
     }
     parts.extend((!rest.is_empty() || parts.is_empty()).then(|| literal(rest)));
@@ -77,19 +100,40 @@ fn typed(text: &str, step: &Step) -> String {
 }
 
 fn escaped(text: &str) -> String {
-    text.chars().map(|c| if r"\^$.|?*+()[]{}".contains(c) { format!("\\{c}") } else { c.into() }).collect()
+    text.chars()
+        .map(|c| {
+            if r"\^$.|?*+()[]{}".contains(c) {
+                format!("\\{c}")
+            } else {
+                c.into()
+            }
+        })
+        .collect()
 }
 
 /// A pattern for an address with this path, whatever ids it has.
 fn path_pattern(path: &str) -> String {
     let varies = |part: &str| Signs::varies(part) || part.contains(|c: char| !c.is_ascii_graphic());
-    let parts: Vec<_> =
-        path.trim_end_matches('/').split('/').map(|part| if varies(part) { "[^/]+".into() } else { escaped(part) }).collect();
+    let parts: Vec<_> = path
+        .trim_end_matches('/')
+        .split('/')
+        .map(|part| {
+            if varies(part) {
+                "[^/]+".into()
+            } else {
+                escaped(part)
+            }
+        })
+        .collect();
     literal(&format!("//[^/]*{}/?([?#]|$)", parts.join("/")))
 }
 
 fn key_names(keys: &str) -> Result<Vec<String>, &'static str> {
-    Ok(Key::chord(keys).map_err(|_| "it names no key")?.into_iter().map(|key| key.key).collect())
+    Ok(Key::chord(keys)
+        .map_err(|_| "it names no key")?
+        .into_iter()
+        .map(|key| key.key)
+        .collect())
 }
 
 /// How a tester would name a control, from the best way to the last resort.
@@ -104,17 +148,38 @@ enum Handle<'a> {
 }
 
 fn handle(locator: &Locator) -> Result<Handle<'_>, &'static str> {
-    let Locator { traits, twins, row, row_selector, test_selector, .. } = locator;
-    let row = Some((row_selector.as_str(), row.as_str())).filter(|_| !row_selector.is_empty() && *twins > 0);
+    let Locator {
+        traits,
+        twins,
+        row,
+        row_selector,
+        test_selector,
+        ..
+    } = locator;
+    let row = Some((row_selector.as_str(), row.as_str()))
+        .filter(|_| !row_selector.is_empty() && *twins > 0);
     Ok(match () {
-        () if !locator.patch.is_empty() => return Err("its control is only drawn, and is found by its picture"),
+        () if !locator.patch.is_empty() => {
+            return Err("its control is only drawn, and is found by its picture");
+        }
         () if locator.closed => return Err("its control is in a closed shadow root"),
-        () if locator.accessible && *twins == 0 && locator.tag == "input" && (traits.label == traits.name || locator.role == "file") => {
+        () if locator.accessible
+            && *twins == 0
+            && locator.tag == "input"
+            && (traits.label == traits.name || locator.role == "file") =>
+        {
             Handle::Label
         }
-        () if locator.accessible && (*twins == 0 || row.is_some()) => Handle::Role { row, nth: None },
-        () if !test_selector.is_empty() => Handle::Css(format!("[{test_selector}={}]", quote(&traits.test_id))),
-        () if locator.accessible || locator.path.is_empty() => Handle::Role { row: None, nth: Some(locator.nth).filter(|_| *twins > 0) },
+        () if locator.accessible && (*twins == 0 || row.is_some()) => {
+            Handle::Role { row, nth: None }
+        }
+        () if !test_selector.is_empty() => {
+            Handle::Css(format!("[{test_selector}={}]", quote(&traits.test_id)))
+        }
+        () if locator.accessible || locator.path.is_empty() => Handle::Role {
+            row: None,
+            nth: Some(locator.nth).filter(|_| *twins > 0),
+        },
         () => Handle::Css(locator.path.last().cloned().unwrap_or_default()),
     })
 }
@@ -126,13 +191,17 @@ fn hosts(locator: &Locator) -> &[String] {
 
 fn statements(framework: &dyn Framework, line: &Line) -> Statements {
     match line.action {
-        _ if line.step.one_time => Err("it types a one-time code, which has to be worked out from its seed"),
+        _ if line.step.one_time => {
+            Err("it types a one-time code, which has to be worked out from its seed")
+        }
         Action::Extract(_) => Err("browse-url itself copies the rows; use `browse-url replay`"),
         Action::Dialog { .. } if line.step.effect.dialog => Err("it leads to a second dialog"),
         Action::AskVideo { .. } => Err("it needs a model"),
         // A reading leaves the page alone, and a dialog is answered by the step that opens it.
         Action::Read { .. } | Action::Zoom { .. } | Action::Dialog { .. } => Ok(Vec::new()),
-        Action::Wait { text, .. } if text.as_ref().is_none_or(|text| text.trim().is_empty()) => Ok(Vec::new()),
+        Action::Wait { text, .. } if text.as_ref().is_none_or(|text| text.trim().is_empty()) => {
+            Ok(Vec::new())
+        }
         _ => framework.statements(line),
     }
 }
@@ -143,7 +212,9 @@ impl Format {
         match self {
             Self::Playwright => (run.into(), "spec.ts"),
             Self::Cypress => (run.into(), "cy.ts"),
-            Self::PlaywrightPython | Self::Selenium => (format!("test_{}", run.replace('-', "_")), "py"),
+            Self::PlaywrightPython | Self::Selenium => {
+                (format!("test_{}", run.replace('-', "_")), "py")
+            }
             Self::Json => (run.into(), "json"),
         }
     }
@@ -156,28 +227,67 @@ impl Format {
             Self::Cypress => &cypress::Cypress,
             Self::Selenium => &selenium::Selenium,
         };
-        let (comment, indent) = if framework.is_python() { ("#", "    ") } else { ("//", "  ") };
-        let remark =
-            |words: &str| format!("{comment} {}", cut(&one_line(words), 300).replace(|c| ('\u{202a}'..='\u{202e}').contains(&c), ""));
-        let (steps, mut summary, mut body) =
-            (recording.resolved()?, vec![remark(&format!("Task: {}", recording.task)), comment.into()], String::new());
+        let (comment, indent) = if framework.is_python() {
+            ("#", "    ")
+        } else {
+            ("//", "  ")
+        };
+        let remark = |words: &str| {
+            format!(
+                "{comment} {}",
+                cut(&one_line(words), 300).replace(|c| ('\u{202a}'..='\u{202e}').contains(&c), "")
+            )
+        };
+        let (steps, mut summary, mut body) = (
+            recording.resolved()?,
+            vec![remark(&format!("Task: {}", recording.task)), comment.into()],
+            String::new(),
+        );
         for (at, (action, step)) in steps.iter().enumerate() {
             let answer = match steps.get(at + 1) {
                 Some((Action::Dialog { accept, text }, _)) => Some((*accept, text.as_deref())),
                 _ => None,
             };
             summary.push(remark(&format!("{}. {}", at + 1, step.words(action))));
-            let written = statements(framework, &Line { action, step, answer }).unwrap_or_else(|why| {
-                let why = literal(&format!("Step {} cannot be done by this script: {why}", at + 1));
-                vec![if framework.is_python() { format!("raise NotImplementedError({why})") } else { format!("unsupported({why});") }]
+            let written = statements(
+                framework,
+                &Line {
+                    action,
+                    step,
+                    answer,
+                },
+            )
+            .unwrap_or_else(|why| {
+                let why = literal(&format!(
+                    "Step {} cannot be done by this script: {why}",
+                    at + 1
+                ));
+                vec![if framework.is_python() {
+                    format!("raise NotImplementedError({why})")
+                } else {
+                    format!("unsupported({why});")
+                }]
             });
-            body.extend(written.iter().map(|statement| format!("\n{indent}{statement}")));
+            body.extend(
+                written
+                    .iter()
+                    .map(|statement| format!("\n{indent}{statement}")),
+            );
         }
-        let (title, url) = (literal(&cut(&one_line(&recording.task), 100)), literal(&recording.start_url));
+        let (title, url) = (
+            literal(&cut(&one_line(&recording.task), 100)),
+            literal(&recording.start_url),
+        );
         let values = json!({ "summary": summary.join("\n"), "title": title, "url": url, "steps": body.trim_start_matches('\n') });
         // A tag's line leaves nothing behind. The values are code already, so the template's name asks for no escaping.
         let template = framework.template().replace("%}\n", "%}");
-        let script = minijinja::Environment::new().render_named_str("script", &template, minijinja::value::Serde(values));
-        script.map(|script| script.trim_end().to_owned() + "\n").map_err(|why| Error::Input(format!("the script cannot be written: {why}")))
+        let script = minijinja::Environment::new().render_named_str(
+            "script",
+            &template,
+            minijinja::value::Serde(values),
+        );
+        script
+            .map(|script| script.trim_end().to_owned() + "\n")
+            .map_err(|why| Error::Input(format!("the script cannot be written: {why}")))
     }
 }

@@ -47,8 +47,11 @@ impl Job {
 
     /// A client may lower the limit, and never raise it.
     pub(crate) fn within_steps(mut self, steps: Option<u64>) -> Self {
-        self.settings.max_steps =
-            steps.and_then(|steps| u32::try_from(steps).ok()).map_or(self.settings.max_steps, |steps| steps.min(self.settings.max_steps));
+        self.settings.max_steps = steps
+            .and_then(|steps| u32::try_from(steps).ok())
+            .map_or(self.settings.max_steps, |steps| {
+                steps.min(self.settings.max_steps)
+            });
         self
     }
 
@@ -60,7 +63,12 @@ impl Job {
 
     /// Whoever chooses the start URL must not thereby choose where a secret goes.
     fn check_hosts_of_secrets(&self) -> Result<()> {
-        match self.limits.secrets.iter().position(|(_, declared)| !declared.contains('@')) {
+        match self
+            .limits
+            .secrets
+            .iter()
+            .position(|(_, declared)| !declared.contains('@'))
+        {
             Some(at) => Err(Error::Input(format!(
                 "secret number {} needs its host here, since the start URL is not yours to fix: write NAME@HOST",
                 at + 1
@@ -70,53 +78,101 @@ impl Job {
     }
 
     pub(crate) fn check_for_clients(&self) -> Result<()> {
-        self.check_hosts_of_secrets().and_then(|()| self.check_options())
+        self.check_hosts_of_secrets()
+            .and_then(|()| self.check_options())
     }
 
     /// Those that do not depend on the task.
     pub(crate) fn check_options(&self) -> Result<()> {
         self.browser.check()?;
-        self.schema.as_ref().map(crate::data::Schema::new).transpose()?;
+        self.schema
+            .as_ref()
+            .map(crate::data::Schema::new)
+            .transpose()?;
         Files::new(&self.allowed_files, &self.download_dir).map(drop)
     }
 
     /// What would keep it from starting, as far as that is known without a browser. The `limits` are alike for one site.
-    pub(crate) async fn check_start(&self, recording: Option<&Recording>, limits: bool) -> Result<()> {
+    pub(crate) async fn check_start(
+        &self,
+        recording: Option<&Recording>,
+        limits: bool,
+    ) -> Result<()> {
         recording.map_or_else(|| self.check_task(), |_| Ok(()))?;
         if limits {
-            let policy = Policy::new(&self.limits, &crate::address::start(&self.start_url)?, &self.browser, &Env::load()?).await?;
-            recording.map(|recording| Replay::new(recording.clone(), [])?.check(&policy.secrets, self.model.is_some())).transpose()?;
+            let policy = Policy::new(
+                &self.limits,
+                &crate::address::start(&self.start_url)?,
+                &self.browser,
+                &Env::load()?,
+            )
+            .await?;
+            recording
+                .map(|recording| {
+                    Replay::new(recording.clone(), [])?.check(&policy.secrets, self.model.is_some())
+                })
+                .transpose()?;
         }
         Ok(())
     }
 
     /// The job as a batch's: its models are started once, and those like it share them, a browser and the quota.
-    pub(crate) async fn shared(mut self, quota: Arc<Quota>, longest: Duration, replays: bool) -> Result<(Self, Vec<LocalServer>)> {
+    pub(crate) async fn shared(
+        mut self,
+        quota: Arc<Quota>,
+        longest: Duration,
+        replays: bool,
+    ) -> Result<(Self, Vec<LocalServer>)> {
         if self.browser.user_data_dir.is_some() {
-            return Err(Error::Input("a --user-data-dir serves one task at a time: use --profile".into()));
+            return Err(Error::Input(
+                "a --user-data-dir serves one task at a time: use --profile".into(),
+            ));
         }
-        let (prompts, mut servers) = (Arc::new(Prompts::load(self.prompts.as_deref())?), Vec::new());
+        let (prompts, mut servers) = (
+            Arc::new(Prompts::load(self.prompts.as_deref())?),
+            Vec::new(),
+        );
         if !replays || self.model.is_some() {
             let ((planner, web), started) = self.askers(&Env::load()?, prompts).await?;
-            (self.planner_model, self.model, servers) =
-                (Some(Source::Own(planner.client.model)), Some(Source::Own(web.client.model)), started);
+            (self.planner_model, self.model, servers) = (
+                Some(Source::Own(planner.client.model)),
+                Some(Source::Own(web.client.model)),
+                started,
+            );
         }
-        (self.browser.host, self.quota, self.timeout) = (Some(Arc::default()), Some(quota), self.timeout.or(Some(longest)));
+        (self.browser.host, self.quota, self.timeout) = (
+            Some(Arc::default()),
+            Some(quota),
+            self.timeout.or(Some(longest)),
+        );
         Ok((self, servers))
     }
 
     /// A browser with no agents, at the start URL or at the page where it was `last`.
-    pub(crate) async fn open_session(mut self, login: PathBuf, last: Option<&str>) -> Result<(Visit, Page)> {
+    pub(crate) async fn open_session(
+        mut self,
+        login: PathBuf,
+        last: Option<&str>,
+    ) -> Result<(Visit, Page)> {
         self.report_to_journal();
-        (self.browser.session, self.browser.kept_login) = (true, self.browser.can_keep_logins().then_some(login));
+        (self.browser.session, self.browser.kept_login) =
+            (true, self.browser.can_keep_logins().then_some(login));
         let mut held = Held::default();
         let opened = self.open(&mut held, last).await.map(drop);
         match (opened, held.visit, held.page) {
             (Ok(()), Some(visit), Some(page)) => Ok((visit, page)),
             (opened, visit, _) => {
                 futures_util::future::OptionFuture::from(visit.map(Visit::close)).await;
-                futures_util::future::OptionFuture::from(self.extras.journal.as_ref().map(|journal| journal.abandon())).await;
-                Err(opened.err().unwrap_or(Error::Browser("the browser did not open".into())))
+                futures_util::future::OptionFuture::from(
+                    self.extras
+                        .journal
+                        .as_ref()
+                        .map(|journal| journal.abandon()),
+                )
+                .await;
+                Err(opened
+                    .err()
+                    .unwrap_or(Error::Browser("the browser did not open".into())))
             }
         }
     }

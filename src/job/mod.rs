@@ -83,7 +83,11 @@ impl Job {
             model: None,
             planner_model: None,
             base_url: None,
-            settings: Settings { max_steps: 30, token_budget: None, screenshots: true },
+            settings: Settings {
+                max_steps: 30,
+                token_budget: None,
+                screenshots: true,
+            },
             schema: None,
             rules: Rules::default(),
             timeout: None,
@@ -102,27 +106,42 @@ impl Job {
 
     /// The model, as `PROVIDER/NAME`. Without one, the provider whose key is in the environment is used.
     pub fn model(self, name: impl Into<String>) -> Self {
-        Self { model: Some(Source::Named(name.into())), ..self }
+        Self {
+            model: Some(Source::Named(name.into())),
+            ..self
+        }
     }
 
     /// Another model for the planner.
     pub fn planner_model(self, name: impl Into<String>) -> Self {
-        Self { planner_model: Some(Source::Named(name.into())), ..self }
+        Self {
+            planner_model: Some(Source::Named(name.into())),
+            ..self
+        }
     }
 
     /// A model of your own.
     pub fn custom_model(self, model: Arc<dyn Model>) -> Self {
-        Self { model: Some(Source::Own(model)), ..self }
+        Self {
+            model: Some(Source::Own(model)),
+            ..self
+        }
     }
 
     /// A model of your own for the planner.
     pub fn custom_planner_model(self, model: Arc<dyn Model>) -> Self {
-        Self { planner_model: Some(Source::Own(model)), ..self }
+        Self {
+            planner_model: Some(Source::Own(model)),
+            ..self
+        }
     }
 
     /// The server of the model, and of a planner's model from the same provider.
     pub fn base_url(self, url: impl Into<String>) -> Self {
-        Self { base_url: Some(url.into()), ..self }
+        Self {
+            base_url: Some(url.into()),
+            ..self
+        }
     }
 
     /// The most decisions that the web agent may make.
@@ -139,7 +158,10 @@ impl Job {
 
     /// The longest that the whole run may take.
     pub fn timeout(self, time: Duration) -> Self {
-        Self { timeout: Some(time), ..self }
+        Self {
+            timeout: Some(time),
+            ..self
+        }
     }
 
     /// With false, the models get the listing alone.
@@ -200,17 +222,26 @@ impl Job {
 
     /// The folder for downloads, which is made when the first one arrives.
     pub fn download_dir(self, folder: impl Into<PathBuf>) -> Self {
-        Self { download_dir: folder.into(), ..self }
+        Self {
+            download_dir: folder.into(),
+            ..self
+        }
     }
 
     /// A folder whose files replace the built-in prompts of the same names.
     pub fn prompts(self, folder: impl Into<PathBuf>) -> Self {
-        Self { prompts: Some(folder.into()), ..self }
+        Self {
+            prompts: Some(folder.into()),
+            ..self
+        }
     }
 
     /// A JSON Schema that the outcome's `data` must fit. A run whose data never does ends as [`CheckFailed`](crate::Status::CheckFailed).
     pub fn schema(self, schema: serde_json::Value) -> Self {
-        Self { schema: Some(schema), ..self }
+        Self {
+            schema: Some(schema),
+            ..self
+        }
     }
 
     /// The same, for the schema of a type. [`Outcome::data_as`] then gives the data as that type.
@@ -230,7 +261,9 @@ impl Job {
     where
         F: Future<Output = Result<(), String>> + Send + 'static,
     {
-        self.rules.guards.push(Arc::new(move |answer| Box::pin(check(answer))));
+        self.rules
+            .guards
+            .push(Arc::new(move |answer| Box::pin(check(answer))));
         self
     }
 
@@ -247,7 +280,12 @@ impl Job {
         F: Future<Output = Result<String, String>> + Send + 'static,
     {
         let (name, description) = (name.into(), description.into());
-        self.rules.actions.push(Custom { name, description, schema, handler: Arc::new(move |call| Box::pin(handler(call))) });
+        self.rules.actions.push(Custom {
+            name,
+            description,
+            schema,
+            handler: Arc::new(move |call| Box::pin(handler(call))),
+        });
         self
     }
 

@@ -46,7 +46,9 @@ impl Job {
     /// # Errors
     /// Only if the run could not start, before any model was asked. A later failure is an outcome, with what was found.
     pub async fn run(mut self) -> Result<Outcome> {
-        let own = (self.record && self.extras.journal.is_none()).then(|| Journal::start(true, Vec::new())).transpose()?;
+        let own = (self.record && self.extras.journal.is_none())
+            .then(|| Journal::start(true, Vec::new()))
+            .transpose()?;
         self.extras.journal = self.extras.journal.take().or(own);
         self.report_to_journal();
         self.browser.kept_login = self
@@ -56,20 +58,29 @@ impl Job {
             .filter(|_| self.browser.can_keep_logins() && self.extras.replay.is_none())
             .and_then(Journal::login_file);
         let mut held = Held::default();
-        let outcome = self.run_in(&mut held).await.map(|outcome| self.with_login_command(outcome));
+        let outcome = self
+            .run_in(&mut held)
+            .await
+            .map(|outcome| self.with_login_command(outcome));
         if let Some(visit) = held.visit {
             visit.close().await;
         }
         match (&self.extras.journal, outcome) {
             (None, outcome) => outcome,
             (Some(journal), Ok(outcome)) => {
-                let outcome = Outcome { run_id: journal.id.clone(), ..outcome };
+                let outcome = Outcome {
+                    run_id: journal.id.clone(),
+                    ..outcome
+                };
                 journal
                     .finish(&outcome)
                     .await
                     .err()
                     .into_iter()
-                    .for_each(|why| self.reporter.notice(format!("the end of the run was not recorded: {why}")));
+                    .for_each(|why| {
+                        self.reporter
+                            .notice(format!("the end of the run was not recorded: {why}"))
+                    });
                 Ok(outcome)
             }
             (Some(journal), Err(error)) => {
@@ -77,7 +88,12 @@ impl Job {
                 if journal.resumed || matches!(error, Error::Missing(_)) {
                     journal.abandon().await;
                 } else {
-                    let _ = journal.finish(&Outcome { run_id: journal.id.clone(), ..Outcome::failed(&error) }).await;
+                    let _ = journal
+                        .finish(&Outcome {
+                            run_id: journal.id.clone(),
+                            ..Outcome::failed(&error)
+                        })
+                        .await;
                 }
                 Err(error)
             }
@@ -92,7 +108,9 @@ impl Job {
         let mut held = Held::default();
         let ask = async {
             let Ready { page, askers, .. } = self.open(&mut held, None).await?;
-            crate::agent::ask_video(page, &mut askers.ok_or_else(no_model)?.1, self.task.trim()).await?.map_err(Error::Input)
+            crate::agent::ask_video(page, &mut askers.ok_or_else(no_model)?.1, self.task.trim())
+                .await?
+                .map_err(Error::Input)
         };
         let answer = tokio::select! {
             Ending(_, why) = self.stopped() => Err(Error::Input(why)),
@@ -105,40 +123,91 @@ impl Job {
     }
 
     pub(super) fn report_to_journal(&mut self) {
-        self.reporter.record = self.extras.journal.clone().map(|journal| Arc::new(journal) as _);
+        self.reporter.record = self
+            .extras
+            .journal
+            .clone()
+            .map(|journal| Arc::new(journal) as _);
     }
 
     fn with_login_command(&self, mut outcome: Outcome) -> Outcome {
-        if let Some(problem) = outcome.error.as_mut().filter(|_| outcome.status == Status::NeedsLogin) {
-            let page = outcome.final_url.as_deref().unwrap_or_default().split(['?', '#']).next().unwrap_or_default();
+        if let Some(problem) = outcome
+            .error
+            .as_mut()
+            .filter(|_| outcome.status == Status::NeedsLogin)
+        {
+            let page = outcome
+                .final_url
+                .as_deref()
+                .unwrap_or_default()
+                .split(['?', '#'])
+                .next()
+                .unwrap_or_default();
             let (flag, place) = match &self.browser {
-                BrowserOptions { user_data_dir: Some(folder), .. } => ("--user-data-dir", folder.to_string_lossy()),
-                BrowserOptions { profile: None, cookies: Some(file), .. } => ("--cookies", file.to_string_lossy()),
-                BrowserOptions { profile, .. } => ("--profile", profile.as_deref().unwrap_or("default").into()),
+                BrowserOptions {
+                    user_data_dir: Some(folder),
+                    ..
+                } => ("--user-data-dir", folder.to_string_lossy()),
+                BrowserOptions {
+                    profile: None,
+                    cookies: Some(file),
+                    ..
+                } => ("--cookies", file.to_string_lossy()),
+                BrowserOptions { profile, .. } => {
+                    ("--profile", profile.as_deref().unwrap_or("default").into())
+                }
             };
-            let [login, again] = [&["browse-url", "login", page, flag, &place][..], &[flag, &place]]
-                .map(|words| shlex::try_join(words.iter().copied()).unwrap_or_default());
-            problem.message = format!("{}. Sign in with `{login}`, then run the task with {again}", problem.message.trim_end_matches('.'));
+            let [login, again] = [
+                &["browse-url", "login", page, flag, &place][..],
+                &[flag, &place],
+            ]
+            .map(|words| shlex::try_join(words.iter().copied()).unwrap_or_default());
+            problem.message = format!(
+                "{}. Sign in with `{login}`, then run the task with {again}",
+                problem.message.trim_end_matches('.')
+            );
         }
         outcome
     }
 
     async fn run_in(&self, held: &mut Held) -> Result<Outcome> {
         let mut stopped = std::pin::pin!(self.stopped());
-        let Ready { visit, page, askers, rules, resumption } = tokio::select! {
+        let Ready {
+            visit,
+            page,
+            askers,
+            rules,
+            resumption,
+        } = tokio::select! {
             biased;
             Ending(status, why) = &mut stopped => return Ok(Outcome::unstarted(status, &status.name(), why)),
             ready = self.open(held, None) => ready?,
         };
         if let Some(replay) = &self.extras.replay {
-            let mut player = Player { visit, page, askers, settings: self.settings, rules, found: Default::default() };
+            let mut player = Player {
+                visit,
+                page,
+                askers,
+                settings: self.settings,
+                rules,
+                found: Default::default(),
+            };
             let ending = unless(stopped, player.run(replay)).await;
             player.page.collect_downloads();
             return Ok(player.outcome(ending));
         }
-        let mut agent = Agent::new(visit, page, askers.ok_or_else(no_model)?, self.task.trim(), self.settings, rules);
+        let mut agent = Agent::new(
+            visit,
+            page,
+            askers.ok_or_else(no_model)?,
+            self.task.trim(),
+            self.settings,
+            rules,
+        );
         agent.oversight = self.extras.oversight.clone();
-        resumption.into_iter().for_each(|resumption| agent.resume(resumption, self.extras.answer.as_deref()));
+        resumption
+            .into_iter()
+            .for_each(|resumption| agent.resume(resumption, self.extras.answer.as_deref()));
         let ending = unless(stopped, agent.run()).await;
         agent.page.collect_downloads();
         Ok(agent.outcome(ending))
@@ -148,7 +217,13 @@ impl Job {
         let time = self.timeout.unwrap_or(Duration::MAX);
         match tokio::time::timeout(time, self.cancel.cancelled()).await {
             Ok(()) => Ending(Status::Interrupted, "the run was interrupted".into()),
-            Err(_) => Ending(Status::OutOfBudget, format!("the time of {} s ran out; raise --timeout to go further", time.as_secs_f64())),
+            Err(_) => Ending(
+                Status::OutOfBudget,
+                format!(
+                    "the time of {} s ran out; raise --timeout to go further",
+                    time.as_secs_f64()
+                ),
+            ),
         }
     }
 
@@ -156,11 +231,17 @@ impl Job {
         if (1..=LONGEST_TASK).contains(&self.task.trim().chars().count()) {
             return Custom::check(&self.rules.actions);
         }
-        Err(Error::Input(format!("the task must have from 1 to {LONGEST_TASK} characters: say what is to be done")))
+        Err(Error::Input(format!(
+            "the task must have from 1 to {LONGEST_TASK} characters: say what is to be done"
+        )))
     }
 
     /// Checks the options, and then starts the browser and the models side by side. `last` is the page at which a session was.
-    pub(super) async fn open<'a>(&self, held: &'a mut Held, last: Option<&str>) -> Result<Ready<'a>> {
+    pub(super) async fn open<'a>(
+        &self,
+        held: &'a mut Held,
+        last: Option<&str>,
+    ) -> Result<Ready<'a>> {
         let (replay, journal) = (self.extras.replay.as_ref(), self.extras.journal.as_ref());
         let kind = if self.browser.session {
             "session"
@@ -175,19 +256,52 @@ impl Job {
         if self.settings.max_steps == 0 {
             return Err(Error::Input("--max-steps must be at least 1".into()));
         }
-        let rules = Rules { schema: self.schema.as_ref().map(Schema::new).transpose()?.map(Arc::new), ..self.rules.clone() };
+        let rules = Rules {
+            schema: self
+                .schema
+                .as_ref()
+                .map(Schema::new)
+                .transpose()?
+                .map(Arc::new),
+            ..self.rules.clone()
+        };
         let (env, url) = (Env::load()?, crate::address::start(&self.start_url)?);
-        let (prompts, files) = (Arc::new(Prompts::load(self.prompts.as_deref())?), Files::new(&self.allowed_files, &self.download_dir)?);
+        let (prompts, files) = (
+            Arc::new(Prompts::load(self.prompts.as_deref())?),
+            Files::new(&self.allowed_files, &self.download_dir)?,
+        );
         let policy = Policy::new(&self.limits, &url, &self.browser, &env).await?;
-        let needs_model =
-            replay.map_or(Ok(kind == "task"), |replay| replay.check(&policy.secrets, self.model.is_some() || replay.heal.is_some()))?;
+        let needs_model = replay.map_or(Ok(kind == "task"), |replay| {
+            replay.check(
+                &policy.secrets,
+                self.model.is_some() || replay.heal.is_some(),
+            )
+        })?;
         let mut resumption = None;
         if let Some(journal) = journal {
-            journal.begin(kind, self.task.trim(), url.as_str(), |text| policy.secrets.redact(text)).await?;
-            resumption = if journal.resumed { Resumption::of(journal.read(false).await?) } else { None };
+            journal
+                .begin(kind, self.task.trim(), url.as_str(), |text| {
+                    policy.secrets.redact(text)
+                })
+                .await?;
+            resumption = if journal.resumed {
+                Resumption::of(journal.read(false).await?)
+            } else {
+                None
+            };
         }
         let browsing = async {
-            let visit = held.visit.insert(Visit::open(&self.browser, policy, &url, &env, &self.reporter, self.timeout).await?);
+            let visit = held.visit.insert(
+                Visit::open(
+                    &self.browser,
+                    policy,
+                    &url,
+                    &env,
+                    &self.reporter,
+                    self.timeout,
+                )
+                .await?,
+            );
             visit.journal = journal.cloned();
             let page = match resumption.as_ref().map(Resumption::url).or(last) {
                 Some(last) => visit.come_back(last, &url, files).await?,
@@ -195,23 +309,45 @@ impl Job {
             };
             Ok((visit, held.page.insert(page)))
         };
-        let models = async { if needs_model { self.askers(&env, prompts).await.map(Some) } else { Ok(None) } };
+        let models = async {
+            if needs_model {
+                self.askers(&env, prompts).await.map(Some)
+            } else {
+                Ok(None)
+            }
+        };
         let (models, (visit, page)) = tokio::try_join!(biased; models, browsing)?;
         let (askers, servers) = models.unzip();
         held.servers = servers.unwrap_or_default();
-        Ok(Ready { visit, page, askers, rules, resumption })
+        Ok(Ready {
+            visit,
+            page,
+            askers,
+            rules,
+            resumption,
+        })
     }
 
     /// The planner's and the web agent's, with the local servers that they need.
-    pub(super) async fn askers(&self, env: &Env, prompts: Arc<Prompts>) -> Result<((Asker, Asker), Vec<LocalServer>)> {
+    pub(super) async fn askers(
+        &self,
+        env: &Env,
+        prompts: Arc<Prompts>,
+    ) -> Result<((Asker, Asker), Vec<LocalServer>)> {
         let (plain_words, mut servers) = (prompts.render("plain_words", &[])?, Vec::new());
         let provider = |source: &Option<Source>| match source {
             Some(Source::Named(name)) => name.split('/').next().map(str::to_lowercase),
             _ => None,
         };
         let mut models = Vec::new();
-        for (source, role) in [(&self.model, "model"), (&self.planner_model, "planner's model")] {
-            let base_url = self.base_url.as_deref().filter(|_| provider(source) == provider(&self.model));
+        for (source, role) in [
+            (&self.model, "model"),
+            (&self.planner_model, "planner's model"),
+        ] {
+            let base_url = self
+                .base_url
+                .as_deref()
+                .filter(|_| provider(source) == provider(&self.model));
             let choice = match source {
                 Some(Source::Own(model)) => {
                     models.push(model.clone());
@@ -227,14 +363,28 @@ impl Job {
             servers.extend(server);
         }
         let asker = |model: &Arc<dyn Model>| {
-            let client = Client { model: model.clone(), reporter: self.reporter.clone(), quota: self.quota.clone() };
-            Asker { client, prompts: prompts.clone(), tokens: Tokens::default() }
+            let client = Client {
+                model: model.clone(),
+                reporter: self.reporter.clone(),
+                quota: self.quota.clone(),
+            };
+            Asker {
+                client,
+                prompts: prompts.clone(),
+                tokens: Tokens::default(),
+            }
         };
-        Ok(((asker(&models[models.len() - 1]), asker(&models[0])), servers))
+        Ok((
+            (asker(&models[models.len() - 1]), asker(&models[0])),
+            servers,
+        ))
     }
 }
 
-async fn unless(stopped: impl Future<Output = Ending>, work: impl Future<Output = Result<Ending>>) -> Result<Ending> {
+async fn unless(
+    stopped: impl Future<Output = Ending>,
+    work: impl Future<Output = Result<Ending>>,
+) -> Result<Ending> {
     tokio::select! {
         biased;
         ending = stopped => Ok(ending),

@@ -24,7 +24,9 @@ struct Provider {
     default_model: &'static str,
 }
 
-const AZURE_CHAT: &Chat = &Chat { new_limit_name: true };
+const AZURE_CHAT: &Chat = &Chat {
+    new_limit_name: true,
+};
 
 /// In the order in which their keys are looked for.
 #[rustfmt::skip]
@@ -64,12 +66,19 @@ impl Choice {
     pub(crate) fn label(&self) -> String {
         match self {
             Self::Served { label, .. } => label.clone(),
-            Self::Local(file) => file.as_ref().map_or("local".into(), |file| format!("local/{}", file.display())),
+            Self::Local(file) => file
+                .as_ref()
+                .map_or("local".into(), |file| format!("local/{}", file.display())),
         }
     }
 
     /// A local model lasts as long as its server is kept.
-    pub(crate) async fn start(self, env: &Env, plain_words: &str, reporter: &Reporter) -> Result<(Arc<dyn Model>, Option<LocalServer>)> {
+    pub(crate) async fn start(
+        self,
+        env: &Env,
+        plain_words: &str,
+        reporter: &Reporter,
+    ) -> Result<(Arc<dyn Model>, Option<LocalServer>)> {
         let (endpoint, server) = match self {
             Self::Served { endpoint, .. } => (endpoint, None),
             Self::Local(file) => {
@@ -94,54 +103,106 @@ impl Choice {
 }
 
 /// `named` is `PROVIDER/NAME`, a provider alone for its default model, or nothing for whatever is set up.
-pub(crate) async fn choose(named: Option<&str>, base_url: Option<&str>, env: &Env) -> Result<Choice> {
-    let Some(named) = named else { return whatever_is_set_up(base_url, env).await };
+pub(crate) async fn choose(
+    named: Option<&str>,
+    base_url: Option<&str>,
+    env: &Env,
+) -> Result<Choice> {
+    let Some(named) = named else {
+        return whatever_is_set_up(base_url, env).await;
+    };
     let (provider, name) = named.trim().split_once('/').unwrap_or((named.trim(), ""));
     if provider == "local" || named.ends_with(".gguf") {
         let file = if provider == "local" { name } else { named };
-        return Ok(Choice::Local(Some(PathBuf::from(file)).filter(|_| !file.is_empty())));
+        return Ok(Choice::Local(
+            Some(PathBuf::from(file)).filter(|_| !file.is_empty()),
+        ));
     }
-    let Some(provider) = PROVIDERS.iter().find(|known| known.name.eq_ignore_ascii_case(provider)) else {
-        let known = PROVIDERS.iter().map(|known| known.name).collect::<Vec<_>>().join(", ");
-        return Err(Error::Input(format!("the model {named:?} names no provider: write PROVIDER/NAME with one of {known}, or local")));
+    let Some(provider) = PROVIDERS
+        .iter()
+        .find(|known| known.name.eq_ignore_ascii_case(provider))
+    else {
+        let known = PROVIDERS
+            .iter()
+            .map(|known| known.name)
+            .collect::<Vec<_>>()
+            .join(", ");
+        return Err(Error::Input(format!(
+            "the model {named:?} names no provider: write PROVIDER/NAME with one of {known}, or local"
+        )));
     };
     let mut endpoint = provider.endpoint(name, base_url, env)?;
     if endpoint.name.is_empty() && provider.name == "ollama" {
-        endpoint.name = ollama_vision_model(&endpoint.base).await.unwrap_or_default();
+        endpoint.name = ollama_vision_model(&endpoint.base)
+            .await
+            .unwrap_or_default();
     }
     if endpoint.name.is_empty() {
-        return Err(Error::Input(format!("{0} has no default model: write --model {0}/NAME", provider.name)));
+        return Err(Error::Input(format!(
+            "{0} has no default model: write --model {0}/NAME",
+            provider.name
+        )));
     }
-    Ok(Choice::Served { label: format!("{}/{}", provider.name, endpoint.name), endpoint })
+    Ok(Choice::Served {
+        label: format!("{}/{}", provider.name, endpoint.name),
+        endpoint,
+    })
 }
 
 async fn whatever_is_set_up(base_url: Option<&str>, env: &Env) -> Result<Choice> {
     // Which key may be sent to that server is not ours to guess.
     if base_url.is_some() {
-        return Err(Error::Input("--base-url needs a model: add --model openai/NAME for a Chat Completions server".into()));
+        return Err(Error::Input(
+            "--base-url needs a model: add --model openai/NAME for a Chat Completions server"
+                .into(),
+        ));
     }
     let has_key = |provider: &&Provider| provider.name != "ollama" && provider.key(env).is_some();
     match PROVIDERS.iter().find(has_key) {
         Some(provider) => Box::pin(choose(Some(provider.name), None, env)).await,
-        None => Box::pin(choose(Some("ollama"), None, env)).await.map_err(|_| Error::Missing(NO_MODEL.into())),
+        None => Box::pin(choose(Some("ollama"), None, env))
+            .await
+            .map_err(|_| Error::Missing(NO_MODEL.into())),
     }
 }
 
 impl Provider {
     fn key(&self, env: &Env) -> Option<(&'static str, String)> {
-        self.keys.iter().find_map(|variable| Some((*variable, env.get(variable)?)))
+        self.keys
+            .iter()
+            .find_map(|variable| Some((*variable, env.get(variable)?)))
     }
 
     fn base(&self, given: Option<&str>, env: &Env) -> Result<Url> {
-        let typed = given.map(String::from).or_else(|| env.get(self.base_variable)).unwrap_or(self.base.into());
+        let typed = given
+            .map(String::from)
+            .or_else(|| env.get(self.base_variable))
+            .unwrap_or(self.base.into());
         if typed.is_empty() {
-            return Err(Error::Missing(format!("{} needs an address: set {} or pass --base-url", self.name, self.base_variable)));
+            return Err(Error::Missing(format!(
+                "{} needs an address: set {} or pass --base-url",
+                self.name, self.base_variable
+            )));
         }
         let bare_ollama_host = self.name == "ollama" && !typed.contains("://");
-        let parsed = address::parse(&if bare_ollama_host { format!("http://{typed}") } else { typed });
-        let source = if given.is_some() { "--base-url" } else { self.base_variable };
-        let web = parsed.ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let mut base = web.ok_or_else(|| Error::Input(format!("{source} is not a web address: write it like http://localhost:8000/v1")))?;
+        let parsed = address::parse(&if bare_ollama_host {
+            format!("http://{typed}")
+        } else {
+            typed
+        });
+        let source = if given.is_some() {
+            "--base-url"
+        } else {
+            self.base_variable
+        };
+        let web = parsed
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"));
+        let mut base = web.ok_or_else(|| {
+            Error::Input(format!(
+                "{source} is not a web address: write it like http://localhost:8000/v1"
+            ))
+        })?;
         if bare_ollama_host && base.port().is_none() {
             let _ = base.set_port(Some(11434));
         }
@@ -153,26 +214,51 @@ impl Provider {
 
     fn endpoint(&self, name: &str, base_url: Option<&str>, env: &Env) -> Result<Endpoint> {
         let base = self.base(base_url, env)?;
-        let official = self.name == "azure" || Url::parse(self.base).is_ok_and(|usual| usual.host() == base.host());
-        let (key_variable, key) = self.key(env).map_or((self.keys[0], None), |(variable, key)| (variable, Some(key)));
+        let official = self.name == "azure"
+            || Url::parse(self.base).is_ok_and(|usual| usual.host() == base.host());
+        let (key_variable, key) = self
+            .key(env)
+            .map_or((self.keys[0], None), |(variable, key)| {
+                (variable, Some(key))
+            });
         if key.is_none() && official && self.name != "ollama" {
-            return Err(Error::Missing(format!("{} needs a key: set {key_variable} in the environment or in .env", self.name)));
+            return Err(Error::Missing(format!(
+                "{} needs a key: set {key_variable} in the environment or in .env",
+                self.name
+            )));
         }
         let headers = match self.name {
             "openai" | "responses" if official => {
-                vec![("openai-organization", env.get("OPENAI_ORG_ID")), ("openai-project", env.get("OPENAI_PROJECT_ID"))]
+                vec![
+                    ("openai-organization", env.get("OPENAI_ORG_ID")),
+                    ("openai-project", env.get("OPENAI_PROJECT_ID")),
+                ]
             }
             "azure" => vec![("api-key", key.clone())],
             _ => Vec::new(),
         };
-        let headers = headers.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
-        let transcriber = env.get("BROWSE_URL_TRANSCRIBER").or((self.name == "openai" && official).then(|| "gpt-transcribe".into()));
+        let headers = headers
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)))
+            .collect();
+        let transcriber = env
+            .get("BROWSE_URL_TRANSCRIBER")
+            .or((self.name == "openai" && official).then(|| "gpt-transcribe".into()));
         let transcriber = transcriber.filter(|_| !matches!(self.name, "anthropic" | "ollama"));
-        let wire = if self.name == "openai" && !official { CHAT } else { self.wire };
+        let wire = if self.name == "openai" && !official {
+            CHAT
+        } else {
+            self.wire
+        };
         Ok(Endpoint {
             wire,
             base,
-            name: if name.is_empty() { self.default_model } else { name }.into(),
+            name: if name.is_empty() {
+                self.default_model
+            } else {
+                name
+            }
+            .into(),
             key,
             key_variable,
             headers,
@@ -183,12 +269,36 @@ impl Provider {
 
 /// The first model of a running Ollama that can see.
 async fn ollama_vision_model(base: &Url) -> Option<String> {
-    let client = address::client_for(base).timeout(Duration::from_secs(2)).build().ok()?;
-    let tags: Value = client.get(base.join("/api/tags").ok()?).send().await.ok()?.json().await.ok()?;
-    for name in tags["models"].as_array()?.iter().filter_map(|model| model["name"].as_str()) {
-        let shown: Value =
-            client.post(base.join("/api/show").ok()?).json(&json!({ "model": name })).send().await.ok()?.json().await.ok()?;
-        if shown["capabilities"].as_array().is_some_and(|abilities| abilities.iter().any(|ability| ability == "vision")) {
+    let client = address::client_for(base)
+        .timeout(Duration::from_secs(2))
+        .build()
+        .ok()?;
+    let tags: Value = client
+        .get(base.join("/api/tags").ok()?)
+        .send()
+        .await
+        .ok()?
+        .json()
+        .await
+        .ok()?;
+    for name in tags["models"]
+        .as_array()?
+        .iter()
+        .filter_map(|model| model["name"].as_str())
+    {
+        let shown: Value = client
+            .post(base.join("/api/show").ok()?)
+            .json(&json!({ "model": name }))
+            .send()
+            .await
+            .ok()?
+            .json()
+            .await
+            .ok()?;
+        if shown["capabilities"]
+            .as_array()
+            .is_some_and(|abilities| abilities.iter().any(|ability| ability == "vision"))
+        {
             return Some(name.into());
         }
     }

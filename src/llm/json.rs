@@ -13,25 +13,36 @@ pub(crate) fn object_in(reply: &str, key: &str) -> Result<Value, String> {
         return Ok(whole);
     }
     // Thinking may hold drafts. It ends before the reply starts, so a tag inside the reply's own strings is not its end.
-    let end_of_thinking = ["</think>", "</thinking>"].iter().find_map(|tag| reply.find(tag).map(|at| at + tag.len()));
+    let end_of_thinking = ["</think>", "</thinking>"]
+        .iter()
+        .find_map(|tag| reply.find(tag).map(|at| at + tag.len()));
     let starts_with_json = reply.trim_start().starts_with(['{', '`']);
     let mut rest = &reply[end_of_thinking.filter(|_| !starts_with_json).unwrap_or(0)..];
     let (mut found, mut trouble) = (None, None);
     for _ in 0..MOST_CANDIDATES {
         let Some(start) = rest.find('{') else { break };
         rest = &rest[start..];
-        let parsed = length_of_object(rest).map(|length| (length, json5::from_str::<Value>(&rest[..length])));
+        let parsed = length_of_object(rest)
+            .map(|length| (length, json5::from_str::<Value>(&rest[..length])));
         let skip = match parsed {
             Some((length, Ok(value))) => {
                 found = Some(value).filter(fits).or(found);
                 length
             }
-            Some((_, Err(why))) => (trouble.get_or_insert(format!("it is not valid JSON: {why}")), 1).1,
+            Some((_, Err(why))) => {
+                (
+                    trouble.get_or_insert(format!("it is not valid JSON: {why}")),
+                    1,
+                )
+                    .1
+            }
             None => (trouble.get_or_insert("its JSON is not complete".into()), 1).1,
         };
         rest = &rest[skip..];
     }
-    found.ok_or_else(|| trouble.unwrap_or(format!("it holds no JSON object with the field \"{key}\"")))
+    found.ok_or_else(|| {
+        trouble.unwrap_or(format!("it holds no JSON object with the field \"{key}\""))
+    })
 }
 
 /// The length of the object that `text` starts with, if it closes.
@@ -66,14 +77,26 @@ mod tests {
             "```json\n{\"a\": \"}</think>\",}\n```",
             "<think>{\"a\": 1} or {this}</think> It's {here: \n{'a': '}</think>'} {\"b\": 2}",
         ] {
-            assert_eq!(object_in(reply, "a"), Ok(json!({ "a": "}</think>" })), "{reply}");
+            assert_eq!(
+                object_in(reply, "a"),
+                Ok(json!({ "a": "}</think>" })),
+                "{reply}"
+            );
         }
     }
 
     #[test]
     fn says_what_is_wrong() {
-        assert!(object_in("{\"a\": [{\"b\": 1}, {\"c", "a").unwrap_err().contains("not complete"));
-        assert!(object_in("Sorry.", "a").unwrap_err().contains("no JSON object"));
+        assert!(
+            object_in("{\"a\": [{\"b\": 1}, {\"c", "a")
+                .unwrap_err()
+                .contains("not complete")
+        );
+        assert!(
+            object_in("Sorry.", "a")
+                .unwrap_err()
+                .contains("no JSON object")
+        );
         assert!(object_in(&"{\"a\":[".repeat(100_000), "a").is_err());
     }
 

@@ -33,7 +33,10 @@ pub trait Model: Send + Sync {
 
     /// The words in a WAVE file of at most 25 MB.
     async fn transcribe(&self, _wave: Vec<u8>) -> Result<String, ModelError> {
-        Err(ModelError::new(ModelErrorKind::Other, "this model cannot transcribe"))
+        Err(ModelError::new(
+            ModelErrorKind::Other,
+            "this model cannot transcribe",
+        ))
     }
 }
 
@@ -66,12 +69,22 @@ pub struct Reply {
 impl Reply {
     /// A reply that cost no tokens.
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), tokens: Tokens::default() }
+        Self {
+            text: text.into(),
+            tokens: Tokens::default(),
+        }
     }
 
     /// The same reply with its cost.
     #[must_use]
     pub fn with_tokens(self, input: u64, output: u64) -> Self {
-        Self { tokens: Tokens { input, output, cached: 0 }, ..self }
+        Self {
+            tokens: Tokens {
+                input,
+                output,
+                cached: 0,
+            },
+            ..self
+        }
     }
 }

@@ -17,11 +17,16 @@ pub(crate) struct Quota {
 
 impl Quota {
     pub(crate) fn new(budget: Option<u64>) -> Self {
-        Self { quiet_until: Instant::now().into(), used: AtomicU64::new(0), budget }
+        Self {
+            quiet_until: Instant::now().into(),
+            used: AtomicU64::new(0),
+            budget,
+        }
     }
 
     pub(crate) fn is_spent(&self) -> bool {
-        self.budget.is_some_and(|budget| self.used.load(Ordering::Relaxed) >= budget)
+        self.budget
+            .is_some_and(|budget| self.used.load(Ordering::Relaxed) >= budget)
     }
 
     pub(super) fn spend(&self, tokens: u64) {

@@ -23,17 +23,37 @@ impl Process {
     /// Starts `command`, with its output going to `log`.
     pub(crate) fn start(mut command: Command, log: &Path) -> io::Result<Self> {
         let output = File::create(log)?;
-        command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output).kill_on_drop(true);
+        command
+            .stdin(Stdio::null())
+            .stdout(output.try_clone()?)
+            .stderr(output)
+            .kill_on_drop(true);
         set_apart(command.as_std_mut());
         let child = command.spawn()?;
-        Ok(Self { family: Some(Family::of(&child)?), child, log: log.to_owned() })
+        Ok(Self {
+            family: Some(Family::of(&child)?),
+            child,
+            log: log.to_owned(),
+        })
     }
 
     /// Waits until the server that it is answers `url` with success. The error says why it did not.
-    pub(crate) async fn await_answer(&mut self, url: &str, deadline: Instant) -> Result<(), String> {
+    pub(crate) async fn await_answer(
+        &mut self,
+        url: &str,
+        deadline: Instant,
+    ) -> Result<(), String> {
         let url = url::Url::parse(url).map_err(|why| why.to_string())?;
-        let client = crate::address::client_for(&url).timeout(Duration::from_secs(2)).build().map_err(|why| why.to_string())?;
-        while !client.get(url.clone()).send().await.is_ok_and(|response| response.status().is_success()) {
+        let client = crate::address::client_for(&url)
+            .timeout(Duration::from_secs(2))
+            .build()
+            .map_err(|why| why.to_string())?;
+        while !client
+            .get(url.clone())
+            .send()
+            .await
+            .is_ok_and(|response| response.status().is_success())
+        {
             if !matches!(self.child.try_wait(), Ok(None)) || Instant::now() > deadline {
                 return Err(self.last_words());
             }
@@ -46,11 +66,21 @@ impl Process {
     pub(crate) fn last_words(&self) -> String {
         let log = std::fs::read(&self.log).unwrap_or_default();
         let log = String::from_utf8_lossy(&log);
-        let lines: Vec<_> = log.lines().filter(|line| !line.trim().is_empty() && !line.contains("dbus")).collect();
+        let lines: Vec<_> = log
+            .lines()
+            .filter(|line| !line.trim().is_empty() && !line.contains("dbus"))
+            .collect();
         // A stack trace follows the line that says why.
-        let end = lines.iter().position(|line| line.contains("FATAL")).map_or(lines.len(), |at| at + 1);
+        let end = lines
+            .iter()
+            .position(|line| line.contains("FATAL"))
+            .map_or(lines.len(), |at| at + 1);
         let last = lines[end.saturating_sub(3)..end].join(" | ");
-        if last.is_empty() { "it printed nothing".into() } else { cut(&one_line(&last), 600).into() }
+        if last.is_empty() {
+            "it printed nothing".into()
+        } else {
+            cut(&one_line(&last), 600).into()
+        }
     }
 
     /// Gives it `grace` to end by itself, then kills all of them.
@@ -63,5 +93,7 @@ impl Process {
 
 /// A loopback port that was free a moment ago.
 pub(crate) fn free_port() -> io::Result<u16> {
-    Ok(std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?.port())
+    Ok(std::net::TcpListener::bind("127.0.0.1:0")?
+        .local_addr()?
+        .port())
 }

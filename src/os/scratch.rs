@@ -21,7 +21,9 @@ impl Scratch {
             // The lock gets its name only once it is held, so that no sweep takes this folder for a stale one.
             let unnamed = tempfile::NamedTempFile::new_in(&folder)?;
             unnamed.as_file().lock()?;
-            let _lock = unnamed.persist(folder.path().join(LOCK)).map_err(|error| error.error)?;
+            let _lock = unnamed
+                .persist(folder.path().join(LOCK))
+                .map_err(|error| error.error)?;
             Ok(Self { folder, _lock })
         };
         std::thread::spawn(sweep);
@@ -40,8 +42,16 @@ impl Scratch {
 
 /// The lock goes last, so that a removal that is cut short is taken up again.
 fn remove(folder: &Path) {
-    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten().filter(|entry| entry.file_name() != LOCK) {
-        if std::fs::remove_dir_all(entry.path()).or_else(|_| std::fs::remove_file(entry.path())).is_err() {
+    for entry in std::fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|entry| entry.file_name() != LOCK)
+    {
+        if std::fs::remove_dir_all(entry.path())
+            .or_else(|_| std::fs::remove_file(entry.path()))
+            .is_err()
+        {
             return;
         }
     }
@@ -49,8 +59,13 @@ fn remove(folder: &Path) {
 }
 
 fn sweep() {
-    for entry in std::fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten() {
-        let ours = entry.file_name().to_string_lossy().starts_with(PREFIX) && entry.file_type().is_ok_and(|kind| kind.is_dir());
+    for entry in std::fs::read_dir(std::env::temp_dir())
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        let ours = entry.file_name().to_string_lossy().starts_with(PREFIX)
+            && entry.file_type().is_ok_and(|kind| kind.is_dir());
         if ours
             && let Ok(lock) = File::open(entry.path().join(LOCK))
             && lock.try_lock().is_ok()

@@ -28,7 +28,10 @@ pub(super) enum Need {
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum Reply {
-    Refused { refusal: Refusal, detail: Option<String> },
+    Refused {
+        refusal: Refusal,
+        detail: Option<String>,
+    },
     Ready(Aimed),
 }
 
@@ -68,11 +71,19 @@ pub(super) struct Aimed {
 impl Refusal {
     fn explain(self, detail: &str) -> String {
         match self {
-            Self::Gone => "the control is no longer on the page; choose from the new listing".into(),
-            Self::Changed => format!("the control changed since you saw it: {detail}; choose it again if you still mean it"),
+            Self::Gone => {
+                "the control is no longer on the page; choose from the new listing".into()
+            }
+            Self::Changed => format!(
+                "the control changed since you saw it: {detail}; choose it again if you still mean it"
+            ),
             Self::Hidden => "the control is hidden now".into(),
-            Self::Disabled => "the control is disabled; something else on the page has to be done first".into(),
-            Self::NotEditable => "this is not a text field; use click, check or select on it".into(),
+            Self::Disabled => {
+                "the control is disabled; something else on the page has to be done first".into()
+            }
+            Self::NotEditable => {
+                "this is not a text field; use click, check or select on it".into()
+            }
             Self::ReadOnly => "the field is read-only; click it, as it may open a picker".into(),
             Self::Moving => "the control does not stand still".into(),
             Self::Covered => format!("the control is covered by {detail}; deal with that first"),
@@ -84,7 +95,10 @@ impl Page {
     /// With `press`, the page stops the next click if it lands on anything else.
     pub(super) async fn aim(&self, target: &Target, need: Need, press: bool) -> Outcome<Aimed> {
         if let Some(spot) = &target.spot {
-            return Ok(Aimed { point: self.aim_at_spot(spot).await?, ..Aimed::default() });
+            return Ok(Aimed {
+                point: self.aim_at_spot(spot).await?,
+                ..Aimed::default()
+            });
         }
         let (began, frame) = (Instant::now(), &target.place.frame);
         let mut attempt = 0;
@@ -99,18 +113,25 @@ impl Page {
                 }
             };
             let (refusal, detail) = match join(self.ask(frame, "aim", request), beside).await.0 {
-                Err(Fault::Interrupted) if self.open_dialog().is_none() => return told(Refusal::Gone.explain("")),
+                Err(Fault::Interrupted) if self.open_dialog().is_none() => {
+                    return told(Refusal::Gone.explain(""));
+                }
                 Err(fault) => return Err(fault),
                 Ok(Reply::Refused { refusal, detail }) => (refusal, detail.unwrap_or_default()),
                 Ok(Reply::Ready(aimed)) => {
-                    let Carried { points, cover, .. } = self.carry_out(&target.place, aimed.points.clone(), aimed.size).await?;
+                    let Carried { points, cover, .. } = self
+                        .carry_out(&target.place, aimed.points.clone(), aimed.size)
+                        .await?;
                     match points.into_iter().flatten().next() {
                         Some(point) => return Ok(Aimed { point, ..aimed }),
                         None => (Refusal::Covered, cover),
                     }
                 }
             };
-            let lasting = matches!(refusal, Refusal::Changed | Refusal::NotEditable | Refusal::ReadOnly);
+            let lasting = matches!(
+                refusal,
+                Refusal::Changed | Refusal::NotEditable | Refusal::ReadOnly
+            );
             // The first attempts scroll a covered control in different ways, so a slow connection must not cut them short.
             if lasting || (began.elapsed() > PATIENCE && attempt > 4) {
                 return told(refusal.explain(&detail));
@@ -120,10 +141,25 @@ impl Page {
     }
 
     /// Points of a document of this size, as they lie in the tab's viewport.
-    pub(super) async fn carry_out(&self, place: &Place, points: Vec<Option<Point>>, size: Point) -> Outcome<Carried> {
-        let mut carried = Carried { points, size, cover: String::new() };
+    pub(super) async fn carry_out(
+        &self,
+        place: &Place,
+        points: Vec<Option<Point>>,
+        size: Point,
+    ) -> Outcome<Carried> {
+        let mut carried = Carried {
+            points,
+            size,
+            cover: String::new(),
+        };
         for (owner, element) in place.owners.iter().rev() {
-            carried = self.ask(owner, "throughFrame", json!({ "id": element, "size": carried.size, "points": carried.points })).await?;
+            carried = self
+                .ask(
+                    owner,
+                    "throughFrame",
+                    json!({ "id": element, "size": carried.size, "points": carried.points }),
+                )
+                .await?;
             if carried.points.iter().all(Option::is_none) {
                 break;
             }

@@ -26,19 +26,23 @@ impl Page {
             return JSON.stringify(value instanceof Element ? value.outerHTML : value) ?? 'null' }})((0, eval)({}))",
             Value::from(source)
         );
-        let json = self.watched(self.browser.evaluate(&self.tabs.current, &run)).await?;
+        let json = self
+            .watched(self.browser.evaluate(&self.tabs.current, &run))
+            .await?;
         self.settle(None).await?;
         if json.len() > LONGEST_RESULT {
             return told("the script ran, and its value is over 1 MB; return less");
         }
-        let mut value = serde_json::from_str(&crate::text::mend_surrogates(&json)).unwrap_or_default();
+        let mut value =
+            serde_json::from_str(&crate::text::mend_surrogates(&json)).unwrap_or_default();
         self.policy.secrets.redact_json(&mut value);
         Ok(value)
     }
 
     pub(crate) async fn resize(&mut self, size: (u32, u32)) -> Result<Result<(), String>> {
         let resize = async |page: &mut Self| {
-            page.watched(page.browser.resize(&page.tabs.current, size)).await?;
+            page.watched(page.browser.resize(&page.tabs.current, size))
+                .await?;
             page.settle(None).await.map(drop)
         };
         let outcome = resize(self).await;
@@ -55,7 +59,10 @@ impl Page {
         value: &str,
     ) -> Result<Result<Vec<(String, String)>, String>> {
         let request = json!({ "area": area, "change": change, "name": name, "value": value });
-        let items = self.ask::<Or<Vec<(String, String)>>>(&self.top(), "useStorage", request).await.and_then(Or::given);
+        let items = self
+            .ask::<Or<Vec<(String, String)>>>(&self.top(), "useStorage", request)
+            .await
+            .and_then(Or::given);
         self.for_the_model(items).await
     }
 }

@@ -18,19 +18,40 @@ impl Page {
     pub(super) async fn await_downloads(&self, expected: bool) {
         let board = self.browser.board();
         let fresh = |state: &State| {
-            let fresh = state.downloads.iter().filter(|download| !self.told_downloads.contains_key(&download.id));
-            fresh.map(|download| download.state == DownloadState::Running).reduce(|a, b| a || b)
+            let fresh = state
+                .downloads
+                .iter()
+                .filter(|download| !self.told_downloads.contains_key(&download.id));
+            fresh
+                .map(|download| download.state == DownloadState::Running)
+                .reduce(|a, b| a || b)
         };
         if expected {
             let _ = timeout(START, board.until(fresh)).await;
         }
-        let _ = timeout(WITHIN_A_STEP, board.until(|state| (fresh(state) != Some(true)).then_some(()))).await;
+        let _ = timeout(
+            WITHIN_A_STEP,
+            board.until(|state| (fresh(state) != Some(true)).then_some(())),
+        )
+        .await;
     }
 
     /// Waits for the downloads that are still running, which would be lost with the browser.
     pub(crate) async fn finish_downloads(&mut self) {
-        let over = |state: &State| state.gone.is_some() || state.downloads.iter().all(|download| download.state != DownloadState::Running);
-        let _ = timeout(AT_THE_END, self.browser.board().until(|state| over(state).then_some(()))).await;
+        let over = |state: &State| {
+            state.gone.is_some()
+                || state
+                    .downloads
+                    .iter()
+                    .all(|download| download.state != DownloadState::Running)
+        };
+        let _ = timeout(
+            AT_THE_END,
+            self.browser
+                .board()
+                .until(|state| over(state).then_some(())),
+        )
+        .await;
         self.collect_downloads();
     }
 
@@ -48,7 +69,10 @@ impl Page {
                 DownloadState::Finished(staged) => match self.files.keep(&staged, &download.name) {
                     Ok(path) => {
                         let size = path.metadata().map(|file| file.len()).unwrap_or_default();
-                        format!("downloaded {} ({size} bytes)", quote(&path.file_name().unwrap_or_default().to_string_lossy()))
+                        format!(
+                            "downloaded {} ({size} bytes)",
+                            quote(&path.file_name().unwrap_or_default().to_string_lossy())
+                        )
                     }
                     Err(why) => format!("{name} could not be saved: {why}"),
                 },

@@ -46,7 +46,15 @@ impl Effect {
     pub(crate) fn of(ok: bool, text: String) -> Self {
         let mut hasher = DefaultHasher::new();
         text.hash(&mut hasher);
-        Self { ok, text, page_changed: false, state: hasher.finish(), phases: Phases::default(), found: None, signs: Signs::default() }
+        Self {
+            ok,
+            text,
+            page_changed: false,
+            state: hasher.finish(),
+            phases: Phases::default(),
+            found: None,
+            signs: Signs::default(),
+        }
     }
 }
 
@@ -64,13 +72,17 @@ pub(super) enum Detail {
 
 impl Detail {
     fn pixels(self, view: &View) -> Option<&[u8]> {
-        let drawn = || view.has_blind_parts() || view.marks.iter().any(|mark| mark.role == "canvas");
-        view.screenshot.as_deref().filter(|_| self == Self::Pixels || (self == Self::LinesAndPixels && drawn()))
+        let drawn =
+            || view.has_blind_parts() || view.marks.iter().any(|mark| mark.role == "canvas");
+        view.screenshot
+            .as_deref()
+            .filter(|_| self == Self::Pixels || (self == Self::LinesAndPixels && drawn()))
     }
 }
 
 pub(super) fn page_changed(before: &View, after: &View) -> bool {
-    (&before.tab, before.document, &before.url) != (&after.tab, after.document, &after.url) || before.dialog != after.dialog
+    (&before.tab, before.document, &before.url) != (&after.tab, after.document, &after.url)
+        || before.dialog != after.dialog
 }
 
 /// A part of a document that has not been read before counts as a new state.
@@ -86,34 +98,85 @@ pub(super) fn state(after: &View, detail: Detail, found: Option<&Found>) -> u64 
 }
 
 /// The difference in words; None if there is none. `read_back` names a control whose new state has been told already.
-pub(super) fn difference(before: &View, after: &View, detail: Detail, read_back: Option<&str>) -> Option<String> {
-    let status = if after.status >= 400 { format!(" (HTTP status {})", after.status) } else { String::new() };
-    if let Some(dialog) = after.dialog.as_ref().filter(|_| before.dialog != after.dialog) {
-        return Some(format!("a dialog asks {}", quote(&cut(&dialog.message, 200))));
+pub(super) fn difference(
+    before: &View,
+    after: &View,
+    detail: Detail,
+    read_back: Option<&str>,
+) -> Option<String> {
+    let status = if after.status >= 400 {
+        format!(" (HTTP status {})", after.status)
+    } else {
+        String::new()
+    };
+    if let Some(dialog) = after
+        .dialog
+        .as_ref()
+        .filter(|_| before.dialog != after.dialog)
+    {
+        return Some(format!(
+            "a dialog asks {}",
+            quote(&cut(&dialog.message, 200))
+        ));
     }
     let (page, anchor) = after.url.split_once('#').unwrap_or_default();
-    if before.document == after.document && before.url != after.url && before.url.split('#').next() == Some(page) {
+    if before.document == after.document
+        && before.url != after.url
+        && before.url.split('#').next() == Some(page)
+    {
         let change = changed_lines(before, after, None).unwrap_or("the view did not move".into());
-        return Some(format!("now at #{} on the same page; {change}", cut(anchor, 200)));
+        return Some(format!(
+            "now at #{} on the same page; {change}",
+            cut(anchor, 200)
+        ));
     }
     if before.url != after.url || before.tab != after.tab {
-        let title = if after.title.is_empty() { String::new() } else { format!(" {}", quote(&cut(&after.title, 80))) };
-        let failed = after.load_error.as_ref().map(|why| format!(", which did not load: {why}")).unwrap_or_default();
-        return Some(format!("now at {}{title}{status}{failed}", cut(&after.url, 200)));
+        let title = if after.title.is_empty() {
+            String::new()
+        } else {
+            format!(" {}", quote(&cut(&after.title, 80)))
+        };
+        let failed = after
+            .load_error
+            .as_ref()
+            .map(|why| format!(", which did not load: {why}"))
+            .unwrap_or_default();
+        return Some(format!(
+            "now at {}{title}{status}{failed}",
+            cut(&after.url, 200)
+        ));
     }
-    if let Some(why) = after.load_error.as_ref().filter(|_| before.load_error.is_none()) {
+    if let Some(why) = after
+        .load_error
+        .as_ref()
+        .filter(|_| before.load_error.is_none())
+    {
         return Some(format!("the next page did not load: {why}"));
     }
-    let lines = if detail == Detail::PageOnly || before.dialog.is_some() { None } else { changed_lines(before, after, read_back) };
+    let lines = if detail == Detail::PageOnly || before.dialog.is_some() {
+        None
+    } else {
+        changed_lines(before, after, read_back)
+    };
     if before.document != after.document {
-        return Some(format!("the page loaded again{status}{}", lines.map(|lines| format!("; {lines}")).unwrap_or_default()));
+        return Some(format!(
+            "the page loaded again{status}{}",
+            lines.map(|lines| format!("; {lines}")).unwrap_or_default()
+        ));
     }
-    let repainted = detail.pixels(before).zip(detail.pixels(after)).is_some_and(|(before, after)| before != after);
+    let repainted = detail
+        .pixels(before)
+        .zip(detail.pixels(after))
+        .is_some_and(|(before, after)| before != after);
     let area = || changed_area(&before.canvas()?.ok()?.0, &after.canvas()?.ok()?.0);
     let picture = || {
-        repainted
-            .then(area)?
-            .map(|[x, y, width, height]| format!("the picture changed in the area from {x},{y} to {},{}", x + width, y + height))
+        repainted.then(area)?.map(|[x, y, width, height]| {
+            format!(
+                "the picture changed in the area from {x},{y} to {},{}",
+                x + width,
+                y + height
+            )
+        })
     };
     lines.or_else(picture)
 }
@@ -123,31 +186,54 @@ fn changed_lines(before: &View, after: &View, read_back: Option<&str>) -> Option
     let (mut new, mut gone) = (only_in(after, before), only_in(before, after));
     let same_lines = new.is_empty() && gone.is_empty();
     for lines in [&mut new, &mut gone] {
-        lines.retain(|line| !read_back.is_some_and(|name| line.words.starts_with(name)) || line.words.contains(" invalid"));
+        lines.retain(|line| {
+            !read_back.is_some_and(|name| line.words.starts_with(name))
+                || line.words.contains(" invalid")
+        });
     }
     let tell = |verb: &str, lines: &[&Line]| {
-        let shown = |line: &&Line| if line.mark.is_some() { cut(&line.words, 120).into() } else { quote(&cut(&line.words, 120)) };
+        let shown = |line: &&Line| {
+            if line.mark.is_some() {
+                cut(&line.words, 120).into()
+            } else {
+                quote(&cut(&line.words, 120))
+            }
+        };
         let told: Vec<String> = lines.iter().take(LINES_TOLD).map(shown).collect();
-        let more = if lines.len() > LINES_TOLD { format!(" and {} more lines", lines.len() - LINES_TOLD) } else { String::new() };
+        let more = if lines.len() > LINES_TOLD {
+            format!(" and {} more lines", lines.len() - LINES_TOLD)
+        } else {
+            String::new()
+        };
         format!("{verb} {}{more}", told.join(", "))
     };
     let reordered = || {
-        !before
-            .lines
-            .iter()
-            .zip(&after.lines)
-            .all(|(was, is)| was.steady == is.steady || was.words == is.words || was.ticks_as(is) || is.ticks_as(was))
+        !before.lines.iter().zip(&after.lines).all(|(was, is)| {
+            was.steady == is.steady || was.words == is.words || was.ticks_as(is) || is.ticks_as(was)
+        })
     };
-    let moved = |(was, is): (&Mark, &Mark)| was.bounds[0].abs_diff(is.bounds[0]) + was.bounds[1].abs_diff(is.bounds[1]) > 20;
+    let moved = |(was, is): (&Mark, &Mark)| {
+        was.bounds[0].abs_diff(is.bounds[0]) + was.bounds[1].abs_diff(is.bounds[1]) > 20
+    };
     match (new.is_empty(), gone.is_empty()) {
-        _ if scrolled > 40 && before.document == after.document => Some(format!("the page scrolled by {scrolled}px")),
+        _ if scrolled > 40 && before.document == after.document => {
+            Some(format!("the page scrolled by {scrolled}px"))
+        }
         (false, _) => Some(tell("now shows", &new)),
         (true, false) => Some(tell("no longer shows", &gone)),
         _ if same_lines && reordered() => Some("the lines in view changed their order".into()),
-        _ if same_lines && before.marks.iter().zip(&after.marks).filter(|(mark, _)| mark.source == MarkSource::Dom).any(moved) => {
+        _ if same_lines
+            && before
+                .marks
+                .iter()
+                .zip(&after.marks)
+                .filter(|(mark, _)| mark.source == MarkSource::Dom)
+                .any(moved) =>
+        {
             Some("controls moved".into())
         }
-        _ => (before.title != after.title).then(|| format!("the title is now {}", quote(&after.title))),
+        _ => (before.title != after.title)
+            .then(|| format!("the title is now {}", quote(&after.title))),
     }
 }
 
@@ -158,10 +244,24 @@ pub(super) fn only_in<'a>(view: &'a View, other: &View) -> Vec<&'a Line> {
         *counts.entry(&line.steady).or_default() += 1;
         *counts.entry(&line.words).or_default() += usize::from(line.words != line.steady);
     }
-    let mut take = |key: &str| counts.get_mut(key).filter(|count| **count > 0).map(|count| *count -= 1).is_some();
-    let clocks: Vec<_> = other.lines.iter().filter(|line| line.words != line.steady).collect();
-    let ticked = |line: &Line| {
-        clocks.iter().any(|clock| clock.ticks_as(line)) || (line.words != line.steady && other.lines.iter().any(|was| line.ticks_as(was)))
+    let mut take = |key: &str| {
+        counts
+            .get_mut(key)
+            .filter(|count| **count > 0)
+            .map(|count| *count -= 1)
+            .is_some()
     };
-    view.lines.iter().filter(|line| !take(&line.steady) && !take(&line.words) && !ticked(line)).collect()
+    let clocks: Vec<_> = other
+        .lines
+        .iter()
+        .filter(|line| line.words != line.steady)
+        .collect();
+    let ticked = |line: &Line| {
+        clocks.iter().any(|clock| clock.ticks_as(line))
+            || (line.words != line.steady && other.lines.iter().any(|was| line.ticks_as(was)))
+    };
+    view.lines
+        .iter()
+        .filter(|line| !take(&line.steady) && !take(&line.words) && !ticked(line))
+        .collect()
 }

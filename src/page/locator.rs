@@ -90,14 +90,28 @@ pub(super) struct Candidate {
 
 /// A heading's shape, with the long numbers that say what it is about.
 fn subject(heading: &str) -> (String, Vec<&str>) {
-    (shape(heading), heading.split(|c: char| !c.is_ascii_digit()).filter(|number| number.len() >= 3).collect())
+    (
+        shape(heading),
+        heading
+            .split(|c: char| !c.is_ascii_digit())
+            .filter(|number| number.len() >= 3)
+            .collect(),
+    )
 }
 
 impl Locator {
     /// The control in words.
     pub(crate) fn words(&self) -> String {
-        let row = if self.row.is_empty() { String::new() } else { format!(" of {}", quote(&self.row)) };
-        if self.patch.is_empty() { format!("{} {}{row}", self.role, quote(&self.traits.name)) } else { "the drawn control".into() }
+        let row = if self.row.is_empty() {
+            String::new()
+        } else {
+            format!(" of {}", quote(&self.row))
+        };
+        if self.patch.is_empty() {
+            format!("{} {}{row}", self.role, quote(&self.traits.name))
+        } else {
+            "the drawn control".into()
+        }
     }
 
     fn same(&self, found: &Candidate, of: Trait) -> bool {
@@ -107,32 +121,67 @@ impl Locator {
     /// A count may change in a name, and words may be added, only where an id vouches for the control.
     fn has_name(&self, found: &Candidate) -> bool {
         let (was, is) = (shape(&self.traits.name), shape(&found.traits.name));
-        let extends = |long: &str, short: &str| !short.is_empty() && long.strip_prefix(short).is_some_and(|rest| rest.starts_with(' '));
-        let vouched = self.same(found, |it| &it.test_id) || self.same(found, |it| &it.id) || self.same(found, |it| &it.href);
-        self.traits.name == found.traits.name || (vouched && (was == is || extends(&was, &is) || extends(&is, &was)))
+        let extends = |long: &str, short: &str| {
+            !short.is_empty()
+                && long
+                    .strip_prefix(short)
+                    .is_some_and(|rest| rest.starts_with(' '))
+        };
+        let vouched = self.same(found, |it| &it.test_id)
+            || self.same(found, |it| &it.id)
+            || self.same(found, |it| &it.href);
+        self.traits.name == found.traits.name
+            || (vouched && (was == is || extends(&was, &is) || extends(&is, &was)))
     }
 
     /// The share of the nearest text that is still the nearest.
     fn familiarity(&self, found: &Candidate) -> f64 {
-        let now: Vec<_> = found.around.first().into_iter().flatten().map(|text| shape(text)).collect();
-        let shared = self.near.iter().filter(|text| now.contains(&shape(text))).count();
-        if self.near.is_empty() { f64::from(now.is_empty()) } else { shared as f64 / self.near.len().min(now.len()).max(1) as f64 }
+        let now: Vec<_> = found
+            .around
+            .first()
+            .into_iter()
+            .flatten()
+            .map(|text| shape(text))
+            .collect();
+        let shared = self
+            .near
+            .iter()
+            .filter(|text| now.contains(&shape(text)))
+            .count();
+        if self.near.is_empty() {
+            f64::from(now.is_empty())
+        } else {
+            shared as f64 / self.near.len().min(now.len()).max(1) as f64
+        }
     }
 
     /// Whether it could be the control if there were no other. With `other_data`, the text around it is expected to differ.
     fn allows(&self, found: &Candidate, other_data: bool) -> bool {
         let (was, is, same) = (&self.traits, &found.traits, |of| self.same(found, of));
         let contradicts = |was: &str, is: &str| !was.is_empty() && !is.is_empty() && was != is;
-        if !self.has_name(found) || was.document.is_empty() != is.document.is_empty() || (self.frame_twins && was.document != is.document) {
+        if !self.has_name(found)
+            || was.document.is_empty() != is.document.is_empty()
+            || (self.frame_twins && was.document != is.document)
+        {
             return false;
         }
         match self.apart_by {
-            Apart::Row => self
-                .row_also
-                .iter()
-                .chain([&self.row])
-                .all(|wanted| found.around.iter().take(self.row_depth.max(1)).flatten().any(|text| text == wanted)),
-            Apart::Position if !self.near.iter().all(|text| found.around.first().is_some_and(|now| now.contains(text))) => false,
+            Apart::Row => self.row_also.iter().chain([&self.row]).all(|wanted| {
+                found
+                    .around
+                    .iter()
+                    .take(self.row_depth.max(1))
+                    .flatten()
+                    .any(|text| text == wanted)
+            }),
+            Apart::Position
+                if !self
+                    .near
+                    .iter()
+                    .all(|text| found.around.first().is_some_and(|now| now.contains(text))) =>
+            {
+                false
+            }
             Apart::TestId => same(|it| &it.test_id),
             Apart::After => same(|it| &it.after),
             Apart::Section => same(|it| &it.section),
@@ -141,14 +190,30 @@ impl Locator {
             Apart::Id => same(|it| &it.id),
             Apart::Icon => same(|it| &it.icon),
             Apart::Alone | Apart::Position if contradicts(&was.test_id, &is.test_id) => false,
-            Apart::Alone | Apart::Position if was.name.is_empty() && contradicts(&was.icon, &is.icon) && !same(|it| &it.id) => false,
+            Apart::Alone | Apart::Position
+                if was.name.is_empty()
+                    && contradicts(&was.icon, &is.icon)
+                    && !same(|it| &it.id) =>
+            {
+                false
+            }
             Apart::Alone | Apart::Position => {
-                let surroundings = [subject(&was.section) == subject(&is.section), self.familiarity(found) >= 0.5];
+                let surroundings = [
+                    subject(&was.section) == subject(&is.section),
+                    self.familiarity(found) >= 0.5,
+                ];
                 // A file that is edited by hand may name a control and no more.
-                let bare = was.structure.is_empty() && was.section.is_empty() && self.near.is_empty();
+                let bare =
+                    was.structure.is_empty() && was.section.is_empty() && self.near.is_empty();
                 let tagged = same(|it| &it.test_id) || same(|it| &it.field);
-                let needed = if other_data && (tagged || same(|it| &it.structure)) { 0 } else { 2 - usize::from(tagged) };
-                bare || same(|it| &it.id) || same(|it| &it.href) || surroundings.iter().filter(|holds| **holds).count() >= needed
+                let needed = if other_data && (tagged || same(|it| &it.structure)) {
+                    0
+                } else {
+                    2 - usize::from(tagged)
+                };
+                bare || same(|it| &it.id)
+                    || same(|it| &it.href)
+                    || surroundings.iter().filter(|holds| **holds).count() >= needed
             }
         }
     }
@@ -164,24 +229,56 @@ impl Locator {
             (|it| &it.field, 1.5),
             (|it| &it.icon, 1.5),
         ];
-        3.0 * self.familiarity(found) + weights.iter().filter(|(of, _)| self.same(found, *of)).map(|(_, weight)| weight).sum::<f64>()
+        3.0 * self.familiarity(found)
+            + weights
+                .iter()
+                .filter(|(of, _)| self.same(found, *of))
+                .map(|(_, weight)| weight)
+                .sum::<f64>()
     }
 
     /// The place among the candidates of the one clear match, or why there is none.
-    pub(super) fn choose(&self, candidates: &[&Candidate], other_data: bool) -> Result<usize, String> {
-        let named: Vec<_> = (0..candidates.len()).filter(|at| self.has_name(candidates[*at])).collect();
-        let mut allowed: Vec<_> = named.iter().copied().filter(|at| self.allows(candidates[*at], other_data)).collect();
+    pub(super) fn choose(
+        &self,
+        candidates: &[&Candidate],
+        other_data: bool,
+    ) -> Result<usize, String> {
+        let named: Vec<_> = (0..candidates.len())
+            .filter(|at| self.has_name(candidates[*at]))
+            .collect();
+        let mut allowed: Vec<_> = named
+            .iter()
+            .copied()
+            .filter(|at| self.allows(candidates[*at], other_data))
+            .collect();
         if self.apart_by == Apart::Position {
-            let nth = named.get(self.nth).filter(|nth| named.len() == self.twins + 1 && allowed.contains(nth));
-            return nth.copied().ok_or(format!("it was one of {} that were alike, and now there are {}", self.twins + 1, named.len()));
+            let nth = named
+                .get(self.nth)
+                .filter(|nth| named.len() == self.twins + 1 && allowed.contains(nth));
+            return nth.copied().ok_or(format!(
+                "it was one of {} that were alike, and now there are {}",
+                self.twins + 1,
+                named.len()
+            ));
         }
-        allowed.sort_by(|a, b| self.score(candidates[*b]).total_cmp(&self.score(candidates[*a])));
-        let one_link =
-            matches!(self.apart_by, Apart::Href | Apart::Alone) && allowed.iter().all(|at| self.same(candidates[*at], |it| &it.href));
+        allowed.sort_by(|a, b| {
+            self.score(candidates[*b])
+                .total_cmp(&self.score(candidates[*a]))
+        });
+        let one_link = matches!(self.apart_by, Apart::Href | Apart::Alone)
+            && allowed
+                .iter()
+                .all(|at| self.same(candidates[*at], |it| &it.href));
         match allowed[..] {
             [] if named.is_empty() => Err("it is not on the page".into()),
-            [] => Err(format!("it is not on the page; {} of that name stand in other surroundings", named.len())),
-            [best, next, ..] if !one_link && self.score(candidates[best]) < self.score(candidates[next]) + 1.5 => {
+            [] => Err(format!(
+                "it is not on the page; {} of that name stand in other surroundings",
+                named.len()
+            )),
+            [best, next, ..]
+                if !one_link
+                    && self.score(candidates[best]) < self.score(candidates[next]) + 1.5 =>
+            {
                 Err(format!("{} controls fit it about equally", allowed.len()))
             }
             [best, ..] => Ok(best),

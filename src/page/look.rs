@@ -42,7 +42,10 @@ impl Page {
     }
 
     pub(super) fn open_dialog(&self) -> Option<Dialog> {
-        self.browser.board().read(|state| state.tab(&self.tabs.current)?.dialog.clone()).filter(Dialog::needs_decision)
+        self.browser
+            .board()
+            .read(|state| state.tab(&self.tabs.current)?.dialog.clone())
+            .filter(Dialog::needs_decision)
     }
 
     pub(super) async fn look(&mut self, picture: bool) -> Result<()> {
@@ -51,11 +54,15 @@ impl Page {
             if self.follow_tabs().await? || tries > 0 {
                 // What goes wrong while waiting goes wrong again below.
                 if let Err(Fault::Hung(why)) = self.settle(None).await {
-                    self.recover(why, !std::mem::replace(&mut recovered, true)).await?;
+                    self.recover(why, !std::mem::replace(&mut recovered, true))
+                        .await?;
                 }
             }
             if let Some(dialog) = self.open_dialog() {
-                self.show(View { dialog: Some(dialog), ..self.bare_view() });
+                self.show(View {
+                    dialog: Some(dialog),
+                    ..self.bare_view()
+                });
                 return Ok(());
             }
             match self.glance(picture).await {
@@ -66,7 +73,11 @@ impl Page {
                     break;
                 }
                 Ok((seen, screenshot)) => {
-                    let mut view = View { screenshot, loading: self.overdue, ..view_of(seen, &self.tabs.current) };
+                    let mut view = View {
+                        screenshot,
+                        loading: self.overdue,
+                        ..view_of(seen, &self.tabs.current)
+                    };
                     let room = MOST_MARKS - view.marks.len();
                     self.add_vision_marks(&mut view, room).await;
                     self.show(view);
@@ -74,7 +85,10 @@ impl Page {
                 }
                 Err(Fault::Interrupted) => {}
                 Err(Fault::Told(why)) => trouble = why,
-                Err(Fault::Hung(why)) => self.recover(why, !std::mem::replace(&mut recovered, true)).await?,
+                Err(Fault::Hung(why)) => {
+                    self.recover(why, !std::mem::replace(&mut recovered, true))
+                        .await?
+                }
                 Err(Fault::Fatal(error)) => return Err(error),
             }
         }
@@ -90,25 +104,54 @@ impl Page {
     /// What is known of the tab without asking it.
     fn bare_view(&self) -> View {
         let same = self.view.tab == self.tabs.current && self.view.url == self.url();
-        let (document, title) = if same { (self.view.document, self.view.title.clone()) } else { Default::default() };
-        View { url: self.url(), title, document, tab: self.tabs.current.clone(), frames: self.view.frames.clone(), ..View::default() }
+        let (document, title) = if same {
+            (self.view.document, self.view.title.clone())
+        } else {
+            Default::default()
+        };
+        View {
+            url: self.url(),
+            title,
+            document,
+            tab: self.tabs.current.clone(),
+            frames: self.view.frames.clone(),
+            ..View::default()
+        }
     }
 
     async fn glance(&self, picture: bool) -> Outcome<(Seen, Option<Arc<[u8]>>)> {
-        let screenshot = async { Ok(if picture { Some(self.screenshot().await?.into()) } else { None }) };
+        let screenshot = async {
+            Ok(if picture {
+                Some(self.screenshot().await?.into())
+            } else {
+                None
+            })
+        };
         let probe = || self.probe(Place::top(self.top()), [0.0, 0.0, 1.0, 1.0]);
         let both = async {
             if self.policy.secrets.is_empty() {
                 return try_join(probe(), screenshot).await;
             }
             // A secret may move or appear while the picture is taken, so its places before and after are both masked.
-            let (before, screenshot) = (if picture { probe().await?.masks } else { Vec::new() }, screenshot.await?);
+            let (before, screenshot) = (
+                if picture {
+                    probe().await?.masks
+                } else {
+                    Vec::new()
+                },
+                screenshot.await?,
+            );
             let mut seen = probe().await?;
             seen.masks.extend(before);
             seen.redact_across_lines(&self.policy.secrets);
             Ok((seen, screenshot))
         };
-        let leaves = |state: &State| state.tab(&self.tabs.current).filter(|tab| tab.navigating).map(drop);
+        let leaves = |state: &State| {
+            state
+                .tab(&self.tabs.current)
+                .filter(|tab| tab.navigating)
+                .map(drop)
+        };
         let unless_it_leaves = async {
             tokio::select! {
                 () = self.browser.board().until(leaves) => Err(BrowserError::Stale),
@@ -135,19 +178,35 @@ impl Page {
             for tab in &state.tabs {
                 let current = tab.id == self.tabs.current;
                 let title = if current { &view.title } else { &tab.title };
-                let name = quote(&cut(&one_line(&without_login(if title.is_empty() { &tab.url } else { title })), 60));
-                view.tabs
-                    .extend(self.tabs.number(&tab.id).map(|number| format!("{number} {name}{}", if current { " (current)" } else { "" })));
+                let name = quote(&cut(
+                    &one_line(&without_login(if title.is_empty() {
+                        &tab.url
+                    } else {
+                        title
+                    })),
+                    60,
+                ));
+                view.tabs.extend(self.tabs.number(&tab.id).map(|number| {
+                    format!("{number} {name}{}", if current { " (current)" } else { "" })
+                }));
                 if current && let Some(why) = &tab.load_error {
                     view.load_error = Some(why.clone());
                 }
             }
         });
-        self.browser.board().write_tab(&self.tabs.current, |tab| (tab.title, tab.unseen) = (view.title.clone(), false));
+        self.browser.board().write_tab(&self.tabs.current, |tab| {
+            (tab.title, tab.unseen) = (view.title.clone(), false)
+        });
         // An error page has an address of the browser's own.
-        view.url = if view.url.starts_with("http") { without_login(&view.url) } else { self.url() };
+        view.url = if view.url.starts_with("http") {
+            without_login(&view.url)
+        } else {
+            self.url()
+        };
         self.redact_view(&mut view);
-        self.numbering.iter_mut().for_each(|numbering| numbering.apply(&mut view));
+        self.numbering
+            .iter_mut()
+            .for_each(|numbering| numbering.apply(&mut view));
         view.taken = Some(Instant::now());
         self.view = Arc::new(view);
         self.collect_downloads();
@@ -155,26 +214,81 @@ impl Page {
 }
 
 fn view_of(seen: Seen, tab: &str) -> View {
-    let Seen { document, url, title, status, size, extent, blind, captions, frames, masks, prose, .. } = seen;
+    let Seen {
+        document,
+        url,
+        title,
+        status,
+        size,
+        extent,
+        blind,
+        captions,
+        frames,
+        masks,
+        prose,
+        ..
+    } = seen;
     let (size, extent) = ((size.0 as u32, size.1 as u32), extent.unwrap_or_default());
-    let mut view =
-        View { tab: tab.into(), document, url, title, status, size, extent, blind, captions, frames, masks, prose, ..View::default() };
+    let mut view = View {
+        tab: tab.into(),
+        document,
+        url,
+        title,
+        status,
+        size,
+        extent,
+        blind,
+        captions,
+        frames,
+        masks,
+        prose,
+        ..View::default()
+    };
     for item in seen.lines {
         match item {
             Item::Text { text, steady } => {
                 let words = one_line(&text);
-                view.lines.push(Line { steady: steady.unwrap_or_else(|| words.clone()), words, mark: None, focused: false });
+                view.lines.push(Line {
+                    steady: steady.unwrap_or_else(|| words.clone()),
+                    words,
+                    mark: None,
+                    focused: false,
+                });
             }
             Item::Control(_) if view.marks.len() == MOST_MARKS => view.unmarked += 1,
             Item::Control(control) => {
                 let Some(place) = control.place else { continue };
                 let id = view.marks.len() as u32 + 1;
-                let words = |name: &str| format!("{} {} {}", control.role, quote(name), control.state).trim_end().to_owned();
-                let (words, steady) = (words(&control.name), words(control.steady.as_ref().unwrap_or(&control.name)));
-                view.lines.push(Line { words, steady, mark: Some(id), focused: control.focused });
-                view.targets.push(Target { place, element: control.id, name: control.name.clone(), spot: None });
+                let words = |name: &str| {
+                    format!("{} {} {}", control.role, quote(name), control.state)
+                        .trim_end()
+                        .to_owned()
+                };
+                let (words, steady) = (
+                    words(&control.name),
+                    words(control.steady.as_ref().unwrap_or(&control.name)),
+                );
+                view.lines.push(Line {
+                    words,
+                    steady,
+                    mark: Some(id),
+                    focused: control.focused,
+                });
+                view.targets.push(Target {
+                    place,
+                    element: control.id,
+                    name: control.name.clone(),
+                    spot: None,
+                });
                 let bounds = control.bounds.map(|length| length.round() as i32);
-                view.marks.push(Mark { id, role: control.role, name: control.name, state: control.state, bounds, source: MarkSource::Dom });
+                view.marks.push(Mark {
+                    id,
+                    role: control.role,
+                    name: control.name,
+                    state: control.state,
+                    bounds,
+                    source: MarkSource::Dom,
+                });
             }
             Item::Frame { .. } => {}
         }

@@ -119,7 +119,12 @@ pub(crate) struct Page {
 
 impl Page {
     /// The browser must have been opened with [`SCRIPTS`]. Whoever opened it closes it.
-    pub(crate) fn new(browser: Arc<dyn Browser>, policy: Arc<Policy>, detector: Arc<Detector>, files: Files) -> Self {
+    pub(crate) fn new(
+        browser: Arc<dyn Browser>,
+        policy: Arc<Policy>,
+        detector: Arc<Detector>,
+        files: Files,
+    ) -> Self {
         let tabs = browser.board().read(tabs::Tabs::new);
         Self {
             browser,
@@ -144,12 +149,21 @@ impl Page {
 
     /// Opens the start page. One that cannot be reached is bad input.
     pub(crate) async fn open(&mut self, url: &Url) -> Result<()> {
-        let shown = self.policy.secrets.redact(&crate::address::without_login(url.as_str()));
+        let shown = self
+            .policy
+            .secrets
+            .redact(&crate::address::without_login(url.as_str()));
         match self.go_to(url).await {
             Ok(()) | Err(Fault::Interrupted) => Ok(()),
             Err(Fault::Told(why)) => {
-                let blocked = self.take_notices().into_iter().find(|notice| notice.contains("was blocked"));
-                let why = blocked.unwrap_or(format!("{}. Check the address and the network", self.policy.secrets.redact(&why)));
+                let blocked = self
+                    .take_notices()
+                    .into_iter()
+                    .find(|notice| notice.contains("was blocked"));
+                let why = blocked.unwrap_or(format!(
+                    "{}. Check the address and the network",
+                    self.policy.secrets.redact(&why)
+                ));
                 Err(Error::Input(format!("{shown} cannot be opened: {why}")))
             }
             Err(Fault::Hung(why)) => Err(Error::Browser(format!("{shown} cannot be used: {why}"))),
@@ -159,7 +173,9 @@ impl Page {
 
     /// The address of the current tab, as it may be shown.
     pub(crate) fn url(&self) -> String {
-        self.policy.secrets.redact(&crate::address::without_login(&self.real_url()))
+        self.policy
+            .secrets
+            .redact(&crate::address::without_login(&self.real_url()))
     }
 
     pub(crate) fn redact(&self, text: &str) -> String {
@@ -167,19 +183,38 @@ impl Page {
     }
 
     fn real_url(&self) -> String {
-        let now = self.browser.board().read(|state| state.tab(&self.tabs.current).map(|tab| tab.url.clone()));
+        let now = self
+            .browser
+            .board()
+            .read(|state| state.tab(&self.tabs.current).map(|tab| tab.url.clone()));
         now.unwrap_or_else(|| self.view.url.clone())
     }
 
     /// What the user has given the run to work with, as lines to follow the task.
     pub(crate) fn means(&self) -> String {
-        let files: Vec<_> = self.files.allowed().iter().map(|path| crate::text::quote(&path.to_string_lossy())).collect();
-        let lists = self.policy.briefing().into_iter().chain([("Files you may upload", files)]);
-        lists.filter(|(_, items)| !items.is_empty()).map(|(what, items)| format!("\n{what}: {}", items.join(", "))).collect()
+        let files: Vec<_> = self
+            .files
+            .allowed()
+            .iter()
+            .map(|path| crate::text::quote(&path.to_string_lossy()))
+            .collect();
+        let lists = self
+            .policy
+            .briefing()
+            .into_iter()
+            .chain([("Files you may upload", files)]);
+        lists
+            .filter(|(_, items)| !items.is_empty())
+            .map(|(what, items)| format!("\n{what}: {}", items.join(", ")))
+            .collect()
     }
 
     pub(crate) fn take_notices(&self) -> Vec<String> {
-        self.browser.board().take_notes().into_iter().for_each(|note| self.notice(note));
+        self.browser
+            .board()
+            .take_notes()
+            .into_iter()
+            .for_each(|note| self.notice(note));
         std::mem::take(&mut lock(&self.notices))
     }
 

@@ -23,9 +23,16 @@ impl Numbering {
             (self.known, self.last) = (HashMap::new(), self.last % LAST_NUMBER);
         }
         for (mark, target) in view.marks.iter_mut().zip(&view.targets) {
-            let key =
-                target.spot.as_ref().map_or((target.element, target.name.clone()), |spot| (view.document, format!("{:?}", spot.bounds)));
-            mark.id = *self.known.entry(key).or_insert_with(|| (self.last += 1, self.last).1);
+            let key = target
+                .spot
+                .as_ref()
+                .map_or((target.element, target.name.clone()), |spot| {
+                    (view.document, format!("{:?}", spot.bounds))
+                });
+            mark.id = *self
+                .known
+                .entry(key)
+                .or_insert_with(|| (self.last += 1, self.last).1);
         }
         for line in &mut view.lines {
             line.mark = line.mark.map(|place| view.marks[place as usize - 1].id);
@@ -36,11 +43,16 @@ impl Numbering {
 impl Page {
     /// From now on, with numbers above this one.
     pub(crate) fn keep_numbers(&mut self, last: u32) {
-        self.numbering = Some(Numbering { known: HashMap::new(), last });
+        self.numbering = Some(Numbering {
+            known: HashMap::new(),
+            last,
+        });
         self.forget_view();
     }
 
     pub(crate) fn last_number(&self) -> u32 {
-        self.numbering.as_ref().map_or(0, |numbering| numbering.last)
+        self.numbering
+            .as_ref()
+            .map_or(0, |numbering| numbering.last)
     }
 }

@@ -46,9 +46,16 @@ pub(super) struct Seen {
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub(super) enum Item {
-    Text { text: String, steady: Option<String> },
+    Text {
+        text: String,
+        steady: Option<String>,
+    },
     Control(Control),
-    Frame { id: u64, content: Bounds, clip: Bounds },
+    Frame {
+        id: u64,
+        content: Bounds,
+        clip: Bounds,
+    },
 }
 
 #[derive(Deserialize)]
@@ -78,7 +85,13 @@ impl Page {
     /// `part` is what shows of this document's viewport: left, top, right and bottom, as fractions.
     pub(super) fn probe(&self, place: Place, part: [f64; 4]) -> BoxFuture<'_, Result<Seen>> {
         Box::pin(async move {
-            let observe = || self.call::<Seen>(&place.frame, "observe", json!({ "part": part, "runs": !self.policy.secrets.is_empty() }));
+            let observe = || {
+                self.call::<Seen>(
+                    &place.frame,
+                    "observe",
+                    json!({ "part": part, "runs": !self.policy.secrets.is_empty() }),
+                )
+            };
             let mut seen = observe().await?;
             for _nested in 0..8 {
                 if !seen.suspects || !self.browser.reveal_roots(&place.frame).await? {
@@ -89,7 +102,10 @@ impl Page {
             let secrets = self.masks_in(&place.frame, &seen).await?;
             seen.masks.extend(secrets);
             let inner = seen.lines.iter().filter_map(|line| match *line {
-                Item::Frame { id, content, clip } => Some(timeout(FRAME_LIMIT, self.probe_frame(&place, id, content, clip))),
+                Item::Frame { id, content, clip } => Some(timeout(
+                    FRAME_LIMIT,
+                    self.probe_frame(&place, id, content, clip),
+                )),
                 _ => None,
             });
             let mut inner = join_all(inner).await.into_iter();
@@ -97,11 +113,16 @@ impl Page {
             for line in std::mem::take(&mut seen.lines) {
                 match line {
                     Item::Text { .. } => seen.lines.push(line),
-                    Item::Control(control) => seen.lines.push(Item::Control(Control { place: Some(place.clone()), ..control })),
+                    Item::Control(control) => seen.lines.push(Item::Control(Control {
+                        place: Some(place.clone()),
+                        ..control
+                    })),
                     Item::Frame { clip, .. } => {
                         let child = inner.next().and_then(|child| child.ok()?.ok());
                         // What cannot be read may show anything.
-                        seen.masks.extend((child.is_none() && !self.policy.secrets.is_empty()).then_some(clip));
+                        seen.masks.extend(
+                            (child.is_none() && !self.policy.secrets.is_empty()).then_some(clip),
+                        );
                         seen.blind.extend(child.is_none().then_some(clip));
                         seen.take_in(child);
                     }
@@ -115,7 +136,11 @@ impl Page {
         let known = lock(&self.frames).get(&element).cloned();
         let frame = match known {
             Some(frame) => frame,
-            None => self.browser.child_frame(&place.frame, element).await?.ok_or(BrowserError::Stale)?,
+            None => self
+                .browser
+                .child_frame(&place.frame, element)
+                .await?
+                .ok_or(BrowserError::Stale)?,
         };
         let mut frames = lock(&self.frames);
         if frames.len() > 1000 {
@@ -126,37 +151,73 @@ impl Page {
     }
 
     /// What a frame shows, in its owner's coordinates. None if it is too small to matter.
-    async fn probe_frame(&self, owner: &Place, element: u64, content: Bounds, clip: Bounds) -> Result<Option<Seen>> {
+    async fn probe_frame(
+        &self,
+        owner: &Place,
+        element: u64,
+        content: Bounds,
+        clip: Bounds,
+    ) -> Result<Option<Seen>> {
         if clip[2] < 4.0 || clip[3] < 4.0 {
             return Ok(None);
         }
         if owner.owners.len() >= DEEPEST_FRAME {
             let mut seen = Seen::default();
-            seen.note(format!("(a frame that is not read: frames over {DEEPEST_FRAME} deep are left out)"));
+            seen.note(format!(
+                "(a frame that is not read: frames over {DEEPEST_FRAME} deep are left out)"
+            ));
             return Ok(Some(seen));
         }
         let [x, y, width, height] = content;
-        let part = [(clip[0] - x) / width, (clip[1] - y) / height, (clip[0] + clip[2] - x) / width, (clip[1] + clip[3] - y) / height];
+        let part = [
+            (clip[0] - x) / width,
+            (clip[1] - y) / height,
+            (clip[0] + clip[2] - x) / width,
+            (clip[1] + clip[3] - y) / height,
+        ];
         let place = self.enter(owner, element).await?;
         let frame = place.frame.clone();
         // An element that was moved shows a new frame.
-        let mut seen = self.probe(place, part).await.inspect_err(|_| drop(lock(&self.frames).remove(&element)))?;
+        let mut seen = self
+            .probe(place, part)
+            .await
+            .inspect_err(|_| drop(lock(&self.frames).remove(&element)))?;
         seen.frames.push(frame);
 
         let scale = (width / seen.size.0.max(1.0), height / seen.size.1.max(1.0));
-        let outward = |[left, top, across, down]: Bounds| [x + left * scale.0, y + top * scale.1, across * scale.0, down * scale.1];
+        let outward = |[left, top, across, down]: Bounds| {
+            [
+                x + left * scale.0,
+                y + top * scale.1,
+                across * scale.0,
+                down * scale.1,
+            ]
+        };
         seen.masks = seen.masks.into_iter().map(outward).collect();
         seen.blind = seen.blind.into_iter().map(outward).collect();
         seen.captions = seen.captions.into_iter().map(outward).collect();
-        let points: Vec<_> = seen.controls().flat_map(|control| control.points.clone()).collect();
+        let points: Vec<_> = seen
+            .controls()
+            .flat_map(|control| control.points.clone())
+            .collect();
         if !points.is_empty() {
             let request = json!({ "id": element, "size": seen.size, "points": points });
-            let mut carried = self.call::<Carried>(&owner.frame, "throughFrame", request).await?.points.into_iter();
+            let mut carried = self
+                .call::<Carried>(&owner.frame, "throughFrame", request)
+                .await?
+                .points
+                .into_iter();
             for control in seen.controls() {
-                control.points = carried.by_ref().take(control.points.len()).flatten().collect();
+                control.points = carried
+                    .by_ref()
+                    .take(control.points.len())
+                    .flatten()
+                    .collect();
                 control.bounds = outward(control.bounds);
             }
-            seen.lines.retain(|line| !matches!(line, Item::Control(control) if control.points.is_empty()));
+            seen.lines.retain(
+                |line| !matches!(line, Item::Control(control) if control.points.is_empty()),
+            );
         }
         Ok(Some(seen))
     }
@@ -164,7 +225,13 @@ impl Page {
 
 impl Seen {
     fn controls(&mut self) -> impl Iterator<Item = &mut Control> {
-        self.lines.iter_mut().filter_map(|line| if let Item::Control(control) = line { Some(control) } else { None })
+        self.lines.iter_mut().filter_map(|line| {
+            if let Item::Control(control) = line {
+                Some(control)
+            } else {
+                None
+            }
+        })
     }
 
     fn note(&mut self, text: String) {
@@ -179,8 +246,13 @@ impl Seen {
             Some(Some(child)) => {
                 self.lines.extend(child.lines);
                 self.prose.extend(["\n", &child.prose]);
-                if let Some(Extent { above, below, .. }) = child.extent.filter(|extent| extent.above + extent.below > 0) {
-                    self.note(format!("(this frame scrolls: {above}px above, {below}px below)"));
+                if let Some(Extent { above, below, .. }) = child
+                    .extent
+                    .filter(|extent| extent.above + extent.below > 0)
+                {
+                    self.note(format!(
+                        "(this frame scrolls: {above}px above, {below}px below)"
+                    ));
                 }
                 self.masks.extend(child.masks);
                 self.frames.extend(child.frames);

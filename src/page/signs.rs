@@ -42,7 +42,13 @@ pub(crate) struct Signs {
 }
 
 fn path_of(url: &str) -> String {
-    Url::parse(url).map(|url| percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy().into_owned()).unwrap_or_default()
+    Url::parse(url)
+        .map(|url| {
+            percent_encoding::percent_decode_str(url.path())
+                .decode_utf8_lossy()
+                .into_owned()
+        })
+        .unwrap_or_default()
 }
 
 fn kept(line: &Line) -> String {
@@ -52,24 +58,39 @@ fn kept(line: &Line) -> String {
 impl Signs {
     /// A part of `shows` that holds no figure, and lies in one element.
     pub(crate) fn steady_text(&self) -> Option<&str> {
-        let parts = self.shows.iter().flat_map(|line| line.split(|c: char| c.is_numeric() || "|…".contains(c)));
+        let parts = self
+            .shows
+            .iter()
+            .flat_map(|line| line.split(|c: char| c.is_numeric() || "|…".contains(c)));
         let longest = parts.map(|part| {
-            part.rsplit_once(' ').filter(|_| !self.shows.iter().any(|line| line.ends_with(part))).map_or(part, |(whole, _)| whole)
+            part.rsplit_once(' ')
+                .filter(|_| !self.shows.iter().any(|line| line.ends_with(part)))
+                .map_or(part, |(whole, _)| whole)
         });
-        longest.map(str::trim).max_by_key(|part| part.len()).filter(|part| part.len() >= 4 && !self.many)
+        longest
+            .map(str::trim)
+            .max_by_key(|part| part.len())
+            .filter(|part| part.len() >= 4 && !self.many)
     }
 
     /// Whether a part of a path looks like an id, which changes by itself.
     pub(crate) fn varies(part: &str) -> bool {
         let digits = part.chars().filter(char::is_ascii_digit).count();
-        digits > 0 && (digits == part.len() || (digits >= 3 && !part.contains('.')) || part.len() >= 16)
+        digits > 0
+            && (digits == part.len() || (digits >= 3 && !part.contains('.')) || part.len() >= 16)
     }
 
     /// With other data, the last part may differ too.
     fn has_path(&self, now: &str, other_data: bool) -> bool {
-        let [was, is] = [&self.path, now].map(|path| path.trim_end_matches('/').split('/').collect::<Vec<_>>());
+        let [was, is] =
+            [&self.path, now].map(|path| path.trim_end_matches('/').split('/').collect::<Vec<_>>());
         let fixed = was.len() - usize::from(other_data && was.len() > 2);
-        was.len() == is.len() && was.iter().zip(&is).take(fixed).all(|(was, is)| was == is || (Self::varies(was) && Self::varies(is)))
+        was.len() == is.len()
+            && was
+                .iter()
+                .zip(&is)
+                .take(fixed)
+                .all(|(was, is)| was == is || (Self::varies(was) && Self::varies(is)))
     }
 }
 
@@ -85,54 +106,128 @@ pub(crate) struct Baseline {
 }
 
 impl Page {
-    pub(super) fn signs(&self, action: &Action, before: &View, downloads_before: usize, notices: &[String]) -> Signs {
+    pub(super) fn signs(
+        &self,
+        action: &Action,
+        before: &View,
+        downloads_before: usize,
+        notices: &[String],
+    ) -> Signs {
         let (after, mut signs) = (&*self.view, Signs::default());
-        (signs.dialog, signs.download) = (after.has_dialog(), self.files.downloads.len() > downloads_before);
+        (signs.dialog, signs.download) = (
+            after.has_dialog(),
+            self.files.downloads.len() > downloads_before,
+        );
         (signs.framed, signs.error) = (!after.frames.is_empty(), after.is_an_error());
-        signs.asks = after.dialog.as_ref().map(|dialog| cut(&dialog.message, 200).into()).unwrap_or_default();
-        signs.alert = notices.iter().find_map(|notice| notice.strip_prefix(ALERT)).unwrap_or_default().into();
+        signs.asks = after
+            .dialog
+            .as_ref()
+            .map(|dialog| cut(&dialog.message, 200).into())
+            .unwrap_or_default();
+        signs.alert = notices
+            .iter()
+            .find_map(|notice| notice.strip_prefix(ALERT))
+            .unwrap_or_default()
+            .into();
         if after.tab != before.tab {
-            (signs.tab, signs.opened) = (self.tabs.number(&after.tab).unwrap_or_default(), after.tabs.len() > before.tabs.len());
+            (signs.tab, signs.opened) = (
+                self.tabs.number(&after.tab).unwrap_or_default(),
+                after.tabs.len() > before.tabs.len(),
+            );
         }
-        let still = after.extent.above.abs_diff(before.extent.above) <= 40 && signs.tab == 0 && !signs.dialog;
+        let still = after.extent.above.abs_diff(before.extent.above) <= 40
+            && signs.tab == 0
+            && !signs.dialog;
         if path_of(&after.url) != path_of(&before.url) && !matches!(action, Action::Extract(_)) {
             signs.path = path_of(&after.url);
         } else if still && action.is_judged_by_the_page() && !before.has_dialog() {
             let came = only_in(after, before);
             let lines = |lines: &[&Line], marks| {
-                lines.iter().filter(|line| line.mark.is_some() == marks).take(LINES_KEPT).map(|line| kept(line)).collect()
+                lines
+                    .iter()
+                    .filter(|line| line.mark.is_some() == marks)
+                    .take(LINES_KEPT)
+                    .map(|line| kept(line))
+                    .collect()
             };
             (signs.shows, signs.many) = (lines(&came, false), came.len() > LINES_KEPT);
-            signs.controls = if signs.shows.is_empty() { lines(&came, true) } else { Vec::new() };
-            signs.hides = only_in(before, after).into_iter().take(usize::from(came.is_empty())).map(kept).collect();
+            signs.controls = if signs.shows.is_empty() {
+                lines(&came, true)
+            } else {
+                Vec::new()
+            };
+            signs.hides = only_in(before, after)
+                .into_iter()
+                .take(usize::from(came.is_empty()))
+                .map(kept)
+                .collect();
         }
         signs
     }
 
     /// What is lacking of a recorded effect.
     async fn lack(&self, wanted: &Signs, since: &Baseline) -> Outcome<Option<String>> {
-        let (before, now, lines) = (&*since.view, &*self.view, wanted.shows.iter().chain(&wanted.controls).collect::<Vec<_>>());
-        let among =
-            |found: &[&Line], texts: &[&String]| found.iter().any(|line| texts.iter().any(|text| shape(text) == shape(&kept(line))));
+        let (before, now, lines) = (
+            &*since.view,
+            &*self.view,
+            wanted
+                .shows
+                .iter()
+                .chain(&wanted.controls)
+                .collect::<Vec<_>>(),
+        );
+        let among = |found: &[&Line], texts: &[&String]| {
+            found
+                .iter()
+                .any(|line| texts.iter().any(|text| shape(text) == shape(&kept(line))))
+        };
         let (came, went) = (only_in(now, before), only_in(before, now));
-        let mut shown = lines.is_empty() || among(&came, &lines) || (wanted.many && since.checked_later && !came.is_empty());
+        let mut shown = lines.is_empty()
+            || among(&came, &lines)
+            || (wanted.many && since.checked_later && !came.is_empty());
         // The page may be laid out differently, with the text out of view. In view, only the whole line counts.
-        let in_view = |text: &str| came.iter().any(|line| line.words.to_lowercase().contains(&text.to_lowercase()));
-        if let Some(text) = wanted.steady_text().filter(|text| !shown && !now.has_dialog() && !in_view(text)) {
+        let in_view = |text: &str| {
+            came.iter()
+                .any(|line| line.words.to_lowercase().contains(&text.to_lowercase()))
+        };
+        if let Some(text) = wanted
+            .steady_text()
+            .filter(|text| !shown && !now.has_dialog() && !in_view(text))
+        {
             shown = self.count(text).await? > since.matches;
         }
         let (hidden, path) = (wanted.hides.iter().collect::<Vec<_>>(), path_of(&now.url));
-        let stayed = (&before.tab, before.document, &before.url) == (&now.tab, now.document, &now.url);
-        let asks = now.dialog.as_ref().map(|dialog| cut(&dialog.message, 200)).unwrap_or_default();
+        let stayed =
+            (&before.tab, before.document, &before.url) == (&now.tab, now.document, &now.url);
+        let asks = now
+            .dialog
+            .as_ref()
+            .map(|dialog| cut(&dialog.message, 200))
+            .unwrap_or_default();
         Ok(match () {
-            () if wanted.dialog != now.has_dialog() => Some(if wanted.dialog { "no dialog opened" } else { "a dialog opened" }.into()),
-            () if !wanted.asks.is_empty() && shape(&wanted.asks) != shape(&asks) => Some(format!("the dialog asks {}", quote(&asks))),
+            () if wanted.dialog != now.has_dialog() => Some(
+                if wanted.dialog {
+                    "no dialog opened"
+                } else {
+                    "a dialog opened"
+                }
+                .into(),
+            ),
+            () if !wanted.asks.is_empty() && shape(&wanted.asks) != shape(&asks) => {
+                Some(format!("the dialog asks {}", quote(&asks)))
+            }
             () if wanted.opened && now.tab == before.tab => Some("no tab opened".into()),
-            () if wanted.download && self.files.downloads.len() == since.downloads => Some("nothing was downloaded".into()),
-            () if !wanted.path.is_empty() && (stayed || !wanted.has_path(&path, since.other_data)) => {
+            () if wanted.download && self.files.downloads.len() == since.downloads => {
+                Some("nothing was downloaded".into())
+            }
+            () if !wanted.path.is_empty()
+                && (stayed || !wanted.has_path(&path, since.other_data)) =>
+            {
                 Some(format!("the page is {path}, not {}", wanted.path))
             }
-            () if now.is_an_error() && !wanted.error && !stayed => Some(format!("the page has the HTTP status {}", now.status)),
+            () if now.is_an_error() && !wanted.error && !stayed => {
+                Some(format!("the page has the HTTP status {}", now.status))
+            }
             () if !shown => Some(format!("the page does not show {}", quote(lines[0]))),
             () if hidden.is_empty() || among(&went, &hidden) => None,
             () if went.is_empty() || among(&now.lines.iter().collect::<Vec<_>>(), &hidden) => {
@@ -148,11 +243,22 @@ impl Page {
             None => Ok(0),
         };
         let matches = self.for_the_model(matches).await?.unwrap_or(usize::MAX);
-        Ok(Baseline { view: self.view.clone(), downloads: self.files.downloads.len(), matches, other_data: false, checked_later: false })
+        Ok(Baseline {
+            view: self.view.clone(),
+            downloads: self.files.downloads.len(),
+            matches,
+            other_data: false,
+            checked_later: false,
+        })
     }
 
     /// Waits for a recorded effect. Returns what is still lacking when the time is up.
-    pub(crate) async fn await_signs(&mut self, wanted: &Signs, since: &Baseline, patience: Duration) -> Result<Option<String>> {
+    pub(crate) async fn await_signs(
+        &mut self,
+        wanted: &Signs,
+        since: &Baseline,
+        patience: Duration,
+    ) -> Result<Option<String>> {
         let deadline = Instant::now() + patience;
         loop {
             let lack = self.lack(wanted, since).await;

@@ -49,17 +49,41 @@ pub(super) struct Pinned {
 
 impl Page {
     /// The tab's own answer comes first. A frame that gives none in time is left out.
-    pub(super) async fn survey<T: DeserializeOwned>(&self, method: &str, request: Value) -> Outcome<Vec<(Place, T)>> {
+    pub(super) async fn survey<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        request: Value,
+    ) -> Outcome<Vec<(Place, T)>> {
         let (mut answers, mut places) = (Vec::new(), VecDeque::from([Place::top(self.top())]));
         let request = json!({ "method": method, "request": request });
         while let Some(place) = places.pop_front().filter(|_| answers.len() < MOST_FRAMES) {
             let answer = match place.owners.len() {
-                0 => Some(self.ask_patiently(&place.frame, "survey", request.clone()).await?),
-                _ => timeout(FRAME_LIMIT * 3, self.call(&place.frame, "survey", request.clone())).await.ok().and_then(Result::ok),
+                0 => Some(
+                    self.ask_patiently(&place.frame, "survey", request.clone())
+                        .await?,
+                ),
+                _ => timeout(
+                    FRAME_LIMIT * 3,
+                    self.call(&place.frame, "survey", request.clone()),
+                )
+                .await
+                .ok()
+                .and_then(Result::ok),
             };
-            let Some(Surveyed { found, frames }) = answer else { continue };
-            for element in frames.into_iter().take(MOST_FRAMES).filter(|_| place.owners.len() < DEEPEST_FRAME) {
-                places.extend(timeout(FRAME_LIMIT, self.enter(&place, element)).await.ok().and_then(Result::ok));
+            let Some(Surveyed { found, frames }) = answer else {
+                continue;
+            };
+            for element in frames
+                .into_iter()
+                .take(MOST_FRAMES)
+                .filter(|_| place.owners.len() < DEEPEST_FRAME)
+            {
+                places.extend(
+                    timeout(FRAME_LIMIT, self.enter(&place, element))
+                        .await
+                        .ok()
+                        .and_then(Result::ok),
+                );
             }
             answers.push((place, found));
         }
@@ -69,7 +93,8 @@ impl Page {
     /// Scrolls the documents around a frame so that it is in view.
     pub(super) async fn show_frames(&self, place: &Place) -> Outcome<()> {
         for (owner, element) in place.owners.iter().rev() {
-            self.ask::<Value>(owner, "showFrame", json!({ "id": element })).await?;
+            self.ask::<Value>(owner, "showFrame", json!({ "id": element }))
+                .await?;
         }
         Ok(())
     }
@@ -77,9 +102,20 @@ impl Page {
     /// Brings an element into view, as a target for any action.
     pub(super) async fn pin(&self, place: &Place, element: u64) -> Outcome<(Target, Pinned)> {
         self.show_frames(place).await?;
-        let Some(pinned) = self.ask::<Option<Pinned>>(&place.frame, "pin", json!({ "id": element })).await? else {
+        let Some(pinned) = self
+            .ask::<Option<Pinned>>(&place.frame, "pin", json!({ "id": element }))
+            .await?
+        else {
             return told("the control left the page");
         };
-        Ok((Target { place: Arc::new(place.clone()), element, name: pinned.name.clone(), spot: None }, pinned))
+        Ok((
+            Target {
+                place: Arc::new(place.clone()),
+                element,
+                name: pinned.name.clone(),
+                spot: None,
+            },
+            pinned,
+        ))
     }
 }

@@ -16,21 +16,45 @@ pub(super) struct Tabs {
 
 impl Tabs {
     pub(super) fn new(state: &State) -> Self {
-        let seen: Vec<_> = state.tabs.iter().map(|tab| (tab.id.clone(), None)).collect();
-        Self { current: seen.first().map(|(id, _)| id.clone()).unwrap_or_default(), seen }
+        let seen: Vec<_> = state
+            .tabs
+            .iter()
+            .map(|tab| (tab.id.clone(), None))
+            .collect();
+        Self {
+            current: seen.first().map(|(id, _)| id.clone()).unwrap_or_default(),
+            seen,
+        }
     }
 
     pub(super) fn number(&self, id: &str) -> Option<usize> {
-        self.seen.iter().position(|(seen, _)| seen == id).map(|at| at + 1)
+        self.seen
+            .iter()
+            .position(|(seen, _)| seen == id)
+            .map(|at| at + 1)
     }
 
     /// The tab that should be current now, if it is another, and why.
     fn successor(&mut self, state: &State) -> Option<(Option<String>, &'static str)> {
         let known = self.seen.len();
-        let fresh: Vec<_> = state.tabs.iter().filter(|tab| self.number(&tab.id).is_none()).collect();
-        self.seen.extend(fresh.iter().map(|tab| (tab.id.clone(), tab.opener.clone().or(Some(self.current.clone())))));
-        if let Some(asking) = state.tabs.iter().find(|tab| tab.dialog.as_ref().is_some_and(|dialog| dialog.needs_decision())) {
-            return (asking.id != self.current).then(|| (Some(asking.id.clone()), "a dialog opened in another tab"));
+        let fresh: Vec<_> = state
+            .tabs
+            .iter()
+            .filter(|tab| self.number(&tab.id).is_none())
+            .collect();
+        self.seen.extend(fresh.iter().map(|tab| {
+            (
+                tab.id.clone(),
+                tab.opener.clone().or(Some(self.current.clone())),
+            )
+        }));
+        if let Some(asking) = state.tabs.iter().find(|tab| {
+            tab.dialog
+                .as_ref()
+                .is_some_and(|dialog| dialog.needs_decision())
+        }) {
+            return (asking.id != self.current)
+                .then(|| (Some(asking.id.clone()), "a dialog opened in another tab"));
         }
         if let Some((newest, _)) = self.seen[known..].last() {
             return Some((Some(newest.clone()), "a new tab opened"));
@@ -38,14 +62,23 @@ impl Tabs {
         if state.tab(&self.current).is_some() {
             return None;
         }
-        let opener = self.seen.iter().find(|(id, _)| *id == self.current).and_then(|(_, opener)| state.tab(opener.as_ref()?));
-        Some((opener.or(state.tabs.last()).map(|tab| tab.id.clone()), "the tab closed"))
+        let opener = self
+            .seen
+            .iter()
+            .find(|(id, _)| *id == self.current)
+            .and_then(|(_, opener)| state.tab(opener.as_ref()?));
+        Some((
+            opener.or(state.tabs.last()).map(|tab| tab.id.clone()),
+            "the tab closed",
+        ))
     }
 }
 
 async fn promptly<T>(call: impl Future<Output = browser::Result<T>>) -> Result<T> {
     match timeout(PROMPTLY, call).await {
-        Ok(Err(BrowserError::Timeout)) | Err(_) => Err(Error::Browser("the browser stopped answering".into())),
+        Ok(Err(BrowserError::Timeout)) | Err(_) => {
+            Err(Error::Browser("the browser stopped answering".into()))
+        }
         Ok(result) => Ok(result?),
     }
 }
@@ -53,12 +86,21 @@ async fn promptly<T>(call: impl Future<Output = browser::Result<T>>) -> Result<T
 impl Page {
     /// True if another tab is now current.
     pub(super) async fn follow_tabs(&mut self) -> Result<bool> {
-        let Some((next, why)) = self.browser.board().read(|state| self.tabs.successor(state)) else { return Ok(false) };
+        let Some((next, why)) = self
+            .browser
+            .board()
+            .read(|state| self.tabs.successor(state))
+        else {
+            return Ok(false);
+        };
         match next {
             Some(next) => self.make_current(next).await,
             None => self.open_blank_tab().await?,
         }
-        self.notice(format!("{why}; tab {} is now current", self.tabs.number(&self.tabs.current).unwrap_or_default()));
+        self.notice(format!(
+            "{why}; tab {} is now current",
+            self.tabs.number(&self.tabs.current).unwrap_or_default()
+        ));
         Ok(true)
     }
 
@@ -88,10 +130,14 @@ impl Page {
             self.open_blank_tab().await?;
             let _ = promptly(self.browser.close_tab(&old)).await;
             let Some(address) = &url else {
-                self.notice(format!("{why} again, so its tab was replaced with a blank one"));
+                self.notice(format!(
+                    "{why} again, so its tab was replaced with a blank one"
+                ));
                 return Ok(());
             };
-            self.notice(format!("{why}, so it was opened again in a new tab; what was typed into it is lost"));
+            self.notice(format!(
+                "{why}, so it was opened again in a new tab; what was typed into it is lost"
+            ));
             why = match self.go_to(address).await {
                 Err(Fault::Fatal(error)) => return Err(error),
                 Err(Fault::Hung(why)) => why,
@@ -102,10 +148,25 @@ impl Page {
     }
 
     fn numbered(&self, number: u64) -> Outcome<String> {
-        let open = self.browser.board().read(|state| state.tabs.iter().map(|tab| tab.id.clone()).collect::<Vec<_>>());
+        let open = self.browser.board().read(|state| {
+            state
+                .tabs
+                .iter()
+                .map(|tab| tab.id.clone())
+                .collect::<Vec<_>>()
+        });
         let numbers: Vec<_> = open.iter().filter_map(|id| self.tabs.number(id)).collect();
-        let found = open.into_iter().find(|id| self.tabs.number(id).is_some_and(|its| its as u64 == number));
-        found.map_or_else(|| told(format!("there is no tab {number}; the open tabs are {numbers:?}")), Ok)
+        let found = open
+            .into_iter()
+            .find(|id| self.tabs.number(id).is_some_and(|its| its as u64 == number));
+        found.map_or_else(
+            || {
+                told(format!(
+                    "there is no tab {number}; the open tabs are {numbers:?}"
+                ))
+            },
+            Ok,
+        )
     }
 
     pub(super) async fn switch_tab(&mut self, number: u64) -> Outcome<String> {
@@ -119,7 +180,9 @@ impl Page {
         if self.browser.board().read(|state| state.tabs.len()) == 1 {
             return told("the only tab cannot be closed");
         }
-        promptly(self.browser.close_tab(&id)).await.map_err(Fault::Fatal)?;
+        promptly(self.browser.close_tab(&id))
+            .await
+            .map_err(Fault::Fatal)?;
         self.settle(None).await?;
         Ok(format!("closed tab {number}"))
     }

@@ -62,33 +62,57 @@ pub(crate) fn clock(seconds: f64) -> String {
 
 impl Page {
     /// Samples the whole video, or the `part` of it between two times. The inner error is told to the model.
-    pub(crate) async fn footage(&mut self, part: Option<(f64, f64)>, with_sound: bool) -> Result<Result<Footage, String>> {
+    pub(crate) async fn footage(
+        &mut self,
+        part: Option<(f64, f64)>,
+        with_sound: bool,
+    ) -> Result<Result<Footage, String>> {
         let sampled = async {
             let videos = self
                 .survey::<Option<Video>>("mainVideo", Value::Null)
                 .await?
                 .into_iter()
                 .filter_map(|(place, video)| Some((place, video?)));
-            let Some((place, video)) = videos.max_by(|(_, a), (_, b)| a.area.total_cmp(&b.area)) else {
-                return told("there is no video on this page; if it has a preview, click that first");
+            let Some((place, video)) = videos.max_by(|(_, a), (_, b)| a.area.total_cmp(&b.area))
+            else {
+                return told(
+                    "there is no video on this page; if it has a preview, click that first",
+                );
             };
             let footage = self.sample(&place, video.id, part, with_sound).await;
-            self.ask_patiently::<Value>(&place.frame, "returnVideo", Value::Null).await.and(footage)
+            self.ask_patiently::<Value>(&place.frame, "returnVideo", Value::Null)
+                .await
+                .and(footage)
         };
         let sampled = sampled.await;
         self.for_the_model(sampled).await
     }
 
-    async fn sample(&mut self, place: &Place, video: u64, part: Option<(f64, f64)>, with_sound: bool) -> Outcome<Footage> {
-        let Borrowed { from, to, captions } =
-            self.ask_patiently::<Or<_>>(&place.frame, "borrowVideo", json!({ "id": video })).await?.given()?;
-        let (start, end) = part.map_or((from, to), |(start, end)| (start.max(from).min(to), end.min(to).max(from)));
+    async fn sample(
+        &mut self,
+        place: &Place,
+        video: u64,
+        part: Option<(f64, f64)>,
+        with_sound: bool,
+    ) -> Outcome<Footage> {
+        let Borrowed { from, to, captions } = self
+            .ask_patiently::<Or<_>>(&place.frame, "borrowVideo", json!({ "id": video }))
+            .await?
+            .given()?;
+        let (start, end) = part.map_or((from, to), |(start, end)| {
+            (start.max(from).min(to), end.min(to).max(from))
+        });
         let (mut times, mut frames) = (Vec::new(), Vec::new());
         for number in 0..FRAMES {
             // The very first and last frames are often black, so the ends are kept clear of.
             let time = start + (end - start) * (number as f64 + 0.25) / (FRAMES as f64 - 0.5);
-            let still =
-                self.ask_patiently::<Option<Still>>(&place.frame, "videoFrame", json!({ "time": time, "width": FRAME_WIDTH })).await?;
+            let still = self
+                .ask_patiently::<Option<Still>>(
+                    &place.frame,
+                    "videoFrame",
+                    json!({ "time": time, "width": FRAME_WIDTH }),
+                )
+                .await?;
             let Some(still) = still else { break };
             // A server that takes no ranges keeps the player where it is, and the frames' own times say so.
             if times.last() != Some(&still.time) {
@@ -99,26 +123,46 @@ impl Page {
         if frames.is_empty() {
             return told("the video shows no picture");
         }
-        let request = json!({ "most": LARGEST_FILE, "seconds": SOUND_SECONDS, "live": STREAM_SECONDS });
-        let sound = match if with_sound { self.ask_patiently(&place.frame, "videoSound", request).await? } else { None } {
+        let request =
+            json!({ "most": LARGEST_FILE, "seconds": SOUND_SECONDS, "live": STREAM_SECONDS });
+        let sound = match if with_sound {
+            self.ask_patiently(&place.frame, "videoSound", request)
+                .await?
+        } else {
+            None
+        } {
             Some(seconds) => Some((self.take_held(&place.frame).await?, seconds)),
             None => None,
         };
-        let captions = captions.into_iter().map(|(time, text)| (time, self.policy.secrets.redact(&text))).collect();
-        Ok(Footage { span: (from, to), times, sheet: Canvas::sheet(&frames, FRAME_WIDTH).jpeg()?, captions, sound })
+        let captions = captions
+            .into_iter()
+            .map(|(time, text)| (time, self.policy.secrets.redact(&text)))
+            .collect();
+        Ok(Footage {
+            span: (from, to),
+            times,
+            sheet: Canvas::sheet(&frames, FRAME_WIDTH).jpeg()?,
+            captions,
+            sound,
+        })
     }
 
     async fn picture_of(&mut self, place: &Place, still: Still) -> Outcome<Canvas> {
         if let Some(jpeg) = still.jpeg {
-            return Ok(Canvas::decode(&BASE64_STANDARD.decode(jpeg).map_err(|why| Fault::Told(why.to_string()))?, (0, 0))?);
+            return Ok(Canvas::decode(
+                &BASE64_STANDARD
+                    .decode(jpeg)
+                    .map_err(|why| Fault::Told(why.to_string()))?,
+                (0, 0),
+            )?);
         }
         self.show_frames(place).await?;
         let carried = self.carry_out(place, still.corners, still.size).await?;
         let picture = self.plain_picture().await?;
         Ok(match carried.points[..] {
-            [Some((left, top)), Some((right, bottom))] => {
-                picture.part([left, top, right - left, bottom - top].map(|length| length as i32)).unwrap_or(picture)
-            }
+            [Some((left, top)), Some((right, bottom))] => picture
+                .part([left, top, right - left, bottom - top].map(|length| length as i32))
+                .unwrap_or(picture),
             _ => picture,
         })
     }

@@ -68,10 +68,17 @@ impl Line {
     /// Whether `other` is this line from before it was known to tick: the same, but for a figure at each `#`.
     pub(super) fn ticks_as(&self, other: &Self) -> bool {
         let mut parts = self.steady.split('#');
-        let start = parts.next().and_then(|first| other.words.strip_prefix(first));
+        let start = parts
+            .next()
+            .and_then(|first| other.words.strip_prefix(first));
         let rest = parts.fold(start, |rest, part| {
-            let figure = rest?.split(|c: char| !c.is_ascii_digit() && !":.,".contains(c)).next()?.trim_end_matches([':', '.', ',']);
-            rest?[figure.len()..].strip_prefix(part).filter(|_| !figure.is_empty())
+            let figure = rest?
+                .split(|c: char| !c.is_ascii_digit() && !":.,".contains(c))
+                .next()?
+                .trim_end_matches([':', '.', ',']);
+            rest?[figure.len()..]
+                .strip_prefix(part)
+                .filter(|_| !figure.is_empty())
         });
         rest == Some("") && self.steady != self.words && other.steady == other.words
     }
@@ -86,11 +93,22 @@ pub(super) struct Place {
 
 impl Place {
     pub(super) fn top(frame: Frame) -> Self {
-        Self { frame, owners: Vec::new() }
+        Self {
+            frame,
+            owners: Vec::new(),
+        }
     }
 
     pub(super) fn inner(&self, element: u64, frame: Frame) -> Self {
-        Self { frame, owners: self.owners.iter().cloned().chain([(self.frame.clone(), element)]).collect() }
+        Self {
+            frame,
+            owners: self
+                .owners
+                .iter()
+                .cloned()
+                .chain([(self.frame.clone(), element)])
+                .collect(),
+        }
     }
 }
 
@@ -107,20 +125,45 @@ impl View {
     /// Equal for two looks that show the same, clocks and tickers aside.
     pub(crate) fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
-        (&self.url, self.extent.above, self.extent.left, self.dialog.as_ref().map(|dialog| &dialog.message)).hash(&mut hasher);
-        self.lines.iter().for_each(|line| line.steady.hash(&mut hasher));
+        (
+            &self.url,
+            self.extent.above,
+            self.extent.left,
+            self.dialog.as_ref().map(|dialog| &dialog.message),
+        )
+            .hash(&mut hasher);
+        self.lines
+            .iter()
+            .for_each(|line| line.steady.hash(&mut hasher));
         hasher.finish()
     }
 
     /// What a person reads in it: the title, the text and the controls' names.
     pub(crate) fn words(&self) -> String {
-        let lines = self.lines.iter().map(|line| line.mark.and_then(|id| self.mark(id.into())).map_or(&line.words, |mark| &mark.name));
-        let states = self.marks.iter().map(|mark| &mark.state).filter(|state| state.starts_with("value="));
-        std::iter::once(&self.title).chain(lines).chain(states).chain([&self.prose]).map(String::as_str).collect::<Vec<_>>().join("\n")
+        let lines = self.lines.iter().map(|line| {
+            line.mark
+                .and_then(|id| self.mark(id.into()))
+                .map_or(&line.words, |mark| &mark.name)
+        });
+        let states = self
+            .marks
+            .iter()
+            .map(|mark| &mark.state)
+            .filter(|state| state.starts_with("value="));
+        std::iter::once(&self.title)
+            .chain(lines)
+            .chain(states)
+            .chain([&self.prose])
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     pub(super) fn control(&self, number: u64) -> Option<(&Mark, &Target)> {
-        self.marks.iter().zip(&self.targets).find(|(mark, _)| u64::from(mark.id) == number)
+        self.marks
+            .iter()
+            .zip(&self.targets)
+            .find(|(mark, _)| u64::from(mark.id) == number)
     }
 
     pub(crate) fn mark(&self, number: u64) -> Option<&Mark> {
@@ -133,7 +176,9 @@ impl View {
 
     /// The smallest control at a point, unless it only holds others.
     pub(crate) fn mark_at(&self, point: (i32, i32)) -> Option<&Mark> {
-        let under = self.marks.iter().filter(|mark| super::spots::is_control(mark) && super::spots::holds(mark.bounds, point));
+        let under = self.marks.iter().filter(|mark| {
+            super::spots::is_control(mark) && super::spots::holds(mark.bounds, point)
+        });
         under.min_by_key(|mark| mark.bounds[2] * mark.bounds[3])
     }
 
@@ -144,7 +189,11 @@ impl View {
             |mark| match (mark.source, super::spots::centre(mark.bounds)) {
                 (MarkSource::Vision, (x, y)) => format!("the drawn control at={x},{y}"),
                 (MarkSource::Dom, (x, y)) if mark.name.is_empty() => {
-                    let hint = mark.state.split(' ').find(|word| word.starts_with("hint=")).map(|hint| hint.replace('"', "") + " ");
+                    let hint = mark
+                        .state
+                        .split(' ')
+                        .find(|word| word.starts_with("hint="))
+                        .map(|hint| hint.replace('"', "") + " ");
                     format!("{} \"\" {}at={x},{y}", mark.role, hint.unwrap_or_default())
                 }
                 (MarkSource::Dom, _) => format!("{} {}", mark.role, quote(&mark.name)),
@@ -171,25 +220,36 @@ impl View {
     /// The screenshot with its secrets blacked out.
     pub(super) fn canvas(&self) -> Option<Result<Canvas, PictureError>> {
         let mut canvas = Canvas::decode(self.screenshot.as_ref()?, self.size);
-        canvas.iter_mut().for_each(|canvas| canvas.black_out(&self.masks));
+        canvas
+            .iter_mut()
+            .for_each(|canvas| canvas.black_out(&self.masks));
         Some(canvas)
     }
 
     /// The screenshot with its marks, encoded off the runtime's threads. None while a dialog is open.
-    pub(crate) async fn picture(self: &Arc<Self>, encode: fn(&Canvas) -> Result<Vec<u8>, PictureError>) -> Result<Option<Vec<u8>>> {
+    pub(crate) async fn picture(
+        self: &Arc<Self>,
+        encode: fn(&Canvas) -> Result<Vec<u8>, PictureError>,
+    ) -> Result<Option<Vec<u8>>> {
         let view = self.clone();
         let draw = move || {
-            let Some(mut canvas) = view.canvas().transpose()? else { return Ok(None) };
+            let Some(mut canvas) = view.canvas().transpose()? else {
+                return Ok(None);
+            };
             canvas.draw_marks(&view.marks);
             encode(&canvas).map(Some)
         };
-        let drawn =
-            tokio::task::spawn_blocking(draw).await.map_err(|why| Error::Browser(format!("the marks could not be drawn: {why}")))?;
+        let drawn = tokio::task::spawn_blocking(draw)
+            .await
+            .map_err(|why| Error::Browser(format!("the marks could not be drawn: {why}")))?;
         drawn.map_err(|why| Error::Browser(why.to_string()))
     }
 
     /// The same as JPEG, drawn once however many are shown it.
     pub(crate) async fn jpeg(self: &Arc<Self>) -> Result<Option<Vec<u8>>> {
-        self.marked.get_or_try_init(|| self.picture(Canvas::jpeg)).await.cloned()
+        self.marked
+            .get_or_try_init(|| self.picture(Canvas::jpeg))
+            .await
+            .cloned()
     }
 }

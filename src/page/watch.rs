@@ -64,8 +64,16 @@ fn alarm(state: &State, current: &str) -> Option<Outcome<String>> {
     if let Some(why) = &state.gone {
         return Some(Err(BrowserError::Gone(why.clone()).into()));
     }
-    if let Some((tab, dialog)) = state.tabs.iter().find_map(|tab| Some((tab, tab.dialog.as_ref()?))) {
-        return Some(if dialog.needs_decision() { Err(Fault::Interrupted) } else { Ok(tab.id.clone()) });
+    if let Some((tab, dialog)) = state
+        .tabs
+        .iter()
+        .find_map(|tab| Some((tab, tab.dialog.as_ref()?)))
+    {
+        return Some(if dialog.needs_decision() {
+            Err(Fault::Interrupted)
+        } else {
+            Ok(tab.id.clone())
+        });
     }
     match state.tab(current) {
         None => Some(Err(Fault::Interrupted)),
@@ -74,11 +82,18 @@ fn alarm(state: &State, current: &str) -> Option<Outcome<String>> {
 }
 
 impl Page {
-    pub(super) async fn watched<T>(&self, call: impl Future<Output = browser::Result<T>>) -> Outcome<T> {
+    pub(super) async fn watched<T>(
+        &self,
+        call: impl Future<Output = browser::Result<T>>,
+    ) -> Outcome<T> {
         self.watched_for(HANG, call).await
     }
 
-    async fn watched_for<T>(&self, patience: Duration, call: impl Future<Output = browser::Result<T>>) -> Outcome<T> {
+    async fn watched_for<T>(
+        &self,
+        patience: Duration,
+        call: impl Future<Output = browser::Result<T>>,
+    ) -> Outcome<T> {
         let (board, current) = (self.browser.board(), &self.tabs.current);
         let began = Instant::now();
         let mut deadline = began + patience;
@@ -102,41 +117,71 @@ impl Page {
     }
 
     pub(super) fn is_navigating(&self) -> bool {
-        self.browser.board().read(|state| state.tab(&self.tabs.current).is_some_and(|tab| tab.navigating))
+        self.browser.board().read(|state| {
+            state
+                .tab(&self.tabs.current)
+                .is_some_and(|tab| tab.navigating)
+        })
     }
 
     async fn stop_loading(&self) -> Instant {
         let _ = timeout(PROMPTLY, self.browser.stop_loading(&self.tabs.current)).await;
         let why = format!("the server sent nothing in {} s", SLOWEST_SERVER.as_secs());
-        self.browser.board().write_tab(&self.tabs.current, |tab| (tab.navigating, tab.load_error) = (false, Some(why)));
+        self.browser.board().write_tab(&self.tabs.current, |tab| {
+            (tab.navigating, tab.load_error) = (false, Some(why))
+        });
         Instant::now()
     }
 
     async fn accept_dialog(&self, tab: &str) {
         // Taking it off the board keeps a second watcher from answering the dialog that comes next.
         let mut taken = None;
-        self.browser.board().write_tab(tab, |tab| taken = tab.dialog.take());
+        self.browser
+            .board()
+            .write_tab(tab, |tab| taken = tab.dialog.take());
         let Some(dialog) = taken else { return };
         self.notice(match dialog.kind {
-            DialogKind::BeforeUnload => "the page warned that changes may be lost, and was left".into(),
+            DialogKind::BeforeUnload => {
+                "the page warned that changes may be lost, and was left".into()
+            }
             _ => format!("{ALERT}{}", quote(&cut(&dialog.message, 500))),
         });
         let _ = timeout(PROMPTLY, self.browser.answer_dialog(tab, true, None)).await;
     }
 
     /// Calls the probe, unwatched.
-    pub(super) async fn call<T: DeserializeOwned>(&self, frame: &Frame, method: &str, request: Value) -> browser::Result<T> {
-        let reply = self.browser.call(frame, method, &request.to_string()).await?;
-        serde_json::from_str(&mend_surrogates(&reply))
-            .map_err(|why| BrowserError::Refused(format!("the page gave an unreadable answer: {why}")))
+    pub(super) async fn call<T: DeserializeOwned>(
+        &self,
+        frame: &Frame,
+        method: &str,
+        request: Value,
+    ) -> browser::Result<T> {
+        let reply = self
+            .browser
+            .call(frame, method, &request.to_string())
+            .await?;
+        serde_json::from_str(&mend_surrogates(&reply)).map_err(|why| {
+            BrowserError::Refused(format!("the page gave an unreadable answer: {why}"))
+        })
     }
 
-    pub(super) async fn ask<T: DeserializeOwned>(&self, frame: &Frame, method: &str, request: Value) -> Outcome<T> {
+    pub(super) async fn ask<T: DeserializeOwned>(
+        &self,
+        frame: &Frame,
+        method: &str,
+        request: Value,
+    ) -> Outcome<T> {
         self.watched(self.call(frame, method, request)).await
     }
 
-    pub(super) async fn ask_patiently<T: DeserializeOwned>(&self, frame: &Frame, method: &str, request: Value) -> Outcome<T> {
-        self.watched_for(LONG_WORK, self.call(frame, method, request)).await
+    pub(super) async fn ask_patiently<T: DeserializeOwned>(
+        &self,
+        frame: &Frame,
+        method: &str,
+        request: Value,
+    ) -> Outcome<T> {
+        self.watched_for(LONG_WORK, self.call(frame, method, request))
+            .await
     }
 
     /// Sends input to the current tab. Input that opens a dialog or closes the tab has arrived.

@@ -30,13 +30,19 @@ pub struct Oversight {
 
 impl Oversight {
     pub(crate) async fn ask(&self, words: &str) -> Option<String> {
-        tokio::time::timeout(LONGEST_WAIT, self.terminal.as_ref()?.ask(words)).await.ok()?
+        tokio::time::timeout(LONGEST_WAIT, self.terminal.as_ref()?.ask(words))
+            .await
+            .ok()?
     }
 
     /// None if no one answers.
     pub(crate) async fn question(&self, words: &str) -> Option<String> {
-        self.terminal.as_ref().filter(|terminal| self.confirm || terminal.is_attended())?;
-        self.ask(&format!("The agent asks: {words}")).await.filter(|answer| !answer.trim().is_empty())
+        self.terminal
+            .as_ref()
+            .filter(|terminal| self.confirm || terminal.is_attended())?;
+        self.ask(&format!("The agent asks: {words}"))
+            .await
+            .filter(|answer| !answer.trim().is_empty())
     }
 
     pub(crate) fn is_paused(&self) -> bool {
@@ -45,7 +51,9 @@ impl Oversight {
 
     /// None if a person pauses the run first. What a model says of the page before they take it is of no use after.
     pub(crate) async fn unless_paused<T>(&self, work: impl Future<Output = T>) -> Option<T> {
-        let Some(watch) = &self.watch else { return Some(work.await) };
+        let Some(watch) = &self.watch else {
+            return Some(work.await);
+        };
         tokio::select! {
             biased;
             () = watch.paused() => None,

@@ -19,9 +19,13 @@ use crate::error::{Error, Result};
 use crate::event::Events;
 use crate::page::View;
 
-const PAGE: &str = concat!(include_str!("watch.html"), "<script>", include_str!("watch.js"), "</script>");
-const POLICY: &str =
-    "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'; connect-src 'self'; frame-ancestors 'none'";
+const PAGE: &str = concat!(
+    include_str!("watch.html"),
+    "<script>",
+    include_str!("watch.js"),
+    "</script>"
+);
+const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'; connect-src 'self'; frame-ancestors 'none'";
 const LINES_KEPT: usize = 200;
 const MOST_ORDERS: usize = 1000;
 const LONGEST_POLL: Duration = Duration::from_secs(20);
@@ -57,7 +61,15 @@ pub struct Watch {
 
 /// Answers once there is something newer than the version that the page has.
 async fn state(State(watch): State<Arc<Watch>>, Path(known): Path<u64>) -> Json<Shown> {
-    let _ = timeout(LONGEST_POLL, watch.shown.subscribe().wait_for(|shown| shown.version != known)).await.map(drop);
+    let _ = timeout(
+        LONGEST_POLL,
+        watch
+            .shown
+            .subscribe()
+            .wait_for(|shown| shown.version != known),
+    )
+    .await
+    .map(drop);
     Json(watch.shown.borrow().clone())
 }
 
@@ -74,22 +86,55 @@ async fn order(State(watch): State<Arc<Watch>>, Json(order): Json<Order>) -> Sta
 impl Watch {
     /// Serves until the events end.
     pub async fn serve(mut events: Events) -> Result<Arc<Self>> {
-        let cannot = |why| Error::Input(format!("the live view cannot be served on this machine: {why}"));
-        let (listener, token) = (tokio::net::TcpListener::bind("127.0.0.1:0").await.map_err(cannot)?, uuid::Uuid::new_v4().simple());
-        let (url, (queue, orders)) = (format!("http://{}/{token}/", listener.local_addr().map_err(cannot)?), mpsc::channel(MOST_ORDERS));
-        let watch =
-            Arc::new(Self { url, shown: watch::Sender::new(Shown { version: 1, ..Shown::default() }), queue, orders: orders.into() });
+        let cannot = |why| {
+            Error::Input(format!(
+                "the live view cannot be served on this machine: {why}"
+            ))
+        };
+        let (listener, token) = (
+            tokio::net::TcpListener::bind("127.0.0.1:0")
+                .await
+                .map_err(cannot)?,
+            uuid::Uuid::new_v4().simple(),
+        );
+        let (url, (queue, orders)) = (
+            format!("http://{}/{token}/", listener.local_addr().map_err(cannot)?),
+            mpsc::channel(MOST_ORDERS),
+        );
+        let watch = Arc::new(Self {
+            url,
+            shown: watch::Sender::new(Shown {
+                version: 1,
+                ..Shown::default()
+            }),
+            queue,
+            orders: orders.into(),
+        });
         let router = Router::new()
-            .route(&format!("/{token}/"), get(([("content-security-policy", POLICY), ("cache-control", "no-store")], Html(PAGE))))
+            .route(
+                &format!("/{token}/"),
+                get((
+                    [
+                        ("content-security-policy", POLICY),
+                        ("cache-control", "no-store"),
+                    ],
+                    Html(PAGE),
+                )),
+            )
             .route(&format!("/{token}/state/{{known}}"), get(state))
             .route(&format!("/{token}/order"), post(order))
             .with_state(watch.clone());
-        let (server, follower) = (tokio::spawn(axum::serve(listener, router).into_future()), watch.clone());
+        let (server, follower) = (
+            tokio::spawn(axum::serve(listener, router).into_future()),
+            watch.clone(),
+        );
         tokio::spawn(async move {
             while let Some(event) = events.recv().await {
                 follower.change(|shown| {
                     shown.lines.extend(event.line());
-                    shown.lines.drain(..shown.lines.len().saturating_sub(LINES_KEPT));
+                    shown
+                        .lines
+                        .drain(..shown.lines.len().saturating_sub(LINES_KEPT));
                 });
             }
             server.abort();
@@ -108,7 +153,8 @@ impl Watch {
     pub(crate) fn show(&self, view: &View, jpeg: Option<Vec<u8>>, yours: bool) {
         self.change(|shown| {
             (shown.url, shown.dialog, shown.yours) = (view.url.clone(), view.has_dialog(), yours);
-            jpeg.into_iter().for_each(|jpeg| shown.picture = BASE64_STANDARD.encode(jpeg));
+            jpeg.into_iter()
+                .for_each(|jpeg| shown.picture = BASE64_STANDARD.encode(jpeg));
         });
     }
 
@@ -122,7 +168,9 @@ impl Watch {
 
     /// Handing back waits its turn, so that no key that was typed before it is lost.
     pub(crate) async fn next_order(&self, patience: Duration) -> Option<Order> {
-        let order = timeout(patience, self.orders.lock().await.recv()).await.ok()??;
+        let order = timeout(patience, self.orders.lock().await.recv())
+            .await
+            .ok()??;
         if matches!(order, Order::HandBack) {
             self.change(|shown| (shown.paused, shown.yours) = (false, false));
         }

@@ -15,13 +15,37 @@ pub(super) struct Echo {
 fn forms_of(character: char) -> Vec<String> {
     let (code, plain) = (character as u32, character.to_string());
     let percent: String = plain.bytes().map(|byte| format!("%{byte:02x}")).collect();
-    let escaped: String = character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect();
+    let escaped: String = character
+        .encode_utf16(&mut [0; 2])
+        .iter()
+        .map(|unit| format!("\\u{unit:04x}"))
+        .collect();
     let json = crate::text::quote(&plain);
     let json = &json[1..json.len() - 1];
-    let mut forms =
-        vec![percent.replace('%', "%25"), percent, escaped, format!("&#{code};"), format!("&#{code:03};"), format!("&#x{code:x};")];
-    let entity = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&apos;"), (' ', "+"), (' ', "%2b"), ('/', "\\/")];
-    forms.extend(entity.iter().filter(|(its, _)| *its == character).map(|(_, form)| (*form).to_owned()));
+    let mut forms = vec![
+        percent.replace('%', "%25"),
+        percent,
+        escaped,
+        format!("&#{code};"),
+        format!("&#{code:03};"),
+        format!("&#x{code:x};"),
+    ];
+    let entity = [
+        ('&', "&amp;"),
+        ('<', "&lt;"),
+        ('>', "&gt;"),
+        ('"', "&quot;"),
+        ('\'', "&apos;"),
+        (' ', "+"),
+        (' ', "%2b"),
+        ('/', "\\/"),
+    ];
+    forms.extend(
+        entity
+            .iter()
+            .filter(|(its, _)| *its == character)
+            .map(|(_, form)| (*form).to_owned()),
+    );
     forms.extend([
         json.replace('\\', "\\\\").replace('"', "\\\""),
         json.into(),
@@ -29,7 +53,13 @@ fn forms_of(character: char) -> Vec<String> {
         character.to_lowercase().collect(),
     ]);
     // A listing squeezes white space.
-    forms.extend(character.is_whitespace().then_some([" ".into(), String::new()]).into_iter().flatten());
+    forms.extend(
+        character
+            .is_whitespace()
+            .then_some([" ".into(), String::new()])
+            .into_iter()
+            .flatten(),
+    );
     forms.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
     forms.dedup();
     forms
@@ -37,7 +67,9 @@ fn forms_of(character: char) -> Vec<String> {
 
 impl Echo {
     pub(super) fn of(secret: &str) -> Self {
-        Self { forms: secret.trim().chars().map(forms_of).collect() }
+        Self {
+            forms: secret.trim().chars().map(forms_of).collect(),
+        }
     }
 
     /// Where the secret ends, if it stands at `start` from its character `first` on.
@@ -45,10 +77,16 @@ impl Echo {
         let (mut places, mut cut_short) = (vec![start], None);
         for (matched, forms) in self.forms[first..].iter().enumerate() {
             let mut next = Vec::new();
-            for (rest, at, form) in
-                places.iter().flat_map(|&at| forms.iter().map(move |form| (&text.as_bytes()[at..], at, form.as_bytes())))
-            {
-                let same = rest.iter().zip(form).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
+            for (rest, at, form) in places.iter().flat_map(|&at| {
+                forms
+                    .iter()
+                    .map(move |form| (&text.as_bytes()[at..], at, form.as_bytes()))
+            }) {
+                let same = rest
+                    .iter()
+                    .zip(form)
+                    .take_while(|(a, b)| a.eq_ignore_ascii_case(b))
+                    .count();
                 if same == form.len() {
                     next.push(at + same);
                 } else if matched >= SHORTEST_PIECE && rest[same..].starts_with("…".as_bytes()) {
@@ -67,17 +105,35 @@ impl Echo {
 
     pub(super) fn find(&self, text: &str) -> Vec<Range<usize>> {
         let (mut found, mut before): (Vec<Range<usize>>, _) = (Vec::new(), ' ');
-        let opens =
-            |byte: u8| self.forms.first().is_some_and(|forms| forms.iter().any(|form| form.as_bytes()[0].eq_ignore_ascii_case(&byte)));
+        let opens = |byte: u8| {
+            self.forms.first().is_some_and(|forms| {
+                forms
+                    .iter()
+                    .any(|form| form.as_bytes()[0].eq_ignore_ascii_case(&byte))
+            })
+        };
         for (start, character) in text.char_indices() {
             let previous = std::mem::replace(&mut before, character);
-            if found.last().is_some_and(|last| start < last.end) || (previous != '…' && !opens(text.as_bytes()[start])) {
+            if found.last().is_some_and(|last| start < last.end)
+                || (previous != '…' && !opens(text.as_bytes()[start]))
+            {
                 continue;
             }
-            let firsts = if previous == '…' { 0..=self.forms.len().saturating_sub(SHORTEST_PIECE) } else { 0..=0 };
-            let alone = |end: &usize| !previous.is_alphanumeric() && !text[*end..].starts_with(char::is_alphanumeric);
-            let end = firsts.filter_map(|first| self.end(text, start, first)).max();
-            found.extend(end.filter(|end| self.forms.len() >= SHORTEST_WITHIN_WORDS || alone(end)).map(|end| start..end));
+            let firsts = if previous == '…' {
+                0..=self.forms.len().saturating_sub(SHORTEST_PIECE)
+            } else {
+                0..=0
+            };
+            let alone = |end: &usize| {
+                !previous.is_alphanumeric() && !text[*end..].starts_with(char::is_alphanumeric)
+            };
+            let end = firsts
+                .filter_map(|first| self.end(text, start, first))
+                .max();
+            found.extend(
+                end.filter(|end| self.forms.len() >= SHORTEST_WITHIN_WORDS || alone(end))
+                    .map(|end| start..end),
+            );
         }
         found
     }
@@ -91,7 +147,11 @@ mod tests {
 
     fn hidden(secret: &str, text: &str) -> String {
         let mut text = text.to_owned();
-        Echo::of(secret).find(&text.clone()).into_iter().rev().for_each(|range| text.replace_range(range, "#"));
+        Echo::of(secret)
+            .find(&text.clone())
+            .into_iter()
+            .rev()
+            .for_each(|range| text.replace_range(range, "#"));
         text
     }
 
@@ -100,11 +160,21 @@ mod tests {
         let alphabet: Vec<char> = "abcXYZ019 &<>\"'%+/\\é東🎉".chars().collect();
         for seed in 0..300 {
             let mut random = fastrand::Rng::with_seed(seed);
-            let secret: String =
-                "k3y".chars().chain((0..random.usize(3..20)).map(|_| alphabet[random.usize(..alphabet.len())])).chain(['z']).collect();
+            let secret: String = "k3y"
+                .chars()
+                .chain((0..random.usize(3..20)).map(|_| alphabet[random.usize(..alphabet.len())]))
+                .chain(['z'])
+                .collect();
             let encoded = |text: &str| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string();
-            let html = secret.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;").replace('\'', "&#39;");
-            let (form, json) = (url::form_urlencoded::byte_serialize(secret.as_bytes()).collect(), crate::text::quote(&secret));
+            let html = secret
+                .replace('&', "&amp;")
+                .replace('<', "&lt;")
+                .replace('"', "&quot;")
+                .replace('\'', "&#39;");
+            let (form, json) = (
+                url::form_urlencoded::byte_serialize(secret.as_bytes()).collect(),
+                crate::text::quote(&secret),
+            );
             for echo in [
                 encoded(&secret),
                 encoded(&encoded(&secret)),
@@ -114,9 +184,17 @@ mod tests {
                 secret.to_uppercase(),
                 crate::text::one_line(&secret),
             ] {
-                assert_eq!(hidden(&secret, &format!("a={echo};")), "a=#;", "{secret:?} as {echo:?}");
+                assert_eq!(
+                    hidden(&secret, &format!("a={echo};")),
+                    "a=#;",
+                    "{secret:?} as {echo:?}"
+                );
                 for (at, _) in echo.char_indices().skip(3) {
-                    assert_eq!(hidden(&secret, &format!("a={}…", &echo[..at])), "a=#…", "{secret:?} as {echo:?} cut at {at}");
+                    assert_eq!(
+                        hidden(&secret, &format!("a={}…", &echo[..at])),
+                        "a=#…",
+                        "{secret:?} as {echo:?} cut at {at}"
+                    );
                 }
             }
         }
@@ -124,7 +202,13 @@ mod tests {
 
     #[test]
     fn other_text_is_left_alone() {
-        assert_eq!(hidden("password1", "…word1 and a passport, pa…"), "…# and a passport, pa…");
-        assert_eq!(hidden("4821", "PIN 4821, order 948217"), "PIN #, order 948217");
+        assert_eq!(
+            hidden("password1", "…word1 and a passport, pa…"),
+            "…# and a passport, pa…"
+        );
+        assert_eq!(
+            hidden("4821", "PIN 4821, order 948217"),
+            "PIN #, order 948217"
+        );
     }
 }

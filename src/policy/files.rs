@@ -16,15 +16,26 @@ pub(crate) struct Files {
 
 impl Files {
     pub(crate) fn new(allowed: &[PathBuf], download_dir: &Path) -> Result<Self> {
-        let resolve = |path: &PathBuf| path.canonicalize().map_err(|why| Error::Input(format!("--allow-file {}: {why}", path.display())));
+        let resolve = |path: &PathBuf| {
+            path.canonicalize()
+                .map_err(|why| Error::Input(format!("--allow-file {}: {why}", path.display())))
+        };
         let download_dir = std::path::absolute(download_dir).map_err(Error::file(download_dir))?;
-        if let Some(file) = download_dir.ancestors().find(|path| path.exists()).filter(|path| !path.is_dir()) {
+        if let Some(file) = download_dir
+            .ancestors()
+            .find(|path| path.exists())
+            .filter(|path| !path.is_dir())
+        {
             return Err(Error::Input(format!(
                 "downloads cannot be saved: {} is not a folder; give another --download-dir",
                 file.display()
             )));
         }
-        Ok(Self { allowed: allowed.iter().map(resolve).collect::<Result<_>>()?, download_dir, downloads: Vec::new() })
+        Ok(Self {
+            allowed: allowed.iter().map(resolve).collect::<Result<_>>()?,
+            download_dir,
+            downloads: Vec::new(),
+        })
     }
 
     pub(crate) fn allowed(&self) -> &[PathBuf] {
@@ -39,23 +50,56 @@ impl Files {
     /// The file that a model named by its path or by its name alone. The error does not say whether it exists.
     pub(crate) fn upload(&self, named: &str) -> Result<PathBuf, String> {
         let known = || self.allowed.iter().chain(self.downloads.iter().rev());
-        let by_name = known().map(|path| if path.is_dir() { path.join(named) } else { path.clone() }).filter(|path| path.ends_with(named));
-        let resolved = std::iter::once(PathBuf::from(named)).chain(by_name).filter_map(|path| path.canonicalize().ok());
-        let mut permitted = resolved.filter(|path| path.is_file() && known().any(|allowed| path.starts_with(allowed)));
+        let by_name = known()
+            .map(|path| {
+                if path.is_dir() {
+                    path.join(named)
+                } else {
+                    path.clone()
+                }
+            })
+            .filter(|path| path.ends_with(named));
+        let resolved = std::iter::once(PathBuf::from(named))
+            .chain(by_name)
+            .filter_map(|path| path.canonicalize().ok());
+        let mut permitted = resolved
+            .filter(|path| path.is_file() && known().any(|allowed| path.starts_with(allowed)));
         permitted.next().ok_or_else(|| "that is not a file you may upload: only those the user allowed, and this run's downloads".into())
     }
 
     /// A file in the download folder, or one that may be uploaded. The error is told to the model.
     pub(crate) fn own(&self, named: &str) -> Result<PathBuf, String> {
-        let inside = |file: &PathBuf| file.is_file() && self.download_dir.canonicalize().is_ok_and(|folder| file.starts_with(folder));
-        let saved = self.download_dir.join(named).canonicalize().ok().filter(inside);
-        saved.or_else(|| self.upload(named).ok()).ok_or("that is no file in the output folder, and none that the user allowed".into())
+        let inside = |file: &PathBuf| {
+            file.is_file()
+                && self
+                    .download_dir
+                    .canonicalize()
+                    .is_ok_and(|folder| file.starts_with(folder))
+        };
+        let saved = self
+            .download_dir
+            .join(named)
+            .canonicalize()
+            .ok()
+            .filter(inside);
+        saved
+            .or_else(|| self.upload(named).ok())
+            .ok_or("that is no file in the output folder, and none that the user allowed".into())
     }
 
     /// The download that a model named. The error is told to the model.
     pub(crate) fn download(&self, named: &str) -> Result<&Path, String> {
-        let names: Vec<_> = self.downloads.iter().filter_map(|path| path.file_name()).collect();
-        let found = self.downloads.iter().rev().find(|path| path.ends_with(named)).map(PathBuf::as_path);
+        let names: Vec<_> = self
+            .downloads
+            .iter()
+            .filter_map(|path| path.file_name())
+            .collect();
+        let found = self
+            .downloads
+            .iter()
+            .rev()
+            .find(|path| path.ends_with(named))
+            .map(PathBuf::as_path);
         found.ok_or_else(|| format!("that is none of this run's downloads, which are {names:?}; leave `file` empty to read the tab"))
     }
 
@@ -67,14 +111,20 @@ impl Files {
         io::copy(&mut File::open(staged)?, draft.as_file_mut())?;
         let (stem, extension) = safe_name(suggested);
         for copy in 1.. {
-            let path = folder.join(if copy == 1 { format!("{stem}{extension}") } else { format!("{stem} ({copy}){extension}") });
+            let path = folder.join(if copy == 1 {
+                format!("{stem}{extension}")
+            } else {
+                format!("{stem} ({copy}){extension}")
+            });
             match draft.persist_noclobber(&path) {
                 Ok(_) => {
                     let _ = std::fs::remove_file(staged);
                     self.downloads.push(path.clone());
                     return Ok(path);
                 }
-                Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => draft = taken.file,
+                Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => {
+                    draft = taken.file
+                }
                 Err(other) => return Err(other.error),
             }
         }
@@ -86,12 +136,23 @@ impl Files {
 fn safe_name(suggested: &str) -> (String, String) {
     let last = suggested.rsplit(['/', '\\']).next().unwrap_or_default();
     let reorders = |c: char| matches!(c, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let options = sanitize_filename::Options { windows: true, truncate: false, replacement: "_" };
+    let options = sanitize_filename::Options {
+        windows: true,
+        truncate: false,
+        replacement: "_",
+    };
     let name = sanitize_filename::sanitize_with_options(last.replace(reorders, ""), options);
     let name = name.trim_start_matches(['.', '-', ' ']);
-    let (stem, extension) = name.split_at(name.rfind('.').filter(|at| name.len() - at <= 16).unwrap_or(name.len()));
+    let (stem, extension) = name.split_at(
+        name.rfind('.')
+            .filter(|at| name.len() - at <= 16)
+            .unwrap_or(name.len()),
+    );
     let stem = &stem[..stem.floor_char_boundary(200)];
-    (if stem.is_empty() { "download" } else { stem }.into(), extension.into())
+    (
+        if stem.is_empty() { "download" } else { stem }.into(),
+        extension.into(),
+    )
 }
 
 #[cfg(test)]

@@ -20,41 +20,85 @@ fn host_of(url: &Url) -> Option<&str> {
 impl HostRule {
     /// From `example.com`, `*.example.com`, `localhost:3000` or a whole address.
     pub(super) fn parse(typed: &str) -> Result<Self, String> {
-        let bare = typed.trim().split_once("://").map_or(typed.trim(), |(_, rest)| rest);
-        let (subdomains, bare) = bare.strip_prefix("*.").or(bare.strip_prefix('.')).map_or((false, bare), |rest| (true, rest));
-        let url = Url::parse(&format!("http://{bare}")).ok().filter(|url| url.username().is_empty() && url.path() == "/");
-        let plain = |host: &&str| !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || ".-_[]:".contains(c));
-        let rule = url.as_ref().and_then(|url| Some(Self { host: host_of(url).filter(plain)?.into(), port: url.port(), subdomains }));
+        let bare = typed
+            .trim()
+            .split_once("://")
+            .map_or(typed.trim(), |(_, rest)| rest);
+        let (subdomains, bare) = bare
+            .strip_prefix("*.")
+            .or(bare.strip_prefix('.'))
+            .map_or((false, bare), |rest| (true, rest));
+        let url = Url::parse(&format!("http://{bare}"))
+            .ok()
+            .filter(|url| url.username().is_empty() && url.path() == "/");
+        let plain = |host: &&str| {
+            !host.is_empty()
+                && host
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || ".-_[]:".contains(c))
+        };
+        let rule = url.as_ref().and_then(|url| {
+            Some(Self {
+                host: host_of(url).filter(plain)?.into(),
+                port: url.port(),
+                subdomains,
+            })
+        });
         rule.ok_or_else(|| "name one host, like example.com or localhost:3000, with no path".into())
     }
 
     pub(super) fn with_subdomains(self) -> Self {
-        Self { subdomains: true, ..self }
+        Self {
+            subdomains: true,
+            ..self
+        }
     }
 
     pub(super) fn of(url: &Url) -> Option<Self> {
-        Some(Self { host: host_of(url)?.into(), port: None, subdomains: false })
+        Some(Self {
+            host: host_of(url)?.into(),
+            port: None,
+            subdomains: false,
+        })
     }
 
     pub(super) fn covers(&self, url: &Url) -> bool {
-        let below =
-            |host: &str| self.subdomains && url.domain().is_some() && host.strip_suffix(&self.host).is_some_and(|rest| rest.ends_with('.'));
+        let below = |host: &str| {
+            self.subdomains
+                && url.domain().is_some()
+                && host
+                    .strip_suffix(&self.host)
+                    .is_some_and(|rest| rest.ends_with('.'))
+        };
         host_of(url).is_some_and(|host| host == self.host || below(host))
-            && self.port.is_none_or(|port| url.port_or_known_default() == Some(port))
+            && self
+                .port
+                .is_none_or(|port| url.port_or_known_default() == Some(port))
     }
 
     /// As a proxy's list of exceptions takes it.
     pub(super) fn patterns(&self) -> Vec<String> {
         let named = self.subdomains && matches!(Host::parse(&self.host), Ok(Host::Domain(_)));
-        let own = Self { subdomains: false, ..self.clone() };
-        [own.to_string()].into_iter().chain(named.then(|| self.to_string())).collect()
+        let own = Self {
+            subdomains: false,
+            ..self.clone()
+        };
+        [own.to_string()]
+            .into_iter()
+            .chain(named.then(|| self.to_string()))
+            .collect()
     }
 }
 
 impl fmt::Display for HostRule {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let port = self.port.map(|port| format!(":{port}")).unwrap_or_default();
-        write!(formatter, "{}{}{port}", if self.subdomains { "*." } else { "" }, self.host)
+        write!(
+            formatter,
+            "{}{}{port}",
+            if self.subdomains { "*." } else { "" },
+            self.host
+        )
     }
 }
 
@@ -70,7 +114,12 @@ pub(super) fn is_private(address: IpAddr) -> bool {
         IpAddr::V6(ip) => match ip.octets() {
             // An IPv4 address behind NAT64.
             [0, 0x64, 0xff, 0x9b, .., a, b, c, d] => is_private([a, b, c, d].into()),
-            _ => ip.is_loopback() || ip.is_unspecified() || ip.is_unique_local() || ip.is_unicast_link_local(),
+            _ => {
+                ip.is_loopback()
+                    || ip.is_unspecified()
+                    || ip.is_unique_local()
+                    || ip.is_unicast_link_local()
+            }
         },
     }
 }
@@ -78,5 +127,8 @@ pub(super) fn is_private(address: IpAddr) -> bool {
 /// Whether a name is one that only a private network resolves.
 pub(super) fn is_private_name(name: &str) -> bool {
     let name = name.trim_end_matches('.');
-    !name.contains('.') || [".localhost", ".local", ".internal", ".lan", ".home.arpa"].iter().any(|end| name.ends_with(end))
+    !name.contains('.')
+        || [".localhost", ".local", ".internal", ".lan", ".home.arpa"]
+            .iter()
+            .any(|end| name.ends_with(end))
 }

@@ -47,18 +47,38 @@ pub(crate) struct Secrets {
 /// From a base32 seed, or from the `otpauth://` address in a QR code.
 fn totp(value: &str) -> Option<(TOTP, String)> {
     let url = Url::parse(value).ok();
-    let field = |name: &str| url.as_ref()?.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.to_uppercase());
-    let seed = if url.is_some() { field("secret")? } else { value.to_uppercase() }.replace([' ', '-', '='], "");
+    let field = |name: &str| {
+        url.as_ref()?
+            .query_pairs()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.to_uppercase())
+    };
+    let seed = if url.is_some() {
+        field("secret")?
+    } else {
+        value.to_uppercase()
+    }
+    .replace([' ', '-', '='], "");
     let algorithm = match field("algorithm").as_deref() {
         None | Some("SHA1") => Algorithm::SHA1,
         Some("SHA256") => Algorithm::SHA256,
         Some("SHA512") => Algorithm::SHA512,
         Some(_) => return None,
     };
-    let digits = field("digits").map_or(Some(6), |digits| digits.parse().ok()).filter(|digits| (6..=8).contains(digits))?;
-    let period = field("period").map_or(Some(30), |period| period.parse().ok()).filter(|period| *period > 0)?;
-    let bytes = totp_rs::Secret::Encoded(seed.clone()).to_bytes().ok().filter(|bytes| !bytes.is_empty())?;
-    Some((TOTP::new_unchecked(algorithm, digits, 1, period, bytes), seed))
+    let digits = field("digits")
+        .map_or(Some(6), |digits| digits.parse().ok())
+        .filter(|digits| (6..=8).contains(digits))?;
+    let period = field("period")
+        .map_or(Some(30), |period| period.parse().ok())
+        .filter(|period| *period > 0)?;
+    let bytes = totp_rs::Secret::Encoded(seed.clone())
+        .to_bytes()
+        .ok()
+        .filter(|bytes| !bytes.is_empty())?;
+    Some((
+        TOTP::new_unchecked(algorithm, digits, 1, period, bytes),
+        seed,
+    ))
 }
 
 fn is_name(text: &str) -> bool {
@@ -68,28 +88,53 @@ fn is_name(text: &str) -> bool {
 impl Secrets {
     /// Each is declared as `NAME` or `NAME@HOST`. No error repeats a declaration, which may be a value by mistake.
     pub(super) fn new(declared: &[(SecretKind, String)], start: &Url, env: &Env) -> Result<Self> {
-        let mut secrets = Self { needs_https: start.scheme() == "https", ..Self::default() };
+        let mut secrets = Self {
+            needs_https: start.scheme() == "https",
+            ..Self::default()
+        };
         for (number, (kind, declaration)) in (1..).zip(declared) {
-            let wrong = |why: &str| Error::Input(format!("secret number {number} cannot be used: {why}"));
-            let (name, host) = declaration.split_once('@').map_or((declaration.as_str(), None), |(name, host)| (name, Some(host)));
-            let called = if is_name(name) && !name.contains(|c: char| c.is_lowercase()) { name } else { "it" };
-            let value = env.exact(name).filter(|value| is_name(name) && !value.trim().is_empty());
-            let value =
-                value.ok_or_else(|| wrong(&format!("{called} is not set. Give the NAME of a variable in the environment or in .env")))?;
+            let wrong =
+                |why: &str| Error::Input(format!("secret number {number} cannot be used: {why}"));
+            let (name, host) = declaration
+                .split_once('@')
+                .map_or((declaration.as_str(), None), |(name, host)| {
+                    (name, Some(host))
+                });
+            let called = if is_name(name) && !name.contains(|c: char| c.is_lowercase()) {
+                name
+            } else {
+                "it"
+            };
+            let value = env
+                .exact(name)
+                .filter(|value| is_name(name) && !value.trim().is_empty());
+            let value = value.ok_or_else(|| {
+                wrong(&format!(
+                    "{called} is not set. Give the NAME of a variable in the environment or in .env"
+                ))
+            })?;
             if value.len() > LONGEST {
                 return Err(wrong("it is longer than 10,000 bytes"));
             }
             let host = match host {
                 Some(host) => HostRule::parse(host).map_err(|why| wrong(&why))?,
-                None => HostRule::of(start).ok_or_else(|| wrong("the start URL has no host, so write NAME@HOST"))?,
+                None => HostRule::of(start)
+                    .ok_or_else(|| wrong("the start URL has no host, so write NAME@HOST"))?,
             };
             let (content, hidden) = match kind {
                 SecretKind::HttpAuth => {
-                    let (user, password) = value.split_once(':').ok_or_else(|| wrong(&format!("{name} must be user:password")))?;
+                    let (user, password) = value
+                        .split_once(':')
+                        .ok_or_else(|| wrong(&format!("{name} must be user:password")))?;
                     secrets.hide(&value, name);
-                    (Content::HttpAuth(user.into(), password.into()), password.to_owned())
+                    (
+                        Content::HttpAuth(user.into(), password.into()),
+                        password.to_owned(),
+                    )
                 }
-                SecretKind::Text if !value.starts_with("otpauth://") => (Content::Text(value.clone()), value),
+                SecretKind::Text if !value.starts_with("otpauth://") => {
+                    (Content::Text(value.clone()), value)
+                }
                 _ => totp(&value)
                     .map(|(totp, seed)| (Content::Totp(totp), seed))
                     .ok_or_else(|| wrong(&format!("{name} is no base32 seed")))?,
@@ -97,7 +142,11 @@ impl Secrets {
             secrets.hide(&hidden, name);
             match secrets.list.iter_mut().find(|known| known.name == name) {
                 Some(known) => known.hosts.push(host),
-                None => secrets.list.push(Secret { name: name.into(), hosts: vec![host], content }),
+                None => secrets.list.push(Secret {
+                    name: name.into(),
+                    hosts: vec![host],
+                    content,
+                }),
             }
         }
         Ok(secrets)
@@ -105,7 +154,12 @@ impl Secrets {
 
     pub(crate) fn hide(&mut self, value: &str, name: &str) {
         let forms = [value.to_owned(), BASE64_STANDARD_NO_PAD.encode(value)];
-        self.echoes.extend(forms.iter().filter(|_| !value.trim().is_empty()).map(|form| (Echo::of(form), format!("${{{name}}}"))));
+        self.echoes.extend(
+            forms
+                .iter()
+                .filter(|_| !value.trim().is_empty())
+                .map(|form| (Echo::of(form), format!("${{{name}}}"))),
+        );
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -115,10 +169,18 @@ impl Secrets {
     /// What the model is told that it can type.
     pub(crate) fn offers(&self) -> Vec<String> {
         let offer = |secret: &Secret| {
-            let hosts = secret.hosts.iter().map(ToString::to_string).collect::<Vec<_>>().join(" and ");
+            let hosts = secret
+                .hosts
+                .iter()
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
+                .join(" and ");
             match secret.content {
                 Content::Text(_) => Some(format!("${{{}}} (on {hosts})", secret.name)),
-                Content::Totp(_) => Some(format!("${{{}}} (the current one-time code, on {hosts})", secret.name)),
+                Content::Totp(_) => Some(format!(
+                    "${{{}}} (the current one-time code, on {hosts})",
+                    secret.name
+                )),
                 Content::HttpAuth(..) => None,
             }
         };
@@ -126,7 +188,10 @@ impl Secrets {
     }
 
     pub(crate) fn has_one_time_code(&self, text: &str) -> bool {
-        self.list.iter().any(|secret| matches!(secret.content, Content::Totp(_)) && text.contains(&format!("${{{}}}", secret.name)))
+        self.list.iter().any(|secret| {
+            matches!(secret.content, Content::Totp(_))
+                && text.contains(&format!("${{{}}}", secret.name))
+        })
     }
 
     pub(crate) fn declares(&self, name: &str) -> bool {
@@ -139,10 +204,13 @@ impl Secrets {
     }
 
     pub(super) fn http_auth(&self, url: &Url) -> Option<(String, String)> {
-        self.list.iter().filter(|secret| self.may_go_to(secret, url)).find_map(|secret| match &secret.content {
-            Content::HttpAuth(user, password) => Some((user.clone(), password.clone())),
-            _ => None,
-        })
+        self.list
+            .iter()
+            .filter(|secret| self.may_go_to(secret, url))
+            .find_map(|secret| match &secret.content {
+                Content::HttpAuth(user, password) => Some((user.clone(), password.clone())),
+                _ => None,
+            })
     }
 
     /// The text with its secrets filled in, for a frame of this origin. None if it names none. The error is told to the model.
@@ -151,20 +219,34 @@ impl Secrets {
         let mut filled = parts.next().unwrap_or_default().to_owned();
         for part in parts {
             let (name, rest) = part.split_once('}').unwrap_or_default();
-            let value = match self.list.iter().find(|secret| secret.name == name).map(|secret| (secret, &secret.content)) {
+            let value = match self
+                .list
+                .iter()
+                .find(|secret| secret.name == name)
+                .map(|secret| (secret, &secret.content))
+            {
                 // Code and templates have such text too, though rarely in capitals.
-                None if self.list.is_empty() || !is_name(name) || name.contains(char::is_lowercase) => {
+                None if self.list.is_empty()
+                    || !is_name(name)
+                    || name.contains(char::is_lowercase) =>
+                {
                     filled += &format!("${{{part}");
                     continue;
                 }
-                None | Some((_, Content::HttpAuth(..))) => return Err(format!("there is no secret ${{{name}}} that you can type")),
-                Some((secret, _)) if !Url::parse(origin).is_ok_and(|url| self.may_go_to(secret, &url)) => {
+                None | Some((_, Content::HttpAuth(..))) => {
+                    return Err(format!("there is no secret ${{{name}}} that you can type"));
+                }
+                Some((secret, _))
+                    if !Url::parse(origin).is_ok_and(|url| self.may_go_to(secret, &url)) =>
+                {
                     return Err(format!(
                         "${{{name}}} may not be typed into a page or frame of {origin}; the user has not allowed it there"
                     ));
                 }
                 Some((_, Content::Text(value))) => value.clone(),
-                Some((_, Content::Totp(totp))) => totp.generate_current().map_err(|_| "this machine's clock is wrong")?,
+                Some((_, Content::Totp(totp))) => totp
+                    .generate_current()
+                    .map_err(|_| "this machine's clock is wrong")?,
             };
             (filled, any) = (format!("{filled}{value}{rest}"), true);
         }
@@ -173,23 +255,33 @@ impl Secrets {
 
     /// Where secrets stand in the text, in order and without overlaps, each with the name for its place.
     pub(crate) fn find(&self, text: &str) -> Vec<(Range<usize>, &str)> {
-        let mut found: Vec<_> =
-            self.echoes.iter().flat_map(|(echo, name)| echo.find(text).into_iter().map(|at| (at, name.as_str()))).collect();
+        let mut found: Vec<_> = self
+            .echoes
+            .iter()
+            .flat_map(|(echo, name)| echo.find(text).into_iter().map(|at| (at, name.as_str())))
+            .collect();
         found.sort_by_key(|(at, _)| (at.start, std::cmp::Reverse(at.end)));
-        found.dedup_by(|(next, _), (last, _)| (next.start < last.end).then(|| last.end = last.end.max(next.end)).is_some());
+        found.dedup_by(|(next, _), (last, _)| {
+            (next.start < last.end)
+                .then(|| last.end = last.end.max(next.end))
+                .is_some()
+        });
         // The name that stands for a secret is never taken for one.
         found.retain(|(at, _)| {
-            !self
-                .echoes
-                .iter()
-                .any(|(_, name)| text.match_indices(name).any(|(from, name)| from <= at.start && at.end <= from + name.len()))
+            !self.echoes.iter().any(|(_, name)| {
+                text.match_indices(name)
+                    .any(|(from, name)| from <= at.start && at.end <= from + name.len())
+            })
         });
         found
     }
 
     pub(crate) fn redact(&self, text: &str) -> String {
         let mut redacted = text.to_owned();
-        self.find(text).into_iter().rev().for_each(|(at, name)| redacted.replace_range(at, name));
+        self.find(text)
+            .into_iter()
+            .rev()
+            .for_each(|(at, name)| redacted.replace_range(at, name));
         redacted
     }
 
@@ -204,9 +296,20 @@ impl Secrets {
 mod tests {
     #[test]
     fn codes_match_the_vectors_of_rfc_6238() {
-        let (totp, _) = super::totp("otpauth://totp/x?secret=GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ&digits=8").unwrap();
-        assert_eq!([totp.generate(59), totp.generate(1_111_111_109)], ["94287082", "07081804"]);
-        assert_eq!(super::totp("gezd gnbv gy3t qojq gezd gnbv gy3t qojq").unwrap().0.generate(59), "287082");
+        let (totp, _) =
+            super::totp("otpauth://totp/x?secret=GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ&digits=8")
+                .unwrap();
+        assert_eq!(
+            [totp.generate(59), totp.generate(1_111_111_109)],
+            ["94287082", "07081804"]
+        );
+        assert_eq!(
+            super::totp("gezd gnbv gy3t qojq gezd gnbv gy3t qojq")
+                .unwrap()
+                .0
+                .generate(59),
+            "287082"
+        );
         assert!(super::totp("not a seed!").is_none());
     }
 }

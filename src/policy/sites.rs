@@ -29,20 +29,50 @@ pub(super) struct Sites {
 fn system_resolver(name: String) -> BoxFuture<'static, Vec<IpAddr>> {
     Box::pin(async move {
         let found = tokio::time::timeout(LOOKUP_LIMIT, tokio::net::lookup_host((name, 80))).await;
-        found.ok().and_then(Result::ok).into_iter().flatten().map(|address| address.ip()).collect()
+        found
+            .ok()
+            .and_then(Result::ok)
+            .into_iter()
+            .flatten()
+            .map(|address| address.ip())
+            .collect()
     })
 }
 
 impl Sites {
     /// Behind a proxy no name is looked up, since that would tell the local network what the proxy hides.
-    pub(super) async fn new(allowed: Vec<HostRule>, start: &Url, allow_private: bool, proxied: bool) -> Self {
-        let resolve: Resolver = if proxied { |_| Box::pin(async { Vec::new() }) } else { system_resolver };
+    pub(super) async fn new(
+        allowed: Vec<HostRule>,
+        start: &Url,
+        allow_private: bool,
+        proxied: bool,
+    ) -> Self {
+        let resolve: Resolver = if proxied {
+            |_| Box::pin(async { Vec::new() })
+        } else {
+            system_resolver
+        };
         Self::resolving_with(resolve, allowed, start, allow_private).await
     }
 
-    async fn resolving_with(resolve: Resolver, allowed: Vec<HostRule>, start: &Url, allow_private: bool) -> Self {
-        let sites = Self { allowed, guards_private: false, resolve, known: Mutex::default() };
-        Self { guards_private: !allow_private && start.scheme() != "file" && !sites.is_private(start).await, ..sites }
+    async fn resolving_with(
+        resolve: Resolver,
+        allowed: Vec<HostRule>,
+        start: &Url,
+        allow_private: bool,
+    ) -> Self {
+        let sites = Self {
+            allowed,
+            guards_private: false,
+            resolve,
+            known: Mutex::default(),
+        };
+        Self {
+            guards_private: !allow_private
+                && start.scheme() != "file"
+                && !sites.is_private(start).await,
+            ..sites
+        }
     }
 
     async fn is_private(&self, url: &Url) -> bool {
@@ -56,7 +86,10 @@ impl Sites {
         if let Some(private) = lock(&self.known).get(name) {
             return *private;
         }
-        let private = (self.resolve)(name.into()).await.into_iter().any(is_private);
+        let private = (self.resolve)(name.into())
+            .await
+            .into_iter()
+            .any(is_private);
         let mut known = lock(&self.known);
         if known.len() < MOST_REMEMBERED {
             known.insert(name.into(), private);
@@ -67,15 +100,26 @@ impl Sites {
     /// Judges a web address. The error is told to the model.
     pub(super) async fn judge(&self, url: &Url) -> Result<(), String> {
         let host = url.host_str().unwrap_or_default();
-        if !matches!(url.scheme(), "http" | "https") || self.allowed.iter().any(|rule| rule.covers(url)) {
+        if !matches!(url.scheme(), "http" | "https")
+            || self.allowed.iter().any(|rule| rule.covers(url))
+        {
             return Ok(());
         }
         if !self.allowed.is_empty() {
-            let allowed: Vec<_> = self.allowed.iter().map(|rule| rule.patterns().remove(0)).collect();
-            return Err(format!("{host} is not an allowed site; the user allows only {}", allowed.join(", ")));
+            let allowed: Vec<_> = self
+                .allowed
+                .iter()
+                .map(|rule| rule.patterns().remove(0))
+                .collect();
+            return Err(format!(
+                "{host} is not an allowed site; the user allows only {}",
+                allowed.join(", ")
+            ));
         }
         if self.guards_private && self.is_private(url).await {
-            return Err(format!("{host} is a private address, which is closed unless the user passes --allow-private"));
+            return Err(format!(
+                "{host} is a private address, which is closed unless the user passes --allow-private"
+            ));
         }
         Ok(())
     }
@@ -83,13 +127,20 @@ impl Sites {
 
 /// The address that a model typed, which may be relative to the page it is on. The error is told to the model.
 pub(super) fn destination(typed: &str, current: &str) -> Result<Url, String> {
-    let relative = typed.starts_with(['/', '?', '#']) || typed.starts_with("./") || typed.starts_with("../");
-    let joined = Url::parse(current).ok().filter(|_| relative).and_then(|base| base.join(typed).ok());
+    let relative =
+        typed.starts_with(['/', '?', '#']) || typed.starts_with("./") || typed.starts_with("../");
+    let joined = Url::parse(current)
+        .ok()
+        .filter(|_| relative)
+        .and_then(|base| base.join(typed).ok());
     let url = joined.map_or_else(|| crate::address::parse(typed), Ok)?;
     if matches!(url.scheme(), "http" | "https") || url.as_str() == "about:blank" {
         return Ok(url);
     }
-    Err(format!("{}: addresses are closed to you; only http and https can be opened", url.scheme()))
+    Err(format!(
+        "{}: addresses are closed to you; only http and https can be opened",
+        url.scheme()
+    ))
 }
 
 /// These judge addresses and send nothing, not even a lookup.
@@ -98,14 +149,35 @@ mod tests {
     use super::*;
 
     fn resolve(name: String) -> BoxFuture<'static, Vec<IpAddr>> {
-        Box::pin(async move { vec![if name == "sneaky.test" { [10, 0, 0, 7] } else { [203, 0, 113, 5] }.into()] })
+        Box::pin(async move {
+            vec![
+                if name == "sneaky.test" {
+                    [10, 0, 0, 7]
+                } else {
+                    [203, 0, 113, 5]
+                }
+                .into(),
+            ]
+        })
     }
 
     async fn open(start: &str, allowed: &[&str], addresses: &[&'static str]) -> Vec<&'static str> {
-        let allowed = allowed.iter().map(|host| HostRule::parse(host).unwrap().with_subdomains()).collect();
-        let (sites, mut open) = (Sites::resolving_with(resolve, allowed, &start.parse().unwrap(), false).await, Vec::new());
+        let allowed = allowed
+            .iter()
+            .map(|host| HostRule::parse(host).unwrap().with_subdomains())
+            .collect();
+        let (sites, mut open) = (
+            Sites::resolving_with(resolve, allowed, &start.parse().unwrap(), false).await,
+            Vec::new(),
+        );
         for address in addresses {
-            open.extend(sites.judge(&destination(address, start).unwrap()).await.is_ok().then_some(*address));
+            open.extend(
+                sites
+                    .judge(&destination(address, start).unwrap())
+                    .await
+                    .is_ok()
+                    .then_some(*address),
+            );
         }
         open
     }
@@ -119,10 +191,24 @@ mod tests {
             "https://xn--bcher-kva.test",
             "http://box.test:81",
         ];
-        let bad = ["https://good.test@evil.test", "https://good.test.evil.test", "https://notgood.test", "https://evil.test\\@good.test"];
-        let worse = ["//evil.test/good.test", "https://gооd.test", "http://box.test:82"];
+        let bad = [
+            "https://good.test@evil.test",
+            "https://good.test.evil.test",
+            "https://notgood.test",
+            "https://evil.test\\@good.test",
+        ];
+        let worse = [
+            "//evil.test/good.test",
+            "https://gооd.test",
+            "http://box.test:82",
+        ];
         assert_eq!(
-            open("https://good.test", &["good.test", "Bücher.test", "box.test:81"], &[&good[..], &bad, &worse].concat()).await,
+            open(
+                "https://good.test",
+                &["good.test", "Bücher.test", "box.test:81"],
+                &[&good[..], &bad, &worse].concat()
+            )
+            .await,
             good
         );
     }
@@ -144,9 +230,20 @@ mod tests {
             "http://router",
             "http://sneaky.test",
         ];
-        assert_eq!(open("https://news.test", &[], &[&private[..], &["https://other.test"]].concat()).await, ["https://other.test"]);
+        assert_eq!(
+            open(
+                "https://news.test",
+                &[],
+                &[&private[..], &["https://other.test"]].concat()
+            )
+            .await,
+            ["https://other.test"]
+        );
         assert_eq!(open("http://localhost:3000", &[], &private).await, private);
-        assert_eq!(open("https://news.test", &["news.test", "192.168.1.1"], &private).await, ["http://192.168.1.1"]);
+        assert_eq!(
+            open("https://news.test", &["news.test", "192.168.1.1"], &private).await,
+            ["http://192.168.1.1"]
+        );
     }
 
     #[test]

@@ -25,15 +25,26 @@ pub(super) struct Cipher {
 
 impl Cipher {
     pub(super) fn new(passphrase: Option<String>) -> Self {
-        Self { passphrase, derived: Mutex::default() }
+        Self {
+            passphrase,
+            derived: Mutex::default(),
+        }
     }
 
     fn keyed(&self, passphrase: &str, salt: &[u8]) -> Option<XChaCha20Poly1305> {
         let mut derived = lock(&self.derived);
         if derived.as_ref().is_none_or(|(known, _)| known != salt) {
-            let (argon, mut key) =
-                (Argon2::new(Algorithm::Argon2id, Version::V0x13, Params::new(EFFORT.0, EFFORT.1, 1, None).ok()?), Key::default());
-            argon.hash_password_into(passphrase.as_bytes(), salt, &mut key).ok()?;
+            let (argon, mut key) = (
+                Argon2::new(
+                    Algorithm::Argon2id,
+                    Version::V0x13,
+                    Params::new(EFFORT.0, EFFORT.1, 1, None).ok()?,
+                ),
+                Key::default(),
+            );
+            argon
+                .hash_password_into(passphrase.as_bytes(), salt, &mut key)
+                .ok()?;
             *derived = Some((salt.into(), key));
         }
         derived.as_ref().map(|(_, key)| XChaCha20Poly1305::new(key))
@@ -41,33 +52,53 @@ impl Cipher {
 
     /// The state in a file, as JSON in Playwright's format. Broken JSON is passed on, for its reader to place the fault.
     pub(super) fn open(&self, bytes: Vec<u8>) -> Result<Vec<u8>, String> {
-        let Ok(envelope) = serde_json::from_slice::<Value>(&bytes) else { return Ok(bytes) };
-        if envelope.get("version").is_some_and(|version| *version != FORMAT) {
+        let Ok(envelope) = serde_json::from_slice::<Value>(&bytes) else {
+            return Ok(bytes);
+        };
+        if envelope
+            .get("version")
+            .is_some_and(|version| *version != FORMAT)
+        {
             return Err("it was written by a newer browse-url; upgrade to use it".into());
         }
         if envelope["encryption"].is_null() {
             return Ok(bytes);
         }
-        let passphrase = self.passphrase.as_ref().ok_or(format!("it is encrypted; set {KEY_VARIABLE} to its key"))?;
+        let passphrase = self
+            .passphrase
+            .as_ref()
+            .ok_or(format!("it is encrypted; set {KEY_VARIABLE} to its key"))?;
         let field = |name| BASE64_STANDARD.decode(envelope[name].as_str()?).ok();
         let decrypt = || {
-            let nonce = field("nonce").filter(|nonce| nonce.len() == 24 && envelope["encryption"] == METHOD)?;
-            self.keyed(passphrase, &field("salt")?)?.decrypt(XNonce::from_slice(&nonce), &*field("data")?).ok()
+            let nonce = field("nonce")
+                .filter(|nonce| nonce.len() == 24 && envelope["encryption"] == METHOD)?;
+            self.keyed(passphrase, &field("salt")?)?
+                .decrypt(XNonce::from_slice(&nonce), &*field("data")?)
+                .ok()
         };
-        decrypt().ok_or(format!("{KEY_VARIABLE} is not its key, or the file is damaged"))
+        decrypt().ok_or(format!(
+            "{KEY_VARIABLE} is not its key, or the file is damaged"
+        ))
     }
 
     pub(super) fn seal(&self, state: &[u8]) -> Result<Vec<u8>, String> {
-        let mut envelope: Value =
-            serde_json::from_slice(state).ok().filter(Value::is_object).ok_or("it is not in the format of a profile")?;
+        let mut envelope: Value = serde_json::from_slice(state)
+            .ok()
+            .filter(Value::is_object)
+            .ok_or("it is not in the format of a profile")?;
         if let Some(passphrase) = &self.passphrase {
             let mut salt = vec![0; 16];
             OsRng.fill_bytes(&mut salt);
-            let salt = lock(&self.derived).as_ref().map_or(salt, |(known, _)| known.clone());
+            let salt = lock(&self.derived)
+                .as_ref()
+                .map_or(salt, |(known, _)| known.clone());
             let nonce = XChaCha20Poly1305::generate_nonce(OsRng);
-            let data =
-                self.keyed(passphrase, &salt).and_then(|cipher| cipher.encrypt(&nonce, state).ok()).ok_or("it cannot be encrypted")?;
-            let [salt, nonce, data] = [&salt[..], &nonce, &data].map(|bytes| BASE64_STANDARD.encode(bytes));
+            let data = self
+                .keyed(passphrase, &salt)
+                .and_then(|cipher| cipher.encrypt(&nonce, state).ok())
+                .ok_or("it cannot be encrypted")?;
+            let [salt, nonce, data] =
+                [&salt[..], &nonce, &data].map(|bytes| BASE64_STANDARD.encode(bytes));
             envelope = json!({ "encryption": METHOD, "salt": salt, "nonce": nonce, "data": data });
         }
         envelope["version"] = FORMAT.into();

@@ -10,7 +10,11 @@ use crate::os;
 
 /// Browsers drop session cookies when they end, and write the others up to half a minute late.
 const OUR_FILE: &str = "browse-url-session.json";
-const THEIR_COOKIES: [&str; 3] = ["Default/Cookies", "Default/Network/Cookies", "cookies.sqlite"];
+const THEIR_COOKIES: [&str; 3] = [
+    "Default/Cookies",
+    "Default/Network/Cookies",
+    "cookies.sqlite",
+];
 
 pub(super) struct Folder {
     pub store: Store,
@@ -21,20 +25,42 @@ pub(super) struct Folder {
 
 pub(super) fn claim(folder: &Path, env: &Env) -> Result<Folder> {
     crate::os::private_folder(folder)?;
-    let busy =
-        || Error::Input(format!("{} is open in a browser: close that one, or use --profile, which runs can share", folder.display()));
+    let busy = || {
+        Error::Input(format!(
+            "{} is open in a browser: close that one, or use --profile, which runs can share",
+            folder.display()
+        ))
+    };
     let path = folder.join("browse-url.lock");
     let lock = File::create(&path).map_err(Error::file(&path))?;
     lock.try_lock().map_err(|_| busy())?;
     // Chromium's link reads `host-123`, and Firefox's `address:+123`.
     for link in ["SingletonLock", "lock"].map(|name| folder.join(name)) {
-        let Ok(holder) = link.read_link() else { continue };
-        if holder.to_string_lossy().rsplit(['-', '+']).next().and_then(|id| id.parse().ok()).is_some_and(os::is_a_browser) {
+        let Ok(holder) = link.read_link() else {
+            continue;
+        };
+        if holder
+            .to_string_lossy()
+            .rsplit(['-', '+'])
+            .next()
+            .and_then(|id| id.parse().ok())
+            .is_some_and(os::is_a_browser)
+        {
             return Err(busy());
         }
         let _ = std::fs::remove_file(link);
     }
-    let changed = |name: &str| folder.join(name).metadata().and_then(|file| file.modified()).ok();
+    let changed = |name: &str| {
+        folder
+            .join(name)
+            .metadata()
+            .and_then(|file| file.modified())
+            .ok()
+    };
     let ours_is_newer = changed(OUR_FILE) > THEIR_COOKIES.into_iter().filter_map(changed).max();
-    Ok(Folder { store: Store::own(folder.join(OUR_FILE), env), ours_is_newer, lock })
+    Ok(Folder {
+        store: Store::own(folder.join(OUR_FILE), env),
+        ours_is_newer,
+        lock,
+    })
 }

@@ -25,49 +25,98 @@ pub struct ProfileSummary {
 }
 
 fn existing(name: &str, env: &Env) -> Result<Store> {
-    let missing = || Error::Input(format!("there is no profile {name}: `browse-url profile list` shows those that exist"));
-    Some(Store::profile(name, env)?).filter(|store| store.path.exists()).ok_or_else(missing)
+    let missing = || {
+        Error::Input(format!(
+            "there is no profile {name}: `browse-url profile list` shows those that exist"
+        ))
+    };
+    Some(Store::profile(name, env)?)
+        .filter(|store| store.path.exists())
+        .ok_or_else(missing)
 }
 
 /// In the order of their names.
 pub fn list_profiles() -> Result<Vec<ProfileSummary>> {
     let env = Env::load()?;
-    let files = std::fs::read_dir(profiles_folder(&env)?).into_iter().flatten().flatten();
-    let names: BTreeSet<_> = files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".json")?.to_owned())).collect();
+    let files = std::fs::read_dir(profiles_folder(&env)?)
+        .into_iter()
+        .flatten()
+        .flatten();
+    let names: BTreeSet<_> = files
+        .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".json")?.to_owned()))
+        .collect();
     let summary = |name: String| {
         let read = Store::profile(&name, &env).and_then(|store| store.read());
-        let (state, error) =
-            read.map_or_else(|why| (State::default(), Some(why.to_string())), |document| (document.contents().state, None));
-        let cookies: Vec<_> = state.cookies.values().filter(|cookie| !cookie.has_expired()).collect();
-        let origins = state.origins.keys().filter_map(|origin| Some(url::Url::parse(origin).ok()?.host_str()?.to_owned()));
-        let sites = cookies.iter().map(|cookie| cookie.domain.trim_start_matches('.').to_owned()).chain(origins).collect();
-        ProfileSummary { name, cookies: cookies.len(), sites, error }
+        let (state, error) = read.map_or_else(
+            |why| (State::default(), Some(why.to_string())),
+            |document| (document.contents().state, None),
+        );
+        let cookies: Vec<_> = state
+            .cookies
+            .values()
+            .filter(|cookie| !cookie.has_expired())
+            .collect();
+        let origins = state
+            .origins
+            .keys()
+            .filter_map(|origin| Some(url::Url::parse(origin).ok()?.host_str()?.to_owned()));
+        let sites = cookies
+            .iter()
+            .map(|cookie| cookie.domain.trim_start_matches('.').to_owned())
+            .chain(origins)
+            .collect();
+        ProfileSummary {
+            name,
+            cookies: cookies.len(),
+            sites,
+            error,
+        }
     };
     Ok(names.into_iter().map(summary).collect())
 }
 
 /// Adds a file's cookies and storage to a profile. Returns how many cookies were imported, had expired and were rejected.
 pub fn import_profile(name: &str, file: &Path, site: Option<&str>) -> Result<[usize; 3]> {
-    let (store, site) = (Store::profile(name, &Env::load()?)?, site.map(crate::address::start).transpose()?);
+    let (store, site) = (
+        Store::profile(name, &Env::load()?)?,
+        site.map(crate::address::start).transpose()?,
+    );
     file.metadata().map_err(Error::file(file))?;
     let mut contents = Store::users(file, site.as_ref()).read()?.contents();
     let all = contents.state.cookies.len();
     if contents.state == State::default() {
-        return Err(Error::Input(format!("{} holds no usable cookie: export it again", file.display())));
+        return Err(Error::Input(format!(
+            "{} holds no usable cookie: export it again",
+            file.display()
+        )));
     }
-    contents.state.cookies.retain(|_, cookie| !cookie.has_expired());
+    contents
+        .state
+        .cookies
+        .retain(|_, cookie| !cookie.has_expired());
     store.load()?;
     store.save(&contents.state.changes_since(&State::default()), true)?;
-    Ok([contents.state.cookies.len(), all - contents.state.cookies.len(), contents.rejected])
+    Ok([
+        contents.state.cookies.len(),
+        all - contents.state.cookies.len(),
+        contents.rejected,
+    ])
 }
 
 /// Writes a profile to a new file in Playwright's format, not encrypted.
 pub fn export_profile(name: &str, file: &Path) -> Result<()> {
-    let mut state: serde_json::Value = serde_json::from_slice(&existing(name, &Env::load()?)?.read()?.render()).unwrap_or_default();
+    let mut state: serde_json::Value =
+        serde_json::from_slice(&existing(name, &Env::load()?)?.read()?.render())
+            .unwrap_or_default();
     if file.symlink_metadata().is_ok() {
-        return Err(Error::Input(format!("{} exists: name a new file", file.display())));
+        return Err(Error::Input(format!(
+            "{} exists: name a new file",
+            file.display()
+        )));
     }
-    state.as_object_mut().map(|fields| fields.shift_remove("version"));
+    state
+        .as_object_mut()
+        .map(|fields| fields.shift_remove("version"));
     os::write_whole(file, format!("{state:#}\n").as_bytes())
 }
 

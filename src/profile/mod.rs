@@ -61,25 +61,68 @@ enum Strength {
 
 impl Keeper {
     /// Reads the files, so that one that cannot be used is refused before a browser starts.
-    pub(crate) fn open(options: &BrowserOptions, start: &Url, env: &Env, reporter: &Reporter) -> Result<Self> {
-        let mut keeper = Self { reporter: reporter.clone(), ..Self::default() };
+    pub(crate) fn open(
+        options: &BrowserOptions,
+        start: &Url,
+        env: &Env,
+        reporter: &Reporter,
+    ) -> Result<Self> {
+        let mut keeper = Self {
+            reporter: reporter.clone(),
+            ..Self::default()
+        };
         let mut stores = Vec::new();
         if let Some(path) = &options.user_data_dir {
-            let folder::Folder { store, ours_is_newer, lock } = folder::claim(path, env)?;
-            stores.push((store, if ours_is_newer { Strength::Whole } else { Strength::SessionOnly }));
+            let folder::Folder {
+                store,
+                ours_is_newer,
+                lock,
+            } = folder::claim(path, env)?;
+            stores.push((
+                store,
+                if ours_is_newer {
+                    Strength::Whole
+                } else {
+                    Strength::SessionOnly
+                },
+            ));
             keeper.folder_lock = Some(lock);
         }
-        stores.extend(options.profile.as_ref().map(|name| Store::profile(name, env)).transpose()?.map(|store| (store, Strength::Whole)));
-        stores.extend(options.cookies.as_ref().map(|path| (Store::users(path, Some(start)), Strength::Whole)));
+        stores.extend(
+            options
+                .profile
+                .as_ref()
+                .map(|name| Store::profile(name, env))
+                .transpose()?
+                .map(|store| (store, Strength::Whole)),
+        );
+        stores.extend(
+            options
+                .cookies
+                .as_ref()
+                .map(|path| (Store::users(path, Some(start)), Strength::Whole)),
+        );
         if let Some(path) = options.kept_login.as_ref().filter(|_| stores.is_empty()) {
             keeper.in_passing = true;
             let store = Store::own(path.clone(), env);
-            keeper.loaded.extend(path.exists().then(|| store.load()).transpose()?.map(|contents| (contents, Strength::Whole)));
+            keeper.loaded.extend(
+                path.exists()
+                    .then(|| store.load())
+                    .transpose()?
+                    .map(|contents| (contents, Strength::Whole)),
+            );
             keeper.stores.push(Arc::new(store));
         }
         for (store, strength) in stores {
-            if !store.path.exists() && store.path.starts_with(store::profiles_folder(env).unwrap_or_default()) {
-                reporter.notice(format!("the profile {} is new", options.profile.as_deref().unwrap_or_default()));
+            if !store.path.exists()
+                && store
+                    .path
+                    .starts_with(store::profiles_folder(env).unwrap_or_default())
+            {
+                reporter.notice(format!(
+                    "the profile {} is new",
+                    options.profile.as_deref().unwrap_or_default()
+                ));
             }
             keeper.loaded.push((store.load()?, strength));
             keeper.stores.push(Arc::new(store));
@@ -93,19 +136,34 @@ impl Keeper {
             return Ok(false);
         }
         let (had, mut wanted, mut rejected) = (cookies_of(browser).await?, State::default(), 0);
-        for (formats::Contents { mut state, rejected: unusable }, strength) in std::mem::take(&mut self.loaded) {
+        for (
+            formats::Contents {
+                mut state,
+                rejected: unusable,
+            },
+            strength,
+        ) in std::mem::take(&mut self.loaded)
+        {
             if strength == Strength::SessionOnly {
-                state.cookies.retain(|key, cookie| cookie.expires.is_none() && !had.cookies.contains_key(key));
+                state.cookies.retain(|key, cookie| {
+                    cookie.expires.is_none() && !had.cookies.contains_key(key)
+                });
                 self.seen.origins = std::mem::take(&mut state.origins);
             }
             wanted.absorb(state);
             rejected += unusable;
         }
-        let (expired, fresh): (Vec<Cookie>, Vec<Cookie>) = wanted.cookies.into_values().partition(Cookie::has_expired);
-        timeout(LAST_SAVE_LIMIT, browser.set_cookies(&fresh)).await.map_err(|_| BrowserError::Timeout)??;
+        let (expired, fresh): (Vec<Cookie>, Vec<Cookie>) =
+            wanted.cookies.into_values().partition(Cookie::has_expired);
+        timeout(LAST_SAVE_LIMIT, browser.set_cookies(&fresh))
+            .await
+            .map_err(|_| BrowserError::Timeout)??;
         self.seen.cookies = cookies_of(browser).await?.cookies;
         // A browser drops a cookie that it does not like without a word.
-        let taken = fresh.iter().filter(|cookie| self.seen.cookies.contains_key(&cookie.key())).count();
+        let taken = fresh
+            .iter()
+            .filter(|cookie| self.seen.cookies.contains_key(&cookie.key()))
+            .count();
         if fresh.len() + expired.len() + rejected > 0 {
             self.reporter.notice(format!(
                 "cookies: {taken} loaded, {} expired, {} rejected",
@@ -117,9 +175,14 @@ impl Keeper {
         let any = !wanted.origins.is_empty();
         let restore = async |tab: &str| {
             for (origin, storage) in wanted.origins {
-                match storage::write(browser, tab, &origin, &storage).await.join(" and ") {
+                match storage::write(browser, tab, &origin, &storage)
+                    .await
+                    .join(" and ")
+                {
                     failed if failed.is_empty() => drop(self.seen.origins.insert(origin, storage)),
-                    failed => self.reporter.notice(format!("for {origin}, {failed} could not be restored")),
+                    failed => self
+                        .reporter
+                        .notice(format!("for {origin}, {failed} could not be restored")),
                 }
             }
         };
@@ -129,7 +192,10 @@ impl Keeper {
         self.saved = self.seen.clone();
         // The file in a user-data folder follows the browser, which may have been used without us.
         if let Some(store) = self.stores.first().filter(|_| self.folder_lock.is_some()) {
-            store.save(&self.seen.changes_since(&store.read()?.contents().state), true)?;
+            store.save(
+                &self.seen.changes_since(&store.read()?.contents().state),
+                true,
+            )?;
         }
         Ok(any)
     }
@@ -140,9 +206,19 @@ impl Keeper {
         }
     }
 
-    fn take_in(&mut self, Read { origin, items, databases, lost }: Read) {
+    fn take_in(
+        &mut self,
+        Read {
+            origin,
+            items,
+            databases,
+            lost,
+        }: Read,
+    ) {
         for what in if self.in_passing { Vec::new() } else { lost } {
-            self.say_once(format!("IndexedDB of {origin} was saved without {what}; --user-data-dir keeps all of it"));
+            self.say_once(format!(
+                "IndexedDB of {origin} was saved without {what}; --user-data-dir keeps all of it"
+            ));
         }
         self.stale_items.remove(&origin);
         let storage = self.seen.origins.entry(origin.clone()).or_default();
@@ -159,14 +235,26 @@ impl Keeper {
 
     /// Returns the tabs that were read; None if a dialog is open, since its tab answers nothing and may block the others.
     async fn read_open_tabs(&mut self, browser: &dyn Browser, part: Part) -> Option<Vec<Tab>> {
-        let (visited, tabs) = (browser.board().take_origins(), browser.board().read(|state| state.tabs.clone()));
+        let (visited, tabs) = (
+            browser.board().take_origins(),
+            browser.board().read(|state| state.tabs.clone()),
+        );
         self.stale_items.extend(visited.iter().cloned());
-        self.stale_databases.extend(visited.into_iter().filter(|_| self.folder_lock.is_none()));
+        self.stale_databases
+            .extend(visited.into_iter().filter(|_| self.folder_lock.is_none()));
         if tabs.iter().any(|tab| tab.dialog.is_some()) {
             return None;
         }
-        let reads = tabs.iter().filter(|tab| !tab.navigating).map(|tab| storage::read(browser, &tab.id, part));
-        for read in futures_util::future::join_all(reads).await.into_iter().flatten().flatten() {
+        let reads = tabs
+            .iter()
+            .filter(|tab| !tab.navigating)
+            .map(|tab| storage::read(browser, &tab.id, part));
+        for read in futures_util::future::join_all(reads)
+            .await
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
             self.take_in(read);
         }
         Some(tabs)
@@ -174,10 +262,24 @@ impl Keeper {
 
     /// Reads the open tabs, and then the origins that were left since they were read. True if that took a spare tab.
     async fn read_all(&mut self, browser: &dyn Browser, part: Part) -> bool {
-        let Some(tabs) = self.read_open_tabs(browser, part).await.filter(|_| !self.in_passing) else { return false };
-        let shown = |origin: &&String| tabs.iter().any(|tab| tab.url.starts_with(&format!("{origin}/")));
+        let Some(tabs) = self
+            .read_open_tabs(browser, part)
+            .await
+            .filter(|_| !self.in_passing)
+        else {
+            return false;
+        };
+        let shown = |origin: &&String| {
+            tabs.iter()
+                .any(|tab| tab.url.starts_with(&format!("{origin}/")))
+        };
         let left: Vec<_> = match part {
-            Part::Items => self.stale_items.iter().filter(|origin| !shown(origin)).cloned().collect(),
+            Part::Items => self
+                .stale_items
+                .iter()
+                .filter(|origin| !shown(origin))
+                .cloned()
+                .collect(),
             Part::Everything => self.stale_databases.iter().cloned().collect(),
         };
         if left.is_empty() {
@@ -187,7 +289,9 @@ impl Keeper {
             for origin in left {
                 match storage::read_apart(browser, tab, &origin, part).await {
                     Ok(Some(read)) => self.take_in(read),
-                    _ => self.say_once(format!("the storage of {origin} could not be read; --user-data-dir keeps all of it")),
+                    _ => self.say_once(format!(
+                        "the storage of {origin} could not be read; --user-data-dir keeps all of it"
+                    )),
                 }
                 self.stale_items.remove(&origin);
             }
@@ -247,7 +351,10 @@ impl Keeper {
         }
         let (stores, insist) = (self.stores.clone(), self.signed_in);
         let saves = tokio::task::spawn_blocking(move || {
-            stores.iter().map(|store| (store.path.clone(), store.save(&changes, insist))).collect::<Vec<_>>()
+            stores
+                .iter()
+                .map(|store| (store.path.clone(), store.save(&changes, insist)))
+                .collect::<Vec<_>>()
         });
         let Ok(results) = saves.await else { return };
         if results.iter().all(|(_, result)| result.is_ok()) {
@@ -256,9 +363,10 @@ impl Keeper {
         for (path, result) in results {
             match result {
                 Ok(true) => {}
-                Ok(false) => {
-                    self.say_once(format!("the format of {} cannot hold all of this login; --profile keeps it whole", path.display()))
-                }
+                Ok(false) => self.say_once(format!(
+                    "the format of {} cannot hold all of this login; --profile keeps it whole",
+                    path.display()
+                )),
                 Err(why) => self.say_once(format!("THE LOGIN WAS NOT SAVED: {why}")),
             }
         }
@@ -266,6 +374,14 @@ impl Keeper {
 }
 
 async fn cookies_of(browser: &dyn Browser) -> Result<State, Error> {
-    let cookies = timeout(COOKIE_LIMIT, browser.cookies()).await.map_err(|_| BrowserError::Timeout)??;
-    Ok(State { cookies: cookies.into_iter().map(|cookie| (cookie.key(), cookie)).collect(), ..State::default() })
+    let cookies = timeout(COOKIE_LIMIT, browser.cookies())
+        .await
+        .map_err(|_| BrowserError::Timeout)??;
+    Ok(State {
+        cookies: cookies
+            .into_iter()
+            .map(|cookie| (cookie.key(), cookie))
+            .collect(),
+        ..State::default()
+    })
 }

@@ -36,8 +36,19 @@ pub(super) struct Read {
     pub lost: Vec<String>,
 }
 
-async fn call<T: DeserializeOwned>(browser: &dyn Browser, tab: &str, method: &str, request: &Value, limit: Duration) -> Result<Option<T>> {
-    let reply = timeout(limit, browser.call(&Frame::top(tab), method, &request.to_string())).await.map_err(|_| BrowserError::Timeout)??;
+async fn call<T: DeserializeOwned>(
+    browser: &dyn Browser,
+    tab: &str,
+    method: &str,
+    request: &Value,
+    limit: Duration,
+) -> Result<Option<T>> {
+    let reply = timeout(
+        limit,
+        browser.call(&Frame::top(tab), method, &request.to_string()),
+    )
+    .await
+    .map_err(|_| BrowserError::Timeout)??;
     serde_json::from_str(&crate::text::mend_surrogates(&reply)).map_err(|_| BrowserError::Stale)
 }
 
@@ -55,30 +66,61 @@ async fn stand_in(browser: &dyn Browser, tab: &str, origin: &str) -> Result<()> 
     let url = Url::parse(&format!("{origin}{BLANK_PATH}")).map_err(|_| BrowserError::Stale)?;
     let arrive = async {
         browser.navigate(tab, &url).await?;
-        browser.board().until(|state| state.tab(tab).is_none_or(|tab| !tab.navigating && tab.url == url.as_str()).then_some(())).await;
-        call::<Value>(browser, tab, "settle", &json!({ "capMs": 1000 }), QUICK).await.map(drop)
+        browser
+            .board()
+            .until(|state| {
+                state
+                    .tab(tab)
+                    .is_none_or(|tab| !tab.navigating && tab.url == url.as_str())
+                    .then_some(())
+            })
+            .await;
+        call::<Value>(browser, tab, "settle", &json!({ "capMs": 1000 }), QUICK)
+            .await
+            .map(drop)
     };
-    timeout(QUICK * 2, arrive).await.map_err(|_| BrowserError::Timeout)?
+    timeout(QUICK * 2, arrive)
+        .await
+        .map_err(|_| BrowserError::Timeout)?
 }
 
-pub(super) async fn read_apart(browser: &dyn Browser, tab: &str, origin: &str, part: Part) -> Result<Option<Read>> {
+pub(super) async fn read_apart(
+    browser: &dyn Browser,
+    tab: &str,
+    origin: &str,
+    part: Part,
+) -> Result<Option<Read>> {
     stand_in(browser, tab, origin).await?;
     read(browser, tab, part).await
 }
 
 /// Returns what could not be restored.
-pub(super) async fn write(browser: &dyn Browser, tab: &str, origin: &str, storage: &Storage) -> Vec<String> {
+pub(super) async fn write(
+    browser: &dyn Browser,
+    tab: &str,
+    origin: &str,
+    storage: &Storage,
+) -> Vec<String> {
     let request = json!({ "origin": origin, "items": storage.items.iter().collect::<Vec<_>>(), "databases": storage.databases });
     let written = async {
         stand_in(browser, tab, origin).await.and(Ok(()))?;
         call(browser, tab, "writeStorage", &request, SLOW).await
     };
-    written.await.ok().flatten().unwrap_or(vec!["its storage".into()])
+    written
+        .await
+        .ok()
+        .flatten()
+        .unwrap_or(vec!["its storage".into()])
 }
 
 /// Runs `work` in a tab of its own, which is gone again before anyone else looks at the tabs.
-pub(super) async fn in_spare_tab<T>(browser: &dyn Browser, work: impl AsyncFnOnce(&str) -> T) -> Result<T> {
-    let tab = timeout(SLOW, browser.open_tab()).await.map_err(|_| BrowserError::Timeout)??;
+pub(super) async fn in_spare_tab<T>(
+    browser: &dyn Browser,
+    work: impl AsyncFnOnce(&str) -> T,
+) -> Result<T> {
+    let tab = timeout(SLOW, browser.open_tab())
+        .await
+        .map_err(|_| BrowserError::Timeout)??;
     let result = work(&tab).await;
     let _ = timeout(QUICK, browser.close_tab(&tab)).await;
     Ok(result)

@@ -31,24 +31,43 @@ pub(super) fn profiles_folder(env: &Env) -> Result<PathBuf> {
 
 impl Store {
     pub(super) fn profile(name: &str, env: &Env) -> Result<Self> {
-        let plain = name.chars().all(|c| c.is_alphanumeric() || "-_.@+".contains(c)) && name.starts_with(char::is_alphanumeric);
+        let plain = name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "-_.@+".contains(c))
+            && name.starts_with(char::is_alphanumeric);
         if !plain || name.chars().count() > LONGEST_NAME || name.len() > 200 {
-            return Err(Error::Input(format!("{name:?} cannot name a profile: use up to {LONGEST_NAME} letters, digits, dots, - and _")));
+            return Err(Error::Input(format!(
+                "{name:?} cannot name a profile: use up to {LONGEST_NAME} letters, digits, dots, - and _"
+            )));
         }
-        Ok(Self::own(profiles_folder(env)?.join(format!("{name}.json")), env))
+        Ok(Self::own(
+            profiles_folder(env)?.join(format!("{name}.json")),
+            env,
+        ))
     }
 
     pub(super) fn own(path: PathBuf, env: &Env) -> Self {
-        Self { path, cipher: Some(Cipher::new(env.exact(KEY_VARIABLE))), site: None }
+        Self {
+            path,
+            cipher: Some(Cipher::new(env.exact(KEY_VARIABLE))),
+            site: None,
+        }
     }
 
     /// A cookie file of the user's. `site` owns its cookies that name no domain.
     pub(super) fn users(path: &Path, site: Option<&Url>) -> Self {
-        Self { path: path.into(), cipher: None, site: site.cloned() }
+        Self {
+            path: path.into(),
+            cipher: None,
+            site: site.cloned(),
+        }
     }
 
     fn refuse(&self, why: impl std::fmt::Display) -> Error {
-        Error::Input(format!("{} cannot be used, and was left as it is: {why}", self.path.display()))
+        Error::Input(format!(
+            "{} cannot be used, and was left as it is: {why}",
+            self.path.display()
+        ))
     }
 
     /// A file that is not there is an empty one.
@@ -56,8 +75,14 @@ impl Store {
         let mut bytes = Vec::new();
         match self.path.metadata() {
             Err(why) if why.kind() == io::ErrorKind::NotFound => {}
-            Ok(file) if !file.is_file() || file.len() > LARGEST => return Err(self.refuse("it must be a file of at most 256 MB")),
-            _ => drop(File::open(&self.path).and_then(|mut file| file.read_to_end(&mut bytes)).map_err(|why| self.refuse(why))?),
+            Ok(file) if !file.is_file() || file.len() > LARGEST => {
+                return Err(self.refuse("it must be a file of at most 256 MB"));
+            }
+            _ => drop(
+                File::open(&self.path)
+                    .and_then(|mut file| file.read_to_end(&mut bytes))
+                    .map_err(|why| self.refuse(why))?,
+            ),
         }
         let bytes = match &self.cipher {
             Some(cipher) => cipher.open(bytes).map_err(|why| self.refuse(why))?,
@@ -78,9 +103,16 @@ impl Store {
 
     /// The lock is on the folder, since the file is replaced. The system drops it when its holder ends, so none is ever stale.
     fn lock(&self) -> Result<File> {
-        let real =
-            self.path.canonicalize().ok().and_then(|file| Some(file.parent()?.to_owned())).unwrap_or(os::folder_of(&self.path).into());
-        let (folder, began) = (os::folder_lock(&real).map_err(Error::file(&real))?, Instant::now());
+        let real = self
+            .path
+            .canonicalize()
+            .ok()
+            .and_then(|file| Some(file.parent()?.to_owned()))
+            .unwrap_or(os::folder_of(&self.path).into());
+        let (folder, began) = (
+            os::folder_lock(&real).map_err(Error::file(&real))?,
+            Instant::now(),
+        );
         while matches!(folder.try_lock(), Err(std::fs::TryLockError::WouldBlock)) {
             if began.elapsed() > LOCK_WAIT {
                 return Err(self.refuse("another program keeps its folder locked"));
@@ -95,12 +127,25 @@ impl Store {
         let _lock = self.lock()?;
         let mut document = self.read()?;
         let (before, held) = (document.render(), document.contents().state);
-        let removes = |change: &Change| matches!(change, Change::Cookie { now: None, .. } | Change::Item { now: None, .. });
-        let fit = document
-            .apply(&changes.iter().filter(|change| !held.conflicts_with(change) || (insist && !removes(change))).collect::<Vec<_>>());
+        let removes = |change: &Change| {
+            matches!(
+                change,
+                Change::Cookie { now: None, .. } | Change::Item { now: None, .. }
+            )
+        };
+        let fit = document.apply(
+            &changes
+                .iter()
+                .filter(|change| !held.conflicts_with(change) || (insist && !removes(change)))
+                .collect::<Vec<_>>(),
+        );
         let after = document.render();
         if after != before || !self.path.exists() {
-            let bytes = self.cipher.as_ref().map_or(Ok(after.clone()), |cipher| cipher.seal(&after)).map_err(|why| self.refuse(why))?;
+            let bytes = self
+                .cipher
+                .as_ref()
+                .map_or(Ok(after.clone()), |cipher| cipher.seal(&after))
+                .map_err(|why| self.refuse(why))?;
             os::sweep_drafts(os::folder_of(&self.path));
             os::write_whole(&self.path, &bytes)?;
         }

@@ -14,7 +14,9 @@ use crate::error::{Error, Result};
 impl Keeper {
     fn check_is_kept(&self) -> Result<()> {
         if self.stores.is_empty() {
-            Err(Error::Input("this browser's state can be saved and loaded only with a --profile".into()))
+            Err(Error::Input(
+                "this browser's state can be saved and loaded only with a --profile".into(),
+            ))
         } else {
             Ok(())
         }
@@ -26,14 +28,26 @@ impl Keeper {
         self.finish(browser).await;
         self.in_passing = in_passing;
         let mut document = Document::parse(&[], None).map_err(Error::Input)?;
-        document.apply(&self.seen.changes_since(&State::default()).iter().collect::<Vec<_>>());
+        document.apply(
+            &self
+                .seen
+                .changes_since(&State::default())
+                .iter()
+                .collect::<Vec<_>>(),
+        );
         Ok(document.render())
     }
 
-    pub(crate) async fn import(&mut self, browser: &dyn Browser, file: &Path, site: Option<&Url>) -> Result<()> {
+    pub(crate) async fn import(
+        &mut self,
+        browser: &dyn Browser,
+        file: &Path,
+        site: Option<&Url>,
+    ) -> Result<()> {
         self.check_is_kept()?;
         file.metadata().map_err(Error::file(file))?;
-        self.loaded.push((Store::users(file, site).read()?.contents(), Strength::Whole));
+        self.loaded
+            .push((Store::users(file, site).read()?.contents(), Strength::Whole));
         // What comes in is a change, which the session's own files are to get.
         let saved = self.saved.clone();
         self.restore(browser).await?;

@@ -27,15 +27,26 @@ fn timeline(run: &Run) -> Vec<Value> {
     let (mut items, mut shown): (Vec<Value>, _) = (Vec::new(), None);
     let encoded = |picture: Option<&Vec<u8>>| picture.map(|jpeg| BASE64_STANDARD.encode(jpeg));
     for entry in &run.entries {
-        let (body, in_a_step) = (&entry.body, items.last().is_some_and(|last| last["event"] == "decided"));
-        let by_hand = items.last().is_some_and(|last| last["event"] == "person") && body["by_person"] == true;
+        let (body, in_a_step) = (
+            &entry.body,
+            items.last().is_some_and(|last| last["event"] == "decided"),
+        );
+        let by_hand =
+            items.last().is_some_and(|last| last["event"] == "person") && body["by_person"] == true;
         let mut item = match body["event"].as_str().unwrap_or_default() {
             "request" => {
                 shown = entry.picture.as_ref();
                 continue;
             }
-            "acted" if by_hand || (in_a_step && body["by_person"] != true && entry.picture.is_none()) => {
-                items.last_mut().and_then(|last| last["actions"].as_array_mut()).into_iter().for_each(|actions| actions.push(body.clone()));
+            "acted"
+                if by_hand
+                    || (in_a_step && body["by_person"] != true && entry.picture.is_none()) =>
+            {
+                items
+                    .last_mut()
+                    .and_then(|last| last["actions"].as_array_mut())
+                    .into_iter()
+                    .for_each(|actions| actions.push(body.clone()));
                 continue;
             }
             "acted" => {
@@ -44,9 +55,16 @@ fn timeline(run: &Run) -> Vec<Value> {
             "planned" | "decided" | "checked" | "resumed" => body.clone(),
             _ => continue,
         };
-        let picture = entry.picture.as_ref().or(shown.take().filter(|_| body["event"] != "planned"));
+        let picture = entry
+            .picture
+            .as_ref()
+            .or(shown.take().filter(|_| body["event"] != "planned"));
         item["picture"] = encoded(picture).into();
-        item["actions"] = item["actions"].as_array().cloned().unwrap_or_default().into();
+        item["actions"] = item["actions"]
+            .as_array()
+            .cloned()
+            .unwrap_or_default()
+            .into();
         items.push(item);
     }
     items
@@ -54,7 +72,10 @@ fn timeline(run: &Run) -> Vec<Value> {
 
 pub(crate) fn html(run: &Run, script: Format) -> Result<String> {
     let (outcome, recording) = (run.outcome.clone().unwrap_or(json!({})), Recording::of(run));
-    let grid = outcome.get("data").filter(|data| !data.is_null()).map(Grid::of);
+    let grid = outcome
+        .get("data")
+        .filter(|data| !data.is_null())
+        .map(Grid::of);
     let lines: Vec<_> = grid.iter().flat_map(|grid| grid.lines(cell_text)).collect();
     let context = json!({
         "run": { "id": run.run_id, "kind": run.kind, "task": run.task, "start_url": run.start_url, "status": run.status, "started": run.started, "seconds": run.seconds },
@@ -64,7 +85,11 @@ pub(crate) fn html(run: &Run, script: Format) -> Result<String> {
     let mut templates = minijinja::Environment::new();
     templates.set_undefined_behavior(minijinja::UndefinedBehavior::Chainable);
     // The name's ending has every value escaped.
-    let rendered = templates.render_named_str("report.html", include_str!("report.html"), minijinja::value::Serde(context));
+    let rendered = templates.render_named_str(
+        "report.html",
+        include_str!("report.html"),
+        minijinja::value::Serde(context),
+    );
     rendered.map_err(|why| Error::Input(format!("the report cannot be made from this run: {why}")))
 }
 
@@ -72,16 +97,51 @@ async fn pdf(html: &str, options: &BrowserOptions) -> Result<Vec<u8>> {
     let (scratch, env) = (os::Scratch::new()?, Env::load()?);
     let file = scratch.path().join("report.html");
     os::write_whole(&file, html.as_bytes())?;
-    let url = url::Url::from_file_path(&file).map_err(|()| Error::Input("TMPDIR must be a whole path".into()))?;
-    let mut visit = Visit::open(options, Policy::for_a_person(&url, options, &env).await?, &url, &env, &Reporter::default(), None).await?;
-    let printed = async { visit.arrive(&url, Files::default()).await?.capture_bytes(Extent::Pdf, &View::default(), None).await }.await;
+    let url = url::Url::from_file_path(&file)
+        .map_err(|()| Error::Input("TMPDIR must be a whole path".into()))?;
+    let mut visit = Visit::open(
+        options,
+        Policy::for_a_person(&url, options, &env).await?,
+        &url,
+        &env,
+        &Reporter::default(),
+        None,
+    )
+    .await?;
+    let printed = async {
+        visit
+            .arrive(&url, Files::default())
+            .await?
+            .capture_bytes(Extent::Pdf, &View::default(), None)
+            .await
+    }
+    .await;
     visit.close().await;
     printed?.map_err(|why| Error::Browser(format!("the report could not be printed: {why}")))
 }
 
 /// The run must have been loaded with its pictures. A PDF is printed by the browser at `browser_path`, or an installed one.
-pub async fn write_report(run: &Run, script: Format, path: &Path, browser_path: Option<&Path>) -> Result<()> {
-    let (kind, html) = (os::output_kind("the report", path, EXTENSIONS)?, html(run, script)?);
-    let options = BrowserOptions { path: browser_path.map(Into::into), vision: crate::Vision::Off, ..BrowserOptions::default() };
-    os::write_whole(path, &if kind == "pdf" { pdf(&html, &options).await? } else { html.into_bytes() })
+pub async fn write_report(
+    run: &Run,
+    script: Format,
+    path: &Path,
+    browser_path: Option<&Path>,
+) -> Result<()> {
+    let (kind, html) = (
+        os::output_kind("the report", path, EXTENSIONS)?,
+        html(run, script)?,
+    );
+    let options = BrowserOptions {
+        path: browser_path.map(Into::into),
+        vision: crate::Vision::Off,
+        ..BrowserOptions::default()
+    };
+    os::write_whole(
+        path,
+        &if kind == "pdf" {
+            pdf(&html, &options).await?
+        } else {
+            html.into_bytes()
+        },
+    )
 }

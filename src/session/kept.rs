@@ -32,21 +32,31 @@ pub struct Kept {
 }
 
 pub fn check_name(name: &str) -> Result<()> {
-    let plain =
-        name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) && name.starts_with(|c: char| c.is_ascii_alphanumeric());
+    let plain = name
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        && name.starts_with(|c: char| c.is_ascii_alphanumeric());
     if plain && name.len() <= 64 {
         Ok(())
     } else {
-        Err(Error::Input("a session's name has up to 64 letters, digits, dots, - and _".into()))
+        Err(Error::Input(
+            "a session's name has up to 64 letters, digits, dots, - and _".into(),
+        ))
     }
 }
 
 /// How long a session may go without a command.
 pub fn idle_limit() -> Result<Duration> {
-    let seconds = Env::load()?.get(IDLE_VARIABLE).map_or(Some(1800), |seconds| seconds.parse().ok().filter(|seconds| *seconds > 0));
+    let seconds = Env::load()?
+        .get(IDLE_VARIABLE)
+        .map_or(Some(1800), |seconds| {
+            seconds.parse().ok().filter(|seconds| *seconds > 0)
+        });
     seconds
         .map(|seconds: u32| Duration::from_secs(seconds.into()))
-        .ok_or(Error::Input(format!("{IDLE_VARIABLE} must be a number of seconds above 0")))
+        .ok_or(Error::Input(format!(
+            "{IDLE_VARIABLE} must be a number of seconds above 0"
+        )))
 }
 
 /// Deletes what the store has of a session, and says how many runs that was.
@@ -62,22 +72,36 @@ impl Kept {
     /// An empty one if the folder has none.
     pub fn read(folder: &Path, name: &str) -> Result<Self> {
         let file = folder.join(FILE);
-        let kept = if file.exists() { serde_json::from_str(&os::read_text(&file)?).ok() } else { Some(Self::default()) };
+        let kept = if file.exists() {
+            serde_json::from_str(&os::read_text(&file)?).ok()
+        } else {
+            Some(Self::default())
+        };
         let unusable = || {
-            Error::Input(format!("{} is damaged, or from a newer browse-url: `browse-url session delete-data` removes it", file.display()))
+            Error::Input(format!(
+                "{} is damaged, or from a newer browse-url: `browse-url session delete-data` removes it",
+                file.display()
+            ))
         };
         Ok(Self {
             version: VERSION,
             name: name.into(),
             folder: folder.into(),
-            ..kept.filter(|kept| kept.version <= VERSION).ok_or_else(unusable)?
+            ..kept
+                .filter(|kept| kept.version <= VERSION)
+                .ok_or_else(unusable)?
         })
     }
 
     /// Its page and its login go.
     pub fn forget(folder: &Path) -> Self {
-        [FILE, "login.json"].into_iter().for_each(|file| drop(std::fs::remove_file(folder.join(file))));
-        Self { folder: folder.into(), ..Self::default() }
+        [FILE, "login.json"]
+            .into_iter()
+            .for_each(|file| drop(std::fs::remove_file(folder.join(file))));
+        Self {
+            folder: folder.into(),
+            ..Self::default()
+        }
     }
 
     /// What its runs are filed under.
@@ -95,7 +119,10 @@ impl Kept {
             return Ok(());
         }
         (self.url, self.last_number) = (url, set_aside);
-        os::write_whole(&self.folder.join(FILE), &serde_json::to_vec(self).unwrap_or_default())
+        os::write_whole(
+            &self.folder.join(FILE),
+            &serde_json::to_vec(self).unwrap_or_default(),
+        )
     }
 }
 
@@ -103,7 +130,8 @@ impl Kept {
 mod tests {
     #[test]
     fn a_stored_session_keeps_every_field() {
-        let stored: serde_json::Value = serde_json::from_str(include_str!("../../tests/stored/session-1.json")).unwrap();
+        let stored: serde_json::Value =
+            serde_json::from_str(include_str!("../../tests/stored/session-1.json")).unwrap();
         let read: super::Kept = serde_json::from_value(stored.clone()).unwrap();
         assert_eq!(serde_json::json!(read), stored);
     }

@@ -82,23 +82,40 @@ struct Live {
 }
 
 fn text<'a>(command: &'a Command, field: &str) -> Option<&'a str> {
-    command.get(field).and_then(Value::as_str).filter(|text| !text.is_empty())
+    command
+        .get(field)
+        .and_then(Value::as_str)
+        .filter(|text| !text.is_empty())
 }
 
 impl Reply {
     fn of(effect: impl Into<String>) -> Self {
-        Self { ok: true, effect: effect.into(), ..Self::default() }
+        Self {
+            ok: true,
+            effect: effect.into(),
+            ..Self::default()
+        }
     }
 
     fn with_data(data: Value) -> Self {
-        Self { ok: true, data, ..Self::default() }
+        Self {
+            ok: true,
+            data,
+            ..Self::default()
+        }
     }
 }
 
 impl Session {
     /// The job gives its browser and its limits.
     pub fn new(job: Arc<Job>, trust: Trust, kept: Kept, record: bool) -> Self {
-        Self { job, trust, kept, record, live: None }
+        Self {
+            job,
+            trust,
+            kept,
+            record,
+            live: None,
+        }
     }
 
     /// Whether it has ever had a page.
@@ -113,45 +130,94 @@ impl Session {
 
     /// What it has kept stays, so that it can start again where it was.
     pub async fn close(&mut self) {
-        let Some(Live { visit, page, steps, .. }) = self.live.take() else { return };
-        let (journal, outcome) =
-            (visit.journal.clone(), Outcome::at_the_end(Ok(crate::agent::Ending(Status::Done, String::new())), &page, &[], None));
+        let Some(Live {
+            visit, page, steps, ..
+        }) = self.live.take()
+        else {
+            return;
+        };
+        let (journal, outcome) = (
+            visit.journal.clone(),
+            Outcome::at_the_end(
+                Ok(crate::agent::Ending(Status::Done, String::new())),
+                &page,
+                &[],
+                None,
+            ),
+        );
         visit.close().await;
         if let Some(journal) = journal {
-            let _ = journal.finish(&Outcome { run_id: journal.id.clone(), steps, ..outcome }).await;
+            let _ = journal
+                .finish(&Outcome {
+                    run_id: journal.id.clone(),
+                    steps,
+                    ..outcome
+                })
+                .await;
         }
     }
 
     /// Starts at `url`, or else where the session was.
     async fn start(&mut self, url: Option<&str>) -> Result<()> {
         let first = self.kept.start_url.clone().or(url.map(String::from));
-        let first = first.ok_or(Error::Input("this session has no page yet: open an address first".into()))?;
+        let first = first.ok_or(Error::Input(
+            "this session has no page yet: open an address first".into(),
+        ))?;
         if !self.trust.files && crate::address::start(&first)?.scheme() == "file" {
-            return Err(Error::Input("file: addresses are closed: open an http or https address".into()));
+            return Err(Error::Input(
+                "file: addresses are closed: open an http or https address".into(),
+            ));
         }
         let mut job = self.job.like("", &first);
-        job.extras.journal =
-            self.record.then(|| Journal::start(true, self.kept.flags.clone()).map(|journal| journal.under(self.kept.key()))).transpose()?;
-        let (visit, mut page) =
-            job.open_session(self.kept.login_file(), self.kept.start_url.as_ref().map(|_| self.kept.url.as_str())).await?;
+        job.extras.journal = self
+            .record
+            .then(|| {
+                Journal::start(true, self.kept.flags.clone())
+                    .map(|journal| journal.under(self.kept.key()))
+            })
+            .transpose()?;
+        let (visit, mut page) = job
+            .open_session(
+                self.kept.login_file(),
+                self.kept.start_url.as_ref().map(|_| self.kept.url.as_str()),
+            )
+            .await?;
         page.keep_numbers(self.kept.last_number);
-        self.kept.start_url.get_or_insert(page.redact(&crate::address::without_login(crate::address::start(&first)?.as_str())));
-        self.live = Some(Live { visit, page, shown: Arc::default(), steps: 0, pictured: false });
+        self.kept
+            .start_url
+            .get_or_insert(page.redact(&crate::address::without_login(
+                crate::address::start(&first)?.as_str(),
+            )));
+        self.live = Some(Live {
+            visit,
+            page,
+            shown: Arc::default(),
+            steps: 0,
+            pictured: false,
+        });
         Ok(())
     }
 
     /// An error means that the browser could not be started, or was lost.
     pub async fn run(&mut self, group: Group, command: &Command) -> Result<Reply> {
-        let action = text(command, "action").ok_or(Error::Input("say in `action` what to do".into()))?;
+        let action =
+            text(command, "action").ok_or(Error::Input("say in `action` what to do".into()))?;
         let opens = matches!(group, Group::Browser) && ["open", "navigate"].contains(&action);
-        if self.live.as_ref().is_some_and(|live| live.visit.browser.board().read(|state| state.gone.is_some())) {
+        if self.live.as_ref().is_some_and(|live| {
+            live.visit
+                .browser
+                .board()
+                .read(|state| state.gone.is_some())
+        }) {
             self.close().await;
         }
         let (started, again) = (self.live.is_none(), self.kept.start_url.is_some());
         if started {
             self.start(text(command, "url").filter(|_| opens)).await?;
         }
-        let (trust, Some(live)) = (self.trust, &mut self.live) else { return Ok(Reply::default()) };
+        let (trust, Some(live)) = (self.trust, &mut self.live) else {
+            return Ok(Reply::default());
+        };
         let told = match group {
             Group::Browser if started && !again => Ok(Reply::of("opened")),
             Group::Browser if started && !opens => {
@@ -161,13 +227,21 @@ impl Session {
             Group::Capture => live.capture(action, command, trust).await?,
             Group::Storage => live.storage(action, command, trust).await?,
         };
-        let mut reply = told.unwrap_or_else(|effect| Reply { effect, ..Reply::default() });
+        let mut reply = told.unwrap_or_else(|effect| Reply {
+            effect,
+            ..Reply::default()
+        });
         if matches!(group, Group::Browser) {
             live.list(&mut reply, false).await?;
         }
         let notices = live.page.take_notices();
-        reply.effect =
-            live.page.redact(&std::iter::once(reply.effect).chain(notices).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; "));
+        reply.effect = live.page.redact(
+            &std::iter::once(reply.effect)
+                .chain(notices)
+                .filter(|part| !part.is_empty())
+                .collect::<Vec<_>>()
+                .join("; "),
+        );
         reply.url = Some(live.page.url());
         self.kept.note(live.page.url(), live.page.last_number())?;
         Ok(reply)
@@ -181,51 +255,91 @@ impl Live {
         if !picture && self.page.wants_pictures() {
             self.shown = self.page.observe(true).await?;
         }
-        (reply.listing, reply.marks) = (Some(self.shown.listing()), serde_json::to_value(&self.shown.marks).unwrap_or_default());
+        (reply.listing, reply.marks) = (
+            Some(self.shown.listing()),
+            serde_json::to_value(&self.shown.marks).unwrap_or_default(),
+        );
         Ok(())
     }
 
     /// The view in which the command's controls are marks, which it then names.
     async fn targets(&mut self, command: &mut Command) -> Told<Arc<View>> {
         let pairs = [("mark", "selector"), ("to", "to_selector")];
-        let selectors: Vec<_> =
-            pairs.into_iter().filter_map(|(mark, selector)| Some((mark, text(command, selector)?.to_owned()))).collect();
+        let selectors: Vec<_> = pairs
+            .into_iter()
+            .filter_map(|(mark, selector)| Some((mark, text(command, selector)?.to_owned())))
+            .collect();
         let numbers: Vec<_> = pairs
             .into_iter()
             .filter_map(|(mark, _)| crate::action::Number::deserialize(command.get(mark)?).ok())
             .filter(|number| number.0 > 0)
             .collect();
         if !selectors.is_empty() && !numbers.is_empty() {
-            return Ok(Err("name the controls by marks or by selectors, not by both".into()));
+            return Ok(Err(
+                "name the controls by marks or by selectors, not by both".into(),
+            ));
         }
-        if let Some(unknown) = numbers.iter().find(|number| self.shown.mark(number.0).is_none()) {
-            return Ok(Err(format!("mark {} is not in the latest listing, so nothing was done; choose from the new one", unknown.0)));
+        if let Some(unknown) = numbers
+            .iter()
+            .find(|number| self.shown.mark(number.0).is_none())
+        {
+            return Ok(Err(format!(
+                "mark {} is not in the latest listing, so nothing was done; choose from the new one",
+                unknown.0
+            )));
         }
         if selectors.is_empty() {
             return Ok(Ok(self.shown.clone()));
         }
-        command.extend(selectors.iter().zip(1..).map(|((field, _), mark)| ((*field).into(), Value::from(mark))));
-        let sought: Vec<_> = selectors.iter().map(|(_, selector)| Sought::Selector(selector)).collect();
+        command.extend(
+            selectors
+                .iter()
+                .zip(1..)
+                .map(|((field, _), mark)| ((*field).into(), Value::from(mark))),
+        );
+        let sought: Vec<_> = selectors
+            .iter()
+            .map(|(_, selector)| Sought::Selector(selector))
+            .collect();
         Ok(self.page.seek(&sought, PATIENCE).await?.map(Arc::new))
     }
 
     async fn act(&mut self, action: &str, command: &Command, trust: Trust) -> Told {
         match action {
-            "eval" if !trust.eval => Ok(Err("eval is off: the user can allow it with --allow-eval".into())),
+            "eval" if !trust.eval => Ok(Err(
+                "eval is off: the user can allow it with --allow-eval".into(),
+            )),
             "eval" => {
-                let value = self.page.evaluate(text(command, "text").unwrap_or_default()).await?;
+                let value = self
+                    .page
+                    .evaluate(text(command, "text").unwrap_or_default())
+                    .await?;
                 self.visit.save_login(&self.page).await;
                 Ok(value.map(Reply::with_data))
             }
             "resize" => {
-                let side =
-                    |name| command.get(name).and_then(Value::as_u64).filter(|side| (200..=4096).contains(side)).map(|side| side as u32);
-                let Some(size) = side("width").zip(side("height")) else {
-                    return Ok(Err("give `width` and `height`, each from 200 to 4096".into()));
+                let side = |name| {
+                    command
+                        .get(name)
+                        .and_then(Value::as_u64)
+                        .filter(|side| (200..=4096).contains(side))
+                        .map(|side| side as u32)
                 };
-                Ok(self.page.resize(size).await?.map(|()| Reply::of(format!("the view is {}x{}", size.0, size.1))))
+                let Some(size) = side("width").zip(side("height")) else {
+                    return Ok(Err(
+                        "give `width` and `height`, each from 200 to 4096".into()
+                    ));
+                };
+                Ok(self
+                    .page
+                    .resize(size)
+                    .await?
+                    .map(|()| Reply::of(format!("the view is {}x{}", size.0, size.1))))
             }
-            _ => self.page_action(if action == "open" { "navigate" } else { action }, command).await,
+            _ => {
+                self.page_action(if action == "open" { "navigate" } else { action }, command)
+                    .await
+            }
         }
     }
 
@@ -244,12 +358,19 @@ impl Live {
             Err(why) => {
                 return Ok(Err(format!(
                     "{kind} cannot be done: {}",
-                    crate::text::cut(&why.to_string().replace("`mark`", "`mark` (or `selector`)"), 400)
+                    crate::text::cut(
+                        &why.to_string().replace("`mark`", "`mark` (or `selector`)"),
+                        400
+                    )
                 )));
             }
         };
         self.steps += 1;
-        let drawn = action.marks().any(|mark| shown.mark(mark).is_some_and(|mark| mark.source == crate::MarkSource::Vision));
+        let drawn = action.marks().any(|mark| {
+            shown
+                .mark(mark)
+                .is_some_and(|mark| mark.source == crate::MarkSource::Vision)
+        });
         let pictured = std::mem::take(&mut self.pictured);
         let picture = if drawn {
             Picture::Kept
@@ -258,7 +379,13 @@ impl Live {
         } else {
             Picture::None
         };
-        let deed = Deed { action: &action, shown: &shown, step: self.steps, by_person: false, picture };
+        let deed = Deed {
+            action: &action,
+            shown: &shown,
+            step: self.steps,
+            by_person: false,
+            picture,
+        };
         let (_, effect) = self.visit.perform(&mut self.page, deed).await?;
         let data = match effect.found {
             Some(Found::Reading(reading)) => reading.text().into(),
@@ -266,6 +393,11 @@ impl Live {
             Some(Found::Table(table)) => table.rows.into(),
             _ => Value::Null,
         };
-        Ok(Ok(Reply { ok: effect.ok, effect: effect.text, data, ..Reply::default() }))
+        Ok(Ok(Reply {
+            ok: effect.ok,
+            effect: effect.text,
+            data,
+            ..Reply::default()
+        }))
     }
 }

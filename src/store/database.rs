@@ -23,17 +23,27 @@ const MIGRATIONS: &[&str] = &["
 
 pub(super) fn explain(path: &Path, error: &rusqlite::Error) -> Error {
     let advice = match error.sqlite_error_code() {
-        Some(ErrorCode::DiskFull) => "the disk is full. Free some space, as `browse-url runs delete` does".into(),
-        Some(ErrorCode::SystemIoFailure) => "it cannot be written, and the disk may be full. Free some space".into(),
-        Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => "it is damaged, and was left as it is. Move it away".into(),
+        Some(ErrorCode::DiskFull) => {
+            "the disk is full. Free some space, as `browse-url runs delete` does".into()
+        }
+        Some(ErrorCode::SystemIoFailure) => {
+            "it cannot be written, and the disk may be full. Free some space".into()
+        }
+        Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
+            "it is damaged, and was left as it is. Move it away".into()
+        }
         Some(ErrorCode::DatabaseBusy) => "another program keeps it locked. End that program".into(),
         _ => format!("{error}. Mend that"),
     };
-    Error::file(path)(std::io::Error::other(format!("{advice}, or pass --no-record")))
+    Error::file(path)(std::io::Error::other(format!(
+        "{advice}, or pass --no-record"
+    )))
 }
 
 fn version(connection: &Connection) -> rusqlite::Result<usize> {
-    connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0)).map(|version| version as usize)
+    connection
+        .pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))
+        .map(|version| version as usize)
 }
 
 fn prepare(connection: &mut Connection) -> rusqlite::Result<()> {
@@ -55,11 +65,15 @@ pub(super) fn open(home: &Path) -> Result<Connection> {
     os::private_folder(home)?;
     // SQLite gives its other files the permissions of this one. It is not opened if it exists, since closing it would drop SQLite's locks.
     match os::private_file().write(true).create_new(true).open(&path) {
-        Err(why) if why.kind() != std::io::ErrorKind::AlreadyExists => return Err(Error::file(&path)(why)),
+        Err(why) if why.kind() != std::io::ErrorKind::AlreadyExists => {
+            return Err(Error::file(&path)(why));
+        }
         _ => {}
     }
     let failed = |error| explain(&path, &error);
-    let mut connection = Connection::open(&path).and_then(|opened| opened.busy_timeout(BUSY_LIMIT).map(|()| opened)).map_err(failed)?;
+    let mut connection = Connection::open(&path)
+        .and_then(|opened| opened.busy_timeout(BUSY_LIMIT).map(|()| opened))
+        .map_err(failed)?;
     if version(&connection).map_err(failed)? > MIGRATIONS.len() {
         let advice = "was written by a newer browse-url, and was left as it is: upgrade, or pass --no-record";
         return Err(Error::Input(format!("{} {advice}", path.display())));
@@ -68,7 +82,10 @@ pub(super) fn open(home: &Path) -> Result<Connection> {
     loop {
         match prepare(&mut connection) {
             // Changing the journal's mode does not wait for others by itself.
-            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && began.elapsed() < BUSY_LIMIT => {
+            Err(error)
+                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
+                    && began.elapsed() < BUSY_LIMIT =>
+            {
                 std::thread::sleep(Duration::from_millis(fastrand::u64(2..20)));
             }
             prepared => return prepared.map(|()| connection).map_err(failed),
@@ -78,7 +95,8 @@ pub(super) fn open(home: &Path) -> Result<Connection> {
 
 /// It lives in a file that has no name, so nothing is left however the process ends.
 pub(super) fn temporary() -> Result<Connection> {
-    let opened = Connection::open("").and_then(|mut connection| prepare(&mut connection).map(|()| connection));
+    let opened = Connection::open("")
+        .and_then(|mut connection| prepare(&mut connection).map(|()| connection));
     opened.map_err(|error| explain(&std::env::temp_dir(), &error))
 }
 

@@ -27,16 +27,23 @@ const WHEELS: &[((&str, &str), [&str; 4])] = &[
 
 /// Not in `tools`, which conda has to make itself.
 fn installed(env: &Env) -> Result<PathBuf> {
-    Ok(env.home()?.join(format!("onnxruntime-{VERSION}")).join(format!("libonnxruntime{}", std::env::consts::DLL_SUFFIX)))
+    Ok(env
+        .home()?
+        .join(format!("onnxruntime-{VERSION}"))
+        .join(format!("libonnxruntime{}", std::env::consts::DLL_SUFFIX)))
 }
 
 pub(crate) fn library(env: &Env) -> Result<PathBuf> {
     match env.get("ORT_DYLIB_PATH") {
         Some(path) if Path::new(&path).is_file() => Ok(path.into()),
-        Some(path) => Err(Error::Missing(format!("ORT_DYLIB_PATH names {path}, which is no file: correct it or unset it"))),
+        Some(path) => Err(Error::Missing(format!(
+            "ORT_DYLIB_PATH names {path}, which is no file: correct it or unset it"
+        ))),
         None => Some(installed(env)?)
             .filter(|path| path.is_file())
-            .ok_or(Error::Missing("ONNX Runtime is not installed: run `browse-url setup`".into())),
+            .ok_or(Error::Missing(
+                "ONNX Runtime is not installed: run `browse-url setup`".into(),
+            )),
     }
 }
 
@@ -48,9 +55,17 @@ pub(super) fn environment(env: &Env) -> Result<Environment> {
         return Ok(environment.clone());
     }
     let path = library(env)?;
-    let unusable = |why: String| Error::Missing(format!("{} is not a usable ONNX Runtime of version 1.22 or later: {why}", path.display()));
+    let unusable = |why: String| {
+        Error::Missing(format!(
+            "{} is not a usable ONNX Runtime of version 1.22 or later: {why}",
+            path.display()
+        ))
+    };
     let builder = ort::init_from(&path).map_err(|why| unusable(why.to_string()))?;
-    let environment = builder.with_telemetry(false).build().map_err(|why| unusable(why.to_string()))?;
+    let environment = builder
+        .with_telemetry(false)
+        .build()
+        .map_err(|why| unusable(why.to_string()))?;
     environment.set_log_level(ort::logging::LogLevel::Fatal);
     Ok(made.insert(environment).clone())
 }
@@ -60,16 +75,36 @@ pub(crate) async fn install(env: &Env, reporter: &Reporter) -> Result<PathBuf> {
     if library(env).is_ok() || env.get("ORT_DYLIB_PATH").is_some() {
         return library(env);
     }
-    let by_hand = |why: String| Error::Missing(format!("{why}. Install ONNX Runtime yourself, and set ORT_DYLIB_PATH to its library"));
-    let ours = WHEELS.iter().find(|(system, _)| *system == (std::env::consts::OS, std::env::consts::ARCH));
-    let (_, [folder, platform, checksum, library]) = ours.ok_or_else(|| by_hand("Microsoft has no package for this system".into()))?;
-    let (name, target) = (format!("onnxruntime-{VERSION}-cp311-cp311-{platform}.whl"), installed(env)?);
+    let by_hand = |why: String| {
+        Error::Missing(format!(
+            "{why}. Install ONNX Runtime yourself, and set ORT_DYLIB_PATH to its library"
+        ))
+    };
+    let ours = WHEELS
+        .iter()
+        .find(|(system, _)| *system == (std::env::consts::OS, std::env::consts::ARCH));
+    let (_, [folder, platform, checksum, library]) =
+        ours.ok_or_else(|| by_hand("Microsoft has no package for this system".into()))?;
+    let (name, target) = (
+        format!("onnxruntime-{VERSION}-cp311-cp311-{platform}.whl"),
+        installed(env)?,
+    );
     let wheel = target.with_file_name(&name);
-    crate::fetch::download(&format!("https://files.pythonhosted.org/packages/{folder}/{name}"), &wheel, b"PK", reporter)
-        .await
-        .map_err(by_hand)?;
-    let bytes = std::fs::read(&wheel).and_then(|bytes| std::fs::remove_file(&wheel).map(|()| bytes)).map_err(Error::file(&wheel))?;
-    crate::os::write_whole(&target, &library_in(bytes, checksum, library).map_err(by_hand)?)?;
+    crate::fetch::download(
+        &format!("https://files.pythonhosted.org/packages/{folder}/{name}"),
+        &wheel,
+        b"PK",
+        reporter,
+    )
+    .await
+    .map_err(by_hand)?;
+    let bytes = std::fs::read(&wheel)
+        .and_then(|bytes| std::fs::remove_file(&wheel).map(|()| bytes))
+        .map_err(Error::file(&wheel))?;
+    crate::os::write_whole(
+        &target,
+        &library_in(bytes, checksum, library).map_err(by_hand)?,
+    )?;
     Ok(target)
 }
 
@@ -77,7 +112,8 @@ fn library_in(wheel: Vec<u8>, checksum: &str, name: &str) -> Result<Vec<u8>, Str
     if format!("{:x}", Sha256::digest(&wheel)) != checksum {
         return Err("the package that was downloaded does not have Microsoft's checksum".into());
     }
-    let mut archive = zip::ZipArchive::new(std::io::Cursor::new(wheel)).map_err(|why| why.to_string())?;
+    let mut archive =
+        zip::ZipArchive::new(std::io::Cursor::new(wheel)).map_err(|why| why.to_string())?;
     let mut library = Vec::new();
     archive
         .by_name(&format!("onnxruntime/capi/{name}"))
@@ -91,6 +127,10 @@ fn library_in(wheel: Vec<u8>, checksum: &str, name: &str) -> Result<Vec<u8>, Str
 mod tests {
     #[test]
     fn a_package_with_another_checksum_is_refused() {
-        assert!(super::library_in(b"PK other".to_vec(), super::WHEELS[0].1[2], "library").unwrap_err().contains("checksum"));
+        assert!(
+            super::library_in(b"PK other".to_vec(), super::WHEELS[0].1[2], "library")
+                .unwrap_err()
+                .contains("checksum")
+        );
     }
 }

@@ -17,7 +17,17 @@ async fn the_pointer_actions_send_trusted_events() {
     let html = r#"<button ondblclick="tell('double ' + event.isTrusted)" oncontextmenu="tell('right'); return false">File</button>
         <p onmouseenter="this.append(' is rich')">Tooltip</p><canvas onclick="tell(event.clientX + ',' + event.clientY); getContext('2d').fillRect(0, 0, 50, 50)"></canvas>"#;
     let at = |x, y| json!({ "type": "click_at", "x": x, "y": y });
-    let run = run(html, [on("double_click", "File"), on("right_click", "File"), on("hover", "Tooltip"), at(200, 150), at(5000, 1)]).await;
+    let run = run(
+        html,
+        [
+            on("double_click", "File"),
+            on("right_click", "File"),
+            on("hover", "Tooltip"),
+            at(200, 150),
+            at(5000, 1),
+        ],
+    )
+    .await;
     assert_eq!(run.told, ["double true", "right", "200,150"]);
     has(&run.effects[2], "Tooltip is rich");
     has(&run.effects[3], "the picture changed in the area from ");
@@ -36,7 +46,10 @@ async fn a_control_that_is_covered_meanwhile_is_not_clicked() {
     let html = r#"<button onclick="tell('saved')">Save</button><div id=w hidden style="position:fixed;inset:0" onclick="tell('wall')">We use cookies</div>
         <button onclick="setTimeout(() => w.hidden = false, 1500)">Start</button>"#;
     let run = run(html, [click("Start"), after_thinking(2500, click("Save"))]).await;
-    has(&run.effects[1], "FAILED: the control is covered by a <div> \"We use cookies\"");
+    has(
+        &run.effects[1],
+        "FAILED: the control is covered by a <div> \"We use cookies\"",
+    );
     assert_eq!(run.told, [""; 0]);
 }
 
@@ -62,9 +75,16 @@ async fn a_redrawn_row_is_found_again_and_never_mistaken_for_its_neighbour() {
         <button onclick="setTimeout(draw, 1500, ['New', 'Bob'])">Drop</button><script>
         const draw = (names) => t.innerHTML = names.map((name) => `<tr><td>${name}<td><button onclick="tell('${name}')">Delete</button>`).join("");
         draw(["Ann", "Bob"])</script>"#;
-    let run =
-        run(html, [click("Shuffle"), after_thinking(2500, click("Delete#2")), click("Drop"), after_thinking(2500, click("Delete#2"))])
-            .await;
+    let run = run(
+        html,
+        [
+            click("Shuffle"),
+            after_thinking(2500, click("Delete#2")),
+            click("Drop"),
+            after_thinking(2500, click("Delete#2")),
+        ],
+    )
+    .await;
     assert_eq!(run.told, ["Bob"], "{:?}", run.effects);
     has(&run.effects[3], "FAILED");
 }
@@ -72,8 +92,18 @@ async fn a_redrawn_row_is_found_again_and_never_mistaken_for_its_neighbour() {
 #[tokio::test]
 async fn a_renamed_control_is_refused_once() {
     let html = r#"<button id=b onclick="tell('sent')">Resend 0</button><script>let n = 0; setInterval(() => b.textContent = `Resend ${++n}`, 200)</script>"#;
-    let run = run(html, [after_thinking(600, click("Resend")), after_thinking(600, click("Resend"))]).await;
-    has(&run.effects[0], "FAILED: the control changed since you saw it: its name was \"Resend");
+    let run = run(
+        html,
+        [
+            after_thinking(600, click("Resend")),
+            after_thinking(600, click("Resend")),
+        ],
+    )
+    .await;
+    has(
+        &run.effects[0],
+        "FAILED: the control changed since you saw it: its name was \"Resend",
+    );
     assert_eq!(run.told, ["sent"], "{:?}", run.effects);
 }
 
@@ -81,12 +111,39 @@ async fn a_renamed_control_is_refused_once() {
 async fn refusals_say_what_to_do() {
     let html = r#"<button disabled>Pay</button><input aria-label=Total readonly><a href=#>Link</a><input type=date aria-label=Day>
         <input aria-label=Short maxlength=3><input type=checkbox aria-label=Stuck onclick="return false"><input type=radio aria-label=One checked>"#;
-    let steps =
-        [click("Pay"), fill("Total", "1"), fill("Link", "x"), fill("Day", "4 March"), fill("Short", "abcdef"), on("check", "Stuck")];
-    let run = run(html, steps.into_iter().chain([on("uncheck", "One"), press("Hyper"), bare("back"), dialog(true, None)])).await;
-    let reasons =
-        ["disabled", "read-only", "not a text field", "YYYY-MM-DD", "reads \"abc\"", "still unchecked", "check another", "not a key"];
-    for (effect, reason) in run.effects.iter().zip(reasons.into_iter().chain(["no earlier page", "no browser dialog"])) {
+    let steps = [
+        click("Pay"),
+        fill("Total", "1"),
+        fill("Link", "x"),
+        fill("Day", "4 March"),
+        fill("Short", "abcdef"),
+        on("check", "Stuck"),
+    ];
+    let run = run(
+        html,
+        steps.into_iter().chain([
+            on("uncheck", "One"),
+            press("Hyper"),
+            bare("back"),
+            dialog(true, None),
+        ]),
+    )
+    .await;
+    let reasons = [
+        "disabled",
+        "read-only",
+        "not a text field",
+        "YYYY-MM-DD",
+        "reads \"abc\"",
+        "still unchecked",
+        "check another",
+        "not a key",
+    ];
+    for (effect, reason) in run.effects.iter().zip(
+        reasons
+            .into_iter()
+            .chain(["no earlier page", "no browser dialog"]),
+    ) {
         has(effect, "FAILED");
         has(effect, reason);
     }
@@ -98,9 +155,17 @@ async fn fill_replaces_text_in_any_script_and_presses_no_enter() {
     let html = r#"<form onsubmit="tell('sent'); return false"><input id=a aria-label=Line value=old><textarea id=b aria-label=Text>old</textarea>
         <div id=c contenteditable aria-label=Rich><p>old <i>words</i></p></div><input id=d type=number aria-label=Count value=9><input id=e type=range aria-label=Level>
         <button type=button onclick="[a.value, b.value, c.innerText.trim(), d.value, e.value].forEach(tell)">Show</button></form>"#;
-    let (line, text) = ("Ünï 東京 🎉 <b>'\"\\", format!("שלום\n{}end", "long ".repeat(40)));
-    let steps =
-        [fill("Line", &format!("{line}\n")), fill("Text", &text), fill("Rich", "new words"), fill("Count", "-1.5"), fill("Level", "70")];
+    let (line, text) = (
+        "Ünï 東京 🎉 <b>'\"\\",
+        format!("שלום\n{}end", "long ".repeat(40)),
+    );
+    let steps = [
+        fill("Line", &format!("{line}\n")),
+        fill("Text", &text),
+        fill("Rich", "new words"),
+        fill("Count", "-1.5"),
+        fill("Level", "70"),
+    ];
     let run = run(html, [json!(steps), click("Show"), fill("Line", "")]).await;
     run.did(&[line, &text, "new words", "-1.5", "70"]);
     assert_eq!(run.effects[6], "it now reads \"\"");
@@ -116,7 +181,10 @@ async fn fill_follows_a_code_across_its_boxes() {
 #[tokio::test]
 async fn keys_go_to_the_focus_and_can_be_held() {
     let html = r#"<input aria-label=First onchange="tell(value)"><button onclick="tell('shift ' + event.shiftKey)">Next</button>"#;
-    let (keys, typed) = (|kind| json!({ "type": kind, "keys": "Shift" }), |text| json!({ "type": "type", "text": text }));
+    let (keys, typed) = (
+        |kind| json!({ "type": kind, "keys": "Shift" }),
+        |text| json!({ "type": "type", "text": text }),
+    );
     let run = run(
         html,
         [
@@ -140,9 +208,17 @@ async fn keys_go_to_the_focus_and_can_be_held() {
 async fn select_prefers_an_exact_match_and_lists_the_choices() {
     let html = r#"<select aria-label=Land onchange="tell(value)"><option>Nigeria<option>Niger<option disabled>Oz<option>Peru</select>
         <div onclick="l.hidden = !l.hidden" style="cursor:pointer">Size</div><ul id=l hidden onclick="tell(event.target.textContent); hidden = true"><li>Large<li>Small</ul>"#;
-    let run =
-        run(html, [select("Land", "niger"), select("Land", "Chad"), select("Land", "Oz"), select("Size", "Tiny"), select("Size", "Small")])
-            .await;
+    let run = run(
+        html,
+        [
+            select("Land", "niger"),
+            select("Land", "Chad"),
+            select("Land", "Oz"),
+            select("Size", "Tiny"),
+            select("Size", "Small"),
+        ],
+    )
+    .await;
     assert_eq!(run.told, ["Niger", "Small"], "{:?}", run.effects);
     has(&run.effects[1], r#"["Nigeria","Niger","Oz","Peru"]"#);
     has(&run.effects[2], "disabled");
@@ -153,7 +229,11 @@ async fn select_prefers_an_exact_match_and_lists_the_choices() {
 async fn scroll_moves_the_pane_that_is_meant() {
     let html = r#"<div style="height:150px;overflow:auto"><button>In pane</button><p style="margin-top:900px">Pane end</div><p style="margin-top:3000px">Page end"#;
     let in_pane = json!({ "type": "scroll", "direction": "bottom", "mark": "In pane" });
-    let run = run(html, [in_pane, scroll("bottom"), scroll("down"), scroll("top")]).await;
+    let run = run(
+        html,
+        [in_pane, scroll("bottom"), scroll("down"), scroll("top")],
+    )
+    .await;
     has(&run.pages[1], "Pane end");
     has(&run.pages[2], "Page end");
     assert_eq!(run.effects[2], "the page is already at that end");
@@ -167,7 +247,9 @@ async fn find_goes_through_the_matches_and_into_frames() {
         Site::new(&format!(r#"{gap}Late <b>fee</b> one{gap}late fee two{gap}<iframe src="{{other}}/f"></iframe><p hidden>Buried"#)).await;
     let site = site.page("/f", &format!("{gap}Framed words"));
     let find = |text| json!({ "type": "find", "text": text });
-    let run = site.run(["LATE FEE", "late fee", "framed", "buried"].map(find)).await;
+    let run = site
+        .run(["LATE FEE", "late fee", "framed", "buried"].map(find))
+        .await;
     has(&run.pages[1], "Late fee one");
     has(&run.pages[2], "late fee two");
     has(&run.pages[3], "Framed words");
@@ -176,9 +258,24 @@ async fn find_goes_through_the_matches_and_into_frames() {
 
 #[tokio::test]
 async fn history_and_addresses_are_followed_and_reported() {
-    let site = Site::new(r#"<title>One</title><a href=/two>Two</a>"#).await.page("/two", "<title>Two</title><script>tell('two')</script>");
-    let steps = [click("Two"), bare("back"), bare("forward"), bare("reload"), navigate("/gone"), navigate("file:///etc/passwd")];
-    let run = site.run(steps.into_iter().chain([navigate("http://127.0.0.1:1/"), navigate("{origin}/")])).await;
+    let site = Site::new(r#"<title>One</title><a href=/two>Two</a>"#)
+        .await
+        .page("/two", "<title>Two</title><script>tell('two')</script>");
+    let steps = [
+        click("Two"),
+        bare("back"),
+        bare("forward"),
+        bare("reload"),
+        navigate("/gone"),
+        navigate("file:///etc/passwd"),
+    ];
+    let run = site
+        .run(
+            steps
+                .into_iter()
+                .chain([navigate("http://127.0.0.1:1/"), navigate("{origin}/")]),
+        )
+        .await;
     has(&run.effects[0], "/two \"Two\"");
     has(&run.effects[1], "/ \"One\"");
     has(&run.effects[2], "/two \"Two\"");
@@ -195,13 +292,21 @@ async fn new_tabs_become_current_and_give_way_to_their_opener() {
     let site = Site::new(
         r#"<title>Shop</title><a href=/help target=_blank>Help</a><button onclick="open('{other}/pay', '', 'width=400')">Pay</button>"#,
     );
-    let site = site
-        .await
-        .page("/help", "<title>Help</title>Answers")
-        .page("/pay", r#"<button onclick="tell('paid'); window.close()">Confirm</button>"#);
+    let site = site.await.page("/help", "<title>Help</title>Answers").page(
+        "/pay",
+        r#"<button onclick="tell('paid'); window.close()">Confirm</button>"#,
+    );
     let tab = |kind, number| json!({ "type": kind, "tab": number });
-    let run =
-        site.run([click("Help"), tab("switch_tab", 1), click("Pay"), click("Confirm"), tab("close_tab", 2), tab("close_tab", 1)]).await;
+    let run = site
+        .run([
+            click("Help"),
+            tab("switch_tab", 1),
+            click("Pay"),
+            click("Confirm"),
+            tab("close_tab", 2),
+            tab("close_tab", 1),
+        ])
+        .await;
     has(&run.pages[1], "Tabs: 1 \"Shop\", 2 \"Help\" (current)");
     has(&run.effects[3], "the tab closed; tab 1 is now current");
     has(&run.effects[5], "FAILED: the only tab");
@@ -214,7 +319,15 @@ async fn all_four_kinds_of_dialog_are_handled() {
         <button onclick="tell(prompt('Name?', 'Anon'))">Prompt</button><a href=/gone>Leave</a><script>onbeforeunload = (event) => event.preventDefault()</script>"#;
     let run = run(
         html,
-        [click("Alert"), click("Confirm"), bare("reload"), dialog(false, None), click("Prompt"), dialog(true, Some("Ada")), click("Leave")],
+        [
+            click("Alert"),
+            click("Confirm"),
+            bare("reload"),
+            dialog(false, None),
+            click("Prompt"),
+            dialog(true, Some("Ada")),
+            click("Leave"),
+        ],
     )
     .await;
     assert_eq!(run.told, ["after", "false", "Ada"], "{:?}", run.effects);
@@ -231,12 +344,26 @@ async fn downloads_get_safe_names_replace_nothing_and_can_be_uploaded() {
     let html = r#"<a href="/file?bill.txt">Bill</a> <a download="../.made.txt" href="data:text/plain,made">Made</a>
         <input type=file aria-label=Send onchange="files[0].text().then(tell)">"#;
     let upload = json!({ "type": "upload", "mark": "Send", "path": "bill (2).txt" });
-    let run = Site::new(html).await.run_with([click("Bill"), click("Made"), upload], |job| job.download_dir(folder.path())).await;
+    let run = Site::new(html)
+        .await
+        .run_with([click("Bill"), click("Made"), upload], |job| {
+            job.download_dir(folder.path())
+        })
+        .await;
     has(&run.effects[0], "downloaded \"bill (2).txt\" (8 bytes)");
     eventually("the upload is read", || run.told == ["the file"]).await;
-    assert_eq!(std::fs::read_to_string(folder.path().join("bill.txt")).unwrap(), "mine");
-    assert_eq!(run.outcome.downloads[1].parent().unwrap(), folder.path().canonicalize().unwrap());
-    assert_eq!(std::fs::read_to_string(&run.outcome.downloads[1]).unwrap(), "made");
+    assert_eq!(
+        std::fs::read_to_string(folder.path().join("bill.txt")).unwrap(),
+        "mine"
+    );
+    assert_eq!(
+        run.outcome.downloads[1].parent().unwrap(),
+        folder.path().canonicalize().unwrap()
+    );
+    assert_eq!(
+        std::fs::read_to_string(&run.outcome.downloads[1]).unwrap(),
+        "made"
+    );
 }
 
 #[tokio::test]
@@ -245,14 +372,18 @@ async fn upload_works_through_whatever_opens_the_chooser() {
     std::fs::write(&file, "12345").unwrap();
     let html = r#"<label for=a>Labelled</label><input id=a type=file hidden onchange="tell('a' + files[0].size)">
         <button onclick="b.click()">Scripted</button><input id=b type=file hidden onchange="tell('b' + files[0].size)"><button>Plain</button>"#;
-    let upload = |name, path: &std::path::Path| json!({ "type": "upload", "mark": name, "path": path });
+    let upload =
+        |name, path: &std::path::Path| json!({ "type": "upload", "mark": name, "path": path });
     let steps = [
         upload("Labelled", file.path()),
         upload("Scripted", file.path()),
         upload("Plain", file.path()),
         upload("Scripted", "Cargo.toml".as_ref()),
     ];
-    let run = Site::new(html).await.run_with(steps, |job| job.allow_file(file.path())).await;
+    let run = Site::new(html)
+        .await
+        .run_with(steps, |job| job.allow_file(file.path()))
+        .await;
     assert_eq!(run.told, ["a5", "b5"], "{:?}", run.effects);
     has(&run.effects[2], "opened no file chooser");
     has(&run.effects[3], "not a file you may upload");
@@ -261,17 +392,29 @@ async fn upload_works_through_whatever_opens_the_chooser() {
 #[tokio::test]
 async fn drag_works_by_pointer_events() {
     let html = r#"<div style="cursor:grab;width:60px" onpointerdown="setPointerCapture(event.pointerId)" onpointerup="tell(event.clientX + ',' + event.clientY)">Knob</div>"#;
-    run(html, [json!({ "type": "drag", "mark": "Knob", "to_x": 500, "to_y": 300 })]).await.did(&["500,300"]);
+    run(
+        html,
+        [json!({ "type": "drag", "mark": "Knob", "to_x": 500, "to_y": 300 })],
+    )
+    .await
+    .did(&["500,300"]);
 }
 
 #[tokio::test]
 async fn drag_follows_a_curve_with_the_button_held() {
     let html = r#"<body style="height:100vh" onpointermove="event.buttons && seen.push(event.clientX + ',' + event.clientY)"
         onpointerup="tell(['300,100', '300,300', '100,300'].map((corner) => seen.includes(corner)).join())"><script>seen = []</script>"#;
-    let through = |via| json!({ "type": "drag", "x": 100, "y": 100, "to_x": 100, "to_y": 100, "via": via });
-    let run =
-        run(html, [through(json!([[300, 100], [300, 300], [100, 300]])), through(json!([[9000, 1]])), through(json!(vec![[1, 1]; 201]))])
-            .await;
+    let through =
+        |via| json!({ "type": "drag", "x": 100, "y": 100, "to_x": 100, "to_y": 100, "via": via });
+    let run = run(
+        html,
+        [
+            through(json!([[300, 100], [300, 300], [100, 300]])),
+            through(json!([[9000, 1]])),
+            through(json!(vec![[1, 1]; 201])),
+        ],
+    )
+    .await;
     assert_eq!(run.told, ["true,true,true"]);
     has(&run.effects[1], "outside the view");
     has(&run.effects[2], "at most 200 points");
@@ -281,14 +424,22 @@ async fn drag_follows_a_curve_with_the_button_held() {
 async fn drag_works_natively() {
     let html = r#"<p draggable=true ondragstart="event.dataTransfer.setData('text/plain', 'task')" style="width:80px">Task</p>
         <p style="margin-top:150px;height:80px" ondragover="return false" ondrop="tell(event.dataTransfer.getData('text/plain')); return false">Finished</p>"#;
-    run(html, [json!({ "type": "drag", "mark": "Task", "to": "Finished" })]).await.did(&["task"]);
+    run(
+        html,
+        [json!({ "type": "drag", "mark": "Task", "to": "Finished" })],
+    )
+    .await
+    .did(&["task"]);
 }
 
 #[tokio::test]
 async fn a_hung_tab_is_replaced() {
     let html = r#"<button onclick="for (;;);">Hang</button><button onclick="tell('alive')">Other</button>"#;
     let run = run(html, [click("Hang"), click("Other")]).await;
-    has(&run.effects[0], "the page stopped answering, so it was opened again");
+    has(
+        &run.effects[0],
+        "the page stopped answering, so it was opened again",
+    );
     assert_eq!(run.told, ["alive"]);
 }
 
@@ -296,19 +447,47 @@ async fn a_hung_tab_is_replaced() {
 async fn the_proxy_the_user_agent_and_the_locale_are_used() {
     let site = Site::new("<script>tell(location.host + ' ' + navigator.userAgent + ' ' + navigator.language)</script>").await;
     let (script, mut options) = (Script::new([]), browser());
-    (options.proxy, options.user_agent, options.locale) = (Some(site.origin.clone()), Some("Tester/1".into()), Some("de-DE".into()));
-    browse_url::Job::new("Look.", "http://shop.test/").custom_model(script).browser(options).run().await.unwrap();
+    (options.proxy, options.user_agent, options.locale) = (
+        Some(site.origin.clone()),
+        Some("Tester/1".into()),
+        Some("de-DE".into()),
+    );
+    browse_url::Job::new("Look.", "http://shop.test/")
+        .custom_model(script)
+        .browser(options)
+        .run()
+        .await
+        .unwrap();
     assert_eq!(site.told(), ["shop.test Tester/1 de-DE"]);
     has(&site.requests(), "\"accept-language\": \"de");
 }
 
 #[tokio::test]
 async fn adding_to_a_text_reports_the_caret_and_the_value_once_with_its_spaces() {
-    let steps = [click("List"), press("Control+Home"), press("Control+End"), json!({ "type": "type", "text": "\n  * Milk" })];
+    let steps = [
+        click("List"),
+        press("Control+Home"),
+        press("Control+End"),
+        json!({ "type": "type", "text": "\n  * Milk" }),
+    ];
     let run = run("<textarea aria-label=List>  * Tea</textarea>", steps).await;
-    assert_eq!(run.effects[1..3], ["the caret is at the start of the text", "the caret is at the end of the text"]);
-    assert_eq!(run.effects[3].matches("Milk").count(), 1, "{}", run.effects[3]);
-    has(&run.script.asked("step")[4], r#"it now reads "  * Tea\n  * Milk""#);
+    assert_eq!(
+        run.effects[1..3],
+        [
+            "the caret is at the start of the text",
+            "the caret is at the end of the text"
+        ]
+    );
+    assert_eq!(
+        run.effects[3].matches("Milk").count(),
+        1,
+        "{}",
+        run.effects[3]
+    );
+    has(
+        &run.script.asked("step")[4],
+        r#"it now reads "  * Tea\n  * Milk""#,
+    );
 }
 
 #[tokio::test]
@@ -318,7 +497,11 @@ async fn a_countdown_is_no_effect_of_the_first_action_and_a_new_document_is_no_s
     let site = Site::new(html).await;
     let run = site.run([after_thinking(1500, click("Dead"))]).await;
     has(&run.effects[0], "nothing changed");
-    let again = [navigate(&format!("{}/?", site.origin)), json!({ "type": "scroll", "direction": "bottom" }), click("Again")];
+    let again = [
+        navigate(&format!("{}/?", site.origin)),
+        json!({ "type": "scroll", "direction": "bottom" }),
+        click("Again"),
+    ];
     let run = site.run(again).await;
     has(&run.effects[2], "the page loaded again");
     lacks(&run.effects[2], "scrolled");

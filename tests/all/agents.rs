@@ -16,29 +16,70 @@ fn noted(mut action: Value) -> Value {
 
 #[tokio::test]
 async fn a_run_that_goes_well_plans_once_and_its_requests_do_not_grow() {
-    let run = Site::new(COUNTER).await.run_with(vec![click("Next"); 30], |job| job.max_steps(40)).await;
+    let run = Site::new(COUNTER)
+        .await
+        .run_with(vec![click("Next"); 30], |job| job.max_steps(40))
+        .await;
     run.did(&[]);
-    assert_eq!(["plan", "revision", "check"].map(|kind| run.script.asked(kind).len()), [1, 0, 1]);
+    assert_eq!(
+        ["plan", "revision", "check"].map(|kind| run.script.asked(kind).len()),
+        [1, 0, 1]
+    );
     let requests = run.script.requests.lock().unwrap();
-    assert!(requests[30].text.len() <= requests[18].text.len() + 30, "{}", requests[30].text);
-    assert!(requests[1..31].iter().all(|request| request.system == requests[1].system && request.image.is_some()));
+    assert!(
+        requests[30].text.len() <= requests[18].text.len() + 30,
+        "{}",
+        requests[30].text
+    );
+    assert!(
+        requests[1..31]
+            .iter()
+            .all(|request| request.system == requests[1].system && request.image.is_some())
+    );
     let usage = run.outcome.usage;
-    assert_eq!((usage.planner.total(), usage.web_agent.total(), usage.total.total()), (220, 3410, 3630));
+    assert_eq!(
+        (
+            usage.planner.total(),
+            usage.web_agent.total(),
+            usage.total.total()
+        ),
+        (220, 3410, 3630)
+    );
 }
 
 #[tokio::test]
 async fn a_dead_button_beside_a_clock_ends_as_stalled_with_the_notes() {
     let html = "<button>Next</button><p id=c></p><script>setInterval(() => c.textContent = 'Up ' + Date.now(), 10)</script>";
-    let run = Site::new(html).await.run_with(vec![noted(click("Next")); 60], |job| job.max_steps(60)).await;
-    assert_eq!((run.outcome.status, run.outcome.replans, run.outcome.answer.as_deref()), (Status::Stalled, 5, Some("Kettle: 24.50")));
-    has(&run.script.asked("revision")[0], "click button \"Next\" was tried 3 times");
+    let run = Site::new(html)
+        .await
+        .run_with(vec![noted(click("Next")); 60], |job| job.max_steps(60))
+        .await;
+    assert_eq!(
+        (
+            run.outcome.status,
+            run.outcome.replans,
+            run.outcome.answer.as_deref()
+        ),
+        (Status::Stalled, 5, Some("Kettle: 24.50"))
+    );
+    has(
+        &run.script.asked("revision")[0],
+        "click button \"Next\" was tried 3 times",
+    );
 }
 
 #[tokio::test]
 async fn the_planner_decides_what_giving_up_means() {
     let site = Site::new("Closed").await;
-    for (verdict, status) in [("impossible", Status::GaveUp), ("needs_login", Status::NeedsLogin), ("needs_input", Status::NeedsInput)] {
-        let script = Script::new([bare("give_up")]).planner_says("revision", json!({ "verdict": verdict, "reason": "Because." }));
+    for (verdict, status) in [
+        ("impossible", Status::GaveUp),
+        ("needs_login", Status::NeedsLogin),
+        ("needs_input", Status::NeedsInput),
+    ] {
+        let script = Script::new([bare("give_up")]).planner_says(
+            "revision",
+            json!({ "verdict": verdict, "reason": "Because." }),
+        );
         let outcome = site.play(script, |job| job).await.outcome;
         assert_eq!(outcome.status, status);
         has(&outcome.error.unwrap().message, "Because.");
@@ -51,60 +92,133 @@ async fn the_planner_decides_what_giving_up_means() {
 async fn an_answer_is_sent_back_a_bounded_number_of_times() {
     let site = Site::new("Shop").await;
     let rejected = |times| {
-        (0..times).fold(Script::new([]), |script, _| script.planner_says("check", json!({ "accept": false, "reason": "No price." })))
+        (0..times).fold(Script::new([]), |script, _| {
+            script.planner_says("check", json!({ "accept": false, "reason": "No price." }))
+        })
     };
     let once = site.play(rejected(1), |job| job).await;
     assert_eq!((once.outcome.status, once.outcome.steps), (Status::Done, 2));
-    has(&once.script.asked("step")[1], "SENT BACK by the planner: No price.");
+    has(
+        &once.script.asked("step")[1],
+        "SENT BACK by the planner: No price.",
+    );
     let always = site.play(rejected(9), |job| job).await.outcome;
-    assert_eq!((always.status, always.steps, always.answer.as_deref()), (Status::CheckFailed, 3, Some("Finished.")));
+    assert_eq!(
+        (always.status, always.steps, always.answer.as_deref()),
+        (Status::CheckFailed, 3, Some("Finished."))
+    );
 }
 
 #[tokio::test]
 async fn only_quotes_that_were_seen_on_their_page_are_verified() {
-    let site = Site::new("<p>The kettle costs <a href=/b>24.50</a> today.").await.page("/b", "Other words");
+    let site = Site::new("<p>The kettle costs <a href=/b>24.50</a> today.")
+        .await
+        .page("/b", "Other words");
     let cite = |path, quote| json!({ "url": format!("{{origin}}{path}"), "quote": quote });
-    let citations = [cite("/", "kettle costs 24.50 today"), cite("/", "kettle costs 24.60"), cite("/b", "kettle costs 24.50")];
+    let citations = [
+        cite("/", "kettle costs 24.50 today"),
+        cite("/", "kettle costs 24.60"),
+        cite("/b", "kettle costs 24.50"),
+    ];
     let done = json!({ "type": "done", "answer": "24.50", "citations": citations });
     let run = site.run([click("24.50"), done.clone(), done]).await;
-    has(&run.script.asked("step")[2], "SENT BACK by code: - \"kettle costs 24.60\" NOT FOUND");
-    let verdicts: Vec<_> = run.outcome.citations.iter().map(|citation| (citation.verified, citation.evidence)).collect();
-    assert_eq!(verdicts, [(true, Evidence::Text), (false, Evidence::None), (false, Evidence::None)]);
-    has(&run.script.asked("check")[0], "\"kettle costs 24.60\" NOT FOUND");
+    has(
+        &run.script.asked("step")[2],
+        "SENT BACK by code: - \"kettle costs 24.60\" NOT FOUND",
+    );
+    let verdicts: Vec<_> = run
+        .outcome
+        .citations
+        .iter()
+        .map(|citation| (citation.verified, citation.evidence))
+        .collect();
+    assert_eq!(
+        verdicts,
+        [
+            (true, Evidence::Text),
+            (false, Evidence::None),
+            (false, Evidence::None)
+        ]
+    );
+    has(
+        &run.script.asked("check")[0],
+        "\"kettle costs 24.60\" NOT FOUND",
+    );
 }
 
 #[tokio::test]
 async fn a_figure_is_in_a_source_or_derived_or_flagged() {
-    let citations =
-        ["Kettle 24.50", "Toaster 1,030", "(1,030 - 24.50) / 2 = 502.75"].map(|quote| json!({ "url": "{origin}", "quote": quote }));
-    let answer = "1. Together 1054.5, and half the gap is 502.75.\n2. The toaster is 1030, with 37 left.";
-    let outcome =
-        run("<p>Kettle 24.50<p>Toaster 1,030", [json!({ "type": "done", "answer": answer, "citations": citations })]).await.outcome;
-    let derived = outcome.citations.iter().filter(|citation| citation.evidence == Evidence::Derived && citation.verified);
+    let citations = [
+        "Kettle 24.50",
+        "Toaster 1,030",
+        "(1,030 - 24.50) / 2 = 502.75",
+    ]
+    .map(|quote| json!({ "url": "{origin}", "quote": quote }));
+    let answer =
+        "1. Together 1054.5, and half the gap is 502.75.\n2. The toaster is 1030, with 37 left.";
+    let outcome = run(
+        "<p>Kettle 24.50<p>Toaster 1,030",
+        [json!({ "type": "done", "answer": answer, "citations": citations })],
+    )
+    .await
+    .outcome;
+    let derived = outcome
+        .citations
+        .iter()
+        .filter(|citation| citation.evidence == Evidence::Derived && citation.verified);
     assert_eq!(
-        derived.map(|citation| citation.quote.as_str()).collect::<Vec<_>>(),
+        derived
+            .map(|citation| citation.quote.as_str())
+            .collect::<Vec<_>>(),
         ["(1,030 - 24.50) / 2 = 502.75", "1030 + 24.5 = 1054.5"]
     );
-    assert_eq!((outcome.status, outcome.unsupported_figures), (Status::Done, vec!["37".to_owned()]));
+    assert_eq!(
+        (outcome.status, outcome.unsupported_figures),
+        (Status::Done, vec!["37".to_owned()])
+    );
 }
 
 #[tokio::test]
 async fn the_users_own_check_sends_the_run_back() {
     let site = Site::new("Shop").await;
     let guarded = |job: Job| {
-        job.require("It names a currency")
-            .check(async |answer| if answer.text.contains("EUR") { Ok(()) } else { Err("Name the currency.".into()) })
+        job.require("It names a currency").check(async |answer| {
+            if answer.text.contains("EUR") {
+                Ok(())
+            } else {
+                Err("Name the currency.".into())
+            }
+        })
     };
-    let mended = site.run_with(["Five", "Five EUR"].map(|answer| json!({ "type": "done", "answer": answer })), guarded).await;
-    assert_eq!((mended.outcome.status, mended.outcome.answer.as_deref()), (Status::Done, Some("Five EUR")));
-    has(&mended.script.asked("step")[1], "SENT BACK by the user's check: Name the currency.");
-    has(&mended.script.asked("check")[0], "not accepted unless: It names a currency");
-    assert_eq!(site.run_with([], guarded).await.outcome.status, Status::CheckFailed);
+    let mended = site
+        .run_with(
+            ["Five", "Five EUR"].map(|answer| json!({ "type": "done", "answer": answer })),
+            guarded,
+        )
+        .await;
+    assert_eq!(
+        (mended.outcome.status, mended.outcome.answer.as_deref()),
+        (Status::Done, Some("Five EUR"))
+    );
+    has(
+        &mended.script.asked("step")[1],
+        "SENT BACK by the user's check: Name the currency.",
+    );
+    has(
+        &mended.script.asked("check")[0],
+        "not accepted unless: It names a currency",
+    );
+    assert_eq!(
+        site.run_with([], guarded).await.outcome.status,
+        Status::CheckFailed
+    );
 }
 
 #[tokio::test]
 async fn a_reply_stops_at_a_failure_at_a_new_page_and_before_an_unseen_done() {
-    let site = Site::new(r#"<button onclick="tell('saved')">Save</button><a href="/?again">Again</a>"#).await;
+    let site =
+        Site::new(r#"<button onclick="tell('saved')">Save</button><a href="/?again">Again</a>"#)
+            .await;
     let early = json!({ "type": "done", "answer": "A guess." });
     let run = site
         .run([
@@ -114,20 +228,33 @@ async fn a_reply_stops_at_a_failure_at_a_new_page_and_before_an_unseen_done() {
         ])
         .await;
     has(&run.effects[0], "there is no mark 77");
-    assert_eq!((run.told.as_slice(), run.outcome.answer.as_deref()), (&["saved".to_owned()][..], Some("Finished.")));
-    assert_eq!(run.script.asked("step")[3].matches("did not run").count(), 3);
+    assert_eq!(
+        (run.told.as_slice(), run.outcome.answer.as_deref()),
+        (&["saved".to_owned()][..], Some("Finished."))
+    );
+    assert_eq!(
+        run.script.asked("step")[3].matches("did not run").count(),
+        3
+    );
 }
 
 #[tokio::test]
 async fn broken_replies_are_told_back_and_cost_no_step() {
     let site = Site::new(COUNTER).await;
     let run = site
-        .run([json!("Hmm."), json!(r#"{"actions": [{"type": "jump"}]}"#), json!("```json\n{actions: [{type: 'click', mark: '1'},]}\n```")])
+        .run([
+            json!("Hmm."),
+            json!(r#"{"actions": [{"type": "jump"}]}"#),
+            json!("```json\n{actions: [{type: 'click', mark: '1'},]}\n```"),
+        ])
         .await;
     has(&run.script.asked("step")[2], "unknown variant `jump`");
     assert_eq!((run.outcome.steps, run.effects.len()), (2, 1));
     let hopeless = site.run(vec![json!("No."); 9]).await.outcome;
-    assert_eq!((hopeless.status, hopeless.error.unwrap().kind.as_str()), (Status::Failed, "model"));
+    assert_eq!(
+        (hopeless.status, hopeless.error.unwrap().kind.as_str()),
+        (Status::Failed, "model")
+    );
 }
 
 #[tokio::test]
@@ -140,22 +267,45 @@ async fn each_budget_ends_the_run_and_keeps_what_was_found() {
         (|job| job.timeout(Duration::from_secs(20)), "--timeout"),
     ];
     for (budget, flag) in budgets {
-        let outcome = site.run_with([noted(click("Next")), click("Next"), after_thinking(600_000, click("Next"))], budget).await.outcome;
-        assert_eq!((outcome.status, outcome.steps, outcome.answer.as_deref()), (Status::OutOfBudget, 2, Some("Kettle: 24.50")));
+        let outcome = site
+            .run_with(
+                [
+                    noted(click("Next")),
+                    click("Next"),
+                    after_thinking(600_000, click("Next")),
+                ],
+                budget,
+            )
+            .await
+            .outcome;
+        assert_eq!(
+            (outcome.status, outcome.steps, outcome.answer.as_deref()),
+            (Status::OutOfBudget, 2, Some("Kettle: 24.50"))
+        );
         has(&outcome.error.unwrap().message, flag);
     }
 }
 
 #[tokio::test]
 async fn a_run_can_be_spawned_and_cancelled_and_its_agents_can_have_different_models() {
-    let (web, planner) = (Script::new([after_thinking(600_000, click("Next"))]), Script::new([]));
-    let job = Site::new(COUNTER).await.job(&web).custom_planner_model(planner.clone()).screenshots(false);
+    let (web, planner) = (
+        Script::new([after_thinking(600_000, click("Next"))]),
+        Script::new([]),
+    );
+    let job = Site::new(COUNTER)
+        .await
+        .job(&web)
+        .custom_planner_model(planner.clone())
+        .screenshots(false);
     let canceller = job.canceller();
     let running = tokio::spawn(job.run());
     eventually("the web agent is asked", || !web.asked("step").is_empty()).await;
     canceller.cancel();
     assert_eq!(running.await.unwrap().unwrap().status, Status::Interrupted);
-    assert_eq!((web.asked("plan").len(), planner.asked("plan").len()), (0, 1));
+    assert_eq!(
+        (web.asked("plan").len(), planner.asked("plan").len()),
+        (0, 1)
+    );
     assert!(web.requests.lock().unwrap()[0].image.is_none());
 }
 
@@ -163,10 +313,26 @@ async fn a_run_can_be_spawned_and_cancelled_and_its_agents_can_have_different_mo
 async fn prompts_can_be_replaced_and_a_missing_variable_fails() {
     let (site, folder) = (Site::new("{{task}}").await, tempfile::tempdir().unwrap());
     std::fs::write(folder.path().join("plan.md"), "Plane auf Deutsch: {{page}}").unwrap();
-    let asked = site.run_with([], |job| job.prompts(folder.path())).await.script.asked("plan");
-    assert!(asked[0].starts_with("Plane auf Deutsch: URL") && asked[0].ends_with("{{task}}"), "{asked:?}");
+    let asked = site
+        .run_with([], |job| job.prompts(folder.path()))
+        .await
+        .script
+        .asked("plan");
+    assert!(
+        asked[0].starts_with("Plane auf Deutsch: URL") && asked[0].ends_with("{{task}}"),
+        "{asked:?}"
+    );
     std::fs::write(folder.path().join("plan.md"), "{{tusk}}").unwrap();
-    has(&site.job(&Script::new([])).prompts(folder.path()).run().await.unwrap_err().to_string(), "plan.md uses {{tusk}}");
+    has(
+        &site
+            .job(&Script::new([]))
+            .prompts(folder.path())
+            .run()
+            .await
+            .unwrap_err()
+            .to_string(),
+        "plan.md uses {{tusk}}",
+    );
 }
 
 #[tokio::test]
@@ -174,26 +340,57 @@ async fn an_action_of_the_users_own_is_offered_checked_and_told_back() {
     let custom = |input| json!({ "type": "custom", "name": "stock", "input": input });
     let schema = json!({ "type": "object", "properties": { "article": { "type": "string" } }, "required": ["article"] });
     let stock = |call: browse_url::Call| async move {
-        if call.input["article"] == "tea" { Ok(format!("7 on {}", call.url)) } else { Err("unknown".into()) }
+        if call.input["article"] == "tea" {
+            Ok(format!("7 on {}", call.url))
+        } else {
+            Err("unknown".into())
+        }
     };
-    let steps = [custom(r#"{"article": "tea"}"#), custom(r#"{"article": "jam"}"#), custom("{}")];
-    let run = Site::new("Shop").await.run_with(steps, |job| job.action("stock", "Counts an article.", schema, stock)).await;
-    ["7 on http://127.0.0.1", "FAILED: unknown", "FAILED: the input does not fit"]
-        .iter()
-        .zip(&run.effects)
-        .for_each(|(part, effect)| has(effect, part));
+    let steps = [
+        custom(r#"{"article": "tea"}"#),
+        custom(r#"{"article": "jam"}"#),
+        custom("{}"),
+    ];
+    let run = Site::new("Shop")
+        .await
+        .run_with(steps, |job| {
+            job.action("stock", "Counts an article.", schema, stock)
+        })
+        .await;
+    [
+        "7 on http://127.0.0.1",
+        "FAILED: unknown",
+        "FAILED: the input does not fit",
+    ]
+    .iter()
+    .zip(&run.effects)
+    .for_each(|(part, effect)| has(effect, part));
     let request = run.script.requests.lock().unwrap()[3].clone();
     has(&request.schema.to_string(), r#""enum":["stock"]"#);
-    ["Counts an article.", "-> 7 on"].iter().for_each(|part| has(&request.text, part));
+    ["Counts an article.", "-> 7 on"]
+        .iter()
+        .for_each(|part| has(&request.text, part));
 }
 
 #[tokio::test]
 async fn the_prompt_describes_the_actions_that_the_schema_offers() {
-    let run = Site::new("<button onclick='confirm(`Sure?`)'>Ask</button>").await.run([click("Ask")]).await;
+    let run = Site::new("<button onclick='confirm(`Sure?`)'>Ask</button>")
+        .await
+        .run([click("Ask")])
+        .await;
     let requests = run.script.requests.lock().unwrap().clone();
-    for (request, offered) in [(&requests[1], [true, false, false]), (&requests[2], [true, true, false])] {
+    for (request, offered) in [
+        (&requests[1], [true, false, false]),
+        (&requests[2], [true, true, false]),
+    ] {
         for (action, offered) in ["zoom", "dialog", "upload"].into_iter().zip(offered) {
-            let found = (request.system.contains(&format!("\n- {action}:")), request.schema.to_string().contains(&format!("\"{action}\"")));
+            let found = (
+                request.system.contains(&format!("\n- {action}:")),
+                request
+                    .schema
+                    .to_string()
+                    .contains(&format!("\"{action}\"")),
+            );
             assert_eq!(found, (offered, offered), "{action}");
         }
     }

@@ -13,11 +13,20 @@ const FORM: &str = r#"<title>Order</title><label>Name <input id=who></label> <la
     <script>host.attachShadow({ mode: "open" }).innerHTML = `<button onclick="tell('shadow')">Inner</button>`; who.onkeydown = (event) => { if (event.key === "Enter") tell("enter") }</script>"#;
 
 async fn order() -> (Site, Machine, Vec<String>) {
-    let site = Site::new(FORM).await.page("/frame", "<button onclick=\"tell('frame'); textContent = 'Rated'\">Rate</button>");
-    let site = site.page("/terms", "<button onclick=\"tell('agreed')\">Agree</button>").page("/done/17", "<p>Thank you for your order");
+    let site = Site::new(FORM).await.page(
+        "/frame",
+        "<button onclick=\"tell('frame'); textContent = 'Rated'\">Rate</button>",
+    );
+    let site = site
+        .page(
+            "/terms",
+            "<button onclick=\"tell('agreed')\">Agree</button>",
+        )
+        .page("/done/17", "<p>Thank you for your order");
     let machine = Machine::new().with("KEY", "s3cret-key");
     machine.write("note.txt", "Hello");
-    let holds = |what, text, mark| json!({ "type": "expect", "what": what, "text": text, "mark": mark });
+    let holds =
+        |what, text, mark| json!({ "type": "expect", "what": what, "text": text, "mark": mark });
     let steps = [
         json!([
             fill("Name", "Ada \"L\" \\ é"),
@@ -29,20 +38,53 @@ async fn order() -> (Site, Machine, Vec<String>) {
         ]),
         json!([{ "type": "upload", "mark": "Note", "path": "note.txt" }, holds("state", "checked", "Gift"), holds("value", "Large kettle", "Size"), click("Remove#2")]),
         json!({ "type": "dialog", "accept": true }),
-        json!([click("Rate"), expect("text", "rated"), click("Inner"), click("Terms")]),
+        json!([
+            click("Rate"),
+            expect("text", "rated"),
+            click("Inner"),
+            click("Terms")
+        ]),
         json!([click("Agree"), { "type": "switch_tab", "tab": 1 }]),
         click("Send"),
-        json!([expect("text", "thank you"), expect("no_text", "Error"), expect("url", "/done/")]),
+        json!([
+            expect("text", "thank you"),
+            expect("no_text", "Error"),
+            expect("url", "/done/")
+        ]),
     ];
-    machine.task(&site, steps, "--secret KEY --allow-file note.txt").await.was(0, "done");
+    machine
+        .task(&site, steps, "--secret KEY --allow-file note.txt")
+        .await
+        .was(0, "done");
     let told = site.told();
-    assert_eq!(told, ["enter", "more", "note.txt", "jam", "frame", "shadow", "agreed", "Ada \"L\" \\ é,s3cret-key,Large kettle,true"]);
-    std::os::unix::fs::symlink(concat!(env!("CARGO_MANIFEST_DIR"), "/node_modules"), machine.path("node_modules")).unwrap();
+    assert_eq!(
+        told,
+        [
+            "enter",
+            "more",
+            "note.txt",
+            "jam",
+            "frame",
+            "shadow",
+            "agreed",
+            "Ada \"L\" \\ é,s3cret-key,Large kettle,true"
+        ]
+    );
+    std::os::unix::fs::symlink(
+        concat!(env!("CARGO_MANIFEST_DIR"), "/node_modules"),
+        machine.path("node_modules"),
+    )
+    .unwrap();
     (site, machine, told)
 }
 
 async fn export(machine: &Machine, framework: &str, file: &str) -> String {
-    machine.run(&format!("runs export last --to {framework} --output {file}")).await.was(0, "");
+    machine
+        .run(&format!(
+            "runs export last --to {framework} --output {file}"
+        ))
+        .await
+        .was(0, "");
     lacks(&machine.read(file), "s3cret");
     lacks(&machine.read(file), "sleep");
     machine.read(file)
@@ -51,51 +93,116 @@ async fn export(machine: &Machine, framework: &str, file: &str) -> String {
 #[tokio::test]
 async fn exported_scripts_and_a_replay_reach_the_same_state_on_the_server() {
     let (site, machine, told) = order().await;
-    let (chromium, driver) = (which::which("chromium").unwrap(), which::which("chromedriver").unwrap());
+    let (chromium, driver) = (
+        which::which("chromium").unwrap(),
+        which::which("chromedriver").unwrap(),
+    );
     let env = [
         ("KEY", "s3cret-key"),
         ("BROWSER_PATH", chromium.to_str().unwrap()),
         ("DRIVER_PATH", driver.to_str().unwrap()),
         ("BROWSER_ARGS", "--no-sandbox"),
     ];
-    machine.write("playwright.config.mjs", "export default { use: { launchOptions: { executablePath: process.env.BROWSER_PATH } } }");
+    machine.write(
+        "playwright.config.mjs",
+        "export default { use: { launchOptions: { executablePath: process.env.BROWSER_PATH } } }",
+    );
     let script = export(&machine, "playwright", "order.spec.ts").await;
-    has(&script, r#"page.locator("tr", { hasText: "Jam" }).getByRole("button", { name: "Remove", exact: true }).click()"#);
+    has(
+        &script,
+        r#"page.locator("tr", { hasText: "Jam" }).getByRole("button", { name: "Remove", exact: true }).click()"#,
+    );
     export(&machine, "playwright-python", "test_p.py").await;
     export(&machine, "selenium", "test_s.py").await;
-    has(&export(&machine, "cypress", "order.cy.ts").await, "Cypress works in one tab only");
-    for command in ["{root}/node_modules/@playwright/test/cli.js test order.spec.ts", "python test_p.py", "pytest -q test_s.py"] {
+    has(
+        &export(&machine, "cypress", "order.cy.ts").await,
+        "Cypress works in one tab only",
+    );
+    for command in [
+        "{root}/node_modules/@playwright/test/cli.js test order.spec.ts",
+        "python test_p.py",
+        "pytest -q test_s.py",
+    ] {
         tool(&machine.path(""), command, &env).await;
         assert_eq!(site.told(), told, "{command}");
     }
-    tool(&machine.path(""), "tsc --noEmit --strict --skipLibCheck --target es2022 --module preserve order.cy.ts", &[]).await;
+    tool(
+        &machine.path(""),
+        "tsc --noEmit --strict --skipLibCheck --target es2022 --module preserve order.cy.ts",
+        &[],
+    )
+    .await;
     machine.run("replay last").await.was(0, "done");
     assert_eq!(site.told(), told);
 
     // Their assertions can fail.
     let _ = site.clone().page("/done/17", "<p>Thank you. Error");
     for file in ["test_p.py", "test_s.py"] {
-        has(&tool(&machine.path(""), &format!("sh -c 'python {file} 2>&1; test $? = 1'"), &env).await, "\"Error\"");
+        has(
+            &tool(
+                &machine.path(""),
+                &format!("sh -c 'python {file} 2>&1; test $? = 1'"),
+                &env,
+            )
+            .await,
+            "\"Error\"",
+        );
     }
 }
 
 #[tokio::test]
 async fn a_task_that_asks_in_words_gets_its_script_and_its_pdf_report() {
-    let (site, machine) = (Site::new("<ul><li>Tea<li>Jam</ul><button onclick=\"textContent = 'Went'\">Go</button>").await, Machine::new());
-    let steps = [click("Go"), json!({ "type": "extract", "rows": "li", "fields": [{ "name": "name" }] })];
-    let script = Script::new(steps).planner_says("plan", json!({ "subgoals": ["Go"], "script": "selenium", "report": "pdf" }));
-    let ended = machine.run(&format!("--task 'Go, as a test' --start-url {} {} --json", site.origin, model_flags(&script).await)).await;
-    let id = ended.was(0, "wrote").json()["run_id"].as_str().unwrap().to_owned();
-    has(&machine.read(&format!("test_{}.py", id.replace('-', "_"))), "raise NotImplementedError(\"Step 2 cannot be done by this script");
+    let (site, machine) = (
+        Site::new("<ul><li>Tea<li>Jam</ul><button onclick=\"textContent = 'Went'\">Go</button>")
+            .await,
+        Machine::new(),
+    );
+    let steps = [
+        click("Go"),
+        json!({ "type": "extract", "rows": "li", "fields": [{ "name": "name" }] }),
+    ];
+    let script = Script::new(steps).planner_says(
+        "plan",
+        json!({ "subgoals": ["Go"], "script": "selenium", "report": "pdf" }),
+    );
+    let ended = machine
+        .run(&format!(
+            "--task 'Go, as a test' --start-url {} {} --json",
+            site.origin,
+            model_flags(&script).await
+        ))
+        .await;
+    let id = ended.was(0, "wrote").json()["run_id"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    has(
+        &machine.read(&format!("test_{}.py", id.replace('-', "_"))),
+        "raise NotImplementedError(\"Step 2 cannot be done by this script",
+    );
     let text = tool(&machine.path(""), &format!("pdftotext {id}.pdf -"), &[]).await;
-    ["Go, as a test", "Finished.", "Jam", "click button \"Go\"", "by_role"].iter().for_each(|part| has(&text, part));
+    [
+        "Go, as a test",
+        "Finished.",
+        "Jam",
+        "click button \"Go\"",
+        "by_role",
+    ]
+    .iter()
+    .for_each(|part| has(&text, part));
 }
 
 #[tokio::test]
 async fn a_report_shows_page_text_as_text_and_needs_no_other_file() {
     let attack = "<img src=/x onerror=tell(1)></pre></title><script>tell(2)</script>";
     let escaped = attack.replace('<', "&lt;");
-    let (site, machine) = (Site::new(&format!("<ul><li>{escaped}<li>b</ul><button>{escaped}</button>")).await, Machine::new());
+    let (site, machine) = (
+        Site::new(&format!(
+            "<ul><li>{escaped}<li>b</ul><button>{escaped}</button>"
+        ))
+        .await,
+        Machine::new(),
+    );
     let answer = json!({ "type": "done", "answer": attack, "citations": [{ "url": site.origin, "quote": attack }, { "url": "javascript:tell(3)", "quote": "b" }] });
     let steps: [Value; 5] = [
         click("<img"),
@@ -104,13 +211,26 @@ async fn a_report_shows_page_text_as_text_and_needs_no_other_file() {
         answer.clone(),
         answer,
     ];
-    machine.task(&site, steps, "--report r.html").await.was(0, "wrote r.html");
+    machine
+        .task(&site, steps, "--report r.html")
+        .await
+        .was(0, "wrote r.html");
     // Without its own policy, a script that had got in would run.
     let check = "<script>onload = () => tell([document.scripts.length, [...document.images].filter((image) => image.naturalWidth === 1280).length, document.images.length, document.querySelectorAll('[href^=java]').length])</script>";
-    let viewer = Site::new(&(machine.read("r.html").replace("Content-Security-Policy", "x") + check)).await;
-    let run = viewer.run([press("Tab"), click("Timeline"), bare("read")]).await;
+    let viewer = Site::new(
+        &(machine
+            .read("r.html")
+            .replace("Content-Security-Policy", "x")
+            + check),
+    )
+    .await;
+    let run = viewer
+        .run([press("Tab"), click("Timeline"), bare("read")])
+        .await;
     run.did(&["2,6,6,0"]);
-    [attack, "not verified", "Data 2 rows"].iter().for_each(|part| has(&run.pages[0], part));
+    [attack, "not verified", "Data 2 rows"]
+        .iter()
+        .for_each(|part| has(&run.pages[0], part));
     has(&run.effects[0], "the focus is now on link");
     has(run.last_page(), "New plan");
     lacks(&viewer.requests(), "/x ");

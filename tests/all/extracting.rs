@@ -17,7 +17,15 @@ fn texts(rows: &str, selector: &str) -> Value {
 const NAME: &str = "const name = (n) => n % 20 >= 7 && n % 20 < 12 ? 'Same' : 'Item ' + n;";
 
 fn names(count: usize) -> Value {
-    (0..count).map(|n| if (7..12).contains(&(n % 20)) { "Same".into() } else { format!("Item {n}") }).collect()
+    (0..count)
+        .map(|n| {
+            if (7..12).contains(&(n % 20)) {
+                "Same".into()
+            } else {
+                format!("Item {n}")
+            }
+        })
+        .collect()
 }
 
 #[derive(serde::Deserialize, schemars::JsonSchema, PartialEq, Debug)]
@@ -36,23 +44,34 @@ async fn a_thousand_rows_over_fifty_pages_come_out_exact_in_five_calls() {
         pager.innerHTML = page < 49 ? `<a href="?${page + 1}">Weiter ›</a>` : "<span>Weiter ›</span>"</script>"#;
     let fields = json!([{ "name": "name", "selector": "a.title" }, { "name": "price", "selector": "span.price", "as": "number" },
         { "name": "link", "selector": "a.title", "take": "link" }]);
-    let script = Script::new([wanted()]).planner_says("mapping", json!({ "rows": "main > ul#list > li.item", "fields": fields }));
+    let script = Script::new([wanted()]).planner_says(
+        "mapping",
+        json!({ "rows": "main > ul#list > li.item", "fields": fields }),
+    );
     let site = Site::new(html).await;
     let run = site.play(script, Job::schema_of::<Vec<Product>>).await;
     run.did(&[]);
     let offered = &run.script.asked("mapping")[0];
-    has(offered, "<page>\nrows \"main > ul#list > li.item\": 20 rows here\n  \"a.title\": text [\"Item 0\",\"Item 1\"], href [\"/p/0\"");
+    has(
+        offered,
+        "<page>\nrows \"main > ul#list > li.item\": 20 rows here\n  \"a.title\": text [\"Item 0\",\"Item 1\"], href [\"/p/0\"",
+    );
     has(offered, "\"span.price\" (in 17 of 20 sampled rows)");
     let product = |n| Product {
         name: format!("Item {n}"),
         price: (n % 7 > 0).then(|| f64::from(1100 + n % 900) + 0.5),
         link: format!("{}/p/{n}", site.origin),
     };
-    assert_eq!(run.outcome.data_as::<Vec<Product>>().unwrap(), (0..1000).map(product).collect::<Vec<_>>());
+    assert_eq!(
+        run.outcome.data_as::<Vec<Product>>().unwrap(),
+        (0..1000).map(product).collect::<Vec<_>>()
+    );
     assert!(run.outcome.extractions[0].complete);
     let requests = run.script.requests.lock().unwrap();
     assert_eq!(requests.len(), 5);
-    requests.iter().for_each(|request| lacks(&request.text, "Item 500"));
+    requests
+        .iter()
+        .for_each(|request| lacks(&request.text, "Item 500"));
 }
 
 #[tokio::test]
@@ -66,10 +85,20 @@ async fn a_virtual_list_comes_out_exact_from_wherever_it_was_scrolled_to() {
         <div id=pane class=clusterize-scroll><div id=all></div></div><script>NAME
         new Clusterize({ rows: Array.from({ length: 1000 }, (_, n) => `<p style=margin:0>${name(n)}</p>`), scrollId: "pane", contentId: "all" })</script>"#;
     for html in [recycled, library] {
-        let script = Script::new([wanted()]).planner_says("mapping", json!({ "rows": "#all > p", "fields": [{}] }));
-        let run = Site::new(&html.replace("NAME", NAME)).await.play(script, |job| job).await;
+        let script = Script::new([wanted()])
+            .planner_says("mapping", json!({ "rows": "#all > p", "fields": [{}] }));
+        let run = Site::new(&html.replace("NAME", NAME))
+            .await
+            .play(script, |job| job)
+            .await;
         assert_eq!(run.outcome.data, Some(names(1000)), "{:?}", run.effects);
-        assert_eq!((run.outcome.extractions[0].complete, run.script.requests.lock().unwrap().len()), (true, 5));
+        assert_eq!(
+            (
+                run.outcome.extractions[0].complete,
+                run.script.requests.lock().unwrap().len()
+            ),
+            (true, 5)
+        );
     }
 }
 
@@ -83,10 +112,16 @@ async fn load_more_endless_scrolling_and_pages_in_place_are_followed() {
         "more.ariaLabel = 'Next page'; (more.onclick = async () => { await fetch('/after?30'); list.innerHTML = ten(); more.disabled = n >= 50 })()",
         "new IntersectionObserver(async ([{ isIntersecting }]) => { if (isIntersecting && n < 50) { await fetch('/after?80'); list.insertAdjacentHTML('beforeend', ten()) } }).observe(more)",
     ] {
-        let site =
-            Site::new("<iframe src={other}/list width=600 height=500></iframe>").await.page("/list", &format!("{start}{rest}</script>"));
+        let site = Site::new("<iframe src={other}/list width=600 height=500></iframe>")
+            .await
+            .page("/list", &format!("{start}{rest}</script>"));
         let run = site.run([texts("#list > li", "")]).await;
-        assert_eq!((run.outcome.data, run.outcome.extractions[0].complete), (Some(names(50)), true), "{rest}\n{:?}", run.effects);
+        assert_eq!(
+            (run.outcome.data, run.outcome.extractions[0].complete),
+            (Some(names(50)), true),
+            "{rest}\n{:?}",
+            run.effects
+        );
     }
 }
 
@@ -96,16 +131,32 @@ async fn an_end_that_was_not_reached_is_said() {
     let mut two = texts("li", "");
     two["limit"] = 2.into();
     let run = site.run([two, texts("li", ""), texts("li[", "")]).await;
-    has(&run.effects[0], "copied 2 rows, and the end was NOT reached; it stopped at the limit of 2 rows");
-    has(&run.effects[1], "copied 3 rows, and the end was NOT reached; the next page failed (HTTP status 404)");
+    has(
+        &run.effects[0],
+        "copied 2 rows, and the end was NOT reached; it stopped at the limit of 2 rows",
+    );
+    has(
+        &run.effects[1],
+        "copied 3 rows, and the end was NOT reached; the next page failed (HTTP status 404)",
+    );
     has(&run.effects[2], "FAILED: \"li[\" is not a CSS selector");
-    assert_eq!((run.outcome.data, run.outcome.extractions[0].complete), (Some(json!(["A", "B", "C"])), false));
+    assert_eq!(
+        (run.outcome.data, run.outcome.extractions[0].complete),
+        (Some(json!(["A", "B", "C"])), false)
+    );
 }
 
 #[tokio::test]
 async fn a_table_of_100_000_rows_is_copied_and_searched() {
     let html = "<table id=t style=table-layout:fixed></table><script>t.innerHTML = Array.from({ length: 1e5 }, (_, n) => `<tr><td>r${n}x`).join('')</script>";
-    let run = run(html, [texts("tr", "td"), json!({ "type": "read", "query": "r87654x" })]).await;
+    let run = run(
+        html,
+        [
+            texts("tr", "td"),
+            json!({ "type": "read", "query": "r87654x" }),
+        ],
+    )
+    .await;
     run.did(&[]);
     has(run.last_page(), "| r87654x |");
     assert!(run.outcome.extractions[0].complete);
@@ -115,13 +166,25 @@ async fn a_table_of_100_000_rows_is_copied_and_searched() {
 #[tokio::test]
 async fn the_module_index_of_the_python_manual_comes_out_exact() {
     let path = "/usr/share/doc/python3.11/html/py-modindex.html";
-    let source = std::fs::read_to_string(path).expect("python3.11-doc is missing: run scripts/test");
-    let modules: Vec<_> = source.split("<code class=\"xref\">").skip(1).map(|rest| rest.split('<').next().unwrap()).collect();
+    let source =
+        std::fs::read_to_string(path).expect("python3.11-doc is missing: run scripts/test");
+    let modules: Vec<_> = source
+        .split("<code class=\"xref\">")
+        .skip(1)
+        .map(|rest| rest.split('<').next().unwrap())
+        .collect();
     let mapping = json!({ "rows": "table.indextable.modindextable > tbody > tr", "fields": [{ "selector": "code.xref" }], "hidden": true });
     let script = Script::new([wanted()]).planner_says("mapping", mapping);
-    let outcome =
-        Job::new("List the modules.", format!("file://{path}")).browser(browser()).custom_model(script.clone()).run().await.unwrap();
-    has(&script.asked("mapping")[0], "<page>\nrows \"table.indextable.modindextable > tbody > tr\"");
+    let outcome = Job::new("List the modules.", format!("file://{path}"))
+        .browser(browser())
+        .custom_model(script.clone())
+        .run()
+        .await
+        .unwrap();
+    has(
+        &script.asked("mapping")[0],
+        "<page>\nrows \"table.indextable.modindextable > tbody > tr\"",
+    );
     has(&script.asked("mapping")[0], "\"code.xref\"");
     assert!(modules.len() > 300 && outcome.extractions[0].complete);
     assert_eq!(outcome.data, Some(json!(modules)));
@@ -130,25 +193,46 @@ async fn the_module_index_of_the_python_manual_comes_out_exact() {
 #[tokio::test]
 async fn a_mapping_is_mended_and_data_that_never_fits_is_not_done() {
     let site = Site::new("<table><tr><th>Name<th>Stock<tr><td>Kettle<td>12<tr><td>Mug<td>1,240<tr><td>Pot<td></table>").await;
-    let row =
-        json!({ "type": "object", "required": ["name"], "properties": { "name": { "type": "string" }, "stock": { "type": "integer" } } });
-    let schema =
-        json!({ "required": ["summary"], "properties": { "summary": { "type": "string" }, "items": { "type": "array", "items": row } } });
+    let row = json!({ "type": "object", "required": ["name"], "properties": { "name": { "type": "string" }, "stock": { "type": "integer" } } });
+    let schema = json!({ "required": ["summary"], "properties": { "summary": { "type": "string" }, "items": { "type": "array", "items": row } } });
     let mapping = |kind| {
         let fields = json!([{ "name": "name", "selector": "td" }, { "name": "stock", "selector": "td:nth-child(2)", "as": kind }]);
         json!({ "rows": "tr", "into": "items", "fields": fields })
     };
-    let script = |done| Script::new([wanted(), done]).planner_says("mapping", mapping("string")).planner_says("mapping", mapping("number"));
+    let script = |done| {
+        Script::new([wanted(), done])
+            .planner_says("mapping", mapping("string"))
+            .planner_says("mapping", mapping("number"))
+    };
     let run = site
-        .play(script(json!({ "type": "done", "answer": "Here.", "data": "{\"summary\": \"Three\"}" })), |job| job.schema(schema.clone()))
+        .play(
+            script(
+                json!({ "type": "done", "answer": "Here.", "data": "{\"summary\": \"Three\"}" }),
+            ),
+            |job| job.schema(schema.clone()),
+        )
         .await;
-    has(&run.script.asked("mapping")[1], "at data/items/0/stock: \"12\" is not of type \"integer\"");
-    has(&run.outcome.extractions[0].problems[0], "row 2, stock: \"1,240\" is ambiguous");
+    has(
+        &run.script.asked("mapping")[1],
+        "at data/items/0/stock: \"12\" is not of type \"integer\"",
+    );
+    has(
+        &run.outcome.extractions[0].problems[0],
+        "row 2, stock: \"1,240\" is ambiguous",
+    );
     assert_eq!(
         run.outcome.data,
-        Some(json!({ "summary": "Three", "items": [{ "name": "Kettle", "stock": 12 }, { "name": "Mug" }, { "name": "Pot" }] }))
+        Some(
+            json!({ "summary": "Three", "items": [{ "name": "Kettle", "stock": 12 }, { "name": "Mug" }, { "name": "Pot" }] })
+        )
     );
-    let never = site.play(script(json!({ "type": "done", "answer": "Here." })), |job| job.schema(schema)).await.outcome;
+    let never = site
+        .play(
+            script(json!({ "type": "done", "answer": "Here." })),
+            |job| job.schema(schema),
+        )
+        .await
+        .outcome;
     assert_eq!((never.status, never.data), (Status::CheckFailed, None));
 }
 
@@ -156,10 +240,19 @@ async fn a_mapping_is_mended_and_data_that_never_fits_is_not_done() {
 async fn output_follows_the_extension_and_bad_input_is_refused_before_a_browser_starts() {
     let site = Site::new("<html lang=en><ul><li><b>=1+1</b><i>-3</i><li><b>a|\"b\"</b></ul>").await;
     let rows = json!({ "type": "extract", "rows": "li", "fields": [{ "name": "@name", "selector": "b" }, { "name": "n", "selector": "i", "as": "number" }] });
-    let (machine, model) = (Machine::new(), model_flags(&Script::new([rows.clone()])).await);
+    let (machine, model) = (
+        Machine::new(),
+        model_flags(&Script::new([rows.clone()])).await,
+    );
     let command = |more| format!("--task List --start-url {} {model} {more}", site.origin);
-    machine.run(&command("--output rows.csv")).await.was(0, "copied 2 rows");
-    assert_eq!(std::fs::read_to_string(machine.path("rows.csv")).unwrap(), "'@name,n\n'=1+1,-3\n\"a|\"\"b\"\"\",\n");
+    machine
+        .run(&command("--output rows.csv"))
+        .await
+        .was(0, "copied 2 rows");
+    assert_eq!(
+        std::fs::read_to_string(machine.path("rows.csv")).unwrap(),
+        "'@name,n\n'=1+1,-3\n\"a|\"\"b\"\"\",\n"
+    );
     let outcome = site.run([rows]).await.outcome;
     for (name, content) in [
         ("r.jsonl", "{\"@name\":\"=1+1\",\"n\":-3}\n{"),
@@ -167,7 +260,10 @@ async fn output_follows_the_extension_and_bad_input_is_refused_before_a_browser_
         ("r.JSON", "[\n  {"),
     ] {
         outcome.save(machine.path(name)).unwrap();
-        has(&std::fs::read_to_string(machine.path(name)).unwrap(), content);
+        has(
+            &std::fs::read_to_string(machine.path(name)).unwrap(),
+            content,
+        );
     }
     for (schema, why) in [
         ("{", "is not JSON"),
@@ -176,7 +272,13 @@ async fn output_follows_the_extension_and_bad_input_is_refused_before_a_browser_
         (r#"{"$ref": "other.json"}"#, "cannot be used"),
     ] {
         machine.write("schema.json", schema);
-        machine.run(&command("--schema schema.json --browser-path /no/browser")).await.was(2, why);
+        machine
+            .run(&command("--schema schema.json --browser-path /no/browser"))
+            .await
+            .was(2, why);
     }
-    machine.run(&command("--output rows.xlsx --browser-path /no/browser")).await.was(2, "must end in .json");
+    machine
+        .run(&command("--output rows.xlsx --browser-path /no/browser"))
+        .await
+        .was(2, "must end in .json");
 }

@@ -8,29 +8,83 @@ use crate::support::*;
 
 #[tokio::test]
 async fn defaults_come_from_a_file_and_flags_overrule_them() {
-    let site = Site::new("<button>Go</button><script>document.write(innerWidth, ' ', navigator.language)</script>").await;
-    let (machine, flags) = (Machine::new(), model_flags(&Script::deciding(|_| click("Go"))).await);
+    let site = Site::new(
+        "<button>Go</button><script>document.write(innerWidth, ' ', navigator.language)</script>",
+    )
+    .await;
+    let (machine, flags) = (
+        Machine::new(),
+        model_flags(&Script::deciding(|_| click("Go"))).await,
+    );
     let server = flags.rsplit(' ').next().unwrap();
     let limits = "viewport = '640x480'\nlocale = 'de-DE'\nmax_steps = 1\nallow-domain = ['127.0.0.1']\nprofile = 'usual'\nheaded = false";
-    machine.write("home/config.toml", format!("model = 'openai/scripted'\nbase-url = '{server}'\n{limits}"));
-    has(&machine.run(&format!("observe {}", site.origin)).await.was(0, "").stdout, "640 de-DE");
-    has(&machine.run(&format!("observe {} --viewport 800x600 --user-data-dir data", site.origin)).await.was(0, "").stdout, "800 de-DE");
-    has(&machine.run(&format!("session open {}", site.origin)).await.was(0, "").stdout, "640 de-DE");
+    machine.write(
+        "home/config.toml",
+        format!("model = 'openai/scripted'\nbase-url = '{server}'\n{limits}"),
+    );
+    has(
+        &machine
+            .run(&format!("observe {}", site.origin))
+            .await
+            .was(0, "")
+            .stdout,
+        "640 de-DE",
+    );
+    has(
+        &machine
+            .run(&format!(
+                "observe {} --viewport 800x600 --user-data-dir data",
+                site.origin
+            ))
+            .await
+            .was(0, "")
+            .stdout,
+        "800 de-DE",
+    );
+    has(
+        &machine
+            .run(&format!("session open {}", site.origin))
+            .await
+            .was(0, "")
+            .stdout,
+        "640 de-DE",
+    );
     machine.run("session close").await.was(0, "");
-    machine.run(&format!("--task Go --start-url {}", site.other)).await.was(2, "not an allowed site");
-    machine.run(&format!("--task Go --start-url {} --max-steps 2", site.origin)).await.was(1, "all 2 steps");
+    machine
+        .run(&format!("--task Go --start-url {}", site.other))
+        .await
+        .was(2, "not an allowed site");
+    machine
+        .run(&format!(
+            "--task Go --start-url {} --max-steps 2",
+            site.origin
+        ))
+        .await
+        .was(1, "all 2 steps");
     // A run's own flags count before the file.
     machine.run("runs resume last").await.was(1, "all 4 steps");
     // The key of another model must not go to the file's server.
-    machine.run(&format!("--task Go --start-url {} --model anthropic/claude", site.origin)).await.was(2, "set ANTHROPIC_API_KEY");
-    machine.run("demo --max-steps 1").await.was(1, "are recorded");
+    machine
+        .run(&format!(
+            "--task Go --start-url {} --model anthropic/claude",
+            site.origin
+        ))
+        .await
+        .was(2, "set ANTHROPIC_API_KEY");
+    machine
+        .run("demo --max-steps 1")
+        .await
+        .was(1, "are recorded");
 }
 
 #[tokio::test]
 async fn a_bad_default_is_named_and_blocks_only_what_needs_it() {
     let machine = Machine::new();
     for (text, said) in [
-        ("viewport = '640x480'\nproxy = http://ada:s3cret@a.test", "line 2 is not TOML"),
+        (
+            "viewport = '640x480'\nproxy = http://ada:s3cret@a.test",
+            "line 2 is not TOML",
+        ),
         ("modle = 'x'", "\"modle\" is no option"),
         ("output = 'a.csv'", "\"output\" is no option"),
         ("headed = 'yes'", "must be true or false"),
@@ -38,24 +92,40 @@ async fn a_bad_default_is_named_and_blocks_only_what_needs_it() {
         ("profile = ['a', 'b']", "must be a text"),
     ] {
         machine.write("home/config.toml", text);
-        lacks(&machine.run("observe about:blank").await.was(2, said).stderr, "s3cret");
+        lacks(
+            &machine.run("observe about:blank").await.was(2, said).stderr,
+            "s3cret",
+        );
         machine.run("runs list").await.was(0, "");
     }
-    machine.with("BROWSE_URL_CONFIG", "absent.toml").run("observe about:blank").await.was(2, "absent.toml");
+    machine
+        .with("BROWSE_URL_CONFIG", "absent.toml")
+        .run("observe about:blank")
+        .await
+        .was(2, "absent.toml");
 }
 
 #[tokio::test]
 async fn a_shell_completes_commands_and_flags() {
     let machine = Machine::new();
-    machine.write("completion", &machine.run("completions bash").await.was(0, "").stdout);
+    machine.write(
+        "completion",
+        &machine.run("completions bash").await.was(0, "").stdout,
+    );
     machine.write(
         "try",
         r#"source completion; function=$(complete -p browse-url | sed 's/.*-F //; s/ .*//')
         ask() { COMP_WORDS=(browse-url "$@"); COMP_CWORD=$#; $function browse-url "${!#}" ""; echo $COMPREPLY; }
         ask --sta; ask runs res; ask session local-storage cle"#,
     );
-    assert_eq!(tool(&machine.path(""), "bash try", &[]).await, "--start-url\nresume\nclear\n");
-    has(&machine.run("manual").await.was(0, "").stdout, r"\-\-start\-url");
+    assert_eq!(
+        tool(&machine.path(""), "bash try", &[]).await,
+        "--start-url\nresume\nclear\n"
+    );
+    has(
+        &machine.run("manual").await.was(0, "").stdout,
+        r"\-\-start\-url",
+    );
     machine.run("manual --out man").await.was(0, "");
     let page = machine.read("man/browse-url-batch.1");
     has(&page, r"\-\-jobs");
@@ -68,19 +138,32 @@ async fn a_system_that_allows_no_sandbox_is_told_of() {
     // Root always passes the flag, so the first start fails whatever it is given.
     machine.write("browser", "#!/bin/sh\n[ -e tried ] || { : > tried; echo '[FATAL] No usable sandbox!'; seq 9; exit 1; }\necho \"$@\" > tried\nexec chromium \"$@\"");
     std::fs::set_permissions(machine.path("browser"), PermissionsExt::from_mode(0o755)).unwrap();
-    machine.run("observe about:blank --browser-path ./browser").await.was(0, "WITHOUT");
+    machine
+        .run("observe about:blank --browser-path ./browser")
+        .await
+        .was(0, "WITHOUT");
     has(&machine.read("tried"), "--no-sandbox");
 }
 
 #[tokio::test]
 async fn every_example_runs() {
-    let shop = "<ul><li><b>Kettle</b> <i>24.50</i><li><b>Pot</b> <i>9</i><li><b>Cup</b> <i>3</i></ul>";
-    let site = Site::new(shop).await.page("/film", "<video src=/a.webm controls></video>").file("/a.webm", "video/webm", video());
+    let shop =
+        "<ul><li><b>Kettle</b> <i>24.50</i><li><b>Pot</b> <i>9</i><li><b>Cup</b> <i>3</i></ul>";
+    let site = Site::new(shop)
+        .await
+        .page("/film", "<video src=/a.webm controls></video>")
+        .file("/a.webm", "video/webm", video());
     let fields = json!([{ "name": "name", "selector": "b" }, { "name": "price", "selector": "i", "as": "number" }]);
-    let stock = json!({ "type": "custom", "name": "our_stock", "input": { "article": "Steel kettle" } });
+    let stock =
+        json!({ "type": "custom", "name": "our_stock", "input": { "article": "Steel kettle" } });
     for (example, words, step, printed) in [
         ("events", "Look {origin}", bare("reload"), "1: reload"),
-        ("logged_in", "{origin}", done("Three pages."), "Three pages. (1 steps)"),
+        (
+            "logged_in",
+            "{origin}",
+            done("Three pages."),
+            "Three pages. (1 steps)",
+        ),
         ("own_action", "{origin}", stock, "done: Finished."),
         (
             "research",
@@ -88,16 +171,28 @@ async fn every_example_runs() {
             json!({ "type": "done", "answer": "Pots", "citations": [{ "url": site.origin, "quote": "Pot 9" }] }),
             "\nverified",
         ),
-        ("typed_extraction", "{origin}", json!({ "type": "extract", "rows": "li", "fields": fields }), "Kettle: Some(24.5)"),
+        (
+            "typed_extraction",
+            "{origin}",
+            json!({ "type": "extract", "rows": "li", "fields": fields }),
+            "Kettle: Some(24.5)",
+        ),
         ("video", "{origin}/film", done(""), "Bars.\n(from 12 frames"),
     ] {
-        let flags = model_flags(&Script::new([step]).planner_says("video", json!({ "answer": "Bars." }))).await;
+        let flags =
+            model_flags(&Script::new([step]).planner_says("video", json!({ "answer": "Bars." })))
+                .await;
         let machine = Machine::new()
             .with("OPENAI_BASE_URL", flags.rsplit(' ').next().unwrap())
             .with("OPENAI_API_KEY", "none")
             .with("WIKI_PASSWORD", "c0ffee");
-        let program = std::path::Path::new(env!("CARGO_BIN_EXE_browse-url")).with_file_name("examples").join(example);
-        let child = machine.program(&program, &site.expand(words)).spawn().expect("run `cargo build --examples`");
+        let program = std::path::Path::new(env!("CARGO_BIN_EXE_browse-url"))
+            .with_file_name("examples")
+            .join(example);
+        let child = machine
+            .program(&program, &site.expand(words))
+            .spawn()
+            .expect("run `cargo build --examples`");
         has(&Ended::of(child).await.was(0, "").stdout, printed);
     }
 }

@@ -7,9 +7,18 @@ const LAYERS: &str = "text error usage address event os env fetch data outcome a
     page recording visit deed person agent replay job observation login export report session mcp batch properties internal";
 
 fn sources(folder: &Path) -> Vec<PathBuf> {
-    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let paths = folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     paths
-        .flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] })
+        .flat_map(|path| {
+            if path.is_dir() {
+                sources(&path)
+            } else {
+                vec![path]
+            }
+        })
         .filter(|path| path.extension().unwrap() == "rs")
         .collect()
 }
@@ -18,9 +27,21 @@ fn sources(folder: &Path) -> Vec<PathBuf> {
 fn modules() -> Vec<(String, PathBuf, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let module = |path: PathBuf| {
-        let name = path.strip_prefix(&root).unwrap().iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs").to_owned();
+        let name = path
+            .strip_prefix(&root)
+            .unwrap()
+            .iter()
+            .next()
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .trim_end_matches(".rs")
+            .to_owned();
         let text = std::fs::read_to_string(&path).unwrap();
-        let code = text.lines().take_while(|line| *line != "mod tests {").filter(|line| !line.trim().starts_with("//"));
+        let code = text
+            .lines()
+            .take_while(|line| *line != "mod tests {")
+            .filter(|line| !line.trim().starts_with("//"));
         (name, path, code.collect())
     };
     sources(&root).into_iter().map(module).collect()
@@ -29,20 +50,42 @@ fn modules() -> Vec<(String, PathBuf, String)> {
 #[test]
 fn arrows_point_down() {
     let height = |name: &str| LAYERS.split_whitespace().position(|layer| layer == name);
-    for (name, path, code) in modules().into_iter().filter(|(name, ..)| !["cli", "main", "lib"].contains(&name.as_str())) {
+    for (name, path, code) in modules()
+        .into_iter()
+        .filter(|(name, ..)| !["cli", "main", "lib"].contains(&name.as_str()))
+    {
         let own = height(&name).unwrap_or_else(|| panic!("{name} has no place among the layers"));
-        let used = code.split("crate::").skip(1).flat_map(|rest| match rest.strip_prefix('{') {
-            Some(list) => list.split('}').next().unwrap().split(", ").collect(),
-            None => rest.split(|c: char| !c.is_alphanumeric()).take(1).collect::<Vec<_>>(),
+        let used = code
+            .split("crate::")
+            .skip(1)
+            .flat_map(|rest| match rest.strip_prefix('{') {
+                Some(list) => list.split('}').next().unwrap().split(", ").collect(),
+                None => rest
+                    .split(|c: char| !c.is_alphanumeric())
+                    .take(1)
+                    .collect::<Vec<_>>(),
+            });
+        used.for_each(|used| {
+            assert!(
+                height(used).is_none_or(|other| other <= own),
+                "{} uses {used}",
+                path.display()
+            )
         });
-        used.for_each(|used| assert!(height(used).is_none_or(|other| other <= own), "{} uses {used}", path.display()));
     }
 }
 
 #[test]
 fn code_for_one_system_lives_in_os() {
     for (_, path, code) in modules().into_iter().filter(|(name, ..)| name != "os") {
-        for sign in ["target_os", "(unix)", "(windows)", "::unix", "::windows", "rustix"] {
+        for sign in [
+            "target_os",
+            "(unix)",
+            "(windows)",
+            "::unix",
+            "::windows",
+            "rustix",
+        ] {
             assert!(!code.contains(sign), "{} has {sign}", path.display());
         }
     }

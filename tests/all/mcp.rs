@@ -5,8 +5,7 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 
 use crate::support::*;
 
-const FORM: &str =
-    "<label>Name <input id=who></label><button onclick=\"tell([who.value, document.cookie]); textContent = 'Sent'\">Send</button>";
+const FORM: &str = "<label>Name <input id=who></label><button onclick=\"tell([who.value, document.cookie]); textContent = 'Sent'\">Send</button>";
 const TOKEN: &str = "a-token-of-some-length";
 const CLIENTS: [(&str, &str); 3] = [
     ("python {root}/tests/mcp_client.py", "legacy"),
@@ -20,12 +19,25 @@ async fn server() -> String {
         () if request.contains("\"Sent\"") => done("It is sent."),
         () => click("Send"),
     });
-    format!("mcp --allow-domain 127.0.0.1 {}", model_flags(&script).await)
+    format!(
+        "mcp --allow-domain 127.0.0.1 {}",
+        model_flags(&script).await
+    )
 }
 
 async fn use_client(machine: &Machine, site: &Site, (client, mode): (&str, &str), server: &str) {
-    let env: Vec<_> = machine.env.iter().map(|(name, value)| (*name, value.as_str())).chain([("MODE", mode)]).collect();
-    tool(&machine.path(""), &format!("{client} {} {server}", site.origin), &env).await;
+    let env: Vec<_> = machine
+        .env
+        .iter()
+        .map(|(name, value)| (*name, value.as_str()))
+        .chain([("MODE", mode)])
+        .collect();
+    tool(
+        &machine.path(""),
+        &format!("{client} {} {server}", site.origin),
+        &env,
+    )
+    .await;
     assert_eq!(site.told(), ["Ada,in=t0ken", ","], "{client} {mode}");
 }
 
@@ -33,25 +45,59 @@ async fn use_client(machine: &Machine, site: &Site, (client, mode): (&str, &str)
 async fn over_stdio_each_client_completes_a_form_and_a_task_and_leaves_no_browser() {
     let (site, machine) = (Site::new(FORM).await, Machine::new());
     for client in CLIENTS {
-        use_client(&machine, &site, client, &format!("{} {}", env!("CARGO_BIN_EXE_browse-url"), server().await)).await;
+        use_client(
+            &machine,
+            &site,
+            client,
+            &format!("{} {}", env!("CARGO_BIN_EXE_browse-url"), server().await),
+        )
+        .await;
         eventually("the browsers end", || machine.processes().is_empty()).await;
     }
-    assert_eq!(machine.run("runs show last --json").await.json()["status"], "interrupted");
-    machine.with("KEY", "x").run("mcp --secret KEY").await.was(2, "NAME@HOST");
+    assert_eq!(
+        machine.run("runs show last --json").await.json()["status"],
+        "interrupted"
+    );
+    machine
+        .with("KEY", "x")
+        .run("mcp --secret KEY")
+        .await
+        .was(2, "NAME@HOST");
 }
 
 #[tokio::test]
 async fn over_http_a_client_needs_the_token_and_no_page_of_another_origin_is_served() {
-    let (site, machine) = (Site::new(FORM).await, Machine::new().with("BROWSE_URL_MCP_TOKEN", TOKEN).with("BROWSE_URL_IDLE_SECONDS", "6"));
+    let (site, machine) = (
+        Site::new(FORM).await,
+        Machine::new()
+            .with("BROWSE_URL_MCP_TOKEN", TOKEN)
+            .with("BROWSE_URL_IDLE_SECONDS", "6"),
+    );
     let mut child = machine.start(&format!("{} --http 0", server().await));
-    let said = BufReader::new(child.stderr.as_mut().unwrap()).lines().next_line().await.unwrap().unwrap();
+    let said = BufReader::new(child.stderr.as_mut().unwrap())
+        .lines()
+        .next_line()
+        .await
+        .unwrap()
+        .unwrap();
     let url = said.split(' ').nth(1).unwrap();
     lacks(&said, TOKEN);
-    let post =
-        || reqwest::Client::builder().no_proxy().build().unwrap().post(url).json(&json!({ "jsonrpc": "2.0", "id": 1, "method": "ping" }));
-    for (request, status) in
-        [(post(), 401), (post().bearer_auth("another"), 401), (post().bearer_auth(TOKEN).header("origin", &site.origin), 403)]
-    {
+    let post = || {
+        reqwest::Client::builder()
+            .no_proxy()
+            .build()
+            .unwrap()
+            .post(url)
+            .json(&json!({ "jsonrpc": "2.0", "id": 1, "method": "ping" }))
+    };
+    for (request, status) in [
+        (post(), 401),
+        (post().bearer_auth("another"), 401),
+        (
+            post().bearer_auth(TOKEN).header("origin", &site.origin),
+            403,
+        ),
+    ] {
         assert_eq!(request.send().await.unwrap().status(), status);
     }
     for client in CLIENTS {

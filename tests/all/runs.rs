@@ -17,14 +17,27 @@ use crate::support::*;
 const SIGN_IN: &str = "<label>Password <input type=password id=p></label><label>Pin <input type=password></label><button onclick=\"out.textContent = 'In with ' + p.value\">Go</button><p id=out>";
 
 fn stored_bytes(machine: &Machine) -> String {
-    let files = std::fs::read_dir(machine.path("home")).unwrap().flatten().filter_map(|file| std::fs::read(file.path()).ok());
-    files.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).collect()
+    let files = std::fs::read_dir(machine.path("home"))
+        .unwrap()
+        .flatten()
+        .filter_map(|file| std::fs::read(file.path()).ok());
+    files
+        .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        .collect()
 }
 
 #[tokio::test]
 async fn a_run_is_kept_with_what_was_sent_and_no_password_until_it_is_deleted() {
-    let (site, machine) = (Site::new(SIGN_IN).await, Machine::new().with("KEY", "declared-s3cret"));
-    let model = model_flags(&Script::new([fill("Password", "${KEY}"), fill("Pin", "undeclared-pin"), click("Go")])).await;
+    let (site, machine) = (
+        Site::new(SIGN_IN).await,
+        Machine::new().with("KEY", "declared-s3cret"),
+    );
+    let model = model_flags(&Script::new([
+        fill("Password", "${KEY}"),
+        fill("Pin", "undeclared-pin"),
+        click("Go"),
+    ]))
+    .await;
     let ended = machine
         .run(&format!(
             "--task 'Use undeclared-pin and declared-s3cret' --start-url {} {model} --secret KEY --json --events e.jsonl",
@@ -34,33 +47,95 @@ async fn a_run_is_kept_with_what_was_sent_and_no_password_until_it_is_deleted() 
     let shown = machine.run("runs show last --json").await.json();
     assert_eq!(
         (&shown["run_id"], &shown["status"], &shown["task"]),
-        (&ended.json()["run_id"], &json!("done"), &json!("Use ${PASSWORD} and ${KEY}"))
+        (
+            &ended.json()["run_id"],
+            &json!("done"),
+            &json!("Use ${PASSWORD} and ${KEY}")
+        )
     );
-    let kinds = |entries: &[Value]| entries.iter().map(|entry| entry["event"].as_str().unwrap()).collect::<Vec<_>>().join(" ");
-    has(&kinds(shown["entries"].as_array().unwrap()), "request decided intent acted");
-    let streamed: Vec<Value> = machine.read("e.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert_eq!(kinds(&streamed), "notice planned decided acted decided acted decided acted decided checked ended");
-    has(&machine.run("runs show last").await.stdout, "Step 3: click button \"Go\" -> now shows \"In with ${KEY}\"");
+    let kinds = |entries: &[Value]| {
+        entries
+            .iter()
+            .map(|entry| entry["event"].as_str().unwrap())
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    has(
+        &kinds(shown["entries"].as_array().unwrap()),
+        "request decided intent acted",
+    );
+    let streamed: Vec<Value> = machine
+        .read("e.jsonl")
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    assert_eq!(
+        kinds(&streamed),
+        "notice planned decided acted decided acted decided acted decided checked ended"
+    );
+    has(
+        &machine.run("runs show last").await.stdout,
+        "Step 3: click button \"Go\" -> now shows \"In with ${KEY}\"",
+    );
     let stored = stored_bytes(&machine);
-    assert_eq!(["In with", "s3cret", "undeclared-pin"].map(|text| stored.contains(text)), [true, false, false]);
-    assert_eq!(machine.path("home/runs.sqlite").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(
+        ["In with", "s3cret", "undeclared-pin"].map(|text| stored.contains(text)),
+        [true, false, false]
+    );
+    assert_eq!(
+        machine
+            .path("home/runs.sqlite")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o600
+    );
 
-    machine.task(&site, [], "--no-record --report r.html").await.was(0, "wrote r.html");
-    assert_eq!(machine.run("runs list --json").await.json().as_array().unwrap().len(), 1);
+    machine
+        .task(&site, [], "--no-record --report r.html")
+        .await
+        .was(0, "wrote r.html");
+    assert_eq!(
+        machine
+            .run("runs list --json")
+            .await
+            .json()
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
     machine.run("runs resume last").await.was(2, "is done");
     machine.run("runs delete last").await.was(0, "deleted");
-    machine.run("runs show last").await.was(2, "there is no run");
+    machine
+        .run("runs show last")
+        .await
+        .was(2, "there is no run");
 
-    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    machine.run(&format!("--task Look --start-url http://{closed} {model}")).await.was(2, "cannot be opened");
-    assert_eq!(machine.run("runs show last --json").await.json()["status"], "failed");
+    let closed = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
+    machine
+        .run(&format!("--task Look --start-url http://{closed} {model}"))
+        .await
+        .was(2, "cannot be opened");
+    assert_eq!(
+        machine.run("runs show last --json").await.json()["status"],
+        "failed"
+    );
     assert!(!stored_bytes(&machine).contains("In with"));
 }
 
 #[tokio::test]
 async fn many_processes_write_at_once_and_old_runs_go() {
     let (site, machine) = (Site::new(SIGN_IN).await, Machine::new());
-    join_all((0..4).map(|_| machine.task(&site, [click("Go")], ""))).await.iter().for_each(|ended| _ = ended.was(0, "done"));
+    join_all((0..4).map(|_| machine.task(&site, [click("Go")], "")))
+        .await
+        .iter()
+        .for_each(|ended| _ = ended.was(0, "done"));
     let database = rusqlite::Connection::open(machine.path("home/runs.sqlite")).unwrap();
     assert_eq!(
         database.execute("UPDATE runs SET started = started - 91 * 86400000, ended = ended - 91 * 86400000 WHERE rowid < 3", []),
@@ -68,7 +143,15 @@ async fn many_processes_write_at_once_and_old_runs_go() {
     );
     let machine = machine.with("BROWSE_URL_KEEP_DAYS", "0");
     machine.task(&site, [], "").await.was(0, "done");
-    assert_eq!(machine.run("runs list").await.stdout.matches(" done ").count(), 5);
+    assert_eq!(
+        machine
+            .run("runs list")
+            .await
+            .stdout
+            .matches(" done ")
+            .count(),
+        5
+    );
     let machine = machine.with("BROWSE_URL_KEEP_DAYS", "");
     machine.task(&site, [], "").await.was(0, "done");
     assert_eq!(machine.run("runs list").await.stdout.lines().count(), 4);
@@ -76,14 +159,28 @@ async fn many_processes_write_at_once_and_old_runs_go() {
 
 #[tokio::test]
 async fn a_database_of_format_1_opens_and_a_newer_a_damaged_or_a_full_one_is_refused() {
-    let (site, machine) = (Site::new(SIGN_IN).await, Machine::new().with("BROWSE_URL_KEEP_DAYS", "0"));
+    let (site, machine) = (
+        Site::new(SIGN_IN).await,
+        Machine::new().with("BROWSE_URL_KEEP_DAYS", "0"),
+    );
     machine.write("home/runs.sqlite", "");
-    let change = |sql: &str| rusqlite::Connection::open(machine.path("home/runs.sqlite")).unwrap().execute_batch(sql).unwrap();
+    let change = |sql: &str| {
+        rusqlite::Connection::open(machine.path("home/runs.sqlite"))
+            .unwrap()
+            .execute_batch(sql)
+            .unwrap()
+    };
     change(include_str!("../stored/runs-1.sql"));
-    has(&machine.run("runs export last --to playwright").await.stdout, "getByRole(\"button\", { name: \"Search\"");
+    has(
+        &machine.run("runs export last --to playwright").await.stdout,
+        "getByRole(\"button\", { name: \"Search\"",
+    );
     machine.run("runs report last").await.was(0, "");
     let script = Script::new([]);
-    machine.run(&format!("runs resume last {}", model_flags(&script).await)).await.was(2, "cannot be opened");
+    machine
+        .run(&format!("runs resume last {}", model_flags(&script).await))
+        .await
+        .was(2, "cannot be opened");
 
     // A limit on the size of files is what a full disk is to one process.
     let mut limited = tokio::process::Command::new("sh");
@@ -94,15 +191,34 @@ async fn a_database_of_format_1_opens_and_a_newer_a_damaged_or_a_full_one_is_ref
         chromium.port,
         model_flags(&Script::new(vec![click("Go"); 20])).await
     );
-    limited.args(["-c", &format!("trap '' XFSZ; ulimit -f 400; exec \"$0\" {task}"), env!("CARGO_BIN_EXE_browse-url")]).envs(&machine.env);
-    let full = Ended::of(limited.stdout(std::process::Stdio::piped()).stderr(std::process::Stdio::piped()).spawn().unwrap()).await;
-    assert_eq!(full.was(3, "disk may be full").json()["error"]["kind"], "file");
+    limited
+        .args([
+            "-c",
+            &format!("trap '' XFSZ; ulimit -f 400; exec \"$0\" {task}"),
+            env!("CARGO_BIN_EXE_browse-url"),
+        ])
+        .envs(&machine.env);
+    let full = Ended::of(
+        limited
+            .stdout(std::process::Stdio::piped())
+            .stderr(std::process::Stdio::piped())
+            .spawn()
+            .unwrap(),
+    )
+    .await;
+    assert_eq!(
+        full.was(3, "disk may be full").json()["error"]["kind"],
+        "file"
+    );
 
     change("PRAGMA user_version = 99");
     let newer = std::fs::read(machine.path("home/runs.sqlite")).unwrap();
     machine.task(&site, [], "").await.was(2, "newer browse-url");
     assert!(std::fs::read(machine.path("home/runs.sqlite")).unwrap() == newer);
-    machine.write("home/runs.sqlite", "These are someone's notes, and no database at all.");
+    machine.write(
+        "home/runs.sqlite",
+        "These are someone's notes, and no database at all.",
+    );
     machine.run("runs list").await.was(2, "it is damaged");
     machine.task(&site, [], "--no-record").await.was(0, "done");
 }
@@ -117,24 +233,59 @@ struct Trap {
 impl Trap {
     fn pass(&self) {
         let moment = self.moments.fetch_add(1, Ordering::SeqCst);
-        self.set.lock().unwrap().take_if(|(at, _)| *at == moment).into_iter().for_each(|(_, process)| signal(process, Signal::KILL));
+        self.set
+            .lock()
+            .unwrap()
+            .take_if(|(at, _)| *at == moment)
+            .into_iter()
+            .for_each(|(_, process)| signal(process, Signal::KILL));
     }
 }
 
 /// It takes orders only from someone who is signed in, and lists them on a page of their own.
 async fn shop(trap: Arc<Trap>, orders: Arc<Mutex<Vec<String>>>) -> String {
-    let signed_in = |headers: &HeaderMap| headers.get("cookie").is_some_and(|cookie| cookie == "user=ada");
+    let signed_in = |headers: &HeaderMap| {
+        headers
+            .get("cookie")
+            .is_some_and(|cookie| cookie == "user=ada")
+    };
     let form = "<form method=post action=/order><label>Item <input name=item></label><button>Place order</button></form><a href=/orders>Orders</a>";
     let listed = orders.clone();
     let take = move |headers: HeaderMap, body: String| async move {
-        orders.lock().unwrap().extend(signed_in(&headers).then_some(body));
+        orders
+            .lock()
+            .unwrap()
+            .extend(signed_in(&headers).then_some(body));
         trap.pass();
         Html("Thank you. <a href=/orders>Orders</a>")
     };
     let router = Router::new()
-        .route("/", get(move |headers: HeaderMap| async move { Html(if signed_in(&headers) { form } else { "<a href=/in>Sign in</a>" }) }))
-        .route("/in", get(([("set-cookie", "user=ada; HttpOnly")], axum::response::Redirect::to("/"))))
-        .route("/orders", get(move || async move { Html(format!("You have {} orders. <a href=/>Shop</a>", listed.lock().unwrap().len())) }))
+        .route(
+            "/",
+            get(move |headers: HeaderMap| async move {
+                Html(if signed_in(&headers) {
+                    form
+                } else {
+                    "<a href=/in>Sign in</a>"
+                })
+            }),
+        )
+        .route(
+            "/in",
+            get((
+                [("set-cookie", "user=ada; HttpOnly")],
+                axum::response::Redirect::to("/"),
+            )),
+        )
+        .route(
+            "/orders",
+            get(move || async move {
+                Html(format!(
+                    "You have {} orders. <a href=/>Shop</a>",
+                    listed.lock().unwrap().len()
+                ))
+            }),
+        )
         .route("/order", post(take));
     format!("http://127.0.0.1:{}", serve(router).await)
 }
@@ -155,24 +306,56 @@ fn shopper(request: &str) -> Value {
 async fn a_run_killed_at_each_of_its_steps_resumes_and_orders_exactly_once() {
     // The model is asked five times. The order arrives as the fourth moment, before its effect can be recorded.
     for moment in 0..6 {
-        let (trap, orders, machine) = (Arc::<Trap>::default(), Arc::<Mutex<Vec<String>>>::default(), Machine::new());
+        let (trap, orders, machine) = (
+            Arc::<Trap>::default(),
+            Arc::<Mutex<Vec<String>>>::default(),
+            Machine::new(),
+        );
         let (origin, counter) = (shop(trap.clone(), orders.clone()).await, trap.clone());
         let script = Script::deciding(move |request| (counter.pass(), shopper(request)).1);
-        let child = machine.start(&format!("--task 'Order a kettle' --start-url {origin} {}", model_flags(&script).await));
+        let child = machine.start(&format!(
+            "--task 'Order a kettle' --start-url {origin} {}",
+            model_flags(&script).await
+        ));
         *trap.set.lock().unwrap() = Some((moment, child.id().unwrap() as i32));
         assert_eq!(Ended::of(child).await.code, None);
         has(&machine.run("runs list").await.stdout, "interrupted");
         let before = script.sent.lock().unwrap().len();
         let resumed = machine.run("runs resume last --json").await;
         assert_eq!(
-            (&resumed.was(0, "done").json()["answer"], &orders.lock().unwrap()[..]),
+            (
+                &resumed.was(0, "done").json()["answer"],
+                &orders.lock().unwrap()[..]
+            ),
             (&json!("Ordered."), &["item=kettle".to_owned()][..])
         );
         let told = script.sent.lock().unwrap()[before].0.clone();
-        assert_eq!(told.contains("click button \"Place order\" -> OUTCOME UNKNOWN"), moment == 3, "{told}");
-        assert_eq!(resumed.stderr.contains("Sign in"), moment == 0, "{}", resumed.stderr);
-        assert_eq!(std::fs::read_dir(machine.path("home/runs")).unwrap().count(), 0);
-        assert_eq!(machine.run("runs export last --to playwright").await.stdout.matches("name: \"Place order\"").count(), 1);
+        assert_eq!(
+            told.contains("click button \"Place order\" -> OUTCOME UNKNOWN"),
+            moment == 3,
+            "{told}"
+        );
+        assert_eq!(
+            resumed.stderr.contains("Sign in"),
+            moment == 0,
+            "{}",
+            resumed.stderr
+        );
+        assert_eq!(
+            std::fs::read_dir(machine.path("home/runs"))
+                .unwrap()
+                .count(),
+            0
+        );
+        assert_eq!(
+            machine
+                .run("runs export last --to playwright")
+                .await
+                .stdout
+                .matches("name: \"Place order\"")
+                .count(),
+            1
+        );
     }
 }
 
@@ -182,12 +365,20 @@ async fn an_action_in_doubt_is_refused_when_the_model_repeats_it_at_once() {
         Site::new("<button onclick=\"tell('paid'); fetch('/after?2900').then(() => fetch('/after?2900'))\">Pay</button>").await,
         Machine::new(),
     );
-    let child =
-        machine.start(&format!("--task Pay --start-url {} {}", site.origin, model_flags(&Script::new([click("Pay"), click("Pay")])).await));
+    let child = machine.start(&format!(
+        "--task Pay --start-url {} {}",
+        site.origin,
+        model_flags(&Script::new([click("Pay"), click("Pay")])).await
+    ));
     eventually("it pays", || !site.told().is_empty()).await;
-    machine.run("runs resume last").await.was(2, "still going on");
+    machine
+        .run("runs resume last")
+        .await
+        .was(2, "still going on");
     signal(child.id().unwrap() as i32, Signal::INT);
-    Ended::of(child).await.was(130, "to go on: browse-url runs resume");
+    Ended::of(child)
+        .await
+        .was(130, "to go on: browse-url runs resume");
     machine.run("runs resume last").await.was(0, "done");
     assert_eq!(site.told(), [""; 0]);
 }
@@ -196,27 +387,65 @@ async fn an_action_in_doubt_is_refused_when_the_model_repeats_it_at_once() {
 async fn a_spent_budget_and_a_question_are_resumed_with_the_rows_notes_sources_and_options() {
     let site = Site::new("<ul><li>Tea costs 4<li>Jam costs 6</ul><a href=/two>Two</a>")
         .await
-        .page("/two", "The second page <script>document.cookie = 'token=t0ken'</script>");
+        .page(
+            "/two",
+            "The second page <script>document.cookie = 'token=t0ken'</script>",
+        );
     let (machine, rows) = (
         Machine::new().with("BROWSE_URL_KEY", "open sesame"),
         json!({ "type": "extract", "rows": "li", "fields": [{ "name": "line" }], "notes": "Tea is cheap" }),
     );
     let cited = json!({ "type": "done", "answer": "Tea.", "citations": [{ "url": site.origin, "quote": "Tea costs 4" }] });
-    let script = Script::new([rows, click("Two"), json!({ "type": "ask_user", "text": "Which one?" }), cited]);
+    let script = Script::new([
+        rows,
+        click("Two"),
+        json!({ "type": "ask_user", "text": "Which one?" }),
+        cited,
+    ]);
     machine
-        .run(&format!("--task Shop --start-url {} {} --max-steps 2 --output rows.csv", site.origin, model_flags(&script).await))
+        .run(&format!(
+            "--task Shop --start-url {} {} --max-steps 2 --output rows.csv",
+            site.origin,
+            model_flags(&script).await
+        ))
         .await
         .was(1, "out_of_budget");
-    let kept = std::fs::read_dir(machine.path("home/runs")).unwrap().next().unwrap().unwrap().path().join("login.json");
-    has(&std::fs::read_to_string(&kept).unwrap(), "xchacha20poly1305");
-    machine.run("runs resume last").await.was(1, "needs_input: Which one?");
-    let outcome = machine.run("runs resume last --answer 'The cheaper' --json").await.json();
+    let kept = std::fs::read_dir(machine.path("home/runs"))
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path()
+        .join("login.json");
+    has(
+        &std::fs::read_to_string(&kept).unwrap(),
+        "xchacha20poly1305",
+    );
+    machine
+        .run("runs resume last")
+        .await
+        .was(1, "needs_input: Which one?");
+    let outcome = machine
+        .run("runs resume last --answer 'The cheaper' --json")
+        .await
+        .json();
     assert_eq!(
-        (&outcome["steps"], &outcome["citations"][0]["verified"], machine.read("rows.csv").lines().count()),
+        (
+            &outcome["steps"],
+            &outcome["citations"][0]["verified"],
+            machine.read("rows.csv").lines().count()
+        ),
         (&json!(4), &json!(true), 3)
     );
     let sent = script.sent.lock().unwrap();
-    ["asked \"Which one?\": The cheaper", "Tea is cheap", "The second page", "1. Do it"].iter().for_each(|part| has(&sent[4].0, part));
+    [
+        "asked \"Which one?\": The cheaper",
+        "Tea is cheap",
+        "The second page",
+        "1. Do it",
+    ]
+    .iter()
+    .for_each(|part| has(&sent[4].0, part));
     assert!(!kept.exists());
 }
 
@@ -224,11 +453,23 @@ async fn a_spent_budget_and_a_question_are_resumed_with_the_rows_notes_sources_a
 async fn spans_go_to_the_collector_that_the_standard_variables_name() {
     let received = Arc::<Mutex<String>>::default();
     let collected = received.clone();
-    let port =
-        serve(Router::new().route("/v1/traces", post(move |body: String| async move { collected.lock().unwrap().push_str(&body) }))).await;
+    let port = serve(Router::new().route(
+        "/v1/traces",
+        post(move |body: String| async move { collected.lock().unwrap().push_str(&body) }),
+    ))
+    .await;
     let machine = Machine::new()
-        .with("OTEL_EXPORTER_OTLP_ENDPOINT", &format!("http://127.0.0.1:{port}"))
+        .with(
+            "OTEL_EXPORTER_OTLP_ENDPOINT",
+            &format!("http://127.0.0.1:{port}"),
+        )
         .with("OTEL_EXPORTER_OTLP_PROTOCOL", "http/json");
-    let id = machine.task(&Site::new(SIGN_IN).await, [click("Go")], "--json").await.json()["run_id"].to_string();
-    ["\"planned\"", "\"decided\"", "\"acted\"", "\"click\"", &id].iter().for_each(|part| has(&received.lock().unwrap(), part));
+    let id = machine
+        .task(&Site::new(SIGN_IN).await, [click("Go")], "--json")
+        .await
+        .json()["run_id"]
+        .to_string();
+    ["\"planned\"", "\"decided\"", "\"acted\"", "\"click\"", &id]
+        .iter()
+        .for_each(|part| has(&received.lock().unwrap(), part));
 }

@@ -9,7 +9,10 @@ async fn listing(html: &str) -> String {
 }
 
 fn marks(listing: &str) -> Vec<&str> {
-    listing.lines().filter_map(|line| Some(line.strip_prefix('[')?.split_once("] ")?.1)).collect()
+    listing
+        .lines()
+        .filter_map(|line| Some(line.strip_prefix('[')?.split_once("] ")?.1))
+        .collect()
 }
 
 #[tokio::test]
@@ -20,9 +23,20 @@ async fn names_follow_the_accessible_name_rules() {
         <a href=/><img alt=Home width=20 height=20></a><button title=Print><svg width=9 height=9></svg></button>
         <input placeholder=Find><input type=submit><div>Phone</div><div><input></div><button><span aria-hidden=true>*</span> Star</button>"#,
     );
-    let expected =
-        ["textbox \"Billing street\"", "button \"Close\"", "textbox \"City\"", "textbox \"Zip\"", "link \"Home\"", "button \"Print\""];
-    let rest = ["textbox \"Find\"", "button \"Submit\"", "textbox \"Phone\"", "button \"Star\""];
+    let expected = [
+        "textbox \"Billing street\"",
+        "button \"Close\"",
+        "textbox \"City\"",
+        "textbox \"Zip\"",
+        "link \"Home\"",
+        "button \"Print\"",
+    ];
+    let rest = [
+        "textbox \"Find\"",
+        "button \"Submit\"",
+        "textbox \"Phone\"",
+        "button \"Star\"",
+    ];
     assert_eq!(marks(&page.await), [&expected[..], &rest].concat());
 }
 
@@ -35,11 +49,21 @@ async fn the_listing_gives_each_controls_state() {
         <script>document.querySelector("textarea").value = "w".repeat(5000); for (let y = 0; y < 500; y++) document.querySelector("select").add(new Option(y))</script>"#,
     )
     .await;
-    for part in ["\"City\" value=\"Oslo\" required", "\"Gift\" checked", "\"Pay\" disabled", "\"More\" collapsed", "invalid=\"Too young\""]
-    {
+    for part in [
+        "\"City\" value=\"Oslo\" required",
+        "\"Gift\" checked",
+        "\"Pay\" disabled",
+        "\"More\" collapsed",
+        "invalid=\"Too young\"",
+    ] {
         has(&page, part);
     }
-    for part in ["password filled", "(cut from 5000 characters)", "and 488 more", "px below"] {
+    for part in [
+        "password filled",
+        "(cut from 5000 characters)",
+        "and 488 more",
+        "px below",
+    ] {
         has(&page, part);
     }
     lacks(&page, "hunter2");
@@ -59,7 +83,9 @@ async fn what_cannot_be_used_is_not_marked() {
 
 #[tokio::test]
 async fn a_modal_dialog_takes_the_marks_from_the_page() {
-    let page = listing("<a href=/>Behind</a><dialog id=d><button>Agree</button></dialog><script>d.showModal()</script>");
+    let page = listing(
+        "<a href=/>Behind</a><dialog id=d><button>Agree</button></dialog><script>d.showModal()</script>",
+    );
     assert_eq!(marks(&page.await), ["button \"Agree\""]);
 }
 
@@ -70,7 +96,15 @@ async fn one_control_gets_one_mark() {
         <label style="cursor:pointer"><input type=checkbox> Remember</label><ul role=menu><li role=menuitem><a href=/>Item</a></ul>
         <button><span onclick="">Nested</span></button>"#,
     );
-    assert_eq!(marks(&page.await), ["link \"Card\"", "checkbox \"Remember\" unchecked", "link \"Item\"", "button \"Nested\""]);
+    assert_eq!(
+        marks(&page.await),
+        [
+            "link \"Card\"",
+            "checkbox \"Remember\" unchecked",
+            "link \"Item\"",
+            "button \"Nested\""
+        ]
+    );
 }
 
 #[tokio::test]
@@ -80,7 +114,11 @@ async fn controls_with_no_markup_are_found() {
         <div id=e title=Strip style="display:table;float:right;width:12px;height:300px;cursor:pointer"><span style="display:table-cell">«</span></div>
         <script>for (const it of [a, d, e]) it.addEventListener("click", () => tell(it.id)); c.onclick = () => tell("c");
         document.addEventListener("click", ({ target }) => target === b && tell("b"))</script>"#;
-    let run = run(html, ["Listener", "Cursor", "Property", "Shape", "«"].map(click)).await;
+    let run = run(
+        html,
+        ["Listener", "Cursor", "Property", "Shape", "«"].map(click),
+    )
+    .await;
     run.did(&["a", "b", "c", "d", "e"]);
     assert_eq!(mark_in(run.last_page(), "Prose"), None);
 }
@@ -91,7 +129,9 @@ async fn shadow_roots_are_entered_however_they_were_made() {
         a.attachShadow({ mode: "open" }).innerHTML = `<button onclick="tell('slot')"><slot></slot></button>`;
         const outer = b.attachShadow({ mode: "closed" }); outer.innerHTML = "<p></p>";
         outer.firstChild.attachShadow({ mode: "closed" }).innerHTML = `<input aria-label=Deep onchange="tell(this.value)">`</script>"#;
-    run(html, [click("Slotted"), fill("Deep", "down"), press("Tab")]).await.did(&["slot", "down"]);
+    run(html, [click("Slotted"), fill("Deep", "down"), press("Tab")])
+        .await
+        .did(&["slot", "down"]);
 }
 
 #[tokio::test]
@@ -105,14 +145,23 @@ async fn frames_are_entered_when_scaled_or_nested() {
     let site = Site::new(
         r#"<iframe src="{other}/outer" width=700 height=400 style="transform:scale(.6);border:12px solid;padding:9px"></iframe>"#,
     );
-    let site = site.await.page("/outer", r#"<p>Outer</p><iframe src="{origin}/inner" style="margin:90px"></iframe>"#);
+    let site = site.await.page(
+        "/outer",
+        r#"<p>Outer</p><iframe src="{origin}/inner" style="margin:90px"></iframe>"#,
+    );
     let site = site.page("/inner", r#"<input aria-label=Code onchange="tell(this.value)"><button onclick="tell('go')">Go</button>"#);
-    site.run([fill("Code", "77"), click("Go")]).await.did(&["77", "go"]);
+    site.run([fill("Code", "77"), click("Go")])
+        .await
+        .did(&["77", "go"]);
 }
 
 #[tokio::test]
 async fn a_frame_that_runs_no_scripts_is_entered() {
-    let run = run(r#"<iframe sandbox srcdoc="<input type=checkbox aria-label=Sandboxed>"></iframe>"#, [on("check", "Sandboxed")]).await;
+    let run = run(
+        r#"<iframe sandbox srcdoc="<input type=checkbox aria-label=Sandboxed>"></iframe>"#,
+        [on("check", "Sandboxed")],
+    )
+    .await;
     has(run.last_page(), "\"Sandboxed\" checked");
 }
 
@@ -121,14 +170,24 @@ async fn zoomed_and_transformed_controls_are_hit() {
     let html = r#"<div style="zoom:2.5"><button onclick="tell('zoom')">Zoomed</button></div>
         <button style="transform:translate(400px,200px) rotate(50deg);width:300px" onclick="tell('turn')">Turned</button>
         <div style="height:4000px"></div><div><button style="transform:translateY(-3800px)" onclick="tell('far')">Pulled up</button></div>"#;
-    run(html, ["Zoomed", "Turned", "Pulled up"].map(click)).await.did(&["zoom", "turn", "far"]);
+    run(html, ["Zoomed", "Turned", "Pulled up"].map(click))
+        .await
+        .did(&["zoom", "turn", "far"]);
 }
 
 #[tokio::test]
 async fn a_huge_page_shows_what_is_in_view_wherever_it_hangs_in_the_tree() {
     let html = r#"<main id=m></main><script>m.innerHTML = Array.from({ length: 30000 }, (_, n) =>
         `<p><a href="javascript:tell(${n})">Row ${n}</a>${n === 20000 ? `<button style="position:fixed;top:0;right:0" onclick="tell('help')">Help</button>` : ""}</p>`).join("")</script>"#;
-    let run = run(html, [click("Help"), json!({ "type": "find", "text": "row 12345" }), click("Row 12345")]).await;
+    let run = run(
+        html,
+        [
+            click("Help"),
+            json!({ "type": "find", "text": "row 12345" }),
+            click("Row 12345"),
+        ],
+    )
+    .await;
     run.did(&["help", "12345"]);
     assert!(marks(run.last_page()).len() < 40, "{}", run.last_page());
 }
@@ -151,9 +210,20 @@ async fn marks_are_drawn_on_the_picture_and_never_in_the_page() {
     let site = Site::new(html).await;
     let seen = browse_url::observe(&site.origin, &browser()).await.unwrap();
     assert_eq!(seen.marks[0].bounds, [200, 100, 120, 40]);
-    let picture = image::load_from_memory(&seen.png.unwrap()).unwrap().into_rgb8();
-    let is_white = |x, y| picture.get_pixel(x, y).0.iter().all(|channel| *channel > 240);
-    assert!(!is_white(260, 139) && is_white(260, 146), "the box is not on the button's edge");
+    let picture = image::load_from_memory(&seen.png.unwrap())
+        .unwrap()
+        .into_rgb8();
+    let is_white = |x, y| {
+        picture
+            .get_pixel(x, y)
+            .0
+            .iter()
+            .all(|channel| *channel > 240)
+    };
+    assert!(
+        !is_white(260, 139) && is_white(260, 146),
+        "the box is not on the button's edge"
+    );
     assert_eq!(site.told(), [""; 0]);
 }
 
@@ -162,13 +232,25 @@ async fn bare_shapes_are_told_apart_by_place_colour_and_choice() {
     let html = r##"<body style=margin:0><svg width=300 height=200 onclick="event.target === this && this.insertAdjacentHTML('beforeend', '<circle cx=200 cy=150 r=20 />')">
         <rect x=10 y=10 width=20 height=20 fill=red onclick="this.setAttribute('fill', 'blue')" /><circle cx=60 cy=20 r=10 fill=lime onclick=0 /></svg>
         <div class="seat not-selected" onclick="className = 'seat is-selected'">Window</div>"##;
-    let steps = [json!({ "type": "click", "mark": 2 }), click("Window"), json!({ "type": "click_at", "x": 200, "y": 150 })];
+    let steps = [
+        json!({ "type": "click", "mark": 2 }),
+        click("Window"),
+        json!({ "type": "click_at", "x": 200, "y": 150 }),
+    ];
     let run = run(html, steps).await;
     let shapes = [
         "clickable \"\" hint=\"rect\" colour=#ff0000 at=20,20 size=20x20",
         "clickable \"\" hint=\"circle\" colour=#00ff00 at=60,20 size=20x20",
     ];
-    assert_eq!(marks(&run.pages[0]), [&["canvas \"\" at=150,100 size=300x200"], &shapes[..], &["clickable \"Window\""]].concat());
+    assert_eq!(
+        marks(&run.pages[0]),
+        [
+            &["canvas \"\" at=150,100 size=300x200"],
+            &shapes[..],
+            &["clickable \"Window\""]
+        ]
+        .concat()
+    );
     has(&run.effects[0], "colour=#0000ff");
     has(&run.effects[1], "\"Window\" looks selected");
     has(&run.effects[2], "the picture changed");
@@ -182,10 +264,32 @@ async fn zoom_shows_an_area_large_and_without_the_numbers_that_cover_it() {
     );
     let zoom = |x, to_x| json!({ "type": "zoom", "x": x, "y": 2, "to_x": to_x, "to_y": 98 });
     let run = run(&html, [zoom(126, 80), zoom(5000, 6000)]).await;
-    let steps = run.script.requests.lock().unwrap().iter().filter(|asked| asked.schema_name == "step").cloned().collect::<Vec<_>>();
-    let pictures: Vec<_> = steps.iter().map(|asked| image::load_from_memory(asked.image.as_ref().unwrap()).unwrap().into_rgb8()).collect();
-    let green = |picture: &image::RgbImage| picture.pixels().all(|pixel| pixel[0] < 90 && pixel[1] > 200 && pixel[2] < 90);
-    assert!(!green(&image::imageops::crop_imm(&pictures[0], 80, 2, 46, 96).to_image()), "no number covered the area");
+    let steps = run
+        .script
+        .requests
+        .lock()
+        .unwrap()
+        .iter()
+        .filter(|asked| asked.schema_name == "step")
+        .cloned()
+        .collect::<Vec<_>>();
+    let pictures: Vec<_> = steps
+        .iter()
+        .map(|asked| {
+            image::load_from_memory(asked.image.as_ref().unwrap())
+                .unwrap()
+                .into_rgb8()
+        })
+        .collect();
+    let green = |picture: &image::RgbImage| {
+        picture
+            .pixels()
+            .all(|pixel| pixel[0] < 90 && pixel[1] > 200 && pixel[2] < 90)
+    };
+    assert!(
+        !green(&image::imageops::crop_imm(&pictures[0], 80, 2, 46, 96).to_image()),
+        "no number covered the area"
+    );
     assert!(green(&pictures[1]) && pictures[1].dimensions() == (46 * 6, 96 * 6));
     has(&run.pages[1], "6 times as large");
     has(&run.effects[1], "FAILED: give two opposite corners");
@@ -197,5 +301,8 @@ async fn what_is_painted_under_a_see_through_box_is_no_second_control() {
     let html = r#"<div style="position:relative;height:30px">
         <i style="position:absolute;width:20px;height:20px;border-radius:9px;background:#888;cursor:pointer"></i>
         <input type=radio aria-label=Tea style="position:absolute;margin:0;width:18px;height:18px;opacity:0"></div>"#;
-    assert_eq!(marks(&run(html, []).await.pages[0]), ["radio \"Tea\" unchecked"]);
+    assert_eq!(
+        marks(&run(html, []).await.pages[0]),
+        ["radio \"Tea\" unchecked"]
+    );
 }

@@ -25,9 +25,16 @@ const FORM: &str = r#"<title>Order</title><style>body > * { display: block; heig
 
 #[tokio::test]
 async fn the_requests_of_a_run() {
-    let site = Site::new(FORM).await.page("/next", "<title>Thanks</title>Order 4711");
+    let site = Site::new(FORM)
+        .await
+        .page("/next", "<title>Thanks</title>Order 4711");
     let steps = [
-        json!([fill("City", "Lima"), fill("Password", "hunter22"), select("Speed", "Fast"), on("check", "Gift")]),
+        json!([
+            fill("City", "Lima"),
+            fill("Password", "hunter22"),
+            select("Speed", "Fast"),
+            on("check", "Gift")
+        ]),
         click("More"),
         click("Pay"),
         json!({ "type": "replan", "reason": "Paying is off" }),
@@ -56,11 +63,27 @@ async fn the_help_of_every_command() {
     let mut all = String::new();
     while let Some(command) = commands.pop() {
         let mut program = tokio::process::Command::new(env!("CARGO_BIN_EXE_browse-url"));
-        program.env_clear().args(command.split_whitespace()).arg("--help");
+        program
+            .env_clear()
+            .args(command.split_whitespace())
+            .arg("--help");
         let help = String::from_utf8(program.output().await.unwrap().stdout).unwrap();
-        let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-        let names: Vec<_> = listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next()).collect();
-        commands.extend(names.iter().rev().filter(|name| **name != "help").map(|name| format!("{command} {name}")));
+        let listed = help
+            .lines()
+            .skip_while(|line| *line != "Commands:")
+            .skip(1)
+            .take_while(|line| !line.is_empty());
+        let names: Vec<_> = listed
+            .filter(|line| !line.starts_with("   "))
+            .filter_map(|line| line.split_whitespace().next())
+            .collect();
+        commands.extend(
+            names
+                .iter()
+                .rev()
+                .filter(|name| **name != "help")
+                .map(|name| format!("{command} {name}")),
+        );
         all += &format!("======== browse-url{command} --help\n{help}");
     }
     insta::assert_snapshot!("help", all);

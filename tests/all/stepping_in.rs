@@ -12,14 +12,37 @@ const BUTTONS: &str = "<button onclick=tell('a')>A</button><button onclick=tell(
 #[tokio::test]
 async fn each_action_that_changes_the_page_is_approved_skipped_or_replaced() {
     let (site, machine) = (Site::new(BUTTONS).await, Machine::new());
-    let script = Script::new([on("hover", "A"), click("A"), json!([click("B"), click("A")]), click("B"), click("B"), click("B")]);
+    let script = Script::new([
+        on("hover", "A"),
+        click("A"),
+        json!([click("B"), click("A")]),
+        click("B"),
+        click("B"),
+        click("B"),
+    ]);
     let mut child = machine
-        .command(&format!("--task Go --start-url {} --confirm {}", site.origin, model_flags(&script).await))
+        .command(&format!(
+            "--task Go --start-url {} --confirm {}",
+            site.origin,
+            model_flags(&script).await
+        ))
         .stdin(Stdio::piped())
         .spawn()
         .unwrap();
-    child.stdin.take().unwrap().write_all(b"y\ns\nl\n{oops\n{\"type\": \"click\", \"mark\": 3}\nLeave B alone\n").await.unwrap();
-    has(&Ended::of(child).await.was(1, "needs_input: no one approved click button \"B\"").stderr, "[3] button \"C\"");
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(b"y\ns\nl\n{oops\n{\"type\": \"click\", \"mark\": 3}\nLeave B alone\n")
+        .await
+        .unwrap();
+    has(
+        &Ended::of(child)
+            .await
+            .was(1, "needs_input: no one approved click button \"B\"")
+            .stderr,
+        "[3] button \"C\"",
+    );
     assert_eq!(site.told(), ["a", "c"]);
     ["the user declined it", "The user says: Leave B alone"]
         .iter()
@@ -30,14 +53,29 @@ async fn each_action_that_changes_the_page_is_approved_skipped_or_replaced() {
 async fn a_question_is_asked_at_a_terminal() {
     let (site, machine) = (Site::new(BUTTONS).await, Machine::new());
     let script = Script::new([json!({ "type": "ask_user", "text": "Which button?" })]);
-    machine.write("terminal.py", "import os, pty, sys\nsys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))");
-    let run =
-        format!("{} --task Go --start-url {} --no-record {}", env!("CARGO_BIN_EXE_browse-url"), site.origin, model_flags(&script).await);
+    machine.write(
+        "terminal.py",
+        "import os, pty, sys\nsys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))",
+    );
+    let run = format!(
+        "{} --task Go --start-url {} --no-record {}",
+        env!("CARGO_BIN_EXE_browse-url"),
+        site.origin,
+        model_flags(&script).await
+    );
     has(
-        &tool(&machine.path(""), &format!("sh -c 'echo The second | python terminal.py {run}'"), &[]).await,
+        &tool(
+            &machine.path(""),
+            &format!("sh -c 'echo The second | python terminal.py {run}'"),
+            &[],
+        )
+        .await,
         "The agent asks: Which button?",
     );
-    has(&script.sent.lock().unwrap()[2].0, "asked \"Which button?\": The second");
+    has(
+        &script.sent.lock().unwrap()[2].0,
+        "asked \"Which button?\": The second",
+    );
 }
 
 #[tokio::test]
@@ -45,29 +83,86 @@ async fn a_person_takes_over_in_the_live_view_and_what_they_did_is_replayed_with
     let page = r#"<style>body { margin: 0 } input, button { display: block; width: 100%; height: 200px; font-size: 40px }</style>
         <input aria-label=User id=u><input aria-label=Password type=password id=p><button onclick="tell([u.value, p.value]); textContent = 'Signed in'">Enter</button>"#;
     let (site, machine) = (Site::new(page).await, Machine::new());
-    let script =
-        Script::deciding(
-            |request| if request.contains("The user says: Carry on") { done("In.") } else { after_thinking(120_000, click("Enter")) },
-        );
-    let mut child = machine.start(&format!("--task Go --start-url {} --watch {}", site.origin, model_flags(&script).await));
+    let script = Script::deciding(|request| {
+        if request.contains("The user says: Carry on") {
+            done("In.")
+        } else {
+            after_thinking(120_000, click("Enter"))
+        }
+    });
+    let mut child = machine.start(&format!(
+        "--task Go --start-url {} --watch {}",
+        site.origin,
+        model_flags(&script).await
+    ));
     let mut progress = BufReader::new(child.stderr.take().unwrap()).lines();
-    let url = progress.next_line().await.unwrap().unwrap().strip_prefix("Watch at ").unwrap().to_owned();
+    let url = progress
+        .next_line()
+        .await
+        .unwrap()
+        .unwrap()
+        .strip_prefix("Watch at ")
+        .unwrap()
+        .to_owned();
     let client = reqwest::Client::builder().no_proxy().build().unwrap();
     let wrong = format!("{}0/order", url.trim_end_matches('/'));
-    assert_eq!(client.post(wrong).json(&json!({ "order": "pause" })).send().await.unwrap().status(), 404);
+    assert_eq!(
+        client
+            .post(wrong)
+            .json(&json!({ "order": "pause" }))
+            .send()
+            .await
+            .unwrap()
+            .status(),
+        404
+    );
 
-    let (wait, at) = (|text| json!({ "type": "wait", "text": text }), |y| json!({ "type": "click_at", "x": 400, "y": y }));
+    let (wait, at) = (
+        |text| json!({ "type": "wait", "text": text }),
+        |y| json!({ "type": "click_at", "x": 400, "y": y }),
+    );
     let keys = |text| json!({ "type": "type", "text": text });
     let person = Script::new([
         json!([click("Pause"), wait("The page is yours")]),
-        json!([at(120), keys("ada"), press("Tab"), keys("pw-9z"), at(420), wait("Signed in")]),
-        json!([fill("Hint", "Carry on"), click("Send hint"), click("Hand back"), wait("The run has ended")]),
+        json!([
+            at(120),
+            keys("ada"),
+            press("Tab"),
+            keys("pw-9z"),
+            at(420),
+            wait("Signed in")
+        ]),
+        json!([
+            fill("Hint", "Carry on"),
+            click("Send hint"),
+            click("Hand back"),
+            wait("The run has ended")
+        ]),
     ]);
-    let watcher = browse_url::Job::new("Step in", url).custom_model(person).run().await.unwrap();
-    assert_eq!((watcher.error, Ended::of(child).await.code), (None, Some(0)));
+    let watcher = browse_url::Job::new("Step in", url)
+        .custom_model(person)
+        .run()
+        .await
+        .unwrap();
+    assert_eq!(
+        (watcher.error, Ended::of(child).await.code),
+        (None, Some(0))
+    );
     let kept = machine.run("runs show last --json").await.stdout;
     has(&kept, "the user did: click button \\\"Enter\\\"");
-    assert!(!["pw-9z", "\"z\"", "\\\"z\\\""].iter().any(|part| kept.contains(part)), "{kept}");
-    assert_eq!(machine.with("PASSWORD", "other").run("replay last --secret PASSWORD --json").await.json()["steps"], 5);
+    assert!(
+        !["pw-9z", "\"z\"", "\\\"z\\\""]
+            .iter()
+            .any(|part| kept.contains(part)),
+        "{kept}"
+    );
+    assert_eq!(
+        machine
+            .with("PASSWORD", "other")
+            .run("replay last --secret PASSWORD --json")
+            .await
+            .json()["steps"],
+        5
+    );
     assert_eq!(site.told(), ["ada,pw-9z", "ada,other"]);
 }

@@ -5,13 +5,19 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 /// `state` is an expression, evaluated after the steps.
-async fn drive(files: &str, body: &str, state: &str, steps: impl IntoIterator<Item = Value>) -> Run {
+async fn drive(
+    files: &str,
+    body: &str,
+    state: &str,
+    steps: impl IntoIterator<Item = Value>,
+) -> Run {
     let tag = |file: &str| match file.ends_with(".css") {
         true => format!("<link rel=stylesheet href=/npm/{file}>"),
         false => format!("<script src=/npm/{file}></script>"),
     };
     let head: String = files.split_whitespace().map(tag).collect();
-    let button = "<button id=report style='position:fixed;right:0;bottom:0;z-index:99999'>Report</button>";
+    let button =
+        "<button id=report style='position:fixed;right:0;bottom:0;z-index:99999'>Report</button>";
     run(
         &format!("{head}<body>{button}{body}<script>report.onclick = () => tell({state})</script>"),
         steps.into_iter().chain([click("Report")]),
@@ -23,29 +29,53 @@ fn drag(from: &str, to: &str) -> Value {
     json!({ "type": "drag", "mark": from, "to": to })
 }
 
-const LANDS: &str =
-    "<label for=s>Land</label><select id=s style='width:300px'><option>Chad<option>Nigeria<option>Niger<option>Peru</select>";
+const LANDS: &str = "<label for=s>Land</label><select id=s style='width:300px'><option>Chad<option>Nigeria<option>Niger<option>Peru</select>";
 const REACT: &str = "react/umd/react.production.min.js react-dom/umd/react-dom.production.min.js";
 
 #[tokio::test]
 async fn tom_select() {
     let files = "tom-select/dist/css/tom-select.css tom-select/dist/js/tom-select.complete.js";
-    drive(files, &format!("{LANDS}<script>w = new TomSelect(s)</script>"), "w.getValue()", [select("Land", "Niger")]).await.did(&["Niger"]);
+    drive(
+        files,
+        &format!("{LANDS}<script>w = new TomSelect(s)</script>"),
+        "w.getValue()",
+        [select("Land", "Niger")],
+    )
+    .await
+    .did(&["Niger"]);
 }
 
 #[tokio::test]
 async fn choices() {
-    let files = "choices.js/public/assets/styles/choices.css choices.js/public/assets/scripts/choices.js";
-    drive(files, &format!("{LANDS}<script>w = new Choices(s)</script>"), "w.getValue(true)", [select("Land", "Peru")]).await.did(&["Peru"]);
+    let files =
+        "choices.js/public/assets/styles/choices.css choices.js/public/assets/scripts/choices.js";
+    drive(
+        files,
+        &format!("{LANDS}<script>w = new Choices(s)</script>"),
+        "w.getValue(true)",
+        [select("Land", "Peru")],
+    )
+    .await
+    .did(&["Peru"]);
 }
 
 #[tokio::test]
 async fn select2() {
     let files = "jquery/dist/jquery.js select2/dist/css/select2.css select2/dist/js/select2.js";
-    let run =
-        drive(files, &format!("{LANDS}<script>$(s).select2()</script>"), "$(s).select2('data')[0].text", [select("Land", "Peru")]).await;
+    let run = drive(
+        files,
+        &format!("{LANDS}<script>$(s).select2()</script>"),
+        "$(s).select2('data')[0].text",
+        [select("Land", "Peru")],
+    )
+    .await;
     run.did(&["Peru"]);
-    assert_eq!(run.pages[0].matches("] combobox").count(), 1, "{}", run.pages[0]);
+    assert_eq!(
+        run.pages[0].matches("] combobox").count(),
+        1,
+        "{}",
+        run.pages[0]
+    );
 }
 
 #[tokio::test]
@@ -66,7 +96,13 @@ async fn ant_design_with_its_virtual_list_and_date_picker() {
         on("check", "Lunch"),
         on("check", "Desk"),
     ];
-    let run = drive(&format!("{REACT} dayjs/dayjs.min.js antd/dist/antd.min.js"), body, "Object.values(state)", steps).await;
+    let run = drive(
+        &format!("{REACT} dayjs/dayjs.min.js antd/dist/antd.min.js"),
+        body,
+        "Object.values(state)",
+        steps,
+    )
+    .await;
     run.did(&["Room 120,Room 299,2027-03-04,true,true"]);
 }
 
@@ -81,36 +117,70 @@ async fn material_ui() {
             h(M.FormControlLabel, { label: "Gift", control: h(M.Switch, { onChange: (_, on) => state.gift = on }) })];
         }
         ReactDOM.createRoot(r).render(h(Form))</script>"#;
-    let steps = [fill("Name", "Ada"), select("Size", "L"), select("City", "Oslo"), on("check", "Gift")];
-    drive(&format!("{REACT} @mui/material/umd/material-ui.production.min.js"), body, "Object.values(state)", steps)
-        .await
-        .did(&["Ada,L,Oslo,true"]);
+    let steps = [
+        fill("Name", "Ada"),
+        select("Size", "L"),
+        select("City", "Oslo"),
+        on("check", "Gift"),
+    ];
+    drive(
+        &format!("{REACT} @mui/material/umd/material-ui.production.min.js"),
+        body,
+        "Object.values(state)",
+        steps,
+    )
+    .await
+    .did(&["Ada,L,Oslo,true"]);
 }
 
 #[tokio::test]
 async fn flatpickr() {
     let body = "<input id=d aria-label=Day><script>w = flatpickr(d, { defaultDate: '2027-03-04' })</script>";
     let steps = [click("Day"), select("Month", "May"), click("May 17, 2027")];
-    drive("flatpickr/dist/flatpickr.css flatpickr/dist/flatpickr.js", body, "w.selectedDates[0].toDateString()", steps)
-        .await
-        .did(&["Mon May 17 2027"]);
+    drive(
+        "flatpickr/dist/flatpickr.css flatpickr/dist/flatpickr.js",
+        body,
+        "w.selectedDates[0].toDateString()",
+        steps,
+    )
+    .await
+    .did(&["Mon May 17 2027"]);
 }
 
 #[tokio::test]
 async fn quill() {
     let body = "<div id=e><p>Old <b>draft</b></p></div><script>w = new Quill(e, { theme: 'snow' }); w.root.ariaLabel = 'Letter'</script>";
-    let steps = [fill("Letter", "Dear Åsa,\nhello"), press("Control+a"), click("bold")];
-    let run = drive("quill/dist/quill.snow.css quill/dist/quill.js", body, "w.getText() + w.getFormat(0, 4).bold", steps).await;
+    let steps = [
+        fill("Letter", "Dear Åsa,\nhello"),
+        press("Control+a"),
+        click("bold"),
+    ];
+    let run = drive(
+        "quill/dist/quill.snow.css quill/dist/quill.js",
+        body,
+        "w.getText() + w.getFormat(0, 4).bold",
+        steps,
+    )
+    .await;
     run.did(&["Dear Åsa,\nhello\ntrue"]);
 }
 
 #[tokio::test]
 async fn code_editors_that_type_through_a_hidden_field() {
-    let files = "codemirror/lib/codemirror.css codemirror/lib/codemirror.js ace-builds/src-min/ace.js";
+    let files =
+        "codemirror/lib/codemirror.css codemirror/lib/codemirror.js ace-builds/src-min/ace.js";
     let body = r#"<div id=a></div><div id=b style="height:150px">old</div><script>
         c = CodeMirror(a, { value: "old\ncode", screenReaderLabel: "Query" }); e = ace.edit(b); e.textInput.getElement().ariaLabel = "Script"</script>"#;
-    let run =
-        drive(files, body, "c.getValue() + '|' + e.getValue()", [fill("Query", "f(1)\n  g()"), fill("Script", "if (a) {\n  b\n}")]).await;
+    let run = drive(
+        files,
+        body,
+        "c.getValue() + '|' + e.getValue()",
+        [
+            fill("Query", "f(1)\n  g()"),
+            fill("Script", "if (a) {\n  b\n}"),
+        ],
+    )
+    .await;
     run.did(&["f(1)\n  g()|if (a) {\n  b\n}"]);
 }
 
@@ -119,9 +189,17 @@ async fn clusterize() {
     let body = r#"<div id=s class=clusterize-scroll><ul id=c class=clusterize-content></ul></div><script>
         w = new Clusterize({ scrollId: "s", contentId: "c", rows: Array.from({ length: 5000 }, (_, n) => `<li><button>Row ${n}</button></li>`) });
         c.onclick = ({ target }) => picked = target.textContent</script>"#;
-    let steps = [json!({ "type": "scroll", "direction": "bottom", "mark": "Row 0" }), click("Row 4999")];
-    let run =
-        drive("clusterize.js/clusterize.css clusterize.js/clusterize.js", body, "picked + ' ' + (w.getScrollProgress() > 95)", steps).await;
+    let steps = [
+        json!({ "type": "scroll", "direction": "bottom", "mark": "Row 0" }),
+        click("Row 4999"),
+    ];
+    let run = drive(
+        "clusterize.js/clusterize.css clusterize.js/clusterize.js",
+        body,
+        "picked + ' ' + (w.getScrollProgress() > 95)",
+        steps,
+    )
+    .await;
     run.did(&["Row 4999 true"]);
 }
 
@@ -129,21 +207,42 @@ async fn clusterize() {
 async fn sortable_by_pointer() {
     let body = r#"<style>li { height: 40px; width: 200px }</style><ul id=l><li data-id=a>Ant<li data-id=b>Bee<li data-id=c>Cat</ul>
         <script>w = Sortable.create(l, { animation: 150, forceFallback: true })</script>"#;
-    drive("sortablejs/Sortable.js", body, "w.toArray()", [drag("Ant", "Cat")]).await.did(&["b,c,a"]);
+    drive(
+        "sortablejs/Sortable.js",
+        body,
+        "w.toArray()",
+        [drag("Ant", "Cat")],
+    )
+    .await
+    .did(&["b,c,a"]);
 }
 
 #[tokio::test]
 async fn sortable_natively() {
     let body = r#"<style>div div { height: 40px; width: 200px }</style><div id=l><div data-id=a>Ant</div><div data-id=b>Bee</div><div data-id=c>Cat</div></div>
         <script>w = Sortable.create(l, { animation: 150 })</script>"#;
-    drive("sortablejs/Sortable.js", body, "w.toArray()", [drag("Cat", "Ant#2")]).await.did(&["c,a,b"]);
+    drive(
+        "sortablejs/Sortable.js",
+        body,
+        "w.toArray()",
+        [drag("Cat", "Ant#2")],
+    )
+    .await
+    .did(&["c,a,b"]);
 }
 
 #[tokio::test]
 async fn jquery_ui_drag_and_drop() {
     let body = r#"<p id=a style="width:80px">Parcel</p><p id=b style="margin:200px;height:90px;border:solid">Van</p>
         <script>$(a).draggable(); $(b).droppable({ drop: (_, { draggable }) => dropped = draggable.text() })</script>"#;
-    drive("jquery/dist/jquery.js jquery-ui/dist/jquery-ui.js", body, "dropped", [drag("Parcel", "Van")]).await.did(&["Parcel"]);
+    drive(
+        "jquery/dist/jquery.js jquery-ui/dist/jquery-ui.js",
+        body,
+        "dropped",
+        [drag("Parcel", "Van")],
+    )
+    .await
+    .did(&["Parcel"]);
 }
 
 #[tokio::test]
@@ -166,9 +265,18 @@ async fn bootstrap_modal() {
 async fn masks() {
     let body = r#"<input id=a aria-label=Phone value=2025550000><input id=b aria-label=Card><script>
         w = IMask(a, { mask: "+1 (000) 000-0000", lazy: false }); Inputmask("9999 9999 9999").mask(b)</script>"#;
-    let steps = [fill("Phone", "5550109999"), fill("Card", "4242 4242 1111"), fill("Card", "123456789012")];
-    let run =
-        drive("imask/dist/imask.js inputmask/dist/inputmask.js", body, "w.unmaskedValue + ' ' + b.inputmask.unmaskedvalue()", steps).await;
+    let steps = [
+        fill("Phone", "5550109999"),
+        fill("Card", "4242 4242 1111"),
+        fill("Card", "123456789012"),
+    ];
+    let run = drive(
+        "imask/dist/imask.js inputmask/dist/inputmask.js",
+        body,
+        "w.unmaskedValue + ' ' + b.inputmask.unmaskedvalue()",
+        steps,
+    )
+    .await;
     run.did(&["5550109999 123456789012"]);
 }
 

@@ -16,8 +16,15 @@ use crate::text::mend_surrogates;
 
 const LONGEST_CALL: Duration = Duration::from_secs(120);
 /// How Chromium says that a document, frame or tab went away under a command.
-const STALE: &[&str] =
-    &["context", "navigated or closed", "Session with given id", "No frame", "No target", "Promise was collected", "active page"];
+const STALE: &[&str] = &[
+    "context",
+    "navigated or closed",
+    "Session with given id",
+    "No frame",
+    "No target",
+    "Promise was collected",
+    "active page",
+];
 
 /// Messages to and from the browser. The incoming side closes when the link is lost.
 pub(super) struct Link {
@@ -57,15 +64,30 @@ pub(super) struct Connection {
 
 impl Connection {
     pub(super) fn new(outgoing: mpsc::UnboundedSender<String>, root: String) -> Self {
-        Self { outgoing: Mutex::new(Ok(outgoing)), waiters: Mutex::default(), root }
+        Self {
+            outgoing: Mutex::new(Ok(outgoing)),
+            waiters: Mutex::default(),
+            root,
+        }
     }
 
     /// Sends the command at once, so that several can be on their way together. An empty session is the browser's own.
-    pub(super) fn send(&self, session: &str, method: &str, params: Value) -> impl Future<Output = Result<Value>> + use<> {
+    pub(super) fn send(
+        &self,
+        session: &str,
+        method: &str,
+        params: Value,
+    ) -> impl Future<Output = Result<Value>> + use<> {
         // No two connections use the same id, since they may share a link.
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        let (id, session) =
-            (NEXT_ID.fetch_add(1, Ordering::Relaxed) % i32::MAX as u64, if session.is_empty() { &self.root } else { session });
+        let (id, session) = (
+            NEXT_ID.fetch_add(1, Ordering::Relaxed) % i32::MAX as u64,
+            if session.is_empty() {
+                &self.root
+            } else {
+                session
+            },
+        );
         let mut message = json!({ "id": id, "method": method, "params": params });
         if !session.is_empty() {
             message["sessionId"] = session.into();
@@ -73,12 +95,23 @@ impl Connection {
         let (reply, replied) = oneshot::channel();
         match &*lock(&self.outgoing) {
             Ok(outgoing) => {
-                lock(&self.waiters).insert(id, Waiter { session: session.into(), reply });
+                lock(&self.waiters).insert(
+                    id,
+                    Waiter {
+                        session: session.into(),
+                        reply,
+                    },
+                );
                 let _ = outgoing.send(message.to_string());
             }
             Err(error) => drop(reply.send(Err(error.clone()))),
         }
-        async move { tokio::time::timeout(LONGEST_CALL, replied).await.map_err(|_| BrowserError::Timeout)?.unwrap_or(Err(BrowserError::Stale)) }
+        async move {
+            tokio::time::timeout(LONGEST_CALL, replied)
+                .await
+                .map_err(|_| BrowserError::Timeout)?
+                .unwrap_or(Err(BrowserError::Stale))
+        }
     }
 
     /// Sends a command whose reply does not matter.
@@ -93,11 +126,25 @@ impl Connection {
         let Some(id) = message.id else {
             let method = message.method.filter(|method| wanted(method))?;
             let params = serde_json::from_str(message.params?.get()).ok()?;
-            return Some(Event { method, session: message.session_id.unwrap_or_default(), params });
+            return Some(Event {
+                method,
+                session: message.session_id.unwrap_or_default(),
+                params,
+            });
         };
-        let outcome = match message.error.as_ref().map(|error| error["message"].as_str().unwrap_or_default()) {
+        let outcome = match message
+            .error
+            .as_ref()
+            .map(|error| error["message"].as_str().unwrap_or_default())
+        {
             None => Ok(message.result.unwrap_or_default()),
-            Some(why) if STALE.iter().any(|sign| why.to_lowercase().contains(&sign.to_lowercase())) => Err(BrowserError::Stale),
+            Some(why)
+                if STALE
+                    .iter()
+                    .any(|sign| why.to_lowercase().contains(&sign.to_lowercase())) =>
+            {
+                Err(BrowserError::Stale)
+            }
             Some(why) => Err(BrowserError::Refused(why.into())),
         };
         let _ = lock(&self.waiters).remove(&id)?.reply.send(outcome);

@@ -52,11 +52,17 @@ impl Registry {
     /// Whether a tab that was attached to is one to work in, and is not attached already.
     fn claims(&mut self, info: &Value, guest: bool) -> bool {
         let id = text(&info["targetId"]);
-        if self.ours.contains(text(&info["openerId"])) || self.context.as_ref().is_some_and(|context| info["browserContextId"] == **context)
+        if self.ours.contains(text(&info["openerId"]))
+            || self
+                .context
+                .as_ref()
+                .is_some_and(|context| info["browserContextId"] == **context)
         {
             self.ours.insert(id.into());
         }
-        info["subtype"].is_null() && (!guest || self.ours.contains(id)) && !self.targets.values().any(|target| target.id == id)
+        info["subtype"].is_null()
+            && (!guest || self.ours.contains(id))
+            && !self.targets.values().any(|target| target.id == id)
     }
 }
 
@@ -66,20 +72,39 @@ fn text(value: &Value) -> &str {
 
 /// Spares parsing the bulky events that nothing reads.
 pub(super) fn wanted(method: &str, console: bool) -> bool {
-    let unread = ["ExtraInfo", "dataReceived", "responseReceived", "consoleAPICalled", "exceptionThrown"];
-    !unread[..if console { 3 } else { 5 }].iter().any(|end| method.ends_with(end))
+    let unread = [
+        "ExtraInfo",
+        "dataReceived",
+        "responseReceived",
+        "consoleAPICalled",
+        "exceptionThrown",
+    ];
+    !unread[..if console { 3 } else { 5 }]
+        .iter()
+        .any(|end| method.ends_with(end))
 }
 
 /// A value of the page's, as its console shows it.
 pub(super) fn remote_text(object: &Value) -> String {
-    let preview = object["preview"]["properties"].as_array().filter(|_| object["subtype"] != "error");
+    let preview = object["preview"]["properties"]
+        .as_array()
+        .filter(|_| object["subtype"] != "error");
     match (object.get("value"), preview) {
-        (Some(value), _) => value.as_str().map_or_else(|| value.to_string(), String::from),
+        (Some(value), _) => value
+            .as_str()
+            .map_or_else(|| value.to_string(), String::from),
         (_, Some(fields)) => format!(
             "{{{}}}",
-            fields.iter().map(|field| format!("{}: {}", text(&field["name"]), text(&field["value"]))).collect::<Vec<_>>().join(", ")
+            fields
+                .iter()
+                .map(|field| format!("{}: {}", text(&field["name"]), text(&field["value"])))
+                .collect::<Vec<_>>()
+                .join(", ")
         ),
-        _ => object["description"].as_str().unwrap_or(text(&object["type"])).into(),
+        _ => object["description"]
+            .as_str()
+            .unwrap_or(text(&object["type"]))
+            .into(),
     }
 }
 
@@ -95,22 +120,41 @@ impl Shared {
             "Target.detachedFromTarget" => self.detached(text(&params["sessionId"])),
             "Target.targetInfoChanged" => {
                 let info = &params["targetInfo"];
-                self.board.write_tab(text(&info["targetId"]), |tab| tab.title = text(&info["title"]).into());
+                self.board.write_tab(text(&info["targetId"]), |tab| {
+                    tab.title = text(&info["title"]).into()
+                });
             }
-            "Runtime.executionContextCreated" | "Runtime.executionContextDestroyed" | "Runtime.executionContextsCleared" => {
-                self.world_changed(event)
+            "Runtime.executionContextCreated"
+            | "Runtime.executionContextDestroyed"
+            | "Runtime.executionContextsCleared" => self.world_changed(event),
+            "Browser.downloadWillBegin" | "Browser.downloadProgress" => {
+                self.download_changed(event)
             }
-            "Browser.downloadWillBegin" | "Browser.downloadProgress" => self.download_changed(event),
             "Runtime.consoleAPICalled" => self.board.log(
                 text(&params["type"]),
-                &params["args"].as_array().into_iter().flatten().map(remote_text).collect::<Vec<_>>().join(" "),
+                &params["args"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .map(remote_text)
+                    .collect::<Vec<_>>()
+                    .join(" "),
             ),
-            "Runtime.exceptionThrown" => self.board.log("error", &remote_text(&params["exceptionDetails"]["exception"])),
-            "Page.windowOpen" => lock(&self.registry).popup_navigates = text(&params["url"]).starts_with("http"),
+            "Runtime.exceptionThrown" => self.board.log(
+                "error",
+                &remote_text(&params["exceptionDetails"]["exception"]),
+            ),
+            "Page.windowOpen" => {
+                lock(&self.registry).popup_navigates = text(&params["url"]).starts_with("http")
+            }
             _ => {
-                let known = lock(&self.registry).targets.get(&event.session).map(|target| (target.tab.clone(), target.id == target.tab));
+                let known = lock(&self.registry)
+                    .targets
+                    .get(&event.session)
+                    .map(|target| (target.tab.clone(), target.id == target.tab));
                 if let Some((tab, top)) = known {
-                    self.board.write_tab(&tab, |tab| tab_changed(tab, top, event));
+                    self.board
+                        .write_tab(&tab, |tab| tab_changed(tab, top, event));
                 }
                 if event.method == "Inspector.targetCrashed" {
                     self.connection.abandon(&event.session);
@@ -125,39 +169,80 @@ impl Shared {
         let tell = |method, params| self.connection.tell(session, method, params);
         let tab = match text(&info["type"]) {
             "page" if lock(&self.registry).claims(info, self.settings.guest) => Some(id.to_owned()),
-            "iframe" => lock(&self.registry).targets.get(parent).map(|target| target.tab.clone()),
+            "iframe" => lock(&self.registry)
+                .targets
+                .get(parent)
+                .map(|target| target.tab.clone()),
             _ => None,
         };
         let Some(tab) = tab else {
             tell("Runtime.runIfWaitingForDebugger", json!({}));
-            return self.connection.tell(parent, "Target.detachFromTarget", json!({ "sessionId": session }));
+            return self.connection.tell(
+                parent,
+                "Target.detachFromTarget",
+                json!({ "sessionId": session }),
+            );
         };
 
         let scripts = &self.settings.scripts;
         tell("Page.enable", json!({}));
         tell("Runtime.enable", json!({}));
-        tell("Page.addScriptToEvaluateOnNewDocument", json!({ "source": scripts.probe, "worldName": WORLD, "runImmediately": true }));
-        tell("Page.addScriptToEvaluateOnNewDocument", json!({ "source": scripts.tracker, "runImmediately": true }));
-        tell("Network.enable", json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 0 }));
+        tell(
+            "Page.addScriptToEvaluateOnNewDocument",
+            json!({ "source": scripts.probe, "worldName": WORLD, "runImmediately": true }),
+        );
+        tell(
+            "Page.addScriptToEvaluateOnNewDocument",
+            json!({ "source": scripts.tracker, "runImmediately": true }),
+        );
+        tell(
+            "Network.enable",
+            json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 0 }),
+        );
         tell("Target.setAutoAttach", super::auto_attach("iframe"));
         let options = &self.settings.options;
         if options.user_agent.is_some() || options.locale.is_some() {
-            let (agent, locale) = (options.user_agent.as_deref().unwrap_or_default(), options.locale.as_deref().unwrap_or_default());
-            tell("Emulation.setUserAgentOverride", json!({ "userAgent": agent, "acceptLanguage": locale }));
+            let (agent, locale) = (
+                options.user_agent.as_deref().unwrap_or_default(),
+                options.locale.as_deref().unwrap_or_default(),
+            );
+            tell(
+                "Emulation.setUserAgentOverride",
+                json!({ "userAgent": agent, "acceptLanguage": locale }),
+            );
             tell("Emulation.setLocaleOverride", json!({ "locale": locale }));
         }
         if let Some(interception) = self.interception().filter(|_| self.settings.guest) {
             tell("Fetch.enable", interception);
         }
         if tab == id {
-            tell("Emulation.setDeviceMetricsOverride", metrics(options.viewport));
-            tell("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
+            tell(
+                "Emulation.setDeviceMetricsOverride",
+                metrics(options.viewport),
+            );
+            tell(
+                "Emulation.setFocusEmulationEnabled",
+                json!({ "enabled": true }),
+            );
         }
-        let ready = self.connection.send(session, "Runtime.runIfWaitingForDebugger", json!({})).map(drop).boxed().shared();
+        let ready = self
+            .connection
+            .send(session, "Runtime.runIfWaitingForDebugger", json!({}))
+            .map(drop)
+            .boxed()
+            .shared();
 
         let mut registry = lock(&self.registry);
-        registry.targets.insert(session.into(), Target { id: id.into(), tab: tab.clone(), ready });
-        let navigating = tab == id && opener.is_some() && std::mem::take(&mut registry.popup_navigates);
+        registry.targets.insert(
+            session.into(),
+            Target {
+                id: id.into(),
+                tab: tab.clone(),
+                ready,
+            },
+        );
+        let navigating =
+            tab == id && opener.is_some() && std::mem::take(&mut registry.popup_navigates);
         drop(registry);
         self.board.write(|state| {
             if state.tab(&tab).is_none() {
@@ -174,17 +259,35 @@ impl Shared {
 
     fn detached(&self, session: &str) {
         let mut registry = lock(&self.registry);
-        let Some(target) = registry.targets.remove(session) else { return };
+        let Some(target) = registry.targets.remove(session) else {
+            return;
+        };
         // The frames of a closed tab are not reported one by one.
-        let mut ended: Vec<_> = registry.targets.extract_if(|_, other| other.tab == target.id).map(|(session, _)| session).collect();
+        let mut ended: Vec<_> = registry
+            .targets
+            .extract_if(|_, other| other.tab == target.id)
+            .map(|(session, _)| session)
+            .collect();
         ended.push(session.into());
-        registry.worlds.retain(|_, world| !ended.contains(&world.session));
+        registry
+            .worlds
+            .retain(|_, world| !ended.contains(&world.session));
         drop(registry);
-        self.board.write(|state| state.tabs.retain(|tab| tab.id != target.id));
-        ended.iter().for_each(|session| self.connection.abandon(session));
+        self.board
+            .write(|state| state.tabs.retain(|tab| tab.id != target.id));
+        ended
+            .iter()
+            .for_each(|session| self.connection.abandon(session));
     }
 
-    fn world_changed(&self, Event { method, session, params }: &Event) {
+    fn world_changed(
+        &self,
+        Event {
+            method,
+            session,
+            params,
+        }: &Event,
+    ) {
         let worlds = &mut lock(&self.registry).worlds;
         let context = &params["context"];
         match method.as_str() {
@@ -197,8 +300,11 @@ impl Shared {
                 worlds.insert(text(&context["auxData"]["frameId"]).into(), world);
                 self.new_world.notify_waiters();
             }
-            "Runtime.executionContextDestroyed" => worlds.retain(|_, world| world.unique_id != text(&params["executionContextUniqueId"])),
-            "Runtime.executionContextsCleared" => worlds.retain(|_, world| world.session != *session),
+            "Runtime.executionContextDestroyed" => worlds
+                .retain(|_, world| world.unique_id != text(&params["executionContextUniqueId"])),
+            "Runtime.executionContextsCleared" => {
+                worlds.retain(|_, world| world.session != *session)
+            }
             _ => {}
         }
     }
@@ -206,7 +312,11 @@ impl Shared {
     /// The user's own browser keeps its download, so we take a copy.
     fn staged(&self, id: &str, saved_as: Option<&str>) -> DownloadState {
         let staged = self.settings.downloads.join(id);
-        let copy = |saved| std::fs::create_dir_all(&self.settings.downloads).and_then(|()| std::fs::copy(saved, &staged)).is_ok();
+        let copy = |saved| {
+            std::fs::create_dir_all(&self.settings.downloads)
+                .and_then(|()| std::fs::copy(saved, &staged))
+                .is_ok()
+        };
         if self.settings.local && (staged.exists() || saved_as.is_some_and(copy)) {
             return DownloadState::Finished(staged);
         }
@@ -217,7 +327,9 @@ impl Shared {
         let (id, frame) = (text(&params["guid"]), text(&params["frameId"]));
         let ours = {
             let registry = lock(&self.registry);
-            !self.settings.guest || registry.ours.contains(frame) || registry.worlds.contains_key(frame)
+            !self.settings.guest
+                || registry.ours.contains(frame)
+                || registry.worlds.contains_key(frame)
         };
         self.board.write(|state| {
             if method == "Browser.downloadWillBegin" && ours {
@@ -226,8 +338,16 @@ impl Shared {
                     name: text(&params["suggestedFilename"]).into(),
                     state: DownloadState::Running,
                 });
-                state.tabs.iter_mut().filter(|tab| tab.id == params["frameId"]).for_each(|tab| tab.navigating = false);
-            } else if let Some(download) = state.downloads.iter_mut().find(|download| download.id == id) {
+                state
+                    .tabs
+                    .iter_mut()
+                    .filter(|tab| tab.id == params["frameId"])
+                    .for_each(|tab| tab.navigating = false);
+            } else if let Some(download) = state
+                .downloads
+                .iter_mut()
+                .find(|download| download.id == id)
+            {
                 download.state = match text(&params["state"]) {
                     "completed" => self.staged(id, params["filePath"].as_str()),
                     "canceled" => DownloadState::Failed("it was broken off".into()),
@@ -245,7 +365,12 @@ fn tab_changed(tab: &mut Tab, top: bool, Event { method, params, .. }: &Event) {
         "Page.frameRequestedNavigation" if own && params["disposition"] == "currentTab" => {
             tab.navigating = text(&params["url"]).starts_with("http")
         }
-        "Page.frameStartedNavigating" if own && !text(&params["navigationType"]).to_lowercase().contains("samedocument") => {
+        "Page.frameStartedNavigating"
+            if own
+                && !text(&params["navigationType"])
+                    .to_lowercase()
+                    .contains("samedocument") =>
+        {
             (tab.navigating, tab.load_error) = (true, None);
         }
         "Page.frameNavigated" if params["frame"]["id"] == tab.id => {
@@ -260,17 +385,27 @@ fn tab_changed(tab: &mut Tab, top: bool, Event { method, params, .. }: &Event) {
             (tab.navigating, tab.crashed, tab.unseen) = (false, false, true);
             tab.loads.clear();
         }
-        "Page.navigatedWithinDocument" if own => (tab.url, tab.navigating) = (text(&params["url"]).into(), false),
+        "Page.navigatedWithinDocument" if own => {
+            (tab.url, tab.navigating) = (text(&params["url"]).into(), false)
+        }
         "Page.frameStoppedLoading" if own => tab.navigating = false,
-        "Network.requestWillBeSent" if matches!(text(&params["type"]), "Script" | "Stylesheet" | "Document") => {
+        "Network.requestWillBeSent"
+            if matches!(text(&params["type"]), "Script" | "Stylesheet" | "Document") =>
+        {
             // A frame's document is over once it commits, perhaps in another process, so it is kept by frame.
-            let key = if params["type"] == "Document" { &params["frameId"] } else { &params["requestId"] };
+            let key = if params["type"] == "Document" {
+                &params["frameId"]
+            } else {
+                &params["requestId"]
+            };
             if *key != tab.id && (top || params["type"] == "Document") {
                 tab.loads.insert(text(key).into(), Instant::now());
             }
         }
         "Page.frameNavigated" => drop(tab.loads.remove(text(&params["frame"]["id"]))),
-        "Page.frameStoppedLoading" | "Page.frameDetached" => drop(tab.loads.remove(text(&params["frameId"]))),
+        "Page.frameStoppedLoading" | "Page.frameDetached" => {
+            drop(tab.loads.remove(text(&params["frameId"])))
+        }
         "Network.loadingFinished" => drop(tab.loads.remove(text(&params["requestId"]))),
         "Network.loadingFailed" => {
             tab.loads.remove(text(&params["requestId"]));
@@ -283,8 +418,15 @@ fn tab_changed(tab: &mut Tab, top: bool, Event { method, params, .. }: &Event) {
             }
         }
         "Page.javascriptDialogOpening" => {
-            let (message, default_text) = (text(&params["message"]).into(), text(&params["defaultPrompt"]).into());
-            tab.dialog = Some(Dialog { kind: DialogKind::named(text(&params["type"])), message, default_text });
+            let (message, default_text) = (
+                text(&params["message"]).into(),
+                text(&params["defaultPrompt"]).into(),
+            );
+            tab.dialog = Some(Dialog {
+                kind: DialogKind::named(text(&params["type"])),
+                message,
+                default_text,
+            });
         }
         "Page.javascriptDialogClosed" => tab.dialog = None,
         "Inspector.targetCrashed" if top => tab.crashed = true,

@@ -26,19 +26,38 @@ impl Shared {
         Some(json!({ "patterns": [pattern], "handleAuthRequests": needs.credentials }))
     }
 
-    pub(super) async fn paused(self: Arc<Self>, Event { method, session, params }: Event) {
-        let (id, url, gate) = (&params["requestId"], params["request"]["url"].as_str().unwrap_or_default(), &*self.settings.gate);
+    pub(super) async fn paused(
+        self: Arc<Self>,
+        Event {
+            method,
+            session,
+            params,
+        }: Event,
+    ) {
+        let (id, url, gate) = (
+            &params["requestId"],
+            params["request"]["url"].as_str().unwrap_or_default(),
+            &*self.settings.gate,
+        );
         let (command, answer) = if method == "Fetch.authRequired" {
             let mut registry = lock(&self.registry);
             if registry.challenged.len() > MOST_CHALLENGES {
                 registry.challenged.clear();
             }
             let source = &params["authChallenge"]["source"];
-            let response = match gate.credentials(url, source == "Proxy").filter(|_| registry.challenged.insert(format!("{id}{source}"))) {
-                Some((username, password)) => json!({ "response": "ProvideCredentials", "username": username, "password": password }),
+            let response = match gate
+                .credentials(url, source == "Proxy")
+                .filter(|_| registry.challenged.insert(format!("{id}{source}")))
+            {
+                Some((username, password)) => {
+                    json!({ "response": "ProvideCredentials", "username": username, "password": password })
+                }
                 None => json!({ "response": "CancelAuth" }),
             };
-            ("Fetch.continueWithAuth", json!({ "requestId": id, "authChallengeResponse": response }))
+            (
+                "Fetch.continueWithAuth",
+                json!({ "requestId": id, "authChallengeResponse": response }),
+            )
         } else {
             match passage(gate, url, params["resourceType"] == "Document").await {
                 Passage::Open => ("Fetch.continueRequest", json!({ "requestId": id })),
@@ -52,7 +71,10 @@ impl Shared {
                 Passage::Blocked(note) => {
                     self.board.note(note);
                     // `Aborted` would leave a popup whose screenshot hangs.
-                    ("Fetch.failRequest", json!({ "requestId": id, "errorReason": "BlockedByClient" }))
+                    (
+                        "Fetch.failRequest",
+                        json!({ "requestId": id, "errorReason": "BlockedByClient" }),
+                    )
                 }
             }
         };

@@ -51,24 +51,45 @@ struct Envelope<'a> {
 impl Switchboard {
     async fn route(self: Arc<Self>, mut incoming: UnboundedReceiver<String>) {
         while let Some(message) = incoming.recv().await {
-            let Ok(Envelope { session_id, method, params }) = serde_json::from_str(&message) else { continue };
+            let Ok(Envelope {
+                session_id,
+                method,
+                params,
+            }) = serde_json::from_str(&message)
+            else {
+                continue;
+            };
             let mut routes = lock(&self.routes);
             let Some(session) = session_id else {
                 // The refusal of a command for a session that has gone names no session. Only its sender knows its id.
                 self.own.receive(&message, |_| false);
-                routes.values().filter(|_| method.is_none()).for_each(|route| drop(route.send(message.clone())));
+                routes
+                    .values()
+                    .filter(|_| method.is_none())
+                    .for_each(|route| drop(route.send(message.clone())));
                 continue;
             };
-            let Some(route) = routes.get(&session).cloned() else { continue };
-            let child = || serde_json::from_str::<Envelope>(params?.get()).ok()?.session_id;
+            let Some(route) = routes.get(&session).cloned() else {
+                continue;
+            };
+            let child = || {
+                serde_json::from_str::<Envelope>(params?.get())
+                    .ok()?
+                    .session_id
+            };
             match method.as_deref() {
-                Some("Target.attachedToTarget") => routes.extend(child().map(|child| (child, route.clone()))),
-                Some("Target.detachedFromTarget") => drop(child().and_then(|child| routes.remove(&child))),
+                Some("Target.attachedToTarget") => {
+                    routes.extend(child().map(|child| (child, route.clone())))
+                }
+                Some("Target.detachedFromTarget") => {
+                    drop(child().and_then(|child| routes.remove(&child)))
+                }
                 _ => {}
             }
             let _ = route.send(message);
         }
-        self.own.end(BrowserError::Gone("it closed or crashed".into()));
+        self.own
+            .end(BrowserError::Gone("it closed or crashed".into()));
         lock(&self.routes).clear();
     }
 }
@@ -79,37 +100,92 @@ pub(super) struct Seat(Arc<Running>, String);
 impl Drop for Seat {
     fn drop(&mut self) {
         let Switchboard { own, routes } = &*self.0.switchboard;
-        own.tell("", "Target.detachFromTarget", json!({ "sessionId": self.1 }));
+        own.tell(
+            "",
+            "Target.detachFromTarget",
+            json!({ "sessionId": self.1 }),
+        );
         let mut routes = lock(routes);
-        routes.remove(&self.1).into_iter().for_each(|ours| routes.retain(|_, route| !route.same_channel(&ours)));
+        routes
+            .remove(&self.1)
+            .into_iter()
+            .for_each(|ours| routes.retain(|_, route| !route.same_channel(&ours)));
     }
 }
 
 impl Host {
-    pub(in crate::browser) async fn admit(&self, program: &Path, launch: &Launch<'_>) -> Result<Cdp> {
+    pub(in crate::browser) async fn admit(
+        &self,
+        program: &Path,
+        launch: &Launch<'_>,
+    ) -> Result<Cdp> {
         let mut current = self.0.lock().await;
-        let (running, guests) = match current.take().filter(|(running, guests)| running.switchboard.own.is_open() && *guests < MOST_GUESTS)
+        let (running, guests) = match current
+            .take()
+            .filter(|(running, guests)| running.switchboard.own.is_open() && *guests < MOST_GUESTS)
         {
             Some(usable) => usable,
             None => {
-                let (_process, _scratch, Link { outgoing, incoming }) = launch::start(program, launch)?;
-                let switchboard = Arc::new(Switchboard { own: Connection::new(outgoing.clone(), String::new()), routes: Mutex::default() });
+                let (_process, _scratch, Link { outgoing, incoming }) =
+                    launch::start(program, launch)?;
+                let switchboard = Arc::new(Switchboard {
+                    own: Connection::new(outgoing.clone(), String::new()),
+                    routes: Mutex::default(),
+                });
                 tokio::spawn(switchboard.clone().route(incoming));
-                (Arc::new(Running { switchboard, outgoing, _process, _scratch }), 0)
+                (
+                    Arc::new(Running {
+                        switchboard,
+                        outgoing,
+                        _process,
+                        _scratch,
+                    }),
+                    0,
+                )
             }
         };
-        let attached = tokio::time::timeout(JOIN_LIMIT, running.switchboard.own.send("", "Target.attachToBrowserTarget", json!({}))).await;
-        let session = attached.ok().and_then(|reply| reply.ok()?["sessionId"].as_str().map(String::from));
-        let session =
-            session.ok_or_else(|| Error::Browser(format!("{} does not answer: {}", program.display(), running._process.last_words())))?;
+        let attached = tokio::time::timeout(
+            JOIN_LIMIT,
+            running
+                .switchboard
+                .own
+                .send("", "Target.attachToBrowserTarget", json!({})),
+        )
+        .await;
+        let session = attached
+            .ok()
+            .and_then(|reply| reply.ok()?["sessionId"].as_str().map(String::from));
+        let session = session.ok_or_else(|| {
+            Error::Browser(format!(
+                "{} does not answer: {}",
+                program.display(),
+                running._process.last_words()
+            ))
+        })?;
         *current = Some((running.clone(), guests + 1));
         drop(current);
 
         let ((route, incoming), scratch) = (unbounded_channel(), Scratch::new()?);
         lock(&running.switchboard.routes).insert(session.clone(), route);
-        let settings = Settings { guest: true, root: session.clone(), ..Settings::new(launch, scratch.path()) };
-        let browser = Cdp::new(Link { outgoing: running.outgoing.clone(), incoming }, settings, None);
-        *lock(&browser.holding) = Some(Holding { process: None, lease: None, scratch, _seat: Some(Seat(running, session)) });
+        let settings = Settings {
+            guest: true,
+            root: session.clone(),
+            ..Settings::new(launch, scratch.path())
+        };
+        let browser = Cdp::new(
+            Link {
+                outgoing: running.outgoing.clone(),
+                incoming,
+            },
+            settings,
+            None,
+        );
+        *lock(&browser.holding) = Some(Holding {
+            process: None,
+            lease: None,
+            scratch,
+            _seat: Some(Seat(running, session)),
+        });
         browser
             .enter_as_guest(launch::proxy(launch))
             .await

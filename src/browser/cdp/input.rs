@@ -34,7 +34,11 @@ impl Devices {
             }
             Input::KeyDown(key) | Input::KeyUp(key) => {
                 let down = matches!(event, Input::KeyDown(_));
-                self.modifiers = if down { self.modifiers | key.modifier() } else { self.modifiers & !key.modifier() };
+                self.modifiers = if down {
+                    self.modifiers | key.modifier()
+                } else {
+                    self.modifiers & !key.modifier()
+                };
                 // With Control, Alt or Meta held, a key is a shortcut and types nothing.
                 let text = key.text().filter(|_| down && self.modifiers & 7 == 0);
                 let kind = match (down, text) {
@@ -42,7 +46,10 @@ impl Devices {
                     (true, None) => "rawKeyDown",
                     (true, Some(_)) => "keyDown",
                 };
-                let select_all = crate::os::SYSTEM.has_command_key && down && self.modifiers & 6 != 0 && key.key == "a";
+                let select_all = crate::os::SYSTEM.has_command_key
+                    && down
+                    && self.modifiers & 6 != 0
+                    && key.key == "a";
                 let params = json!({
                     "type": kind, "key": key.key, "code": key.code, "windowsVirtualKeyCode": key.key_code,
                     "text": text.unwrap_or_default(), "modifiers": self.modifiers,

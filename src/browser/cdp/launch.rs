@@ -49,9 +49,15 @@ const FLAGS: &[&str] = &[
 pub(super) fn proxy(launch: &Launch) -> Option<(String, String)> {
     let only = launch.gate.needs().only_hosts;
     if only.is_empty() {
-        return launch.options.proxy_server().map(|proxy| (proxy, String::new()));
+        return launch
+            .options
+            .proxy_server()
+            .map(|proxy| (proxy, String::new()));
     }
-    Some((format!("http://{NO_PROXY}"), format!("<-loopback>;{}", only.join(";"))))
+    Some((
+        format!("http://{NO_PROXY}"),
+        format!("<-loopback>;{}", only.join(";")),
+    ))
 }
 
 /// The command line that both backends start a Chromium with.
@@ -59,12 +65,28 @@ pub(in crate::browser) fn arguments(launch: &Launch, scratch: Option<&Path>) -> 
     let options = launch.options;
     let (width, height) = options.viewport;
     let mut arguments: Vec<_> = FLAGS.iter().map(|flag| (*flag).to_owned()).collect();
-    arguments.extend(scratch.map(|scratch| format!("--user-data-dir={}", options.data_folder(scratch).display())));
+    arguments.extend(
+        scratch
+            .map(|scratch| format!("--user-data-dir={}", options.data_folder(scratch).display())),
+    );
     if let Some((proxy, exceptions)) = proxy(launch) {
-        arguments.extend([format!("--proxy-server={proxy}"), format!("--proxy-bypass-list={exceptions}")]);
+        arguments.extend([
+            format!("--proxy-server={proxy}"),
+            format!("--proxy-bypass-list={exceptions}"),
+        ]);
     }
-    arguments.extend(options.user_agent.as_ref().map(|agent| format!("--user-agent={agent}")));
-    arguments.extend(options.locale.as_ref().map(|locale| format!("--accept-lang={locale}")));
+    arguments.extend(
+        options
+            .user_agent
+            .as_ref()
+            .map(|agent| format!("--user-agent={agent}")),
+    );
+    arguments.extend(
+        options
+            .locale
+            .as_ref()
+            .map(|locale| format!("--accept-lang={locale}")),
+    );
     arguments.push(format!("--window-size={width},{}", height + 140));
     if !options.headed {
         arguments.extend(["--headless", "--disable-gpu", "--mute-audio"].map(String::from));
@@ -84,42 +106,70 @@ fn not_started(program: &Path, why: String) -> Error {
 pub(super) fn start(program: &Path, launch: &Launch<'_>) -> Result<(Process, Scratch, Link)> {
     let scratch = Scratch::new()?;
     let mut command = Command::new(program);
-    command.args(arguments(launch, Some(scratch.path()))).args(["--remote-debugging-pipe", "about:blank"]);
+    command
+        .args(arguments(launch, Some(scratch.path())))
+        .args(["--remote-debugging-pipe", "about:blank"]);
     command.env("TMPDIR", scratch.path());
     let cannot = |why| not_started(program, why);
-    let (to_browser, from_browser, _theirs) = os::protocol_pipes(&mut command).map_err(|error| cannot(error.to_string()))?;
-    let process = Process::start(command, &scratch.path().join("browser.log")).map_err(|error| cannot(error.to_string()))?;
+    let (to_browser, from_browser, _theirs) =
+        os::protocol_pipes(&mut command).map_err(|error| cannot(error.to_string()))?;
+    let process = Process::start(command, &scratch.path().join("browser.log"))
+        .map_err(|error| cannot(error.to_string()))?;
     Ok((process, scratch, link(to_browser, from_browser)))
 }
 
 pub(in crate::browser) async fn launch(program: &Path, launch: &Launch<'_>) -> Result<Cdp> {
-    let ((process, scratch, link), cannot) = (start(program, launch)?, |why| not_started(program, why));
+    let ((process, scratch, link), cannot) =
+        (start(program, launch)?, |why| not_started(program, why));
     let browser = Cdp::new(link, Settings::new(launch, scratch.path()), None);
     let first_tab = async {
         browser.shared.follow_targets().await?;
         browser
             .board()
-            .until(|state| state.gone.clone().map(|why| Err(BrowserError::Gone(why))).or(state.tabs.first().map(|_| Ok(()))))
+            .until(|state| {
+                state
+                    .gone
+                    .clone()
+                    .map(|why| Err(BrowserError::Gone(why)))
+                    .or(state.tabs.first().map(|_| Ok(())))
+            })
             .await
     };
     match tokio::time::timeout(START_LIMIT, first_tab).await {
         Ok(Ok(())) => {
-            *lock(&browser.holding) = Some(Holding { process: Some(process), lease: None, scratch, _seat: None });
+            *lock(&browser.holding) = Some(Holding {
+                process: Some(process),
+                lease: None,
+                scratch,
+                _seat: None,
+            });
             Ok(browser)
         }
         Ok(Err(_)) => Err(cannot(process.last_words())),
-        Err(_) => Err(cannot(format!("no answer in {} s; {}", START_LIMIT.as_secs(), process.last_words()))),
+        Err(_) => Err(cannot(format!(
+            "no answer in {} s; {}",
+            START_LIMIT.as_secs(),
+            process.last_words()
+        ))),
     }
 }
 
 /// Each message ends with a zero byte.
-fn link(to_browser: impl AsyncWrite + Send + 'static, from_browser: impl AsyncRead + Send + 'static) -> Link {
+fn link(
+    to_browser: impl AsyncWrite + Send + 'static,
+    from_browser: impl AsyncRead + Send + 'static,
+) -> Link {
     let (mut to_browser, from_browser) = (Box::pin(to_browser), Box::pin(from_browser));
     let (outgoing, mut to_send) = mpsc::unbounded_channel::<String>();
     let (received, incoming) = mpsc::unbounded_channel();
     tokio::spawn(async move {
         while let Some(message) = to_send.recv().await {
-            if to_browser.write_all((message + "\0").as_bytes()).await.and(to_browser.flush().await).is_err() {
+            if to_browser
+                .write_all((message + "\0").as_bytes())
+                .await
+                .and(to_browser.flush().await)
+                .is_err()
+            {
                 break;
             }
         }
@@ -127,7 +177,8 @@ fn link(to_browser: impl AsyncWrite + Send + 'static, from_browser: impl AsyncRe
     tokio::spawn(async move {
         let mut messages = BufReader::with_capacity(1 << 16, from_browser).split(0);
         while let Ok(Some(bytes)) = messages.next_segment().await {
-            let text = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+            let text = String::from_utf8(bytes)
+                .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
             if received.send(text).is_err() {
                 break;
             }

@@ -15,7 +15,10 @@ use url::Url;
 
 use super::actions::{Batch, batches};
 use super::session::Session;
-use crate::browser::{Board, Browser, BrowserError, Cookie, Dialog, DialogKind, Frame, Input, Launch, Result, Scripts, Tab, decoded};
+use crate::browser::{
+    Board, Browser, BrowserError, Cookie, Dialog, DialogKind, Frame, Input, Launch, Result,
+    Scripts, Tab, decoded,
+};
 use crate::lock;
 
 /// What `classic.js` starts the page's alerts with.
@@ -34,7 +37,8 @@ const SLOWEST_SERVER: Duration = Duration::from_secs(25);
 const SLOWEST_LINK: Duration = Duration::from_secs(8);
 /// Keeps the blank page that a tab starts on out of its history.
 const LEAVE_BLANK: &str = "return location.href === 'about:blank' && /^http/.test(arguments[0]) && !location.replace(arguments[0])";
-const NO_COOKIES: &str = "classic WebDriver reaches only the open page's cookies: use --browser chromium or firefox";
+const NO_COOKIES: &str =
+    "classic WebDriver reaches only the open page's cookies: use --browser chromium or firefox";
 const NO_PAGE: &str = "no page came; if this was a download, this browser cannot save it, but --browser chromium and firefox can";
 /// Nothing is answered in a frame that may run no scripts.
 const FRAME_ELEMENT: &str = "const frame = __browseUrl.elementOf(arguments[0]); \
@@ -57,24 +61,48 @@ type Turn<'a> = MutexGuard<'a, Option<Frame>>;
 impl Classic {
     pub(super) async fn open(session: Arc<Session>, launch: &Launch<'_>) -> Result<Self> {
         let (scripts, viewport) = (launch.scripts.clone(), launch.options.viewport.into());
-        let browser = Self { session, scripts, viewport, at: Default::default(), paths: Mutex::default(), loading: Mutex::default() };
-        browser.post("timeouts", json!({ "script": 30_000 })).await?;
+        let browser = Self {
+            session,
+            scripts,
+            viewport,
+            at: Default::default(),
+            paths: Mutex::default(),
+            loading: Mutex::default(),
+        };
+        browser
+            .post("timeouts", json!({ "script": 30_000 }))
+            .await?;
         browser.list_tabs().await?;
-        browser.show_tab(&browser.board().read(|state| state.tabs.first().map(|tab| tab.id.clone())).ok_or(BrowserError::Stale)?).await?;
+        browser
+            .show_tab(
+                &browser
+                    .board()
+                    .read(|state| state.tabs.first().map(|tab| tab.id.clone()))
+                    .ok_or(BrowserError::Stale)?,
+            )
+            .await?;
         if let Some(locale) = &launch.options.locale
-            && browser.script("return navigator.language", json!([])).await? != **locale
+            && browser
+                .script("return navigator.language", json!([]))
+                .await?
+                != **locale
         {
             let fix = "generate that locale on this system, or use --browser chromium or firefox";
-            return Err(BrowserError::Refused(format!("this browser did not take the locale {locale}: {fix}")));
+            return Err(BrowserError::Refused(format!(
+                "this browser did not take the locale {locale}: {fix}"
+            )));
         }
         Ok(browser)
     }
 
     async fn request(&self, method: Method, path: &str, body: Value) -> Result<Value> {
-        self.session.request(method, path, &body).await.map_err(|error| match &*error {
-            Inner::UnexpectedAlertOpen(_) => BrowserError::Stale,
-            _ => self.session.fault(&error),
-        })
+        self.session
+            .request(method, path, &body)
+            .await
+            .map_err(|error| match &*error {
+                Inner::UnexpectedAlertOpen(_) => BrowserError::Stale,
+                _ => self.session.fault(&error),
+            })
     }
 
     async fn post(&self, path: &str, body: Value) -> Result<Value> {
@@ -86,11 +114,19 @@ impl Classic {
     }
 
     async fn script(&self, source: &str, arguments: Value) -> Result<Value> {
-        self.post("execute/sync", json!({ "script": source, "args": arguments })).await
+        self.post(
+            "execute/sync",
+            json!({ "script": source, "args": arguments }),
+        )
+        .await
     }
 
     /// Runs commands in a frame. If they fail, the board is told why before the caller is.
-    async fn within<T>(&self, frame: &Frame, commands: impl Future<Output = Result<T>>) -> Result<T> {
+    async fn within<T>(
+        &self,
+        frame: &Frame,
+        commands: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
         let mut at = self.at.lock().await;
         let result = async {
             self.enter(&mut at, frame).await.and(Ok(()))?;
@@ -108,7 +144,10 @@ impl Classic {
     async fn enter(&self, at: &mut Turn<'_>, frame: &Frame) -> Result<()> {
         if at.take().as_ref() != Some(frame) {
             self.post("window", json!({ "handle": frame.tab })).await?;
-            let path = lock(&self.paths).get(&frame.id).cloned().unwrap_or_default();
+            let path = lock(&self.paths)
+                .get(&frame.id)
+                .cloned()
+                .unwrap_or_default();
             for element in path {
                 self.post("frame", json!({ "id": element })).await?;
             }
@@ -118,24 +157,39 @@ impl Classic {
     }
 
     async fn list_tabs(&self) -> Result<()> {
-        let handles: Vec<String> = serde_json::from_value(self.get("window/handles").await?).unwrap_or_default();
+        let handles: Vec<String> =
+            serde_json::from_value(self.get("window/handles").await?).unwrap_or_default();
         self.board().write(|state| {
             state.tabs.retain(|tab| handles.contains(&tab.id));
-            let fresh: Vec<_> = handles.into_iter().filter(|id| state.tab(id).is_none()).collect();
-            state.tabs.extend(fresh.into_iter().map(|id| Tab { id, ..Tab::default() }));
+            let fresh: Vec<_> = handles
+                .into_iter()
+                .filter(|id| state.tab(id).is_none())
+                .collect();
+            state.tabs.extend(fresh.into_iter().map(|id| Tab {
+                id,
+                ..Tab::default()
+            }));
         });
         Ok(())
     }
 
     async fn look_for_dialog(&self, tab: &str) {
-        let Ok(Value::String(text)) = self.get("alert/text").await else { return };
+        let Ok(Value::String(text)) = self.get("alert/text").await else {
+            return;
+        };
         let kind = match () {
             // Whatever kind it is, it will be dismissed, which is safe for each.
             () if text.starts_with(ALERT_SIGN) || *lock(&self.loading) => DialogKind::Alert,
-            () if self.post("alert/text", json!({ "text": "" })).await.is_ok() => DialogKind::Prompt,
+            () if self.post("alert/text", json!({ "text": "" })).await.is_ok() => {
+                DialogKind::Prompt
+            }
             () => DialogKind::Confirm,
         };
-        let dialog = Dialog { kind, message: text.trim_start_matches(ALERT_SIGN).into(), default_text: String::new() };
+        let dialog = Dialog {
+            kind,
+            message: text.trim_start_matches(ALERT_SIGN).into(),
+            default_text: String::new(),
+        };
         self.board().write_tab(tab, |tab| tab.dialog = Some(dialog));
     }
 
@@ -144,13 +198,18 @@ impl Classic {
         let load = async {
             self.script("window.__leaving = true; addEventListener('hashchange', () => window.__leaving = false)", json!([])).await?;
             *lock(&self.loading) = true;
-            self.board().write_tab(tab, |tab| (tab.unseen, tab.load_error) = (true, None));
+            self.board()
+                .write_tab(tab, |tab| (tab.unseen, tab.load_error) = (true, None));
             if self.script(LEAVE_BLANK, json!([body["url"]])).await? != true {
                 self.post(path, body.clone()).await?;
             }
             let failure = match self.await_page(SLOWEST_SERVER).await? {
                 false => Some(format!("no page came in {} s", SLOWEST_SERVER.as_secs())),
-                true => self.script(LOAD_ERROR, json!([body["url"]])).await?.as_str().map(String::from),
+                true => self
+                    .script(LOAD_ERROR, json!([body["url"]]))
+                    .await?
+                    .as_str()
+                    .map(String::from),
             };
             self.board().write_tab(tab, |tab| tab.load_error = failure);
             Ok(())
@@ -162,23 +221,41 @@ impl Classic {
     async fn await_page(&self, patience: Duration) -> Result<bool> {
         let deadline = Instant::now() + patience;
         while Instant::now() < deadline {
-            match self.script("return !window.__leaving && document.readyState !== 'loading'", json!([])).await {
+            match self
+                .script(
+                    "return !window.__leaving && document.readyState !== 'loading'",
+                    json!([]),
+                )
+                .await
+            {
                 Ok(Value::Bool(true)) => return Ok(true),
-                Err(BrowserError::Stale) if self.get("alert/text").await.is_ok() || self.get("window").await.is_err() => {
+                Err(BrowserError::Stale)
+                    if self.get("alert/text").await.is_ok()
+                        || self.get("window").await.is_err() =>
+                {
                     return Err(BrowserError::Stale);
                 }
                 Err(gone @ BrowserError::Gone(_)) => return Err(gone),
                 _ => tokio::time::sleep(POLL).await,
             }
         }
-        self.script("const stayed = window.__leaving; window.__leaving = false; return !stayed", json!([])).await.map(|came| came == true)
+        self.script(
+            "const stayed = window.__leaving; window.__leaving = false; return !stayed",
+            json!([]),
+        )
+        .await
+        .map(|came| came == true)
     }
 
     /// Gives the window the size at which its page has ours.
     async fn fit(&self) -> Result<()> {
         let [width, height] = <[u32; 2]>::from(*lock(&self.viewport)).map(i64::from);
         for _ in 0..3 {
-            let (inner, outer) = (self.script("return [innerWidth, innerHeight]", json!([])).await?, self.get("window/rect").await?);
+            let (inner, outer) = (
+                self.script("return [innerWidth, innerHeight]", json!([]))
+                    .await?,
+                self.get("window/rect").await?,
+            );
             let number = |value: &Value| value.as_f64().unwrap_or_default() as i64;
             let (wider, taller) = (width - number(&inner[0]), height - number(&inner[1]));
             if (wider, taller) == (0, 0) {
@@ -203,10 +280,15 @@ impl Browser for Classic {
 
     async fn traverse(&self, tab: &str, delta: i64) -> Result<bool> {
         let top = Frame::top(tab);
-        let place =
-            || self.within(&top, self.script("return [location.href, performance.timeOrigin, history.state, window.__leaving]", json!([])));
+        let place = || {
+            self.within(&top, self.script("return [location.href, performance.timeOrigin, history.state, window.__leaving]", json!([])))
+        };
         let before = place().await?;
-        self.within(&top, self.post(if delta < 0 { "back" } else { "forward" }, json!({}))).await?;
+        self.within(
+            &top,
+            self.post(if delta < 0 { "back" } else { "forward" }, json!({})),
+        )
+        .await?;
         for _ in 0..40 {
             if place().await.ok().as_ref() != Some(&before) {
                 return Ok(true);
@@ -221,11 +303,18 @@ impl Browser for Classic {
     }
 
     async fn stop_loading(&self, tab: &str) -> Result<()> {
-        self.within(&Frame::top(tab), self.script("stop()", json!([]))).await.map(drop)
+        self.within(&Frame::top(tab), self.script("stop()", json!([])))
+            .await
+            .map(drop)
     }
 
     async fn call(&self, frame: &Frame, method: &str, request: &str) -> Result<String> {
-        let call = || self.post("execute/async", json!({ "script": CALL, "args": [method, request] }));
+        let call = || {
+            self.post(
+                "execute/async",
+                json!({ "script": CALL, "args": [method, request] }),
+            )
+        };
         let commands = async {
             let mut reply = call().await?;
             if reply.is_null() {
@@ -249,10 +338,13 @@ impl Browser for Classic {
                 return Err(BrowserError::Stale);
             }
             match (reply.as_str(), reply[0].as_str(), reply[1].as_str()) {
-                (Some(thrown), ..) => Err(BrowserError::Refused(format!("the page script failed: {thrown}"))),
+                (Some(thrown), ..) => Err(BrowserError::Refused(format!(
+                    "the page script failed: {thrown}"
+                ))),
                 (_, Some(result), Some(url)) => {
                     *lock(&self.loading) = false;
-                    self.board().write_tab(&frame.id, |tab| tab.url = url.into());
+                    self.board()
+                        .write_tab(&frame.id, |tab| tab.url = url.into());
                     Ok(result.into())
                 }
                 _ => Err(BrowserError::Stale),
@@ -262,20 +354,39 @@ impl Browser for Classic {
     }
 
     async fn child_frame(&self, frame: &Frame, element: u64) -> Result<Option<Frame>> {
-        let reference = self.within(frame, self.script(FRAME_ELEMENT, json!([element]))).await?;
+        let reference = self
+            .within(frame, self.script(FRAME_ELEMENT, json!([element])))
+            .await?;
         let mut paths = lock(&self.paths);
-        let path = paths.get(&frame.id).into_iter().flatten().cloned().chain([reference.clone()]).collect();
+        let path = paths
+            .get(&frame.id)
+            .into_iter()
+            .flatten()
+            .cloned()
+            .chain([reference.clone()])
+            .collect();
         paths.insert(element.to_string(), path);
-        Ok(reference.is_object().then(|| Frame { tab: frame.tab.clone(), id: element.to_string() }))
+        Ok(reference.is_object().then(|| Frame {
+            tab: frame.tab.clone(),
+            id: element.to_string(),
+        }))
     }
 
     async fn reveal_roots(&self, frame: &Frame) -> Result<bool> {
         let commands = async {
             let hosts = self.script("return __browseUrl.takeSuspects().filter((host) => !host.shadowRoot).slice(0, 40)", json!([])).await?;
             let mut found = false;
-            for id in hosts.as_array().into_iter().flatten().filter_map(|host| host.as_object()?.values().next()?.as_str()) {
+            for id in hosts
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(|host| host.as_object()?.values().next()?.as_str())
+            {
                 if let Ok(root) = self.get(&format!("element/{id}/shadow")).await {
-                    found |= self.script("__browseUrl.adoptRoot(arguments[0])", json!([root])).await.is_ok();
+                    found |= self
+                        .script("__browseUrl.adoptRoot(arguments[0])", json!([root]))
+                        .await
+                        .is_ok();
                 }
             }
             Ok(found)
@@ -290,22 +401,36 @@ impl Browser for Classic {
     async fn input(&self, focus: &Frame, events: &[Input]) -> Result<()> {
         for batch in batches(events) {
             match batch {
-                Batch::Source(source) => {
-                    drop(self.within(&Frame::top(&focus.tab), self.post("actions", json!({ "actions": [source] }))).await?)
-                }
-                Batch::Text(text) => drop(self.call(focus, "insertText", &json!({ "text": text }).to_string()).await?),
+                Batch::Source(source) => drop(
+                    self.within(
+                        &Frame::top(&focus.tab),
+                        self.post("actions", json!({ "actions": [source] })),
+                    )
+                    .await?,
+                ),
+                Batch::Text(text) => drop(
+                    self.call(focus, "insertText", &json!({ "text": text }).to_string())
+                        .await?,
+                ),
             }
         }
         Ok(())
     }
 
     async fn screenshot(&self, tab: &str) -> Result<Vec<u8>> {
-        let data = self.within(&Frame::top(tab), self.get("screenshot")).await?;
+        let data = self
+            .within(&Frame::top(tab), self.get("screenshot"))
+            .await?;
         decoded(&data)
     }
 
     async fn evaluate(&self, tab: &str, expression: &str) -> Result<String> {
-        let value = self.within(&Frame::top(tab), self.script(&format!("return {expression}"), json!([]))).await?;
+        let value = self
+            .within(
+                &Frame::top(tab),
+                self.script(&format!("return {expression}"), json!([])),
+            )
+            .await?;
         serde_json::from_value(value).map_err(|_| BrowserError::Stale)
     }
 
@@ -319,7 +444,16 @@ impl Browser for Classic {
             self.post("alert/text", json!({ "text": text })).await?;
         }
         let accept = accept && !*lock(&self.loading);
-        self.post(if accept { "alert/accept" } else { "alert/dismiss" }, json!({})).await.map(drop)
+        self.post(
+            if accept {
+                "alert/accept"
+            } else {
+                "alert/dismiss"
+            },
+            json!({}),
+        )
+        .await
+        .map(drop)
     }
 
     async fn open_tab(&self) -> Result<String> {
@@ -334,7 +468,11 @@ impl Browser for Classic {
     }
 
     async fn close_tab(&self, tab: &str) -> Result<()> {
-        self.within(&Frame::top(tab), self.request(Method::DELETE, "window", Value::Null)).await?;
+        self.within(
+            &Frame::top(tab),
+            self.request(Method::DELETE, "window", Value::Null),
+        )
+        .await?;
         self.list_tabs().await
     }
 

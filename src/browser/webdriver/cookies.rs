@@ -7,17 +7,38 @@ use crate::browser::Cookie;
 
 pub(super) fn cookie_from(json: &Value) -> Option<Cookie> {
     let value = json["value"]["value"].as_str()?;
-    let value = if json["value"]["type"] == "base64" { String::from_utf8(BASE64_STANDARD.decode(value).ok()?).ok()? } else { value.into() };
-    Cookie::reported(json, value, json["expiry"].as_f64(), &json["goog:partitionKey"])
+    let value = if json["value"]["type"] == "base64" {
+        String::from_utf8(BASE64_STANDARD.decode(value).ok()?).ok()?
+    } else {
+        value.into()
+    };
+    Cookie::reported(
+        json,
+        value,
+        json["expiry"].as_f64(),
+        &json["goog:partitionKey"],
+    )
 }
 
 /// The parameters of `storage.setCookie`.
 pub(super) fn cookie_to(cookie: &Cookie) -> Value {
-    let Cookie { name, value, domain, path, expires, http_only, secure, same_site, partition } = cookie;
+    let Cookie {
+        name,
+        value,
+        domain,
+        path,
+        expires,
+        http_only,
+        secure,
+        same_site,
+        partition,
+    } = cookie;
     let cookie = crate::text::without_nulls(json!({
         "name": name, "value": { "type": "string", "value": value }, "domain": domain, "path": path, "expiry": expires,
         "httpOnly": http_only, "secure": secure, "sameSite": same_site.map(|site| site.name().to_lowercase()),
     }));
-    let partition = partition.as_ref().map(|(site, _)| json!({ "type": "storageKey", "sourceOrigin": site }));
+    let partition = partition
+        .as_ref()
+        .map(|(site, _)| json!({ "type": "storageKey", "sourceOrigin": site }));
     crate::text::without_nulls(json!({ "cookie": cookie, "partition": partition }))
 }

@@ -23,25 +23,42 @@ impl Session {
         let mut state = DownloadState::Running;
         for attempt in 0..TRIES {
             tokio::time::sleep(Duration::from_millis(50) * attempt).await;
-            let here =
-                if self.remote { self.copy_from_grid(&saved_as).await } else { saved_as.canonicalize().map_err(|why| why.to_string()) };
+            let here = if self.remote {
+                self.copy_from_grid(&saved_as).await
+            } else {
+                saved_as.canonicalize().map_err(|why| why.to_string())
+            };
             state = here.map_or_else(DownloadState::Failed, DownloadState::Finished);
             if matches!(state, DownloadState::Finished(_)) {
                 break;
             }
         }
         self.board.write(|board| {
-            board.downloads.iter_mut().filter(|download| download.id == id).for_each(|download| download.state = state.clone())
+            board
+                .downloads
+                .iter_mut()
+                .filter(|download| download.id == id)
+                .for_each(|download| download.state = state.clone())
         });
     }
 
     async fn copy_from_grid(&self, saved_as: &Path) -> Result<PathBuf, String> {
         let name = saved_as.to_string_lossy();
         let request = json!({ "name": name.rsplit(['/', '\\']).next() });
-        let refused = |why| format!("the Grid did not hand it over ({}); start it with --enable-managed-downloads true", words(&why));
-        let reply = self.request(Method::POST, "se/files", &request).await.map_err(refused)?;
+        let refused = |why| {
+            format!(
+                "the Grid did not hand it over ({}); start it with --enable-managed-downloads true",
+                words(&why)
+            )
+        };
+        let reply = self
+            .request(Method::POST, "se/files", &request)
+            .await
+            .map_err(refused)?;
         let unpack = || -> Result<PathBuf, Box<dyn std::error::Error>> {
-            let mut archive = zip::ZipArchive::new(Cursor::new(BASE64_STANDARD.decode(reply["contents"].as_str().unwrap_or_default())?))?;
+            let mut archive = zip::ZipArchive::new(Cursor::new(
+                BASE64_STANDARD.decode(reply["contents"].as_str().unwrap_or_default())?,
+            ))?;
             let (mut file, path) = tempfile::NamedTempFile::new_in(self.scratch.path())?.keep()?;
             if io::copy(&mut archive.by_index(0)?.take(LARGEST), &mut file)? == LARGEST {
                 return Err("it is larger than 1 GB".into());

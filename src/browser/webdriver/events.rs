@@ -9,8 +9,13 @@ use tokio::time::Instant;
 use super::session::Session;
 use crate::browser::{Dialog, DialogKind, Download, DownloadState, Tab};
 
-pub(super) const EVENTS: &[&str] =
-    &["browsingContext", "network.beforeRequestSent", "network.responseCompleted", "network.fetchError", "network.authRequired"];
+pub(super) const EVENTS: &[&str] = &[
+    "browsingContext",
+    "network.beforeRequestSent",
+    "network.responseCompleted",
+    "network.fetchError",
+    "network.authRequired",
+];
 
 #[derive(Default)]
 pub(super) struct Contexts {
@@ -28,35 +33,74 @@ fn text(value: &Value) -> &str {
 
 impl Contexts {
     /// Takes in a context and its children. Returns the id of a new tab.
-    pub(super) fn created(&mut self, session: &Session, info: &Value, parent: Option<&str>) -> Option<String> {
+    pub(super) fn created(
+        &mut self,
+        session: &Session,
+        info: &Value,
+        parent: Option<&str>,
+    ) -> Option<String> {
         let id = text(&info["context"]);
-        let tab = parent.map_or(id, |parent| self.tabs.get(parent).map_or(parent, String::as_str)).to_owned();
+        let tab = parent
+            .map_or(id, |parent| {
+                self.tabs.get(parent).map_or(parent, String::as_str)
+            })
+            .to_owned();
         let known = self.tabs.insert(id.into(), tab).is_some();
-        info["children"].as_array().into_iter().flatten().for_each(|child| drop(self.created(session, child, Some(id))));
+        info["children"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .for_each(|child| drop(self.created(session, child, Some(id))));
         if known || parent.is_some() {
             return None;
         }
-        let opener = info["originalOpener"].as_str().and_then(|opener| self.tabs.get(opener)).cloned();
-        session.board.write(|state| state.tabs.push(Tab { id: id.into(), opener, url: text(&info["url"]).into(), ..Tab::default() }));
+        let opener = info["originalOpener"]
+            .as_str()
+            .and_then(|opener| self.tabs.get(opener))
+            .cloned();
+        session.board.write(|state| {
+            state.tabs.push(Tab {
+                id: id.into(),
+                opener,
+                url: text(&info["url"]).into(),
+                ..Tab::default()
+            })
+        });
         Some(id.into())
     }
 
     /// Returns the id of a new tab.
-    pub(super) fn handle(&mut self, session: &Arc<Session>, method: &str, params: &Value) -> Option<String> {
-        let (context, event) = (text(&params["context"]), method.rsplit('.').next().unwrap_or_default());
+    pub(super) fn handle(
+        &mut self,
+        session: &Arc<Session>,
+        method: &str,
+        params: &Value,
+    ) -> Option<String> {
+        let (context, event) = (
+            text(&params["context"]),
+            method.rsplit('.').next().unwrap_or_default(),
+        );
         match event {
             "contextCreated" => return self.created(session, params, params["parent"].as_str()),
-            "entryAdded" => session.board.log(params["method"].as_str().unwrap_or("error"), text(&params["text"])),
+            "entryAdded" => session.board.log(
+                params["method"].as_str().unwrap_or("error"),
+                text(&params["text"]),
+            ),
             "downloadWillBegin" | "downloadEnd" => download_changed(session, event, params),
             _ => {}
         }
         let tab = self.tabs.get(context)?.clone();
-        session.board.write_tab(&tab, |tab| tab_changed(tab, event, params));
+        session
+            .board
+            .write_tab(&tab, |tab| tab_changed(tab, event, params));
         match event {
             "userPromptOpened" => drop(self.asking.insert(tab, context.into())),
             "contextDestroyed" => {
-                self.tabs.retain(|frame, tab| frame != context && tab != context);
-                session.board.write(|state| state.tabs.retain(|tab| tab.id != context));
+                self.tabs
+                    .retain(|frame, tab| frame != context && tab != context);
+                session
+                    .board
+                    .write(|state| state.tabs.retain(|tab| tab.id != context));
             }
             _ => {}
         }
@@ -65,16 +109,37 @@ impl Contexts {
 }
 
 fn download_changed(session: &Arc<Session>, event: &str, params: &Value) {
-    let key = [&params["download"], &params["navigation"], &params["url"]].into_iter().find_map(Value::as_str).unwrap_or_default();
+    let key = [&params["download"], &params["navigation"], &params["url"]]
+        .into_iter()
+        .find_map(Value::as_str)
+        .unwrap_or_default();
     session.board.write(|state| {
         if event == "downloadWillBegin" {
-            let (id, name) = (format!("{} {key}", state.downloads.len()), text(&params["suggestedFilename"]).into());
-            return state.downloads.push(Download { id, name, state: DownloadState::Running });
+            let (id, name) = (
+                format!("{} {key}", state.downloads.len()),
+                text(&params["suggestedFilename"]).into(),
+            );
+            return state.downloads.push(Download {
+                id,
+                name,
+                state: DownloadState::Running,
+            });
         }
-        let running = |download: &&mut Download| download.state == DownloadState::Running && download.id.ends_with(key);
-        match (state.downloads.iter_mut().find(running), params["filepath"].as_str()) {
-            (Some(download), Some(path)) => drop(tokio::spawn(session.clone().fetch_download(download.id.clone(), path.into()))),
-            (Some(download), None) => download.state = DownloadState::Failed("it was broken off".into()),
+        let running = |download: &&mut Download| {
+            download.state == DownloadState::Running && download.id.ends_with(key)
+        };
+        match (
+            state.downloads.iter_mut().find(running),
+            params["filepath"].as_str(),
+        ) {
+            (Some(download), Some(path)) => drop(tokio::spawn(
+                session
+                    .clone()
+                    .fetch_download(download.id.clone(), path.into()),
+            )),
+            (Some(download), None) => {
+                download.state = DownloadState::Failed("it was broken off".into())
+            }
             (None, _) => {}
         }
     });
@@ -85,8 +150,12 @@ fn tab_changed(tab: &mut Tab, event: &str, params: &Value) {
     let own = context == tab.id;
     let is_page = own && params["navigation"].is_string();
     match event {
-        "navigationStarted" if own => (tab.navigating, tab.load_error) = (text(&params["url"]) != "about:blank", None),
-        "navigationStarted" if text(&params["url"]).starts_with("http") => drop(tab.loads.insert(context.into(), Instant::now())),
+        "navigationStarted" if own => {
+            (tab.navigating, tab.load_error) = (text(&params["url"]) != "about:blank", None)
+        }
+        "navigationStarted" if text(&params["url"]).starts_with("http") => {
+            drop(tab.loads.insert(context.into(), Instant::now()))
+        }
         "navigationCommitted" if own => {
             if !text(&params["url"]).contains("error") || text(&params["url"]).starts_with("http") {
                 tab.url = text(&params["url"]).into();
@@ -94,23 +163,55 @@ fn tab_changed(tab: &mut Tab, event: &str, params: &Value) {
             (tab.navigating, tab.unseen) = (false, true);
             tab.loads.clear();
         }
-        "fragmentNavigated" | "historyUpdated" if own => (tab.url, tab.navigating) = (text(&params["url"]).into(), false),
-        "domContentLoaded" | "navigationFailed" | "navigationAborted" | "downloadWillBegin" if own => tab.navigating = false,
-        "navigationCommitted" | "navigationFailed" | "navigationAborted" | "contextDestroyed" => drop(tab.loads.remove(context)),
-        "beforeRequestSent" if own && matches!(text(&request["destination"]), "script" | "style") => {
-            tab.loads.insert(text(&request["request"]).into(), Instant::now());
+        "fragmentNavigated" | "historyUpdated" if own => {
+            (tab.url, tab.navigating) = (text(&params["url"]).into(), false)
+        }
+        "domContentLoaded" | "navigationFailed" | "navigationAborted" | "downloadWillBegin"
+            if own =>
+        {
+            tab.navigating = false
+        }
+        "navigationCommitted" | "navigationFailed" | "navigationAborted" | "contextDestroyed" => {
+            drop(tab.loads.remove(context))
+        }
+        "beforeRequestSent"
+            if own && matches!(text(&request["destination"]), "script" | "style") =>
+        {
+            tab.loads
+                .insert(text(&request["request"]).into(), Instant::now());
         }
         // A page with no content is never shown.
-        "responseCompleted" if is_page && matches!(params["response"]["status"].as_u64(), Some(204 | 205)) => tab.navigating = false,
-        "fetchError" if is_page && !["ABORT", "CANCEL", "DOWNLOAD"].iter().any(|end| text(&params["errorText"]).contains(end)) => {
-            (tab.load_error, tab.url) = (Some(text(&params["errorText"]).into()), text(&request["url"]).into());
+        "responseCompleted"
+            if is_page && matches!(params["response"]["status"].as_u64(), Some(204 | 205)) =>
+        {
+            tab.navigating = false
+        }
+        "fetchError"
+            if is_page
+                && !["ABORT", "CANCEL", "DOWNLOAD"]
+                    .iter()
+                    .any(|end| text(&params["errorText"]).contains(end)) =>
+        {
+            (tab.load_error, tab.url) = (
+                Some(text(&params["errorText"]).into()),
+                text(&request["url"]).into(),
+            );
         }
         "responseCompleted" | "fetchError" => drop(tab.loads.remove(text(&request["request"]))),
         "userPromptOpened" => {
-            let (message, default_text) = (text(&params["message"]).into(), text(&params["defaultValue"]).into());
+            let (message, default_text) = (
+                text(&params["message"]).into(),
+                text(&params["defaultValue"]).into(),
+            );
             // A driver may answer the warning on leaving by itself.
-            let waits = params["handler"].as_str().is_none_or(|handler| handler == "ignore");
-            tab.dialog = waits.then(|| Dialog { kind: DialogKind::named(text(&params["type"])), message, default_text });
+            let waits = params["handler"]
+                .as_str()
+                .is_none_or(|handler| handler == "ignore");
+            tab.dialog = waits.then(|| Dialog {
+                kind: DialogKind::named(text(&params["type"])),
+                message,
+                default_text,
+            });
         }
         "userPromptClosed" => tab.dialog = None,
         _ => {}

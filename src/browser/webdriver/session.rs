@@ -22,9 +22,26 @@ use crate::{address, lock};
 pub(super) const LONGEST_CALL: Duration = Duration::from_secs(120);
 const CONNECT_LIMIT: Duration = Duration::from_secs(20);
 /// How drivers say that a document, frame or tab went away under a command.
-const STALE: &[&str] =
-    &["no such", "stale", "context", "unloaded", "navigated", "destroyed", "discarded", "not defined", "realm", "detached"];
-const GONE: &[&str] = &["invalid session id", "session deleted", "not reachable", "disconnected", "websocket closed", "connection closed"];
+const STALE: &[&str] = &[
+    "no such",
+    "stale",
+    "context",
+    "unloaded",
+    "navigated",
+    "destroyed",
+    "discarded",
+    "not defined",
+    "realm",
+    "detached",
+];
+const GONE: &[&str] = &[
+    "invalid session id",
+    "session deleted",
+    "not reachable",
+    "disconnected",
+    "websocket closed",
+    "connection closed",
+];
 
 pub(super) struct Session {
     pub driver: WebDriver,
@@ -43,8 +60,15 @@ struct Command<'a>(Method, &'a str, &'a Value);
 
 impl FormatRequestData for Command<'_> {
     fn format_request(&self, session: &SessionId) -> RequestData {
-        let request = RequestData::new(self.0.clone(), format!("session/{session}/{}", self.1).trim_end_matches('/'));
-        if self.0 == Method::POST { request.add_body(self.2.clone()) } else { request }
+        let request = RequestData::new(
+            self.0.clone(),
+            format!("session/{session}/{}", self.1).trim_end_matches('/'),
+        );
+        if self.0 == Method::POST {
+            request.add_body(self.2.clone())
+        } else {
+            request
+        }
     }
 }
 
@@ -54,7 +78,10 @@ struct SameSession(Value);
 
 #[async_trait::async_trait]
 impl HttpClient for SameSession {
-    async fn send(&self, _: http::Request<Body<'_>>) -> Result<http::Response<bytes::Bytes>, WebDriverError> {
+    async fn send(
+        &self,
+        _: http::Request<Body<'_>>,
+    ) -> Result<http::Response<bytes::Bytes>, WebDriverError> {
         Ok(http::Response::new(self.0.to_string().into()))
     }
 
@@ -67,7 +94,9 @@ impl HttpClient for SameSession {
 pub(super) fn classify(text: &str) -> BrowserError {
     let (lower, text) = (text.to_lowercase(), cut(&one_line(text), 300).into_owned());
     match () {
-        () if GONE.iter().any(|sign| lower.contains(sign)) => BrowserError::Gone("it closed or crashed".into()),
+        () if GONE.iter().any(|sign| lower.contains(sign)) => {
+            BrowserError::Gone("it closed or crashed".into())
+        }
         () if STALE.iter().any(|sign| lower.contains(sign)) => BrowserError::Stale,
         () => BrowserError::Refused(text),
     }
@@ -76,8 +105,14 @@ pub(super) fn classify(text: &str) -> BrowserError {
 /// The driver's own words, without the server's address and the stack trace.
 pub(super) fn words(error: &WebDriverError) -> String {
     let text = error.to_string();
-    let said = text.split_once("Additional info:").map_or(text.as_str(), |(_, info)| info);
-    let text = format!("{} {}", text.lines().next().unwrap_or_default(), said.split("Stacktrace").next().unwrap_or_default());
+    let said = text
+        .split_once("Additional info:")
+        .map_or(text.as_str(), |(_, info)| info);
+    let text = format!(
+        "{} {}",
+        text.lines().next().unwrap_or_default(),
+        said.split("Stacktrace").next().unwrap_or_default()
+    );
     match &**error {
         Inner::HttpError(_) | Inner::RequestFailed(_) => "the server cannot be reached".into(),
         _ => cut(&one_line(&text), 500).into(),
@@ -92,25 +127,52 @@ impl Session {
         processes: Vec<Process>,
         scratch: Scratch,
     ) -> Result<Self, String> {
-        let headers: HeaderMap =
-            address::basic_authorization(&server).and_then(|login| Some((AUTHORIZATION, login.parse().ok()?))).into_iter().collect();
-        let password = address::login(&server).map(|(_, password)| password).filter(|password| !password.is_empty());
+        let headers: HeaderMap = address::basic_authorization(&server)
+            .and_then(|login| Some((AUTHORIZATION, login.parse().ok()?)))
+            .into_iter()
+            .collect();
+        let password = address::login(&server)
+            .map(|(_, password)| password)
+            .filter(|password| !password.is_empty());
         let _ = (server.set_username(""), server.set_password(None));
         server.set_path(&format!("{}/", server.path().trim_end_matches('/')));
-        let client =
-            address::client_for(&server).timeout(LONGEST_CALL).default_headers(headers.clone()).build().map_err(|why| why.to_string())?;
-        let driver = WebDriver::builder(server.as_str(), wanted).client(client).connect().await;
-        let driver = driver.map_err(|why| password.iter().fold(words(&why), |why, password| why.replace(password, "[key]")))?;
+        let client = address::client_for(&server)
+            .timeout(LONGEST_CALL)
+            .default_headers(headers.clone())
+            .build()
+            .map_err(|why| why.to_string())?;
+        let driver = WebDriver::builder(server.as_str(), wanted)
+            .client(client)
+            .connect()
+            .await;
+        let driver = driver.map_err(|why| {
+            password
+                .iter()
+                .fold(words(&why), |why, password| why.replace(password, "[key]"))
+        })?;
         // We end the session ourselves. Left to its Drop, it would block the runtime that its own requests need.
         let _ = driver.clone().leak();
         let remote = processes.is_empty();
-        let own = server.join(&format!("session/{}", driver.session_id())).map_err(|why| why.to_string())?;
+        let own = server
+            .join(&format!("session/{}", driver.session_id()))
+            .map_err(|why| why.to_string())?;
         let lease = remote.then(|| Lease::new(Method::DELETE, own, headers));
-        Ok(Self { driver, board: Board::default(), scratch, remote, processes: Mutex::new(processes), lease, redialled: Mutex::new(false) })
+        Ok(Self {
+            driver,
+            board: Board::default(),
+            scratch,
+            remote,
+            processes: Mutex::new(processes),
+            lease,
+            redialled: Mutex::new(false),
+        })
     }
 
     pub(super) fn has_bidi(&self) -> bool {
-        self.driver.capabilities().get("webSocketUrl").is_some_and(Value::is_string)
+        self.driver
+            .capabilities()
+            .get("webSocketUrl")
+            .is_some_and(Value::is_string)
     }
 
     /// Opens a BiDi socket. thirtyfour keeps one for each handle, so each gets a new handle on the same session.
@@ -119,7 +181,10 @@ impl Session {
             json!({ "value": { "sessionId": self.driver.session_id().to_string(), "capabilities": self.driver.capabilities() } }),
         );
         let dial = async {
-            let handle = WebDriver::builder("http://localhost", Map::new()).client(same).connect().await?;
+            let handle = WebDriver::builder("http://localhost", Map::new())
+                .client(same)
+                .connect()
+                .await?;
             let _ = handle.clone().leak();
             handle.bidi().await
         };
@@ -135,22 +200,37 @@ impl Session {
     }
 
     pub(super) fn lose(&self, why: &str) -> BrowserError {
-        self.board.write(|state| state.gone = state.gone.take().or(Some(why.into())));
+        self.board
+            .write(|state| state.gone = state.gone.take().or(Some(why.into())));
         BrowserError::Gone(why.into())
     }
 
     /// Sends a classic command, and keeps the driver's error whole.
-    pub(super) async fn request(&self, method: Method, path: &str, body: &Value) -> Result<Value, WebDriverError> {
-        self.driver.cmd(Command(method, path, body)).await?.value_json()
+    pub(super) async fn request(
+        &self,
+        method: Method,
+        path: &str,
+        body: &Value,
+    ) -> Result<Value, WebDriverError> {
+        self.driver
+            .cmd(Command(method, path, body))
+            .await?
+            .value_json()
     }
 
     /// What a command's error means for the browser.
     pub(super) fn fault(&self, error: &WebDriverError) -> BrowserError {
         match (&**error, classify(&words(error))) {
             // The command is not sent again, since it may have been carried out.
-            (Inner::HttpError(_) | Inner::RequestFailed(_), _) if self.may_redial() => BrowserError::Stale,
-            (Inner::HttpError(_) | Inner::RequestFailed(_), _) => self.lose("its driver cannot be reached"),
-            (Inner::ScriptTimeout(_) | Inner::WebDriverTimeout(_) | Inner::Timeout(_), _) => BrowserError::Timeout,
+            (Inner::HttpError(_) | Inner::RequestFailed(_), _) if self.may_redial() => {
+                BrowserError::Stale
+            }
+            (Inner::HttpError(_) | Inner::RequestFailed(_), _) => {
+                self.lose("its driver cannot be reached")
+            }
+            (Inner::ScriptTimeout(_) | Inner::WebDriverTimeout(_) | Inner::Timeout(_), _) => {
+                BrowserError::Timeout
+            }
             (_, BrowserError::Gone(why)) => self.lose(&why),
             (_, other) => other,
         }
@@ -158,10 +238,14 @@ impl Session {
 
     pub(super) async fn close(&self, grace: Duration) {
         match &self.lease {
-            Some(lease) if !lease.release().await => self.board.note("the remote session could not be ended".into()),
+            Some(lease) if !lease.release().await => self
+                .board
+                .note("the remote session could not be ended".into()),
             Some(_) => {}
             // Quitting, not killing, lets the page's last requests leave.
-            None => drop(tokio::time::timeout(grace, self.request(Method::DELETE, "", &Value::Null)).await),
+            None => drop(
+                tokio::time::timeout(grace, self.request(Method::DELETE, "", &Value::Null)).await,
+            ),
         }
         let processes = std::mem::take(&mut *lock(&self.processes));
         for mut process in processes {

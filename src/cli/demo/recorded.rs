@@ -23,17 +23,34 @@ pub struct Recorded {
 
 impl Recorded {
     pub fn new(shop: &str) -> Self {
-        Self { turns: serde_json::from_str(&include_str!("replies.json").replace("SHOP/", shop)).unwrap_or_default(), next: 0.into() }
+        Self {
+            turns: serde_json::from_str(&include_str!("replies.json").replace("SHOP/", shop))
+                .unwrap_or_default(),
+            next: 0.into(),
+        }
     }
 
     fn reply_to(&self, request: &Request) -> Option<Value> {
         let turn = self.turns.get(self.next.fetch_add(1, Ordering::Relaxed))?;
-        let mut reply = (turn.asked == request.schema_name && request.text.contains(&turn.shown)).then(|| turn.reply.clone())?;
-        let actions = reply.get_mut("actions").and_then(Value::as_array_mut).into_iter().flatten();
+        let mut reply = (turn.asked == request.schema_name && request.text.contains(&turn.shown))
+            .then(|| turn.reply.clone())?;
+        let actions = reply
+            .get_mut("actions")
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .flatten();
         for mark in actions.filter_map(|action| action.get_mut("mark")) {
-            let mut listed = request.text.lines().filter_map(|line| line.strip_prefix('[')?.split_once("] "));
+            let mut listed = request
+                .text
+                .lines()
+                .filter_map(|line| line.strip_prefix('[')?.split_once("] "));
             let wanted = mark.as_str()?;
-            *mark = listed.find(|(_, control)| control.starts_with(wanted))?.0.parse::<u32>().ok()?.into();
+            *mark = listed
+                .find(|(_, control)| control.starts_with(wanted))?
+                .0
+                .parse::<u32>()
+                .ok()?
+                .into();
         }
         Some(reply)
     }
@@ -43,8 +60,13 @@ impl Recorded {
 impl Model for Recorded {
     async fn complete(&self, request: &Request) -> Result<Reply, ModelError> {
         let unfit = || {
-            ModelError::new(ModelErrorKind::Other, "the recorded replies do not fit what the browser showed: use the default --viewport")
+            ModelError::new(
+                ModelErrorKind::Other,
+                "the recorded replies do not fit what the browser showed: use the default --viewport",
+            )
         };
-        self.reply_to(request).map(|reply| Reply::new(reply.to_string())).ok_or_else(unfit)
+        self.reply_to(request)
+            .map(|reply| Reply::new(reply.to_string()))
+            .ok_or_else(unfit)
     }
 }

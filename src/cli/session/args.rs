@@ -7,7 +7,9 @@ use clap::{Args, Subcommand, ValueEnum};
 use crate::cli::args::{BrowserArgs, LimitArgs, NeedsArgs, viewport};
 
 #[derive(Args)]
-#[command(after_help = "A TARGET is a mark of the latest listing, or a CSS selector or an XPath that matches one element.")]
+#[command(
+    after_help = "A TARGET is a mark of the latest listing, or a CSS selector or an XPath that matches one element."
+)]
 pub struct SessionArgs {
     /// Which session [default: one for the working folder]
     #[arg(long, short, global = true, value_name = "NAME")]

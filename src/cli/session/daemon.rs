@@ -38,15 +38,43 @@ impl Daemon<'_> {
         let mut kept = Kept::read(&self.place.folder, &self.place.name)?;
         let flags = given.over(&kept.flags)?;
         let options = flags.parsed()?;
-        kept.flags = flags.to_keep().into_iter().chain(options.no_record.then(|| "--no-record".into())).collect();
+        kept.flags = flags
+            .to_keep()
+            .into_iter()
+            .chain(options.no_record.then(|| "--no-record".into()))
+            .collect();
         // Whoever can open the socket has the user's shell, and so all of this already.
-        let trust = Trust { eval: true, cookie_values: true, files: true };
-        Ok((Session::new(Arc::new(options.job("", "")?), trust, kept, !options.no_record), flags))
+        let trust = Trust {
+            eval: true,
+            cookie_values: true,
+            files: true,
+        };
+        Ok((
+            Session::new(
+                Arc::new(options.job("", "")?),
+                trust,
+                kept,
+                !options.no_record,
+            ),
+            flags,
+        ))
     }
 
-    async fn answer(&mut self, Request { group, command, flags }: Request) -> Result<Reply, Error> {
-        let started = self.session.take().filter(|(session, _)| session.has_begun());
-        let (session, had) = self.session.insert(started.map_or_else(|| self.start(&flags), Ok)?);
+    async fn answer(
+        &mut self,
+        Request {
+            group,
+            command,
+            flags,
+        }: Request,
+    ) -> Result<Reply, Error> {
+        let started = self
+            .session
+            .take()
+            .filter(|(session, _)| session.has_begun());
+        let (session, had) = self
+            .session
+            .insert(started.map_or_else(|| self.start(&flags), Ok)?);
         if !had.includes(&flags) {
             return Err(Error::Input(
                 "the session runs with other options: `browse-url session close` it first, or name another with --session".into(),
@@ -57,24 +85,56 @@ impl Daemon<'_> {
 
     async fn attend(&mut self, mut client: impl AsyncRead + AsyncWrite + Unpin) {
         let mut line = String::new();
-        let _ = timeout(SLOWEST_CLIENT, BufReader::new((&mut client).take(LONGEST_REQUEST)).read_line(&mut line)).await;
-        let Ok(request) = serde_json::from_str(&line) else { return };
-        let answer: Answer = self.answer(request).await.map_err(|error| internal::problem(&error));
-        let _ = timeout(SLOWEST_CLIENT, client.write_all(&serde_json::to_vec(&answer).unwrap_or_default())).await;
+        let _ = timeout(
+            SLOWEST_CLIENT,
+            BufReader::new((&mut client).take(LONGEST_REQUEST)).read_line(&mut line),
+        )
+        .await;
+        let Ok(request) = serde_json::from_str(&line) else {
+            return;
+        };
+        let answer: Answer = self
+            .answer(request)
+            .await
+            .map_err(|error| internal::problem(&error));
+        let _ = timeout(
+            SLOWEST_CLIENT,
+            client.write_all(&serde_json::to_vec(&answer).unwrap_or_default()),
+        )
+        .await;
     }
 }
 
 pub async fn serve(place: &Place) -> Result<u8, Error> {
-    let (idle, stop, _lock, owner) = (internal::idle_limit()?, interruption(), place.lock("lock")?, place.folder.join("owner"));
-    std::fs::write(&owner, format!("{} {}", std::process::id(), build())).map_err(place.failed())?;
-    let (mut listener, mut daemon) = (Listener::bind(&place.folder).map_err(place.failed())?, Daemon { place, session: None });
+    let (idle, stop, _lock, owner) = (
+        internal::idle_limit()?,
+        interruption(),
+        place.lock("lock")?,
+        place.folder.join("owner"),
+    );
+    std::fs::write(&owner, format!("{} {}", std::process::id(), build()))
+        .map_err(place.failed())?;
+    let (mut listener, mut daemon) = (
+        Listener::bind(&place.folder).map_err(place.failed())?,
+        Daemon {
+            place,
+            session: None,
+        },
+    );
     let work = async {
         // With no page there is nothing to wait for, but a client that has just connected.
         let mut patience = SLOWEST_CLIENT;
         while let Ok(Ok(client)) = timeout(patience, listener.accept()).await {
             daemon.attend(client).await;
-            patience =
-                if daemon.session.as_ref().is_some_and(|(session, _)| session.has_begun()) { idle } else { Duration::from_millis(20) };
+            patience = if daemon
+                .session
+                .as_ref()
+                .is_some_and(|(session, _)| session.has_begun())
+            {
+                idle
+            } else {
+                Duration::from_millis(20)
+            };
         }
     };
     tokio::select! {
@@ -86,5 +146,7 @@ pub async fn serve(place: &Place) -> Result<u8, Error> {
         session.close().await;
     }
     // A later holder of the lock must never seem to have this id.
-    std::fs::remove_file(owner).map(|()| DONE).map_err(place.failed())
+    std::fs::remove_file(owner)
+        .map(|()| DONE)
+        .map_err(place.failed())
 }

@@ -27,7 +27,12 @@ const LONGEST_COMMAND: Duration = Duration::from_secs(1800);
 
 /// Starts the background process if there is none, or if another build runs it.
 fn reach(place: &Place) -> Result<Connection, Error> {
-    let connect = || place.owner().filter(|owner| owner.build == build()).and_then(|_| internal::connect(&place.folder).ok());
+    let connect = || {
+        place
+            .owner()
+            .filter(|owner| owner.build == build())
+            .and_then(|_| internal::connect(&place.folder).ok())
+    };
     if let Some(stream) = connect() {
         return Ok(stream);
     }
@@ -36,10 +41,20 @@ fn reach(place: &Place) -> Result<Connection, Error> {
         internal::idle_limit()?;
         place.stop(true);
         let mut command = Command::new(std::env::current_exe().map_err(place.failed())?);
-        command.args(["session", "--session", &place.name, "serve"]).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .args(["session", "--session", &place.name, "serve"])
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         internal::set_apart(&mut command);
         let mut child = command.spawn().map_err(place.failed())?;
-        wait_until(START_LIMIT, || (stream = connect(), stream.is_some() || !matches!(child.try_wait(), Ok(None))).1);
+        wait_until(START_LIMIT, || {
+            (
+                stream = connect(),
+                stream.is_some() || !matches!(child.try_wait(), Ok(None)),
+            )
+                .1
+        });
     }
     stream.ok_or_else(|| place.failed()(std::io::Error::other("its process did not start")))
 }
@@ -47,16 +62,27 @@ fn reach(place: &Place) -> Result<Connection, Error> {
 async fn ask(place: &Place, request: &Request) -> Result<Reply, Error> {
     let (mut stream, mut answer) = (reach(place)?, String::new());
     let exchange = async {
-        stream.write_all(format!("{}\n", json!(request)).as_bytes()).await?;
+        stream
+            .write_all(format!("{}\n", json!(request)).as_bytes())
+            .await?;
         stream.read_to_string(&mut answer).await?;
-        serde_json::from_str::<Answer>(&answer)
-            .map_err(|_| std::io::Error::other("it ended without an answer, so look whether the command took effect"))
+        serde_json::from_str::<Answer>(&answer).map_err(|_| {
+            std::io::Error::other(
+                "it ended without an answer, so look whether the command took effect",
+            )
+        })
     };
     tokio::time::timeout(LONGEST_COMMAND, exchange)
         .await
         .unwrap_or_else(|late| Err(late.into()))
         .map_err(place.failed())?
-        .map_err(|problem| if problem.kind == "browser" { Error::Browser(problem.message) } else { Error::Input(problem.message) })
+        .map_err(|problem| {
+            if problem.kind == "browser" {
+                Error::Browser(problem.message)
+            } else {
+                Error::Input(problem.message)
+            }
+        })
 }
 
 fn show(reply: &Reply) {
@@ -66,22 +92,39 @@ fn show(reply: &Reply) {
         (effect, true) if reply.data.is_null() && reply.file.is_none() => print::out(effect),
         (effect, true) => line(&[(DIM, effect)]),
     }
-    reply.file.iter().for_each(|file| print::out(&file.to_string_lossy()));
+    reply
+        .file
+        .iter()
+        .for_each(|file| print::out(&file.to_string_lossy()));
     match &reply.data {
-        Value::Null => reply.listing.iter().for_each(|listing| print::out(&format!("\n{listing}"))),
+        Value::Null => reply
+            .listing
+            .iter()
+            .for_each(|listing| print::out(&format!("\n{listing}"))),
         Value::String(text) => print::out(text),
         data => print::json(data),
     }
 }
 
 fn status(place: &Place) -> Value {
-    let (kept, owner) = (Kept::read(&place.folder, &place.name).unwrap_or_default(), place.owner());
+    let (kept, owner) = (
+        Kept::read(&place.folder, &place.name).unwrap_or_default(),
+        place.owner(),
+    );
     json!({ "name": place.name, "running": owner.is_some(), "pid": owner.map(|owner| owner.process), "url": kept.start_url.and(Some(kept.url)), "flags": kept.flags })
 }
 
 fn status_line(status: &Value) -> String {
-    let state = if status["running"] == true { "running" } else { "stopped" };
-    format!("{}\t{state}\t{}", status["name"].as_str().unwrap_or_default(), status["url"].as_str().unwrap_or_default())
+    let state = if status["running"] == true {
+        "running"
+    } else {
+        "stopped"
+    };
+    format!(
+        "{}\t{state}\t{}",
+        status["name"].as_str().unwrap_or_default(),
+        status["url"].as_str().unwrap_or_default()
+    )
 }
 
 /// Returns the result as JSON and in words.
@@ -90,8 +133,15 @@ fn manage(command: &SessionCommand, place: Place) -> Result<(Value, String), Err
     let places = match command {
         SessionCommand::Status => return Ok((status(&place), status_line(&status(&place)))),
         SessionCommand::List => {
-            let all: Vec<_> = Place::all()?.into_iter().filter(exists).map(|place| status(&place)).collect();
-            return Ok((json!(all), all.iter().map(status_line).collect::<Vec<_>>().join("\n")));
+            let all: Vec<_> = Place::all()?
+                .into_iter()
+                .filter(exists)
+                .map(|place| status(&place))
+                .collect();
+            return Ok((
+                json!(all),
+                all.iter().map(status_line).collect::<Vec<_>>().join("\n"),
+            ));
         }
         SessionCommand::CloseAll | SessionCommand::KillAll => Place::all()?,
         _ => vec![place],
@@ -100,11 +150,21 @@ fn manage(command: &SessionCommand, place: Place) -> Result<(Value, String), Err
     for place in places {
         let existed = exists(&place);
         ended.extend((place.stop(!kill) || (existed && !kill)).then(|| place.name.clone()));
-        if let Some(kept) = (!kill).then(|| Kept::forget(&place.folder)).filter(|_| matches!(command, SessionCommand::DeleteData)) {
+        if let Some(kept) = (!kill)
+            .then(|| Kept::forget(&place.folder))
+            .filter(|_| matches!(command, SessionCommand::DeleteData))
+        {
             internal::delete_session_runs(&kept)?;
         }
     }
-    Ok((json!({ "closed": ended }), if ended.is_empty() { "no session was open".into() } else { format!("closed {}", ended.join(", ")) }))
+    Ok((
+        json!({ "closed": ended }),
+        if ended.is_empty() {
+            "no session was open".into()
+        } else {
+            format!("closed {}", ended.join(", "))
+        },
+    ))
 }
 
 /// `name` is that of the subcommand.
@@ -112,8 +172,20 @@ pub async fn run(args: SessionArgs, name: &str, flags: Flags) -> Result<u8, Erro
     let place = Place::named(args.session.as_deref())?;
     match (args.command.command(name)?, &args.command) {
         (Some((group, Value::Object(command))), own) => {
-            let flags = if matches!(own, SessionCommand::Open(_)) { flags.without("json") } else { Flags::default() };
-            let reply = ask(&place, &Request { group, command, flags }).await?;
+            let flags = if matches!(own, SessionCommand::Open(_)) {
+                flags.without("json")
+            } else {
+                Flags::default()
+            };
+            let reply = ask(
+                &place,
+                &Request {
+                    group,
+                    command,
+                    flags,
+                },
+            )
+            .await?;
             if args.json {
                 print::json(&reply)
             } else {
@@ -123,7 +195,11 @@ pub async fn run(args: SessionArgs, name: &str, flags: Flags) -> Result<u8, Erro
         }
         (_, SessionCommand::Serve) => daemon::serve(&place).await,
         (_, SessionCommand::Setup(needs)) => {
-            unless_interrupted(setup::run(needs)).await.inspect(|code| _ = args.json.then(|| print::json(&json!({ "ok": *code == DONE }))))
+            unless_interrupted(setup::run(needs)).await.inspect(|code| {
+                _ = args
+                    .json
+                    .then(|| print::json(&json!({ "ok": *code == DONE })))
+            })
         }
         (_, command) => {
             let (json, words) = manage(command, place)?;

@@ -42,7 +42,9 @@ pub(in crate::llm) trait Wire: Send + Sync {
     fn read(&self, reply: &Value) -> (Reply, Stop);
 
     fn headers(&self, key: Option<&str>) -> Vec<(&'static str, String)> {
-        key.map(|key| ("authorization", format!("Bearer {key}"))).into_iter().collect()
+        key.map(|key| ("authorization", format!("Bearer {key}")))
+            .into_iter()
+            .collect()
     }
 }
 
@@ -51,12 +53,19 @@ fn count(value: &Value) -> u64 {
 }
 
 fn tokens(input: &Value, output: &Value, cached: &Value) -> Tokens {
-    Tokens { input: count(input), output: count(output), cached: count(cached) }
+    Tokens {
+        input: count(input),
+        output: count(output),
+        cached: count(cached),
+    }
 }
 
 /// The parts of one type. Their order is not fixed, and thinking may come first.
 fn parts<'a>(list: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
-    list.as_array().into_iter().flatten().filter(move |part| part["type"] == kind)
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .filter(move |part| part["type"] == kind)
 }
 
 fn joined<'a>(parts: impl Iterator<Item = &'a Value>, field: &str) -> String {

@@ -40,7 +40,11 @@ impl Wire for Ollama {
         (
             Reply {
                 text: text.unwrap_or_default().into(),
-                tokens: tokens(&reply["prompt_eval_count"], &reply["eval_count"], &Value::Null),
+                tokens: tokens(
+                    &reply["prompt_eval_count"],
+                    &reply["eval_count"],
+                    &Value::Null,
+                ),
             },
             stop,
         )

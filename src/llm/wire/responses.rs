@@ -26,17 +26,35 @@ impl Wire for Responses {
     }
 
     fn read(&self, reply: &Value) -> (Reply, Stop) {
-        let of_kind = |kind| parts(&reply["output"], "message").flat_map(move |message| parts(&message["content"], kind));
+        let of_kind = |kind| {
+            parts(&reply["output"], "message")
+                .flat_map(move |message| parts(&message["content"], kind))
+        };
         let (refusal, usage) = (joined(of_kind("refusal"), "refusal"), &reply["usage"]);
-        let stop = match (reply["status"].as_str(), reply["incomplete_details"]["reason"].as_str()) {
+        let stop = match (
+            reply["status"].as_str(),
+            reply["incomplete_details"]["reason"].as_str(),
+        ) {
             _ if !refusal.is_empty() => Stop::Refused(refusal),
             (_, Some("content_filter")) => Stop::Refused("a content filter stopped it".into()),
             (_, Some("max_output_tokens")) => Stop::CutOff,
-            (Some(status @ ("incomplete" | "failed")), reason) => Stop::Failed(reason.unwrap_or(status).into()),
+            (Some(status @ ("incomplete" | "failed")), reason) => {
+                Stop::Failed(reason.unwrap_or(status).into())
+            }
             _ if !reply["output"].is_array() => Stop::Foreign,
             _ => Stop::Finished,
         };
-        let tokens = tokens(&usage["input_tokens"], &usage["output_tokens"], &usage["input_tokens_details"]["cached_tokens"]);
-        (Reply { text: joined(of_kind("output_text"), "text"), tokens }, stop)
+        let tokens = tokens(
+            &usage["input_tokens"],
+            &usage["output_tokens"],
+            &usage["input_tokens_details"]["cached_tokens"],
+        );
+        (
+            Reply {
+                text: joined(of_kind("output_text"), "text"),
+                tokens,
+            },
+            stop,
+        )
     }
 }

@@ -20,7 +20,10 @@ pub(super) fn private_folders() -> DirBuilder {
 }
 
 pub(super) fn private_temporary_folder(prefix: &str) -> io::Result<tempfile::TempDir> {
-    tempfile::Builder::new().prefix(prefix).permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700)).tempdir()
+    tempfile::Builder::new()
+        .prefix(prefix)
+        .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
+        .tempdir()
 }
 
 /// What to lock in order to hold a folder.

@@ -26,15 +26,27 @@ pub(in crate::os) struct Family {
 
 impl Family {
     pub(in crate::os) fn of(child: &Child) -> io::Result<Self> {
-        let (id, mut watchdog) = (child.id().ok_or(io::ErrorKind::NotFound)?, Command::new("/bin/sh"));
-        watchdog.args(["-c", WATCHDOG, &id.to_string()]).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        Ok(Self { group: pid(id), _watchdog: watchdog.process_group(0).kill_on_drop(true).spawn()? })
+        let (id, mut watchdog) = (
+            child.id().ok_or(io::ErrorKind::NotFound)?,
+            Command::new("/bin/sh"),
+        );
+        watchdog
+            .args(["-c", WATCHDOG, &id.to_string()])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        Ok(Self {
+            group: pid(id),
+            _watchdog: watchdog.process_group(0).kill_on_drop(true).spawn()?,
+        })
     }
 }
 
 impl Drop for Family {
     fn drop(&mut self) {
-        let _ = self.group.map(|group| kill_process_group(group, Signal::KILL));
+        let _ = self
+            .group
+            .map(|group| kill_process_group(group, Signal::KILL));
     }
 }
 
@@ -44,12 +56,18 @@ pub fn set_apart(command: &mut std::process::Command) {
 }
 
 pub fn end_process(id: u32, gently: bool) {
-    let _ = pid(id).map(|process| kill_process(process, if gently { Signal::TERM } else { Signal::KILL }));
+    let _ = pid(id)
+        .map(|process| kill_process(process, if gently { Signal::TERM } else { Signal::KILL }));
 }
 
 /// Ctrl-C, SIGTERM or a closed terminal. The signals are caught from this call on.
 pub fn interruption() -> impl Future<Output = ()> {
-    let signals = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal);
+    let signals = [
+        SignalKind::interrupt(),
+        SignalKind::terminate(),
+        SignalKind::hangup(),
+    ]
+    .map(signal);
     let arrivals = signals.into_iter().map(|signal| {
         Box::pin(async {
             match signal {
@@ -63,19 +81,47 @@ pub fn interruption() -> impl Future<Output = ()> {
 }
 
 /// Gives `command` the two pipes of `--remote-debugging-pipe`. Returns our ends, and what has to be kept until it has started.
-pub(crate) fn protocol_pipes(command: &mut Command) -> io::Result<(impl AsyncWrite + use<>, impl AsyncRead + use<>, impl Sized + use<>)> {
+pub(crate) fn protocol_pipes(
+    command: &mut Command,
+) -> io::Result<(
+    impl AsyncWrite + use<>,
+    impl AsyncRead + use<>,
+    impl Sized + use<>,
+)> {
     let ((their_input, our_output), (our_input, their_output)) = (io::pipe()?, io::pipe()?);
-    let mappings =
-        vec![FdMapping { parent_fd: their_input.into(), child_fd: 3 }, FdMapping { parent_fd: their_output.into(), child_fd: 4 }];
-    command.as_std_mut().fd_mappings(mappings).map_err(io::Error::other)?;
-    Ok((pipe::Sender::from_owned_fd(our_output.into())?, pipe::Receiver::from_owned_fd(our_input.into())?, ()))
+    let mappings = vec![
+        FdMapping {
+            parent_fd: their_input.into(),
+            child_fd: 3,
+        },
+        FdMapping {
+            parent_fd: their_output.into(),
+            child_fd: 4,
+        },
+    ];
+    command
+        .as_std_mut()
+        .fd_mappings(mappings)
+        .map_err(io::Error::other)?;
+    Ok((
+        pipe::Sender::from_owned_fd(our_output.into())?,
+        pipe::Receiver::from_owned_fd(our_input.into())?,
+        (),
+    ))
 }
 
 /// Whether the process is alive and, where that can be told, a browser and not another program with its old id.
 pub(crate) fn is_a_browser(id: u32) -> bool {
     match std::fs::read(format!("/proc/{id}/cmdline")) {
-        Ok(words) => ["chrom", "edge", "firefox", "brave"].iter().any(|name| String::from_utf8_lossy(&words).to_lowercase().contains(name)),
-        Err(_) => !cfg!(target_os = "linux") && pid(id).is_some_and(|id| rustix::process::test_kill_process(id).is_ok()),
+        Ok(words) => ["chrom", "edge", "firefox", "brave"].iter().any(|name| {
+            String::from_utf8_lossy(&words)
+                .to_lowercase()
+                .contains(name)
+        }),
+        Err(_) => {
+            !cfg!(target_os = "linux")
+                && pid(id).is_some_and(|id| rustix::process::test_kill_process(id).is_ok())
+        }
     }
 }
 

@@ -26,15 +26,22 @@ fn at_socket<T>(folder: &Path, work: impl FnOnce(&Path) -> io::Result<T>) -> io:
 }
 
 pub fn connect(folder: &Path) -> io::Result<Connection> {
-    let stream = at_socket(folder, |socket| std::os::unix::net::UnixStream::connect(socket))?;
-    stream.set_nonblocking(true).and_then(|()| UnixStream::from_std(stream))
+    let stream = at_socket(folder, |socket| {
+        std::os::unix::net::UnixStream::connect(socket)
+    })?;
+    stream
+        .set_nonblocking(true)
+        .and_then(|()| UnixStream::from_std(stream))
 }
 
 impl Listener {
     /// For whoever holds the folder, to whom any socket that is there is a stale one.
     pub fn bind(folder: &Path) -> io::Result<Self> {
         let _ = std::fs::remove_file(folder.join(NAME));
-        let listener = Self(at_socket(folder, |socket| UnixListener::bind(socket))?, folder.join(NAME));
+        let listener = Self(
+            at_socket(folder, |socket| UnixListener::bind(socket))?,
+            folder.join(NAME),
+        );
         std::fs::set_permissions(&listener.1, PermissionsExt::from_mode(0o600)).map(|()| listener)
     }
 

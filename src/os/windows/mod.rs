@@ -21,5 +21,9 @@ pub(super) fn private_temporary_folder(prefix: &str) -> io::Result<tempfile::Tem
 
 /// A folder cannot be locked itself.
 pub(crate) fn folder_lock(folder: &Path) -> io::Result<File> {
-    OpenOptions::new().write(true).create(true).truncate(false).open(folder.join(".browse-url.lock"))
+    OpenOptions::new()
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(folder.join(".browse-url.lock"))
 }

@@ -32,15 +32,20 @@ pub fn set_apart(command: &mut std::process::Command) {
 
 /// There is no gentle way to end a program that has no window.
 pub fn end_process(id: u32, _gently: bool) {
-    let _ =
-        std::process::Command::new("taskkill").args(["/F", "/PID", &id.to_string()]).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    let _ = std::process::Command::new("taskkill")
+        .args(["/F", "/PID", &id.to_string()])
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn();
 }
 
 /// Ctrl-C or a closed console. They are caught from this call on.
 pub fn interruption() -> impl Future<Output = ()> {
     let events = (ctrl_c(), ctrl_close());
     async {
-        let (Ok(mut pressed), Ok(mut closed)) = events else { return std::future::pending().await };
+        let (Ok(mut pressed), Ok(mut closed)) = events else {
+            return std::future::pending().await;
+        };
         tokio::select! {
             _ = pressed.recv() => {}
             _ = closed.recv() => {}
@@ -49,16 +54,31 @@ pub fn interruption() -> impl Future<Output = ()> {
 }
 
 /// Gives `command` the two pipes of `--remote-debugging-pipe`. Returns our ends, and what has to be kept until it has started.
-pub(crate) fn protocol_pipes(command: &mut Command) -> io::Result<(impl AsyncWrite + use<>, impl AsyncRead + use<>, impl Sized + use<>)> {
+pub(crate) fn protocol_pipes(
+    command: &mut Command,
+) -> io::Result<(
+    impl AsyncWrite + use<>,
+    impl AsyncRead + use<>,
+    impl Sized + use<>,
+)> {
     let ((their_input, our_output), (our_input, their_output)) = (io::pipe()?, io::pipe()?);
     let theirs = [OwnedHandle::from(their_input), their_output.into()];
     for handle in &theirs {
         // SAFETY: the handle is open, since we own it, and the call changes only one of its flags.
-        if unsafe { SetHandleInformation(handle.as_raw_handle(), HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT) } == 0 {
+        if unsafe {
+            SetHandleInformation(
+                handle.as_raw_handle(),
+                HANDLE_FLAG_INHERIT,
+                HANDLE_FLAG_INHERIT,
+            )
+        } == 0
+        {
             return Err(io::Error::last_os_error());
         }
     }
-    let [input, output] = theirs.each_ref().map(|handle| handle.as_raw_handle() as usize);
+    let [input, output] = theirs
+        .each_ref()
+        .map(|handle| handle.as_raw_handle() as usize);
     command.arg(format!("--remote-debugging-io-pipes={input},{output}"));
     let file = |handle: OwnedHandle| tokio::fs::File::from_std(handle.into());
     Ok((file(our_output.into()), file(our_input.into()), theirs))

@@ -4,7 +4,9 @@ use std::io;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use tokio::net::windows::named_pipe::{ClientOptions, NamedPipeClient, NamedPipeServer, ServerOptions};
+use tokio::net::windows::named_pipe::{
+    ClientOptions, NamedPipeClient, NamedPipeServer, ServerOptions,
+};
 use windows_sys::Win32::Foundation::ERROR_PIPE_BUSY;
 
 /// It holds the pipe's name, which is random so that no other user can take it first.
@@ -20,7 +22,10 @@ pub fn connect(folder: &Path) -> io::Result<Connection> {
     let (name, began) = (std::fs::read_to_string(folder.join(NAME))?, Instant::now());
     loop {
         match ClientOptions::new().open(&name) {
-            Err(why) if why.raw_os_error() == Some(ERROR_PIPE_BUSY as i32) && began.elapsed() < BUSY_LIMIT => {
+            Err(why)
+                if why.raw_os_error() == Some(ERROR_PIPE_BUSY as i32)
+                    && began.elapsed() < BUSY_LIMIT =>
+            {
                 std::thread::sleep(Duration::from_millis(20));
             }
             opened => return opened,
@@ -31,12 +36,17 @@ pub fn connect(folder: &Path) -> io::Result<Connection> {
 impl Listener {
     pub fn bind(folder: &Path) -> io::Result<Self> {
         let name = format!(r"\\.\pipe\browse-url-{}", uuid::Uuid::new_v4().simple());
-        let server = ServerOptions::new().first_pipe_instance(true).create(&name)?;
+        let server = ServerOptions::new()
+            .first_pipe_instance(true)
+            .create(&name)?;
         std::fs::write(folder.join(NAME), &name).map(|()| Self(server, name))
     }
 
     pub async fn accept(&mut self) -> io::Result<NamedPipeServer> {
         self.0.connect().await?;
-        Ok(std::mem::replace(&mut self.0, ServerOptions::new().create(&self.1)?))
+        Ok(std::mem::replace(
+            &mut self.0,
+            ServerOptions::new().create(&self.1)?,
+        ))
     }
 }

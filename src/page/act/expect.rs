@@ -14,7 +14,16 @@ use crate::text::{cut, one_line, quote};
 
 /// How long an assertion may take to become true.
 const PATIENCE: Duration = Duration::from_secs(5);
-const STATES: [&str; 8] = ["checked", "unchecked", "enabled", "disabled", "expanded", "collapsed", "selected", "invalid"];
+const STATES: [&str; 8] = [
+    "checked",
+    "unchecked",
+    "enabled",
+    "disabled",
+    "expanded",
+    "collapsed",
+    "selected",
+    "invalid",
+];
 
 #[derive(Deserialize)]
 struct Inspected {
@@ -24,11 +33,22 @@ struct Inspected {
 
 impl Page {
     /// A claim that is malformed fails as any action does. One that is false is also [`Found::Unmet`].
-    pub(super) async fn expect(&mut self, claim: Claim, text: &str, target: Option<&Target>) -> Outcome<String> {
+    pub(super) async fn expect(
+        &mut self,
+        claim: Claim,
+        text: &str,
+        target: Option<&Target>,
+    ) -> Outcome<String> {
         match (claim, target) {
-            (Claim::Text | Claim::NoText | Claim::Url, _) if text.trim().is_empty() => return told("say in `text` what to expect"),
-            (Claim::State, _) if !STATES.contains(&text) => return told(format!("the state must be one of {}", STATES.join(", "))),
-            (Claim::Value | Claim::State, None | Some(Target { spot: Some(_), .. })) => return told("name the mark of an element"),
+            (Claim::Text | Claim::NoText | Claim::Url, _) if text.trim().is_empty() => {
+                return told("say in `text` what to expect");
+            }
+            (Claim::State, _) if !STATES.contains(&text) => {
+                return told(format!("the state must be one of {}", STATES.join(", ")));
+            }
+            (Claim::Value | Claim::State, None | Some(Target { spot: Some(_), .. })) => {
+                return told("name the mark of an element");
+            }
             _ => {}
         }
         let deadline = Instant::now() + PATIENCE;
@@ -37,29 +57,57 @@ impl Page {
                 Some(None) => return Ok("it holds".into()),
                 objection if Instant::now() >= deadline => {
                     self.found = Some(Found::Unmet);
-                    return told(objection.flatten().unwrap_or("the page keeps changing".into()));
+                    return told(
+                        objection
+                            .flatten()
+                            .unwrap_or("the page keeps changing".into()),
+                    );
                 }
                 _ => self.next_change().await?,
             }
         }
     }
 
-    async fn objection(&self, claim: Claim, text: &str, target: Option<&Target>) -> Outcome<Option<String>> {
+    async fn objection(
+        &self,
+        claim: Claim,
+        text: &str,
+        target: Option<&Target>,
+    ) -> Outcome<Option<String>> {
         let control = match target.filter(|_| matches!(claim, Claim::Value | Claim::State)) {
-            Some(target) => self.ask::<Option<Inspected>>(&target.place.frame, "inspect", json!({ "id": target.element })).await?,
+            Some(target) => {
+                self.ask::<Option<Inspected>>(
+                    &target.place.frame,
+                    "inspect",
+                    json!({ "id": target.element }),
+                )
+                .await?
+            }
             None => None,
         };
         Ok(match (claim, control) {
-            (Claim::Text, _) => (self.count(text).await? == 0).then(|| format!("{} is not on the page", quote(text))),
-            (Claim::NoText, _) => (self.count(text).await? > 0).then(|| format!("{} is on the page", quote(text))),
-            (Claim::Url, _) => Some(self.url()).filter(|url| !url.contains(text)).map(|url| format!("the address is {url}")),
-            (_, None) => Some("the control is no longer on the page".into()),
-            (Claim::Value, Some(Inspected { value: None, .. })) => return told("a password cannot be read"),
-            (Claim::Value, Some(Inspected { value: Some(value), .. })) => {
-                (one_line(&value) != one_line(text)).then(|| format!("it reads {}", quote(&cut(&value, 200))))
+            (Claim::Text, _) => (self.count(text).await? == 0)
+                .then(|| format!("{} is not on the page", quote(text))),
+            (Claim::NoText, _) => {
+                (self.count(text).await? > 0).then(|| format!("{} is on the page", quote(text)))
             }
+            (Claim::Url, _) => Some(self.url())
+                .filter(|url| !url.contains(text))
+                .map(|url| format!("the address is {url}")),
+            (_, None) => Some("the control is no longer on the page".into()),
+            (Claim::Value, Some(Inspected { value: None, .. })) => {
+                return told("a password cannot be read");
+            }
+            (
+                Claim::Value,
+                Some(Inspected {
+                    value: Some(value), ..
+                }),
+            ) => (one_line(&value) != one_line(text))
+                .then(|| format!("it reads {}", quote(&cut(&value, 200)))),
             (Claim::State, Some(Inspected { states, .. })) => {
-                (!states.iter().any(|state| state == text)).then(|| format!("it is {}", states.join(", ")))
+                (!states.iter().any(|state| state == text))
+                    .then(|| format!("it is {}", states.join(", ")))
             }
         })
     }

@@ -22,26 +22,50 @@ use crate::text::quote;
 
 impl Page {
     /// The action's marks are those of `shown`. With `picture`, the look afterwards has a screenshot.
-    pub(crate) async fn act(&mut self, action: &Action, shown: &View, picture: bool) -> Result<Effect> {
-        let (before, downloads, began) = (self.view.clone(), self.files.downloads.len(), Instant::now());
+    pub(crate) async fn act(
+        &mut self,
+        action: &Action,
+        shown: &View,
+        picture: bool,
+    ) -> Result<Effect> {
+        let (before, downloads, began) = (
+            self.view.clone(),
+            self.files.downloads.len(),
+            Instant::now(),
+        );
         (self.waited, self.overdue) = (Duration::ZERO, false);
         let report = self.perform(action, shown).await;
         let report = self.for_the_model(report).await?;
         let (acted, wait) = (began.elapsed(), self.waited);
         let detail = detail_for(action, shown);
-        self.look(picture || (detail == Detail::Pixels && before.screenshot.is_some())).await?;
-        let phases = Phases { act: acted.saturating_sub(wait), wait, look: began.elapsed() - acted };
+        self.look(picture || (detail == Detail::Pixels && before.screenshot.is_some()))
+            .await?;
+        let phases = Phases {
+            act: acted.saturating_sub(wait),
+            wait,
+            look: began.elapsed() - acted,
+        };
 
         let ok = report.is_ok();
-        let mut parts: Vec<_> = [report.unwrap_or_else(|why| why)].into_iter().filter(|report| !report.is_empty()).collect();
+        let mut parts: Vec<_> = [report.unwrap_or_else(|why| why)]
+            .into_iter()
+            .filter(|report| !report.is_empty())
+            .collect();
         parts.extend(self.take_notices());
         let read_back = match action {
-            Action::Fill { mark, .. } | Action::Check { mark } | Action::Uncheck { mark } => shown.mark(mark.0),
+            Action::Fill { mark, .. } | Action::Check { mark } | Action::Uncheck { mark } => {
+                shown.mark(mark.0)
+            }
             Action::Type { .. } => before.focused().filter(|mark| mark.role == "textbox"),
             _ => None,
         };
         let read_back = read_back.map(|mark| format!("{} {}", mark.role, quote(&mark.name)));
-        parts.extend(effect::difference(&before, &self.view, detail, read_back.as_deref()));
+        parts.extend(effect::difference(
+            &before,
+            &self.view,
+            detail,
+            read_back.as_deref(),
+        ));
         if parts.is_empty() {
             parts.push(
                 if self.view.loading {
@@ -54,17 +78,36 @@ impl Page {
                 .into(),
             );
         }
-        let (page_changed, state) = (effect::page_changed(&before, &self.view), effect::state(&self.view, detail, self.found.as_ref()));
-        let (text, signs) = (self.policy.secrets.redact(&parts.join("; ")), self.signs(action, &before, downloads, &parts));
-        Ok(Effect { ok, text, page_changed, state, phases, found: self.found.take(), signs })
+        let (page_changed, state) = (
+            effect::page_changed(&before, &self.view),
+            effect::state(&self.view, detail, self.found.as_ref()),
+        );
+        let (text, signs) = (
+            self.policy.secrets.redact(&parts.join("; ")),
+            self.signs(action, &before, downloads, &parts),
+        );
+        Ok(Effect {
+            ok,
+            text,
+            page_changed,
+            state,
+            phases,
+            found: self.found.take(),
+            signs,
+        })
     }
 
     /// Sorts the faults into those that end the run and, inside, those that a model is told.
-    pub(super) async fn for_the_model<T>(&mut self, outcome: Outcome<T>) -> Result<Result<T, String>> {
+    pub(super) async fn for_the_model<T>(
+        &mut self,
+        outcome: Outcome<T>,
+    ) -> Result<Result<T, String>> {
         Ok(match outcome {
             Ok(value) => Ok(value),
             Err(Fault::Told(why)) => Err(why),
-            Err(Fault::Interrupted) => Err("the page changed before the action was complete".into()),
+            Err(Fault::Interrupted) => {
+                Err("the page changed before the action was complete".into())
+            }
             Err(Fault::Hung(why)) => {
                 self.recover(why, true).await?;
                 Err("it is not known whether the action took effect".into())
@@ -88,9 +131,21 @@ impl Page {
             Action::Check { mark } => self.set_checked(target(mark)?, true).await,
             Action::Uncheck { mark } => self.set_checked(target(mark)?, false).await,
             Action::ClickAt { x, y } => self.click_at((*x, *y)).await,
-            Action::Drag { mark, to, x, y, to_x, to_y, via } => {
-                let (from, to) = (mark.as_ref().map(target).transpose()?, to.as_ref().map(target).transpose()?);
-                self.drag((from, x.zip(*y)), via, (to, to_x.zip(*to_y))).await
+            Action::Drag {
+                mark,
+                to,
+                x,
+                y,
+                to_x,
+                to_y,
+                via,
+            } => {
+                let (from, to) = (
+                    mark.as_ref().map(target).transpose()?,
+                    to.as_ref().map(target).transpose()?,
+                );
+                self.drag((from, x.zip(*y)), via, (to, to_x.zip(*to_y)))
+                    .await
             }
             Action::Fill { mark, text } if let Some(spot) = &target(mark)?.spot => {
                 self.fill_drawn(target(mark)?, spot.is_blank(), text).await
@@ -105,9 +160,15 @@ impl Page {
             Action::KeyUp { keys } => self.keys(keys, false, true).await,
             Action::Select { mark, option } => self.select(target(mark)?, option).await,
             Action::Upload { mark, path } => self.upload(target(mark)?, path).await,
-            Action::Scroll { direction, mark } => self.scroll(*direction, mark.as_ref().map(target).transpose()?).await,
+            Action::Scroll { direction, mark } => {
+                self.scroll(*direction, mark.as_ref().map(target).transpose()?)
+                    .await
+            }
             Action::Find { text } => self.find(text).await,
-            Action::Wait { ms, text } => self.wait(ms.map(|ms| Duration::from_millis(ms.0)), text.as_deref()).await,
+            Action::Wait { ms, text } => {
+                self.wait(ms.map(|ms| Duration::from_millis(ms.0)), text.as_deref())
+                    .await
+            }
             Action::Navigate { url } => self.navigate(url).await,
             Action::Back => self.traverse(-1).await,
             Action::Forward => self.traverse(1).await,
@@ -116,19 +177,42 @@ impl Page {
             Action::CloseTab { tab } => self.close_tab(tab.0).await,
             Action::Dialog { accept, text } => self.answer(*accept, text.as_deref()).await,
             Action::Read { page, query, file } => {
-                self.read(page.map_or(0, |page| page.0 as usize), query.as_deref().unwrap_or_default(), file.as_deref().unwrap_or_default())
-                    .await
+                self.read(
+                    page.map_or(0, |page| page.0 as usize),
+                    query.as_deref().unwrap_or_default(),
+                    file.as_deref().unwrap_or_default(),
+                )
+                .await
             }
             Action::Extract(mapping) => self.extract(mapping).await,
             Action::Zoom { x, y, to_x, to_y } => self.zoom([*x, *y, *to_x, *to_y]).await,
-            Action::Capture { what, mark } => self.capture(*what, mark.as_ref().filter(|mark| mark.0 > 0).map(target).transpose()?).await,
+            Action::Capture { what, mark } => {
+                self.capture(
+                    *what,
+                    mark.as_ref()
+                        .filter(|mark| mark.0 > 0)
+                        .map(target)
+                        .transpose()?,
+                )
+                .await
+            }
             Action::Expect { what, text, mark } => {
-                self.expect(*what, text, mark.as_ref().filter(|mark| mark.0 > 0).map(target).transpose()?).await
+                self.expect(
+                    *what,
+                    text,
+                    mark.as_ref()
+                        .filter(|mark| mark.0 > 0)
+                        .map(target)
+                        .transpose()?,
+                )
+                .await
             }
             Action::AskVideo { .. } => told("this needs a model"),
-            Action::Custom { .. } | Action::AskUser { .. } | Action::Replan { .. } | Action::GiveUp { .. } | Action::Done { .. } => {
-                told("this is not an action on the page")
-            }
+            Action::Custom { .. }
+            | Action::AskUser { .. }
+            | Action::Replan { .. }
+            | Action::GiveUp { .. }
+            | Action::Done { .. } => told("this is not an action on the page"),
         }
     }
 }
@@ -137,8 +221,13 @@ fn target_of<'a>(shown: &'a View, Number(mark): Number, tab: &str) -> Outcome<&'
     match shown.control(mark).map(|(_, target)| target) {
         Some(target) if target.place.frame.tab == tab => Ok(target),
         Some(_) => told(format!("mark {mark} is in another tab")),
-        None if shown.marks.is_empty() => told(format!("there is no mark {mark}; nothing in view is marked")),
-        None => told(format!("there is no mark {mark}; the marks went from 1 to {}", shown.marks.len())),
+        None if shown.marks.is_empty() => told(format!(
+            "there is no mark {mark}; nothing in view is marked"
+        )),
+        None => told(format!(
+            "there is no mark {mark}; the marks went from 1 to {}",
+            shown.marks.len()
+        )),
     }
 }
 
@@ -152,9 +241,22 @@ fn detail_for(action: &Action, shown: &View) -> Detail {
         | Action::Capture { .. }
         | Action::Expect { .. } => Detail::PageOnly,
         Action::Drag { .. } => Detail::Pixels,
-        _ if action.marks().any(|mark| shown.mark(mark).is_some_and(|mark| mark.source == MarkSource::Vision)) => Detail::Pixels,
-        Action::ClickAt { .. } | Action::Type { .. } | Action::Press { .. } => Detail::LinesAndPixels,
-        Action::Click { mark } | Action::DoubleClick { mark } if shown.mark(mark.0).is_some_and(is_a_picture) => Detail::Pixels,
+        _ if action.marks().any(|mark| {
+            shown
+                .mark(mark)
+                .is_some_and(|mark| mark.source == MarkSource::Vision)
+        }) =>
+        {
+            Detail::Pixels
+        }
+        Action::ClickAt { .. } | Action::Type { .. } | Action::Press { .. } => {
+            Detail::LinesAndPixels
+        }
+        Action::Click { mark } | Action::DoubleClick { mark }
+            if shown.mark(mark.0).is_some_and(is_a_picture) =>
+        {
+            Detail::Pixels
+        }
         _ => Detail::Lines,
     }
 }

@@ -9,22 +9,34 @@ use crate::page::watch::{Fault, Outcome, PROMPTLY, told, unless_interrupted};
 
 impl Page {
     pub(super) async fn navigate(&mut self, typed: &str) -> Outcome<String> {
-        let url = self.policy.destination(typed.trim(), &self.view.url).await.map_err(Fault::Told)?;
-        self.found = Some(crate::page::Found::Address(crate::address::without_login(url.as_str())));
+        let url = self
+            .policy
+            .destination(typed.trim(), &self.view.url)
+            .await
+            .map_err(Fault::Told)?;
+        self.found = Some(crate::page::Found::Address(crate::address::without_login(
+            url.as_str(),
+        )));
         self.begin_if_possible().await;
         self.go_to(&url).await.map(|()| String::new())
     }
 
     pub(in crate::page) async fn go_to(&mut self, url: &Url) -> Outcome<()> {
-        self.browser.board().write_tab(&self.tabs.current, |tab| tab.load_error = None);
-        unless_interrupted(self.watched(self.browser.navigate(&self.tabs.current, url)).await)?;
+        self.browser
+            .board()
+            .write_tab(&self.tabs.current, |tab| tab.load_error = None);
+        unless_interrupted(
+            self.watched(self.browser.navigate(&self.tabs.current, url))
+                .await,
+        )?;
         self.arrive().await
     }
 
     pub(super) async fn traverse(&mut self, delta: i64) -> Outcome<String> {
         self.begin_if_possible().await;
         let step = async |page: &mut Self, delta| match unless_interrupted(
-            page.watched(page.browser.traverse(&page.tabs.current, delta)).await,
+            page.watched(page.browser.traverse(&page.tabs.current, delta))
+                .await,
         )? {
             Some(false) => Ok(false),
             _ => page.arrive().await.map(|()| true),
@@ -35,7 +47,10 @@ impl Page {
             true => return Ok(String::new()),
             false => {}
         }
-        told(format!("this tab has no {} page", if delta < 0 { "earlier" } else { "later" }))
+        told(format!(
+            "this tab has no {} page",
+            if delta < 0 { "earlier" } else { "later" }
+        ))
     }
 
     pub(super) async fn reload(&mut self) -> Outcome<String> {
@@ -49,19 +64,38 @@ impl Page {
     }
 
     async fn arrive(&mut self) -> Outcome<()> {
-        let error = |page: &Self| page.browser.board().read(|state| state.tab(&page.tabs.current)?.load_error.clone());
+        let error = |page: &Self| {
+            page.browser
+                .board()
+                .read(|state| state.tab(&page.tabs.current)?.load_error.clone())
+        };
         self.settle(None).await?;
         error(self).map_or(Ok(()), |why| told(format!("the page did not load ({why})")))
     }
 
     pub(super) async fn answer(&mut self, accept: bool, text: Option<&str>) -> Outcome<String> {
         let Some(dialog) = self.open_dialog() else {
-            return told("no browser dialog is open; a dialog that is drawn in the page is worked with click");
+            return told(
+                "no browser dialog is open; a dialog that is drawn in the page is worked with click",
+            );
         };
-        let text = (dialog.kind == DialogKind::Prompt).then(|| text.unwrap_or(&dialog.default_text));
-        self.browser.board().write_tab(&self.tabs.current, |tab| tab.dialog = None);
-        timeout(PROMPTLY, self.browser.answer_dialog(&self.tabs.current, accept, text)).await.unwrap_or(Err(BrowserError::Timeout))?;
+        let text =
+            (dialog.kind == DialogKind::Prompt).then(|| text.unwrap_or(&dialog.default_text));
+        self.browser
+            .board()
+            .write_tab(&self.tabs.current, |tab| tab.dialog = None);
+        timeout(
+            PROMPTLY,
+            self.browser.answer_dialog(&self.tabs.current, accept, text),
+        )
+        .await
+        .unwrap_or(Err(BrowserError::Timeout))?;
         self.settle(None).await?;
-        Ok(if accept { "the dialog was accepted" } else { "the dialog was dismissed" }.into())
+        Ok(if accept {
+            "the dialog was accepted"
+        } else {
+            "the dialog was dismissed"
+        }
+        .into())
     }
 }

@@ -51,21 +51,34 @@ pub(super) enum Pace<'a> {
 
 fn chord(keys: &str) -> Outcome<Vec<Key>> {
     Key::chord(keys).map_err(|name| {
-        Fault::Told(format!("{} is not a key; write Enter, Tab, ArrowDown or Control+a, and use type for text", quote(&name)))
+        Fault::Told(format!(
+            "{} is not a key; write Enter, Tab, ArrowDown or Control+a, and use type for text",
+            quote(&name)
+        ))
     })
 }
 
 fn select_all() -> Outcome<Vec<Key>> {
-    chord(if crate::os::SYSTEM.has_command_key { "Meta+a" } else { "Control+a" })
+    chord(if crate::os::SYSTEM.has_command_key {
+        "Meta+a"
+    } else {
+        "Control+a"
+    })
 }
 
 /// Text as input. What no key types, line breaks included, arrives as from an input method.
 fn keystrokes(text: &str) -> Vec<Vec<Input>> {
-    let whole = if text.chars().count() > MOST_KEYSTROKES { text.char_indices().last().map_or(0, |(at, _)| at) } else { 0 };
+    let whole = if text.chars().count() > MOST_KEYSTROKES {
+        text.char_indices().last().map_or(0, |(at, _)| at)
+    } else {
+        0
+    };
     let mut strokes = Vec::from_iter((whole > 0).then(|| vec![Input::Text(text[..whole].into())]));
     for character in text[whole..].chars() {
         match strokes.last_mut().and_then(|last| last.last_mut()) {
-            _ if character == ' ' || character.is_ascii_graphic() => strokes.push(Input::press(&[Key::typing(character)])),
+            _ if character == ' ' || character.is_ascii_graphic() => {
+                strokes.push(Input::press(&[Key::typing(character)]))
+            }
             Some(Input::Text(run)) => run.push(character),
             _ => strokes.push(vec![Input::Text(character.into())]),
         }
@@ -75,11 +88,21 @@ fn keystrokes(text: &str) -> Vec<Vec<Input>> {
 
 /// Whether the field holds the text, allowing for a mask's punctuation and for its case.
 fn holds(value: &str, text: &str) -> bool {
-    let essence = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
+    let essence = |text: &str| {
+        text.chars()
+            .filter(|c| c.is_alphanumeric())
+            .flat_map(char::to_lowercase)
+            .collect::<String>()
+    };
     let (has, wanted) = (essence(value), essence(text));
-    let mut extra = has.strip_suffix(&wanted).or(has.strip_prefix(&wanted)).filter(|_| !wanted.is_empty()).into_iter();
+    let mut extra = has
+        .strip_suffix(&wanted)
+        .or(has.strip_prefix(&wanted))
+        .filter(|_| !wanted.is_empty())
+        .into_iter();
     // A mask may add a country code, a unit or decimals.
-    has == wanted || extra.any(|extra| extra.len() <= 3 && value.chars().any(|c| !c.is_alphanumeric()))
+    has == wanted
+        || extra.any(|extra| extra.len() <= 3 && value.chars().any(|c| !c.is_alphanumeric()))
 }
 
 impl ReadBack {
@@ -102,8 +125,15 @@ impl Page {
     }
 
     pub(super) async fn fill(&mut self, target: &Target, text: &str) -> Outcome<String> {
-        let (aimed, frame) = (self.aim(target, Need::Edit, true).await?, &target.place.frame);
-        let secret = self.policy.secrets.fill_in(text, &aimed.origin).map_err(Fault::Told)?;
+        let (aimed, frame) = (
+            self.aim(target, Need::Edit, true).await?,
+            &target.place.frame,
+        );
+        let secret = self
+            .policy
+            .secrets
+            .fill_in(text, &aimed.origin)
+            .map_err(Fault::Told)?;
         let (paces, text) = match &secret {
             Some(filled) => (vec![Pace::Within(&aimed.origin)], filled.as_str()),
             None => (vec![Pace::Keys, Pace::SlowKeys, Pace::Whole], text),
@@ -123,10 +153,17 @@ impl Page {
             self.typed_a_password |= state.password;
             let value = state.value.as_deref().unwrap_or_default();
             // Code boxes pass the focus on, and tag fields take each entry out as its comma is typed.
-            if holds(value, text) || (!state.focused && !value.is_empty()) || (text.contains([',', ';']) && text.ends_with(value)) {
+            if holds(value, text)
+                || (!state.focused && !value.is_empty())
+                || (text.contains([',', ';']) && text.ends_with(value))
+            {
                 return Ok(state.tell());
             }
-            mismatch = if state.password { "it holds something else".into() } else { state.tell() };
+            mismatch = if state.password {
+                "it holds something else".into()
+            } else {
+                state.tell()
+            };
             if !state.focused {
                 break;
             }
@@ -135,10 +172,22 @@ impl Page {
     }
 
     /// A drawn field cannot be read back. One that looks blank is not cleared, since not every such field knows how to be.
-    pub(super) async fn fill_drawn(&mut self, target: &Target, blank: bool, text: &str) -> Outcome<String> {
+    pub(super) async fn fill_drawn(
+        &mut self,
+        target: &Target,
+        blank: bool,
+        text: &str,
+    ) -> Outcome<String> {
         self.click(target, Button::Left, 1).await?;
         if !blank {
-            self.send(&[Input::press(&select_all()?), Input::press(&chord("Backspace")?)].concat()).await?;
+            self.send(
+                &[
+                    Input::press(&select_all()?),
+                    Input::press(&chord("Backspace")?),
+                ]
+                .concat(),
+            )
+            .await?;
         }
         // Such a field listens for keys, and would miss long text that came whole.
         for piece in text.replace(['\r', '\n', '\t'], " ").split_inclusive(' ') {
@@ -148,21 +197,39 @@ impl Page {
     }
 
     async fn set_whole(&mut self, frame: &Frame, text: &str, form: &str) -> Outcome<String> {
-        let fits: bool = self.ask(frame, "setWhole", json!({ "text": text.trim() })).await?;
+        let fits: bool = self
+            .ask(frame, "setWhole", json!({ "text": text.trim() }))
+            .await?;
         self.settle(Some(frame)).await?;
         if !fits {
             return told(format!("this field takes its value as {form}"));
         }
-        Ok(self.read_back(frame).await?.map(|state| state.tell()).unwrap_or_default())
+        Ok(self
+            .read_back(frame)
+            .await?
+            .map(|state| state.tell())
+            .unwrap_or_default())
     }
 
     /// Types over the content of the field that was just clicked. False if the result cannot be read from it.
-    pub(super) async fn replace_text(&mut self, frame: &Frame, text: &str, pace: Pace<'_>) -> Outcome<bool> {
-        let Some(field) = self.ask::<Option<Field>>(frame, "selectContent", Value::Null).await? else {
+    pub(super) async fn replace_text(
+        &mut self,
+        frame: &Frame,
+        text: &str,
+        pace: Pace<'_>,
+    ) -> Outcome<bool> {
+        let Some(field) = self
+            .ask::<Option<Field>>(frame, "selectContent", Value::Null)
+            .await?
+        else {
             return told("no text field took the focus");
         };
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let text = if field.multiline { text } else { text.trim_matches('\n').replace('\n', " ") };
+        let text = if field.multiline {
+            text
+        } else {
+            text.trim_matches('\n').replace('\n', " ")
+        };
         if field.editor {
             self.send(&Input::press(&select_all()?)).await?;
         }
@@ -192,7 +259,15 @@ impl Page {
     }
 
     async fn insert_secret(&self, frame: &Frame, text: &str, origin: &str) -> Outcome<()> {
-        if unless_interrupted(self.ask(frame, "insertSecret", json!({ "text": text, "origin": origin })).await)? == Some(false) {
+        if unless_interrupted(
+            self.ask(
+                frame,
+                "insertSecret",
+                json!({ "text": text, "origin": origin }),
+            )
+            .await,
+        )? == Some(false)
+        {
             return told("the secret was not typed: no text field of its site has the focus");
         }
         // Some forms enable their button only when a key goes up.
@@ -205,7 +280,10 @@ impl Page {
         let mut place = Place::top(self.top());
         loop {
             match self.ask(&place.frame, "describeFocus", Value::Null).await? {
-                Focus { frame: Some(element), .. } if place.owners.len() < DEEPEST_FRAME => {
+                Focus {
+                    frame: Some(element),
+                    ..
+                } if place.owners.len() < DEEPEST_FRAME => {
                     place = self.watched(self.enter(&place, element)).await?
                 }
                 Focus { label, origin, .. } => return Ok((place.frame, label, origin)),
@@ -215,23 +293,42 @@ impl Page {
 
     pub(super) async fn type_text(&mut self, text: &str) -> Outcome<String> {
         let (frame, label, origin) = self.focus().await?;
-        let (mut input, has_secret) = (Vec::new(), self.policy.secrets.fill_in(text, &origin).map_err(Fault::Told)?.is_some());
+        let (mut input, has_secret) = (
+            Vec::new(),
+            self.policy
+                .secrets
+                .fill_in(text, &origin)
+                .map_err(Fault::Told)?
+                .is_some(),
+        );
         for piece in text.replace("\r\n", "\n").split_inclusive(['\n', '\t']) {
             let words = piece.trim_end_matches(['\n', '\t']);
-            match self.policy.secrets.fill_in(words, &origin).map_err(Fault::Told)? {
+            match self
+                .policy
+                .secrets
+                .fill_in(words, &origin)
+                .map_err(Fault::Told)?
+            {
                 Some(filled) => {
                     self.send_to(&frame, &std::mem::take(&mut input)).await?;
                     self.insert_secret(&frame, &filled, &origin).await?;
                 }
                 None => input.extend(keystrokes(words).concat()),
             }
-            if let Some(key) = piece.ends_with('\n').then_some("Enter").or(piece.ends_with('\t').then_some("Tab")) {
+            if let Some(key) = piece
+                .ends_with('\n')
+                .then_some("Enter")
+                .or(piece.ends_with('\t').then_some("Tab"))
+            {
                 input.extend(Input::press(&chord(key)?));
             }
         }
         self.send_to(&frame, &input).await?;
         self.settle(Some(&frame)).await?;
-        let state = self.read_back(&frame).await?.map(|state| ReadBack { password: state.password || has_secret, ..state });
+        let state = self.read_back(&frame).await?.map(|state| ReadBack {
+            password: state.password || has_secret,
+            ..state
+        });
         self.typed_a_password |= has_secret || state.as_ref().is_some_and(|state| state.password);
         Ok(match (label, state.filter(|state| state.value.is_some())) {
             (Some(label), Some(state)) => format!("typed into {label}; {}", state.tell()),
@@ -243,22 +340,50 @@ impl Page {
     pub(super) async fn keys(&mut self, names: &str, down: bool, up: bool) -> Outcome<String> {
         let keys = chord(names)?;
         let (frame, before, _) = self.focus().await?;
-        let wanted = |event: &Input| if matches!(event, Input::KeyDown(_)) { down } else { up };
-        self.send(&Input::press(&keys).into_iter().filter(wanted).collect::<Vec<_>>()).await?;
+        let wanted = |event: &Input| {
+            if matches!(event, Input::KeyDown(_)) {
+                down
+            } else {
+                up
+            }
+        };
+        self.send(
+            &Input::press(&keys)
+                .into_iter()
+                .filter(wanted)
+                .collect::<Vec<_>>(),
+        )
+        .await?;
         self.settle(Some(&frame)).await?;
         if down != up {
-            return Ok(if down { "it is held down until key_up" } else { "it is released" }.into());
+            return Ok(if down {
+                "it is held down until key_up"
+            } else {
+                "it is released"
+            }
+            .into());
         }
-        if keys == select_all()? || keys.iter().any(|key| matches!(key.key.as_str(), "Home" | "End")) {
-            return Ok(unless_interrupted(self.ask::<Option<String>>(&frame, "describeCaret", Value::Null).await)?
-                .flatten()
-                .unwrap_or_default());
+        if keys == select_all()?
+            || keys
+                .iter()
+                .any(|key| matches!(key.key.as_str(), "Home" | "End"))
+        {
+            return Ok(unless_interrupted(
+                self.ask::<Option<String>>(&frame, "describeCaret", Value::Null)
+                    .await,
+            )?
+            .flatten()
+            .unwrap_or_default());
         }
         if !keys.iter().any(|key| key.key == "Tab") {
             return Ok(String::new());
         }
-        let after = unless_interrupted(self.focus().await)?.and_then(|(_, label, _)| label).filter(|after| Some(after) != before.as_ref());
-        Ok(after.map(|label| format!("the focus is now on {label}")).unwrap_or_default())
+        let after = unless_interrupted(self.focus().await)?
+            .and_then(|(_, label, _)| label)
+            .filter(|after| Some(after) != before.as_ref());
+        Ok(after
+            .map(|label| format!("the focus is now on {label}"))
+            .unwrap_or_default())
     }
 }
 
@@ -268,7 +393,17 @@ mod tests {
 
     #[test]
     fn a_masks_additions_are_no_mismatch_but_lost_characters_are() {
-        assert!(holds("+1 (555) 010-9999", "5550109999") && holds("$1,200.00", "1200") && holds("OSLO", "Oslo") && holds("(___)", ""));
-        assert!(!holds("555010999", "5550109999") && !holds("OsloLima", "Lima") && !holds("12", "2") && !holds("Oslo", ""));
+        assert!(
+            holds("+1 (555) 010-9999", "5550109999")
+                && holds("$1,200.00", "1200")
+                && holds("OSLO", "Oslo")
+                && holds("(___)", "")
+        );
+        assert!(
+            !holds("555010999", "5550109999")
+                && !holds("OsloLima", "Lima")
+                && !holds("12", "2")
+                && !holds("Oslo", "")
+        );
     }
 }

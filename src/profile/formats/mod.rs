@@ -33,26 +33,39 @@ pub(super) struct Contents {
 
 /// Any of the units that tools write, as seconds. Nothing, zero and less mean the session.
 fn expiry(number: f64) -> Option<i64> {
-    let seconds = std::iter::successors(Some(number), |number| Some(number / 1000.0)).take(4).find(|number| *number <= LATEST_SECOND);
-    seconds.filter(|seconds| *seconds > 0.0).map(|seconds| seconds as i64)
+    let seconds = std::iter::successors(Some(number), |number| Some(number / 1000.0))
+        .take(4)
+        .find(|number| *number <= LATEST_SECOND);
+    seconds
+        .filter(|seconds| *seconds > 0.0)
+        .map(|seconds| seconds as i64)
 }
 
 /// From a number or a date in text. The outer None is for neither.
 fn written_expiry(text: &str) -> Option<Option<i64>> {
-    text.parse().map(expiry).or_else(|_| text.parse::<jiff::Timestamp>().map(|time| Some(time.as_second()))).ok()
+    text.parse()
+        .map(expiry)
+        .or_else(|_| {
+            text.parse::<jiff::Timestamp>()
+                .map(|time| Some(time.as_second()))
+        })
+        .ok()
 }
 
 /// The cookie with its domain and path in the form that a browser reports, if a browser could take it.
 fn tidy(mut cookie: Cookie, subdomains: Option<bool>) -> Option<Cookie> {
     let host = Host::parse(cookie.domain.trim().trim_start_matches('.')).ok()?;
-    let dotted = subdomains.unwrap_or(cookie.domain.starts_with('.')) && matches!(&host, Host::Domain(name) if name.contains('.'));
+    let dotted = subdomains.unwrap_or(cookie.domain.starts_with('.'))
+        && matches!(&host, Host::Domain(name) if name.contains('.'));
     cookie.domain = format!("{}{host}", if dotted { "." } else { "" });
     if !cookie.path.starts_with('/') {
         cookie.path = "/".into();
     }
     let breaks = |text: &str| text.contains(|c: char| c.is_control() || c == ';');
-    let usable =
-        !breaks(&cookie.name) && !breaks(&cookie.value) && !cookie.name.contains('=') && cookie.name.len() + cookie.value.len() > 0;
+    let usable = !breaks(&cookie.name)
+        && !breaks(&cookie.value)
+        && !cookie.name.contains('=')
+        && cookie.name.len() + cookie.value.len() > 0;
     usable.then_some(cookie)
 }
 
@@ -65,15 +78,30 @@ impl Document {
             _ if std::str::from_utf8(bytes).is_ok() => (UTF_8, 0),
             _ => (WINDOWS_1252, 0),
         });
-        let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[skipped..]).filter(|text| !text.contains('\0'));
+        let text = encoding
+            .decode_without_bom_handling_and_without_replacement(&bytes[skipped..])
+            .filter(|text| !text.contains('\0'));
         let text = text.ok_or("it is not text; export the cookies as JSON or as cookies.txt")?;
-        let (windows_lines, text) = (text.contains("\r\n"), text.replace("\r\n", "\n").replace('\r', "\n"));
-        let first = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with("//"));
+        let (windows_lines, text) = (
+            text.contains("\r\n"),
+            text.replace("\r\n", "\n").replace('\r', "\n"),
+        );
+        let first = text
+            .lines()
+            .map(str::trim)
+            .find(|line| !line.is_empty() && !line.starts_with("//"));
         let body = match first {
-            Some(first) if !first.starts_with(['[', '{']) => Body::Lines(lines::Lines::parse(&text, site)?),
+            Some(first) if !first.starts_with(['[', '{']) => {
+                Body::Lines(lines::Lines::parse(&text, site)?)
+            }
             _ => Body::Json(json::Json::parse(&text, site)?),
         };
-        Ok(Self { body, encoding, byte_order_mark: skipped > 0, windows_lines })
+        Ok(Self {
+            body,
+            encoding,
+            byte_order_mark: skipped > 0,
+            windows_lines,
+        })
     }
 
     pub(super) fn contents(&self) -> Contents {
@@ -83,7 +111,14 @@ impl Document {
         };
         let rejected = cookies.iter().filter(|cookie| cookie.is_none()).count();
         Contents {
-            state: State { cookies: cookies.into_iter().flatten().map(|cookie| (cookie.key(), cookie)).collect(), origins },
+            state: State {
+                cookies: cookies
+                    .into_iter()
+                    .flatten()
+                    .map(|cookie| (cookie.key(), cookie))
+                    .collect(),
+                origins,
+            },
             rejected,
         }
     }
@@ -104,11 +139,19 @@ impl Document {
         let text = format!(
             "{}{}",
             if self.byte_order_mark { "\u{feff}" } else { "" },
-            if self.windows_lines { text.replace('\n', "\r\n") } else { text }
+            if self.windows_lines {
+                text.replace('\n', "\r\n")
+            } else {
+                text
+            }
         );
         match self.encoding.encode(&text) {
-            _ if self.encoding == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            _ if self.encoding == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            _ if self.encoding == UTF_16LE => {
+                text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+            }
+            _ if self.encoding == UTF_16BE => {
+                text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+            }
             (bytes, _, false) => bytes.into(),
             _ => text.into_bytes(),
         }
@@ -122,15 +165,24 @@ fn edit<E>(
     read: impl Fn(&E) -> Option<Cookie>,
     write: impl Fn(&Cookie, Option<&E>) -> Option<E>,
 ) -> bool {
-    let mut keyed: Vec<_> = entries.drain(..).map(|entry| (read(&entry).map(|cookie| cookie.key()), entry)).collect();
+    let mut keyed: Vec<_> = entries
+        .drain(..)
+        .map(|entry| (read(&entry).map(|cookie| cookie.key()), entry))
+        .collect();
     let mut all_fit = true;
     for change in changes {
-        let Change::Cookie { key, now, .. } = change else { continue };
+        let Change::Cookie { key, now, .. } = change else {
+            continue;
+        };
         let at = keyed.iter().position(|(its, _)| its.as_ref() == Some(key));
-        let written = now.as_ref().and_then(|now| write(now, at.map(|at| &keyed[at].1)));
+        let written = now
+            .as_ref()
+            .and_then(|now| write(now, at.map(|at| &keyed[at].1)));
         all_fit &= written.is_some() == now.is_some();
         keyed.retain(|(its, _)| its.as_ref() != Some(key));
-        written.into_iter().for_each(|entry| keyed.insert(at.unwrap_or(keyed.len()), (Some(key.clone()), entry)));
+        written
+            .into_iter()
+            .for_each(|entry| keyed.insert(at.unwrap_or(keyed.len()), (Some(key.clone()), entry)));
     }
     entries.extend(keyed.into_iter().map(|(_, entry)| entry));
     all_fit
@@ -139,12 +191,28 @@ fn edit<E>(
 #[cfg(any(test, fuzzing))]
 pub(crate) fn check_writing_back(bytes: &[u8]) {
     let site = Url::parse("https://example.com").ok();
-    let cookies = |document: &Document| Document::parse(&document.render(), site.as_ref()).map(|again| again.contents().state.cookies);
-    let Ok(mut document) = Document::parse(bytes, site.as_ref()) else { return };
+    let cookies = |document: &Document| {
+        Document::parse(&document.render(), site.as_ref())
+            .map(|again| again.contents().state.cookies)
+    };
+    let Ok(mut document) = Document::parse(bytes, site.as_ref()) else {
+        return;
+    };
     let mut expected = document.contents().state.cookies;
     assert_eq!(cookies(&document).as_ref(), Ok(&expected));
-    let added = Cookie { name: "added".into(), value: "1".into(), domain: "example.com".into(), path: "/".into(), ..Cookie::default() };
-    if !expected.contains_key(&added.key()) && document.apply(&[&Change::Cookie { key: added.key(), was: None, now: Some(added.clone()) }])
+    let added = Cookie {
+        name: "added".into(),
+        value: "1".into(),
+        domain: "example.com".into(),
+        path: "/".into(),
+        ..Cookie::default()
+    };
+    if !expected.contains_key(&added.key())
+        && document.apply(&[&Change::Cookie {
+            key: added.key(),
+            was: None,
+            now: Some(added.clone()),
+        }])
     {
         expected.insert(added.key(), added);
         assert_eq!(cookies(&document), Ok(expected));

@@ -27,7 +27,10 @@ pub struct Ended {
 
 impl Ended {
     pub async fn of(child: Child) -> Self {
-        let output = tokio::time::timeout(Duration::from_secs(150), child.wait_with_output()).await.expect("it did not end").unwrap();
+        let output = tokio::time::timeout(Duration::from_secs(150), child.wait_with_output())
+            .await
+            .expect("it did not end")
+            .unwrap();
         Self {
             code: output.status.code(),
             stdout: String::from_utf8(output.stdout).unwrap(),
@@ -36,7 +39,8 @@ impl Ended {
     }
 
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|why| panic!("{why}:\n{}\n{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|why| panic!("{why}:\n{}\n{}", self.stdout, self.stderr))
     }
 
     /// It ended with this code, having said this on stderr.
@@ -54,17 +58,30 @@ impl Machine {
         std::fs::create_dir(folder.path().join("t")).unwrap();
         let within = |name: &str| folder.path().join(name).to_string_lossy().into_owned();
         // `setup` puts drivers in the real data folder.
-        let path = format!("{}:{}/tools/bin", std::env::var("PATH").unwrap(), browse_url::internal::data_folder().unwrap().display());
+        let path = format!(
+            "{}:{}/tools/bin",
+            std::env::var("PATH").unwrap(),
+            browse_url::internal::data_folder().unwrap().display()
+        );
         // Nothing listens on port 1, so a developer's own Ollama is not found.
         let env = [
             ("PATH", path),
             ("HOME", within("")),
             ("BROWSE_URL_HOME", within("home")),
             ("TMPDIR", within("t")),
-            ("ORT_DYLIB_PATH", browse_url::internal::find_runtime().expect("run `browse-url setup`").display().to_string()),
+            (
+                "ORT_DYLIB_PATH",
+                browse_url::internal::find_runtime()
+                    .expect("run `browse-url setup`")
+                    .display()
+                    .to_string(),
+            ),
             ("OLLAMA_HOST", "127.0.0.1:1".into()),
         ];
-        Self { env: env.into(), folder }
+        Self {
+            env: env.into(),
+            folder,
+        }
     }
 
     pub fn with(mut self, name: &'static str, value: &str) -> Self {
@@ -92,8 +109,16 @@ impl Machine {
 
     pub fn program(&self, program: &std::path::Path, words: &str) -> Command {
         let mut command = Command::new(program);
-        command.args(shlex::split(words).unwrap()).env_clear().envs(&self.env).current_dir(self.folder.path());
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+        command
+            .args(shlex::split(words).unwrap())
+            .env_clear()
+            .envs(&self.env)
+            .current_dir(self.folder.path());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true);
         command
     }
 
@@ -102,7 +127,12 @@ impl Machine {
     }
 
     /// Runs a task on the site with a scripted model.
-    pub async fn task(&self, site: &super::Site, steps: impl IntoIterator<Item = Value>, flags: &str) -> Ended {
+    pub async fn task(
+        &self,
+        site: &super::Site,
+        steps: impl IntoIterator<Item = Value>,
+        flags: &str,
+    ) -> Ended {
         self.run(&format!(
             "--task Shop --start-url {} {} {} {flags}",
             site.origin,
@@ -118,10 +148,22 @@ impl Machine {
 
     /// The live processes that were started on this machine, each with its command line.
     pub fn processes(&self) -> Vec<(i32, String)> {
-        let listing = std::process::Command::new("ps").args(["-axww", "-o", "pid=,args="]).output().unwrap().stdout;
+        let listing = std::process::Command::new("ps")
+            .args(["-axww", "-o", "pid=,args="])
+            .output()
+            .unwrap()
+            .stdout;
         let ours = |line: &&str| line.contains(self.path("t").to_str().unwrap());
-        let split = |line: &str| line.trim().split_once(' ').map(|(id, words)| (id.parse().unwrap(), words.to_owned()));
-        String::from_utf8_lossy(&listing).lines().filter(ours).filter_map(split).collect()
+        let split = |line: &str| {
+            line.trim()
+                .split_once(' ')
+                .map(|(id, words)| (id.parse().unwrap(), words.to_owned()))
+        };
+        String::from_utf8_lossy(&listing)
+            .lines()
+            .filter(ours)
+            .filter_map(split)
+            .collect()
     }
 }
 
@@ -132,18 +174,45 @@ pub async fn model_flags(script: &Arc<Script>) -> String {
         let request: Value = serde_json::from_str(&body).unwrap();
         let content = &request["messages"][1]["content"];
         let text = content.as_str().or(content[0]["text"].as_str()).unwrap();
-        let picture = content[1]["image_url"]["url"].as_str().map(|url| BASE64_STANDARD.decode(url.split_once(',').unwrap().1).unwrap());
-        script.sent.lock().unwrap().push((text.into(), picture.unwrap_or_default()));
-        let reply = script.answer(request["response_format"]["json_schema"]["name"].as_str().unwrap(), text).await;
-        json!({ "choices": [{ "message": { "content": reply }, "finish_reason": "stop" }] }).to_string()
+        let picture = content[1]["image_url"]["url"].as_str().map(|url| {
+            BASE64_STANDARD
+                .decode(url.split_once(',').unwrap().1)
+                .unwrap()
+        });
+        script
+            .sent
+            .lock()
+            .unwrap()
+            .push((text.into(), picture.unwrap_or_default()));
+        let reply = script
+            .answer(
+                request["response_format"]["json_schema"]["name"]
+                    .as_str()
+                    .unwrap(),
+                text,
+            )
+            .await;
+        json!({ "choices": [{ "message": { "content": reply }, "finish_reason": "stop" }] })
+            .to_string()
     };
     let transcribe = |form: axum::body::Bytes| async move {
         let form = String::from_utf8_lossy(&form);
-        let model = form.split("name=\"model\"\r\n\r\n").nth(1).unwrap().lines().next().unwrap();
+        let model = form
+            .split("name=\"model\"\r\n\r\n")
+            .nth(1)
+            .unwrap()
+            .lines()
+            .next()
+            .unwrap();
         json!({ "text": format!("{model} heard {}", if form.contains("WAVEfmt") { "a WAVE file" } else { "nothing" }) }).to_string()
     };
-    let router = Router::new().route("/v1/audio/transcriptions", axum::routing::post(transcribe)).fallback(complete);
-    format!("--model openai/scripted --base-url http://127.0.0.1:{}/v1", serve(router).await)
+    let router = Router::new()
+        .route("/v1/audio/transcriptions", axum::routing::post(transcribe))
+        .fallback(complete);
+    format!(
+        "--model openai/scripted --base-url http://127.0.0.1:{}/v1",
+        serve(router).await
+    )
 }
 
 pub async fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
@@ -157,13 +226,17 @@ pub async fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 }
 
 pub fn signal(process: i32, signal: rustix::process::Signal) {
-    rustix::process::kill_process(rustix::process::Pid::from_raw(process).unwrap(), signal).unwrap();
+    rustix::process::kill_process(rustix::process::Pid::from_raw(process).unwrap(), signal)
+        .unwrap();
 }
 
 /// Runs a program in the folder, with the Python packages of the tests on the `PATH`. Returns its stdout.
 pub async fn tool(folder: &std::path::Path, words: &str, env: &[(&str, &str)]) -> String {
     let root = env!("CARGO_MANIFEST_DIR");
-    assert!(std::path::Path::new(root).join(".venv").is_dir(), "the Python packages are missing: run scripts/test");
+    assert!(
+        std::path::Path::new(root).join(".venv").is_dir(),
+        "the Python packages are missing: run scripts/test"
+    );
     let words = shlex::split(&words.replace("{root}", root)).unwrap();
     let mut command = Command::new(&words[0]);
     command
@@ -173,8 +246,16 @@ pub async fn tool(folder: &std::path::Path, words: &str, env: &[(&str, &str)]) -
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .kill_on_drop(true);
-    let child =
-        command.env("PATH", format!("{root}/.venv/bin:{root}/node_modules/.bin:{}", std::env::var("PATH").unwrap())).spawn().unwrap();
+    let child = command
+        .env(
+            "PATH",
+            format!(
+                "{root}/.venv/bin:{root}/node_modules/.bin:{}",
+                std::env::var("PATH").unwrap()
+            ),
+        )
+        .spawn()
+        .unwrap();
     let ended = Ended::of(child).await;
     ended.was(0, "");
     ended.stdout

@@ -28,15 +28,41 @@ impl Drop for Daemon {
 impl Daemon {
     /// `{port}` and `{folder}` in the words are its own. It is ready once `path` answers with `sign`.
     pub async fn start(words: &str, path: &str, sign: &str) -> Self {
-        let (folder, port) =
-            (tempfile::tempdir().unwrap(), std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port());
-        let words = shlex::split(&words.replace("{port}", &port.to_string()).replace("{folder}", folder.path().to_str().unwrap())).unwrap();
+        let (folder, port) = (
+            tempfile::tempdir().unwrap(),
+            std::net::TcpListener::bind("127.0.0.1:0")
+                .unwrap()
+                .local_addr()
+                .unwrap()
+                .port(),
+        );
+        let words = shlex::split(
+            &words
+                .replace("{port}", &port.to_string())
+                .replace("{folder}", folder.path().to_str().unwrap()),
+        )
+        .unwrap();
         let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).env("TMPDIR", folder.path()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
-        let daemon = Self { child: command.spawn().unwrap_or_else(|why| panic!("{}: {why}; run scripts/test", words[0])), port, folder };
+        command
+            .args(&words[1..])
+            .env("TMPDIR", folder.path())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0);
+        let daemon = Self {
+            child: command
+                .spawn()
+                .unwrap_or_else(|why| panic!("{}: {why}; run scripts/test", words[0])),
+            port,
+            folder,
+        };
         let deadline = Instant::now() + Duration::from_secs(120);
         while !daemon.get(path).await.contains(sign) {
-            assert!(Instant::now() < deadline, "{} did not become ready", words[0]);
+            assert!(
+                Instant::now() < deadline,
+                "{} did not become ready",
+                words[0]
+            );
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
         daemon
@@ -44,10 +70,15 @@ impl Daemon {
 
     /// A Chromium as a user would start it, with a tab of theirs.
     pub async fn chromium(tab: &str) -> Self {
-        let program = browse_url::internal::find_browser(&Default::default()).unwrap().1;
+        let program = browse_url::internal::find_browser(&Default::default())
+            .unwrap()
+            .1;
         let flags = "--headless --no-sandbox --disable-gpu --no-first-run --disable-background-networking --disable-component-update";
         Self::start(
-            &format!("'{}' {flags} --remote-debugging-port={{port}} --user-data-dir={{folder}} {tab}", program.display()),
+            &format!(
+                "'{}' {flags} --remote-debugging-port={{port}} --user-data-dir={{folder}} {tab}",
+                program.display()
+            ),
             "/json",
             tab,
         )
@@ -60,8 +91,14 @@ impl Daemon {
 
     /// An X server, with its `DISPLAY`.
     pub async fn screen() -> (Self, String) {
-        let screen = Self::start("sh -c 'exec Xvfb -displayfd 1 -nolisten unix > {folder}/display'", "/", "").await;
-        let number = || std::fs::read_to_string(screen.folder.path().join("display")).unwrap_or_default();
+        let screen = Self::start(
+            "sh -c 'exec Xvfb -displayfd 1 -nolisten unix > {folder}/display'",
+            "/",
+            "",
+        )
+        .await;
+        let number =
+            || std::fs::read_to_string(screen.folder.path().join("display")).unwrap_or_default();
         super::eventually("Xvfb starts", || number().ends_with('\n')).await;
         let display = format!(":{}", number().trim());
         (screen, display)
@@ -70,8 +107,15 @@ impl Daemon {
 
 /// The body of a loopback server's answer, or nothing.
 pub async fn get(port: u16, path: &str) -> String {
-    let request = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap().get(format!("http://127.0.0.1:{port}{path}"));
-    async { request.send().await?.text().await }.await.unwrap_or_default()
+    let request = reqwest::Client::builder()
+        .no_proxy()
+        .tls_certs_only([])
+        .build()
+        .unwrap()
+        .get(format!("http://127.0.0.1:{port}{path}"));
+    async { request.send().await?.text().await }
+        .await
+        .unwrap_or_default()
 }
 
 /// A loopback relay that delays each round trip, and drops its connections when told to.
@@ -86,38 +130,66 @@ pub struct Network {
 impl Network {
     pub async fn before(port: u16, round_trip: Duration) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let network = Self { port: listener.local_addr().unwrap().port(), links: Arc::default(), greetings: Arc::default() };
+        let network = Self {
+            port: listener.local_addr().unwrap().port(),
+            links: Arc::default(),
+            greetings: Arc::default(),
+        };
         let shared = network.clone();
         tokio::spawn(async move {
             while let Ok((near, _)) = listener.accept().await {
-                let (far, mut greeting) = (TcpStream::connect(("127.0.0.1", port)).await.unwrap(), [0; 2048]);
+                let (far, mut greeting) = (
+                    TcpStream::connect(("127.0.0.1", port)).await.unwrap(),
+                    [0; 2048],
+                );
                 let length = near.peek(&mut greeting).await.unwrap_or_default();
-                shared.greetings.lock().unwrap().push_str(&String::from_utf8_lossy(&greeting[..length]));
+                shared
+                    .greetings
+                    .lock()
+                    .unwrap()
+                    .push_str(&String::from_utf8_lossy(&greeting[..length]));
                 let _ = (near.set_nodelay(true), far.set_nodelay(true));
                 let (near, far) = (near.into_split(), far.into_split());
                 let both = futures_util::future::join(
                     carry(near.0, far.1, round_trip / 2, (shared.port, port)),
                     carry(far.0, near.1, round_trip / 2, (port, shared.port)),
                 );
-                shared.links.lock().unwrap().push(tokio::spawn(both).abort_handle());
+                shared
+                    .links
+                    .lock()
+                    .unwrap()
+                    .push(tokio::spawn(both).abort_handle());
             }
         });
         network
     }
 
     pub fn drop_connections(&self) {
-        self.links.lock().unwrap().drain(..).for_each(|link| link.abort());
+        self.links
+            .lock()
+            .unwrap()
+            .drain(..)
+            .for_each(|link| link.abort());
     }
 }
 
 /// Addresses in what passes get the port of its other side, so that a socket that a server names is relayed too.
-async fn carry(mut from: OwnedReadHalf, mut to: OwnedWriteHalf, delay: Duration, (old, new): (u16, u16)) {
+async fn carry(
+    mut from: OwnedReadHalf,
+    mut to: OwnedWriteHalf,
+    delay: Duration,
+    (old, new): (u16, u16),
+) {
     let (queue, mut queued) = tokio::sync::mpsc::unbounded_channel();
     let read = async move {
         let mut buffer = vec![0; 1 << 16];
         while let Ok(length @ 1..) = from.read(&mut buffer).await {
-            let text = str::from_utf8(&buffer[..length]).ok().filter(|text| text.contains("HTTP/1.1"));
-            let bytes = text.map_or(buffer[..length].to_vec(), |text| text.replace(&format!(":{old}"), &format!(":{new}")).into());
+            let text = str::from_utf8(&buffer[..length])
+                .ok()
+                .filter(|text| text.contains("HTTP/1.1"));
+            let bytes = text.map_or(buffer[..length].to_vec(), |text| {
+                text.replace(&format!(":{old}"), &format!(":{new}")).into()
+            });
             let _ = queue.send((Instant::now() + delay, bytes));
         }
     };

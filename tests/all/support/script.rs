@@ -4,7 +4,9 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use browse_url::{BrowserOptions, Event, Job, Model, ModelError, Outcome, Reply, Request, Status, async_trait};
+use browse_url::{
+    BrowserOptions, Event, Job, Model, ModelError, Outcome, Reply, Request, Status, async_trait,
+};
 use serde_json::{Value, json};
 
 use super::Site;
@@ -17,7 +19,14 @@ pub fn browser() -> BrowserOptions {
 /// The same as flags.
 pub fn browser_flags() -> String {
     let name = std::env::var("TEST_BROWSER").unwrap_or("cdp".into());
-    format!("--{} {name}", if browser().kind.is_some() { "browser" } else { "backend" })
+    format!(
+        "--{} {name}",
+        if browser().kind.is_some() {
+            "browser"
+        } else {
+            "backend"
+        }
+    )
 }
 
 pub fn browser_named(name: &str) -> BrowserOptions {
@@ -77,16 +86,38 @@ pub fn mark_in(listing: &str, name: &str) -> Option<u32> {
     if let Some(point) = name.strip_prefix('@') {
         return drawn_mark_at(listing, point);
     }
-    let (name, nth) = name.rsplit_once('#').and_then(|(name, nth)| Some((name, nth.parse::<usize>().ok()?))).unwrap_or((name, 1));
-    let marks = listing.lines().filter_map(|line| line.strip_prefix('[')?.split_once("] "));
-    let mut named = marks.filter(|(_, control)| control.split_once(" \"").is_some_and(|(_, rest)| rest.starts_with(name)));
+    let (name, nth) = name
+        .rsplit_once('#')
+        .and_then(|(name, nth)| Some((name, nth.parse::<usize>().ok()?)))
+        .unwrap_or((name, 1));
+    let marks = listing
+        .lines()
+        .filter_map(|line| line.strip_prefix('[')?.split_once("] "));
+    let mut named = marks.filter(|(_, control)| {
+        control
+            .split_once(" \"")
+            .is_some_and(|(_, rest)| rest.starts_with(name))
+    });
     named.nth(nth - 1)?.0.parse().ok()
 }
 
 fn drawn_mark_at(listing: &str, point: &str) -> Option<u32> {
-    let numbers = |text: &str| text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect::<Vec<u32>>();
-    let (wanted, marks) = (numbers(point), listing.lines().filter(|line| line.ends_with("source: vision")).map(numbers));
-    marks.into_iter().find(|mark| (0..2).all(|axis| mark[1 + axis].abs_diff(wanted[axis]) <= mark[3 + axis] / 2)).map(|mark| mark[0])
+    let numbers = |text: &str| {
+        text.split(|c: char| !c.is_ascii_digit())
+            .filter_map(|digits| digits.parse().ok())
+            .collect::<Vec<u32>>()
+    };
+    let (wanted, marks) = (
+        numbers(point),
+        listing
+            .lines()
+            .filter(|line| line.ends_with("source: vision"))
+            .map(numbers),
+    );
+    marks
+        .into_iter()
+        .find(|mark| (0..2).all(|axis| mark[1 + axis].abs_diff(wanted[axis]) <= mark[3 + axis] / 2))
+        .map(|mark| mark[0])
 }
 
 type Decider = Box<dyn Fn(&str) -> Value + Send + Sync>;
@@ -106,11 +137,17 @@ pub struct Script {
 
 impl Script {
     pub fn new(steps: impl IntoIterator<Item = Value>) -> Arc<Self> {
-        Arc::new(Self { steps: Mutex::new(steps.into_iter().collect()), ..Self::default() })
+        Arc::new(Self {
+            steps: Mutex::new(steps.into_iter().collect()),
+            ..Self::default()
+        })
     }
 
     pub fn deciding(decide: impl Fn(&str) -> Value + Send + Sync + 'static) -> Arc<Self> {
-        Arc::new(Self { decide: Some(Box::new(decide)), ..Self::default() })
+        Arc::new(Self {
+            decide: Some(Box::new(decide)),
+            ..Self::default()
+        })
     }
 
     pub fn planner_says(self: Arc<Self>, kind: &'static str, reply: Value) -> Arc<Self> {
@@ -121,20 +158,36 @@ impl Script {
     pub async fn answer(&self, kind: &str, text: &str) -> String {
         if kind != "step" {
             let mut replies = self.planner.lock().unwrap();
-            let all_is_well =
-                json!({ "reason": "Fine.", "accept": true, "verdict": "continue", "subgoals": [{ "goal": "Do it", "evidence": "Done" }] });
-            return replies.iter().position(|(its, _)| *its == kind).map_or(all_is_well, |at| replies.remove(at).1).to_string();
+            let all_is_well = json!({ "reason": "Fine.", "accept": true, "verdict": "continue", "subgoals": [{ "goal": "Do it", "evidence": "Done" }] });
+            return replies
+                .iter()
+                .position(|(its, _)| *its == kind)
+                .map_or(all_is_well, |at| replies.remove(at).1)
+                .to_string();
         }
-        let step = self.decide.as_ref().map(|decide| decide(text)).or(self.steps.lock().unwrap().pop_front()).unwrap_or(done("Finished."));
-        tokio::time::sleep(Duration::from_millis(step["think"].as_u64().unwrap_or_default())).await;
+        let step = self
+            .decide
+            .as_ref()
+            .map(|decide| decide(text))
+            .or(self.steps.lock().unwrap().pop_front())
+            .unwrap_or(done("Finished."));
+        tokio::time::sleep(Duration::from_millis(
+            step["think"].as_u64().unwrap_or_default(),
+        ))
+        .await;
         let mut actions = match step {
             Value::String(raw) => return raw,
             Value::Array(actions) => actions,
             action => vec![action],
         };
-        for (field, value) in actions.iter_mut().flat_map(|action| action.as_object_mut().unwrap()) {
+        for (field, value) in actions
+            .iter_mut()
+            .flat_map(|action| action.as_object_mut().unwrap())
+        {
             if let Some(name) = value.as_str().filter(|_| field == "mark" || field == "to") {
-                *value = mark_in(text, name).unwrap_or_else(|| panic!("no mark is named {name:?} in:\n{text}")).into();
+                *value = mark_in(text, name)
+                    .unwrap_or_else(|| panic!("no mark is named {name:?} in:\n{text}"))
+                    .into();
             }
         }
         json!({ "notes": actions[0]["notes"], "actions": actions }).to_string()
@@ -142,7 +195,13 @@ impl Script {
 
     /// The text of each request of this kind.
     pub fn asked(&self, kind: &str) -> Vec<String> {
-        self.requests.lock().unwrap().iter().filter(|request| request.schema_name == kind).map(|request| request.text.clone()).collect()
+        self.requests
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|request| request.schema_name == kind)
+            .map(|request| request.text.clone())
+            .collect()
     }
 }
 
@@ -154,8 +213,17 @@ impl Model for Script {
 
     /// It says how loud the sound is.
     async fn transcribe(&self, wave: Vec<u8>) -> Result<String, ModelError> {
-        let peak = wave[44..].chunks_exact(2).map(|sample| i16::from_le_bytes([sample[0], sample[1]])).max().unwrap();
-        Ok(if wave.starts_with(b"RIFF") && peak > 1000 { "A loud tone." } else { "Silence." }.into())
+        let peak = wave[44..]
+            .chunks_exact(2)
+            .map(|sample| i16::from_le_bytes([sample[0], sample[1]]))
+            .max()
+            .unwrap();
+        Ok(if wave.starts_with(b"RIFF") && peak > 1000 {
+            "A loud tone."
+        } else {
+            "Silence."
+        }
+        .into())
     }
 
     async fn complete(&self, request: &Request) -> Result<Reply, ModelError> {
@@ -183,24 +251,48 @@ impl Run {
     /// The run ended well with no failed action, and the site saw exactly this.
     #[track_caller]
     pub fn did(&self, told: &[&str]) {
-        let context = format!("{:#?}\n{}", self.effects, self.pages.last().map_or("", String::as_str));
-        assert_eq!(self.outcome.status, Status::Done, "{:?}\n{context}", self.outcome.error);
-        assert!(!self.effects.iter().any(|effect| effect.starts_with("FAILED")), "{context}");
+        let context = format!(
+            "{:#?}\n{}",
+            self.effects,
+            self.pages.last().map_or("", String::as_str)
+        );
+        assert_eq!(
+            self.outcome.status,
+            Status::Done,
+            "{:?}\n{context}",
+            self.outcome.error
+        );
+        assert!(
+            !self
+                .effects
+                .iter()
+                .any(|effect| effect.starts_with("FAILED")),
+            "{context}"
+        );
         assert_eq!(self.told, told, "{context}");
     }
 }
 
 impl Site {
     pub fn job(&self, script: &Arc<Script>) -> Job {
-        Job::new("Do what the page asks.", &self.origin).custom_model(script.clone()).browser(browser()).timeout(Duration::from_secs(150))
+        Job::new("Do what the page asks.", &self.origin)
+            .custom_model(script.clone())
+            .browser(browser())
+            .timeout(Duration::from_secs(150))
     }
 
     pub async fn run(&self, steps: impl IntoIterator<Item = Value>) -> Run {
         self.run_with(steps, |job| job).await
     }
 
-    pub async fn run_with(&self, steps: impl IntoIterator<Item = Value>, adjust: impl FnOnce(Job) -> Job) -> Run {
-        let steps = steps.into_iter().map(|step| serde_json::from_str(&self.expand(&step.to_string())).unwrap());
+    pub async fn run_with(
+        &self,
+        steps: impl IntoIterator<Item = Value>,
+        adjust: impl FnOnce(Job) -> Job,
+    ) -> Run {
+        let steps = steps
+            .into_iter()
+            .map(|step| serde_json::from_str(&self.expand(&step.to_string())).unwrap());
         self.play(Script::new(steps), adjust).await
     }
 
@@ -211,13 +303,32 @@ impl Site {
         let (mut effects, mut notices) = (Vec::new(), String::new());
         while let Some(event) = events.recv().await {
             match event {
-                Event::Acted { ok, effect, .. } => effects.push(if ok { effect } else { format!("FAILED: {effect}") }),
+                Event::Acted { ok, effect, .. } => effects.push(if ok {
+                    effect
+                } else {
+                    format!("FAILED: {effect}")
+                }),
                 Event::Notice { text, .. } => notices += text.as_str(),
                 _ => {}
             }
         }
-        let listing = |text: &String| text.split_once("<page>\n").unwrap().1.split_once("\n</page>").unwrap().0.to_owned();
-        Run { outcome, effects, notices, pages: script.asked("step").iter().map(listing).collect(), script, told: self.told() }
+        let listing = |text: &String| {
+            text.split_once("<page>\n")
+                .unwrap()
+                .1
+                .split_once("\n</page>")
+                .unwrap()
+                .0
+                .to_owned()
+        };
+        Run {
+            outcome,
+            effects,
+            notices,
+            pages: script.asked("step").iter().map(listing).collect(),
+            script,
+            told: self.told(),
+        }
     }
 }
 

@@ -43,21 +43,35 @@ impl Site {
     pub async fn new(start_page: &str) -> Self {
         let shared = Arc::<Shared>::default();
         let port = serve(Router::new().fallback(respond).with_state(shared.clone())).await;
-        Self { origin: format!("http://127.0.0.1:{port}"), other: format!("http://localhost:{port}"), shared }.page("/", start_page)
+        Self {
+            origin: format!("http://127.0.0.1:{port}"),
+            other: format!("http://localhost:{port}"),
+            shared,
+        }
+        .page("/", start_page)
     }
 
     pub fn page(self, path: &str, html: &str) -> Self {
-        self.shared.pages.lock().unwrap().insert(path.into(), self.expand(html));
+        self.shared
+            .pages
+            .lock()
+            .unwrap()
+            .insert(path.into(), self.expand(html));
         self
     }
 
     pub fn file(self, path: &str, kind: &'static str, bytes: impl Into<Vec<u8>>) -> Self {
-        self.shared.files.lock().unwrap().insert(path.into(), (kind, bytes.into()));
+        self.shared
+            .files
+            .lock()
+            .unwrap()
+            .insert(path.into(), (kind, bytes.into()));
         self
     }
 
     pub fn expand(&self, text: &str) -> String {
-        text.replace("{origin}", &self.origin).replace("{other}", &self.other)
+        text.replace("{origin}", &self.origin)
+            .replace("{other}", &self.other)
     }
 
     /// What the pages have told since the last call.
@@ -71,21 +85,50 @@ impl Site {
 }
 
 async fn respond(State(shared): State<Arc<Shared>>, request: Request) -> Response {
-    let (path, query) = (request.uri().path().to_owned(), request.uri().query().unwrap_or_default().to_owned());
-    let query = percent_encoding::percent_decode_str(&query).decode_utf8_lossy().into_owned();
+    let (path, query) = (
+        request.uri().path().to_owned(),
+        request.uri().query().unwrap_or_default().to_owned(),
+    );
+    let query = percent_encoding::percent_decode_str(&query)
+        .decode_utf8_lossy()
+        .into_owned();
     let headers = request.headers().clone();
-    let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default().to_owned();
-    shared.requests.lock().unwrap().push(format!("{}{path} {headers:?}", header("host")));
+    let header = |name: &str| {
+        headers
+            .get(name)
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or_default()
+            .to_owned()
+    };
+    shared
+        .requests
+        .lock()
+        .unwrap()
+        .push(format!("{}{path} {headers:?}", header("host")));
     let page = shared.pages.lock().unwrap().get(&path).cloned();
     let file = shared.files.lock().unwrap().get(&path).cloned();
     match path.as_str() {
-        _ if path.starts_with("/private/") && !header("cookie").contains("in=1") => StatusCode::FORBIDDEN.into_response(),
+        _ if path.starts_with("/private/") && !header("cookie").contains("in=1") => {
+            StatusCode::FORBIDDEN.into_response()
+        }
         _ if let Some((kind, bytes)) = file => from_offset(kind, bytes, &header("range")),
-        _ if page.is_some() && path.ends_with(".js") => ([("content-type", "text/javascript")], page.unwrap()).into_response(),
-        _ if page.is_some() => ([("cache-control", "no-store")], Html(format!("{PRELUDE}{}", page.unwrap()))).into_response(),
+        _ if page.is_some() && path.ends_with(".js") => {
+            ([("content-type", "text/javascript")], page.unwrap()).into_response()
+        }
+        _ if page.is_some() => (
+            [("cache-control", "no-store")],
+            Html(format!("{PRELUDE}{}", page.unwrap())),
+        )
+            .into_response(),
         "/tell" => {
-            let body = axum::body::to_bytes(request.into_body(), usize::MAX).await.unwrap();
-            shared.told.lock().unwrap().push(String::from_utf8_lossy(&body).into());
+            let body = axum::body::to_bytes(request.into_body(), usize::MAX)
+                .await
+                .unwrap();
+            shared
+                .told
+                .lock()
+                .unwrap()
+                .push(String::from_utf8_lossy(&body).into());
             ().into_response()
         }
         "/after" => {
@@ -95,29 +138,61 @@ async fn respond(State(shared): State<Arc<Shared>>, request: Request) -> Respons
         "/set" => [("set-cookie", query)].into_response(),
         "/cookies" => ([("cache-control", "no-store")], header("cookie")).into_response(),
         "/guarded" if header("authorization") == query => Html("Let in").into_response(),
-        "/guarded" => (StatusCode::UNAUTHORIZED, [("www-authenticate", "Basic realm=\"site\"")], Html("Kept out")).into_response(),
+        "/guarded" => (
+            StatusCode::UNAUTHORIZED,
+            [("www-authenticate", "Basic realm=\"site\"")],
+            Html("Kept out"),
+        )
+            .into_response(),
         "/redirect" => Redirect::temporary(&query).into_response(),
         "/file" => {
             let disposition = format!("attachment; filename=\"{query}\"");
-            ([("content-disposition", disposition.as_str()), ("content-type", "application/octet-stream")], "the file").into_response()
+            (
+                [
+                    ("content-disposition", disposition.as_str()),
+                    ("content-type", "application/octet-stream"),
+                ],
+                "the file",
+            )
+                .into_response()
         }
-        _ => path.strip_prefix("/npm/").map_or_else(|| (StatusCode::NOT_FOUND, Html("No such page")).into_response(), npm_file),
+        _ => path.strip_prefix("/npm/").map_or_else(
+            || (StatusCode::NOT_FOUND, Html("No such page")).into_response(),
+            npm_file,
+        ),
     }
 }
 
 /// A player can seek only if the server takes ranges.
 fn from_offset(kind: &'static str, bytes: Vec<u8>, range: &str) -> Response {
-    let Some(from) = range.strip_prefix("bytes=").and_then(|range| range.split('-').next()?.parse::<usize>().ok()) else {
+    let Some(from) = range
+        .strip_prefix("bytes=")
+        .and_then(|range| range.split('-').next()?.parse::<usize>().ok())
+    else {
         return ([("content-type", kind)], bytes).into_response();
     };
-    let headers = [("content-type", kind.into()), ("content-range", format!("bytes {from}-{}/{}", bytes.len() - 1, bytes.len()))];
+    let headers = [
+        ("content-type", kind.into()),
+        (
+            "content-range",
+            format!("bytes {from}-{}/{}", bytes.len() - 1, bytes.len()),
+        ),
+    ];
     (StatusCode::PARTIAL_CONTENT, headers, bytes[from..].to_vec()).into_response()
 }
 
 fn npm_file(path: &str) -> Response {
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("node_modules");
-    assert!(folder.is_dir(), "the widget libraries are missing: run `npm ci`");
-    let kind = if path.ends_with(".css") { "text/css" } else { "text/javascript; charset=utf-8" };
-    std::fs::read(folder.join(path))
-        .map_or(StatusCode::NOT_FOUND.into_response(), |bytes| ([("content-type", kind)], bytes).into_response())
+    assert!(
+        folder.is_dir(),
+        "the widget libraries are missing: run `npm ci`"
+    );
+    let kind = if path.ends_with(".css") {
+        "text/css"
+    } else {
+        "text/javascript; charset=utf-8"
+    };
+    std::fs::read(folder.join(path)).map_or(StatusCode::NOT_FOUND.into_response(), |bytes| {
+        ([("content-type", kind)], bytes).into_response()
+    })
 }
