@@ -42,11 +42,9 @@ fn megabytes(process: i32, field: &str) -> f64 {
 
 /// Returns the seconds that it took.
 async fn batch(tasks: usize, jobs: usize, delay: Duration) -> f64 {
-    let (site, machine, began) = (
-        Site::new("<button onclick=\"tell(1); textContent = 'Sent'\">Send</button>").await,
-        Machine::new(),
-        Instant::now(),
-    );
+    let site = Site::new("<button onclick=\"tell(1); textContent = 'Sent'\">Send</button>").await;
+    let machine = Machine::new();
+    let began = Instant::now();
     machine.write(
         "rows.csv",
         (0..tasks).fold("task\n".to_owned(), |rows, number| {
@@ -58,7 +56,8 @@ async fn batch(tasks: usize, jobs: usize, delay: Duration) -> f64 {
         site.origin,
         model(delay).await
     ));
-    let (mut results, mut count) = (BufReader::new(child.stdout.take().unwrap()).lines(), 0);
+    let mut results = BufReader::new(child.stdout.take().unwrap()).lines();
+    let mut count = 0;
     while results.next_line().await.unwrap().is_some() {
         count += 1;
         if count % 200 == 150 {

@@ -41,8 +41,9 @@ async fn phases(label: &str, html: &str, adjust: impl FnOnce(Job) -> Job) -> f64
             .await
             .job(&Script::new(vec![click("Advance"); PRESSES])),
     );
-    let (mut events, mut columns, mut decided) =
-        (job.events(), [const { Vec::new() }; 4], Vec::new());
+    let mut events = job.events();
+    let mut columns = [const { Vec::new() }; 4];
+    let mut decided = Vec::new();
     let listen = async {
         while let Some(event) = events.recv().await {
             match event {
@@ -64,10 +65,8 @@ async fn phases(label: &str, html: &str, adjust: impl FnOnce(Job) -> Job) -> f64
         }
     };
     assert_eq!(tokio::join!(job.run(), listen).0.unwrap().error, None);
-    let (step, [act, wait, look, draw]) = (
-        median_ms(decided.windows(2).map(|pair| pair[1] - pair[0]).collect()),
-        columns.map(median_ms),
-    );
+    let step = median_ms(decided.windows(2).map(|pair| pair[1] - pair[0]).collect());
+    let [act, wait, look, draw] = columns.map(median_ms);
     println!(
         "{label:<22} act {act:6.1}  wait {wait:6.1}  look {look:6.1}  draw {draw:5.1}  step {step:6.1} ms"
     );
@@ -76,7 +75,8 @@ async fn phases(label: &str, html: &str, adjust: impl FnOnce(Job) -> Job) -> f64
 
 /// Counts a click step's serial round trips by how much longer it takes when each of them takes 100 ms more.
 async fn round_trips() {
-    let (chromium, mut steps) = (Daemon::chromium("about:blank").await, Vec::new());
+    let chromium = Daemon::chromium("about:blank").await;
+    let mut steps = Vec::new();
     for delay in [0, 100] {
         let mut options = browse_url::BrowserOptions::default();
         options.cdp_url = Some(format!(
@@ -99,10 +99,8 @@ async fn round_trips() {
 }
 
 async fn memory() {
-    let (site, script) = (
-        Site::new(&manual(17_000).replace("++n)", "++n, tell(n))")).await,
-        Script::new(vec![click("Advance"); 501]),
-    );
+    let site = Site::new(&manual(17_000).replace("++n)", "++n, tell(n))")).await;
+    let script = Script::new(vec![click("Advance"); 501]);
     let machine = Machine::new();
     let child = machine.start(&format!(
         "--task Press --start-url {} --max-steps 510 {}",
@@ -167,7 +165,8 @@ async fn detector() {
 async fn growth() {
     let time_of = async |site: Site, action| {
         let mut job = site.job(&Script::new([action]));
-        let (mut events, mut time) = (job.events(), Duration::ZERO);
+        let mut events = job.events();
+        let mut time = Duration::ZERO;
         assert_eq!(job.run().await.unwrap().error, None);
         while let Some(event) = events.recv().await {
             if let Event::Acted {
@@ -181,7 +180,8 @@ async fn growth() {
         time.as_millis()
     };
     for share in [1, 2, 4] {
-        let (pages, rows) = (500 * share, 25_000 * share);
+        let pages = 500 * share;
+        let rows = 25_000 * share;
         let file = pdf(
             (0..pages).map(|page| pdf_text(&format!("Page {page} tells of kettles"))),
             "",

@@ -2,36 +2,35 @@
 
 use std::path::PathBuf;
 
-use crate::env::Env;
-use crate::error::Result;
-use crate::event::{Events, Reporter};
-use crate::llm::{self, Choice, LocalServer};
-use crate::{BrowserKind, BrowserOptions, browser};
-
-pub use crate::batch::{Batch, Item, Options as BatchOptions, Pattern, Results};
-pub use crate::export::Format;
-pub use crate::job::Extras;
-pub use crate::login::login;
-pub use crate::mcp::{Offer, serve_http, serve_stdio};
-pub use crate::os::{
+pub use crate::apps::batch::{Batch, Item, Options as BatchOptions, Pattern, Results};
+pub use crate::apps::export::Format;
+pub use crate::apps::mcp::{Offer, serve_http, serve_stdio};
+pub use crate::apps::report::{EXTENSIONS as REPORT_EXTENSIONS, write_report};
+pub use crate::apps::session::{
+    Group, NamedSession, Reply, SavedSession, Trust, check_name as check_session_name,
+    delete_runs as delete_session_runs, idle_limit,
+};
+use crate::llm::{Choice, LocalServer};
+pub use crate::run::job::Extras;
+pub use crate::run::login::login;
+pub use crate::run::replay::Replay;
+pub use crate::runtime::human::{HumanInTheLoop, LiveView, Terminal};
+pub use crate::storage::profile::manage::{
+    ProfileSummary, delete_profile, export_profile, import_profile, list_profiles,
+};
+pub use crate::storage::recording::Recording;
+pub use crate::storage::runs::{Entry, Journal, Run, RunStore};
+use crate::sys::env::Env;
+pub use crate::sys::os::{
     Connection, Listener, SYSTEM, connect, end_process, free_name, interruption, is_root,
     output_kind, private_file, private_folder, read_text as read_file, set_apart,
     write_whole as write_file,
 };
-pub use crate::person::{Oversight, Terminal, Watch};
-pub use crate::profile::manage::{
-    ProfileSummary, delete_profile, export_profile, import_profile, list_profiles,
-};
-pub use crate::recording::Recording;
-pub use crate::replay::Replay;
-pub use crate::report::{EXTENSIONS as REPORT_EXTENSIONS, write_report};
-pub use crate::session::{
-    Group, Kept, Reply, Session, Trust, check_name as check_session_name,
-    delete_runs as delete_session_runs, idle_limit,
-};
-pub use crate::store::{Entry, Journal, Run, Store};
+use crate::types::error::Result;
+use crate::types::event::{Events, Reporter};
+use crate::{BrowserKind, BrowserOptions, browser, llm};
 
-pub const DATA_EXTENSIONS: &[&str] = crate::data::output::EXTENSIONS;
+pub const DATA_EXTENSIONS: &[&str] = crate::storage::output::EXTENSIONS;
 
 /// The data folder, which may not exist yet.
 pub fn data_folder() -> Result<PathBuf> {
@@ -86,22 +85,27 @@ pub fn download_local_model() -> (Events, impl Future<Output = Result<()>>) {
 
 /// The ONNX Runtime library that a run would load.
 pub fn find_runtime() -> Result<PathBuf> {
-    crate::vision::runtime::library(&Env::load()?)
+    crate::media::vision::runtime::library(&Env::load()?)
 }
 
 /// Downloads it, unless there is one.
 pub fn install_runtime() -> (Events, impl Future<Output = Result<PathBuf>>) {
     let mut reporter = Reporter::default();
     (reporter.listen(), async move {
-        crate::vision::runtime::install(&Env::load()?, &reporter).await
+        crate::media::vision::runtime::install(&Env::load()?, &reporter).await
     })
 }
 
 /// Finds the boxes in each picture, with one detector. It serves the benchmark.
 pub async fn detect(pictures: &[Vec<u8>], mut found: impl FnMut(usize)) -> Result<()> {
-    let detector = crate::vision::Detector::new(crate::Vision::Always, None, &Env::load()?).await?;
+    let detector = crate::media::vision::Detector::new(
+        crate::types::vision::Vision::Always,
+        None,
+        &Env::load()?,
+    )
+    .await?;
     for picture in pictures {
-        let canvas = crate::marks::Canvas::decode(picture, (0, 0))
+        let canvas = crate::media::marks::Canvas::decode(picture, (0, 0))
             .map_err(|why| crate::Error::Input(why.to_string()))?;
         found(
             detector
@@ -128,8 +132,8 @@ pub fn setting(name: &str) -> Result<Option<String>> {
     Ok(Env::load()?.get(name))
 }
 
-pub fn problem(error: &crate::Error) -> crate::Problem {
-    crate::Problem {
+pub fn problem(error: &crate::Error) -> crate::types::outcome::Problem {
+    crate::types::outcome::Problem {
         kind: error.kind().into(),
         message: error.to_string(),
     }

@@ -49,75 +49,40 @@
     clippy::panic
 )]
 
-mod action;
-mod address;
 mod agent;
 #[doc(hidden)]
-mod batch;
+mod apps;
 mod browser;
-mod data;
-mod deed;
-mod document;
-mod env;
-mod error;
-mod event;
-#[doc(hidden)]
-mod export;
-mod fetch;
 #[doc(hidden)]
 pub mod internal;
-mod job;
 mod llm;
-mod login;
-mod marks;
-#[doc(hidden)]
-mod mcp;
-mod observation;
-#[doc(hidden)]
-mod os;
-mod outcome;
+mod media;
 mod page;
-#[doc(hidden)]
-mod person;
 mod policy;
-mod profile;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod properties;
+mod run;
 #[doc(hidden)]
-mod recording;
+mod runtime;
+mod storage;
 #[doc(hidden)]
-mod replay;
-#[doc(hidden)]
-mod report;
-#[doc(hidden)]
-mod session;
-#[doc(hidden)]
-mod store;
-mod text;
-mod usage;
-mod vision;
-mod visit;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
+mod sys;
+mod types;
 
 pub use agent::{Call, VideoAnswer};
 /// For implementing [`Model`].
 pub use async_trait::async_trait;
-pub use browser::{Backend, BrowserKind, BrowserOptions, Vision};
-pub use data::Extraction;
-pub use error::{Error, ModelError, ModelErrorKind};
-pub use event::{Cost, Event, Events, Phases, Subgoal};
-pub use job::{Canceller, Job, ask_video, browse_url};
+pub use browser::{Backend, BrowserKind, BrowserOptions};
 pub use llm::{Model, Reply, Request};
-pub use marks::{Mark, MarkSource};
-pub use observation::{Observation, observe};
-pub use outcome::{Answer, Citation, Evidence, Outcome, Problem, Status};
+pub use run::job::{Canceller, Job, ask_video, browse_url};
+pub use run::observation::{Observation, observe};
 /// For [`Job::schema_of`].
 pub use schemars;
-pub use usage::{Tokens, Usage};
-
-/// What our locks guard stays whole through a panic, so poisoning is ignored.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+pub use types::data::Extraction;
+pub use types::error::{Error, ModelError, ModelErrorKind};
+pub use types::event::{Cost, Event, Events, Phases, Subgoal};
+pub use types::mark::{Mark, MarkSource};
+pub use types::outcome::{Answer, Citation, Evidence, Outcome, Problem, Status};
+pub use types::usage::{Tokens, Usage};
+pub use types::vision::Vision;

@@ -1,8 +1,8 @@
 //! What must hold of our parsers for any input. `fuzz/` searches for exceptions, and the tests below try seeded ones.
 
+use crate::apps::export::Format;
 use crate::browser::{Input, Key};
-use crate::export::Format;
-use crate::recording::Recording;
+use crate::storage::recording::Recording;
 
 /// A reply's actions are read back the same from the JSON that a recording keeps of them.
 pub fn replies(bytes: &[u8]) {
@@ -22,7 +22,7 @@ pub fn replies(bytes: &[u8]) {
 
 /// A file that is written back holds the same cookies, and takes or refuses a change without losing another.
 pub fn cookies(bytes: &[u8]) {
-    crate::profile::check_writing_back(bytes);
+    crate::storage::profile::formats::check_writing_back(bytes);
 }
 
 /// A recording that is accepted can be saved, read again, and written for every framework.
@@ -70,7 +70,7 @@ pub fn chords(bytes: &[u8]) {
 
 /// Rows keep their order, and there is always one.
 pub fn batches(bytes: &[u8]) {
-    let Ok(rows) = crate::batch::rows::parse(bytes) else {
+    let Ok(rows) = crate::apps::batch::rows::parse(bytes) else {
         return;
     };
     assert!(!rows.is_empty() && rows.is_sorted_by(|a, b| a.number < b.number));
@@ -87,10 +87,8 @@ mod tests {
         let mut bytes = sample.to_vec();
         for _ in 0..random.usize(0..4) {
             let at = random.usize(..=bytes.len());
-            let (gone, from) = (
-                at..bytes.len().min(at + random.usize(..6)),
-                random.usize(..sample.len()),
-            );
+            let gone = at..bytes.len().min(at + random.usize(..6));
+            let from = random.usize(..sample.len());
             let new = match random.u8(..4) {
                 0 => vec![random.u8(..)],
                 1 => sample[from..sample.len().min(from + random.usize(..30))].to_vec(),

@@ -7,13 +7,14 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use super::{Agent, Ending, evidence, planner};
-use crate::action::Quote;
-use crate::data::{self, Table};
-use crate::error::Result;
-use crate::event::{Cost, Event};
-use crate::outcome::{Answer, Citation, Evidence, Status};
 use crate::page::defuse;
-use crate::text::{cut, one_line, quote};
+use crate::types::action::Quote;
+use crate::types::data;
+use crate::types::data::Table;
+use crate::types::error::Result;
+use crate::types::event::{Cost, Event};
+use crate::types::outcome::{Answer, Citation, Evidence, Status};
+use crate::types::text::{cut, one_line, quote};
 
 /// How often an answer may be sent back.
 const MOST_REJECTIONS: u32 = 2;
@@ -86,11 +87,9 @@ impl Agent<'_> {
                 ("the user's check", Some(correction), Cost::default())
             }
             (None, answer) => {
-                let (image, shown, cited) = (
-                    briefing.image.take(),
-                    defuse(&cut(&answer.text, 20_000)),
-                    defuse(&grounds(answer, &self.tables)),
-                );
+                let image = briefing.image.take();
+                let shown = defuse(&cut(&answer.text, 20_000));
+                let cited = defuse(&grounds(answer, &self.tables));
                 let (check, cost) = planner::check(
                     &mut self.planner,
                     &briefing.with(&[("answer", &shown), ("citations", &cited)]),
@@ -164,7 +163,7 @@ impl Agent<'_> {
             if let Err(correction) =
                 verdict.unwrap_or(Err("the check took more than 10 minutes".into()))
             {
-                return Some(self.visit.policy.secrets.redact(&correction));
+                return Some(self.session.policy.secrets.redact(&correction));
             }
         }
         None

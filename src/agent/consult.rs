@@ -1,12 +1,12 @@
 //! The occasions on which the planner is called, each a bounded number of times.
 
-use super::planner::{self, Verdict};
-use super::{Agent, Ending};
-use crate::error::Result;
-use crate::event::Event;
-use crate::outcome::Status;
+use super::planner::Verdict;
+use super::{Agent, Ending, planner};
 use crate::page::defuse;
-use crate::text::{cut, one_line};
+use crate::types::error::Result;
+use crate::types::event::Event;
+use crate::types::outcome::Status;
+use crate::types::text::{cut, one_line};
 
 const MOST_REPLANS: u32 = 5;
 
@@ -17,7 +17,7 @@ impl Agent<'_> {
         let image = briefing.image.take();
         let values = briefing.with(&[]);
         let Some(planned) = self
-            .oversight
+            .human
             .unless_paused(planner::plan(&mut self.planner, &values, image))
             .await
         else {

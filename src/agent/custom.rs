@@ -7,10 +7,10 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use super::Agent;
-use crate::data::Schema;
-use crate::error::{Error, Result};
-use crate::page::Effect;
-use crate::text::{cut, one_line};
+use crate::page::ActionResult;
+use crate::types::data::Schema;
+use crate::types::error::{Error, Result};
+use crate::types::text::{cut, one_line};
 
 const LONGEST_CALL: Duration = Duration::from_secs(600);
 const LONGEST_RESULT: usize = 2_500;
@@ -60,9 +60,9 @@ impl Custom {
 }
 
 impl Agent<'_> {
-    pub(super) async fn call_custom(&self, name: &str, input: &Value) -> Result<Effect> {
+    pub(super) async fn call_custom(&self, name: &str, input: &Value) -> Result<ActionResult> {
         let Some(custom) = self.rules.actions.iter().find(|custom| custom.name == name) else {
-            return Ok(Effect::of(false, "there is no such action".into()));
+            return Ok(ActionResult::of(false, "there is no such action".into()));
         };
         // A strict reply can hold free JSON only as text.
         let input = input
@@ -83,7 +83,7 @@ impl Agent<'_> {
                     ))
             }
         };
-        Ok(Effect::of(
+        Ok(ActionResult::of(
             result.is_ok(),
             cut(
                 &self.page.redact(&result.unwrap_or_else(|why| why)),

@@ -1,9 +1,9 @@
 //! What supports an answer: its quotes, its calculations, and the figures that have neither.
 
 use super::sources::Sources;
-use crate::action::Quote;
-use crate::data::{Table, figures_in};
-use crate::outcome::{Citation, Evidence};
+use crate::types::action::Quote;
+use crate::types::data::{Table, figures_in};
+use crate::types::outcome::{Citation, Evidence};
 
 const MOST_CITATIONS: usize = 50;
 /// With more figures to combine, some pair would give almost any result.
@@ -140,7 +140,8 @@ fn derivations(citations: &[Citation], tables: &[Table]) -> Vec<(f64, String, St
     let operands: Vec<_> = operands.take(MOST_OPERANDS).collect();
     for (at, (a, url)) in operands.iter().enumerate() {
         for (b, _) in &operands[at + 1..] {
-            let (high, low) = (a.max(*b), a.min(*b));
+            let high = a.max(*b);
+            let low = a.min(*b);
             let results = [(high + low, '+'), (high - low, '-'), (high * low, '*')]
                 .into_iter()
                 .filter(|(value, _)| *value >= SMALLEST_GUESSED || value.fract() != 0.0);
@@ -189,13 +190,12 @@ pub(super) fn weigh(
             .flat_map(|(_, values)| values),
     );
 
-    let (ways, mut unsupported) = (derivations(&citations, tables), Vec::new());
+    let ways = derivations(&citations, tables);
+    let mut unsupported = Vec::new();
     for (place, values) in figures_in(claims) {
-        let (before, figure, after) = (
-            &claims[..place.start],
-            &claims[place.clone()],
-            &claims[place.end..],
-        );
+        let before = &claims[..place.start];
+        let figure = &claims[place.clone()];
+        let after = &claims[place.end..];
         let numbers_a_list = before
             .rsplit('\n')
             .next()

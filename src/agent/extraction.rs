@@ -1,27 +1,32 @@
 //! From what the web agent wants extracted to copied rows: a model maps the fields, and mends the mapping if the rows do not fit.
 
-use super::Agent;
-use super::asker::Question;
-use super::schemas;
-use crate::action::Action;
-use crate::data::{self, Mapping, Table};
-use crate::error::Result;
-use crate::page::{Effect, Found, View, defuse};
+use super::caller::Question;
+use super::{Agent, schemas};
+use crate::page::{ActionOutput, ActionResult, PageSnapshot, defuse};
+use crate::types::action::Action;
+use crate::types::data;
+use crate::types::data::{Mapping, Table};
+use crate::types::error::Result;
 
 const MOST_MAPPINGS: usize = 3;
 
 impl Agent<'_> {
     /// Returns the action as it was carried out in the end.
-    pub(super) async fn extract(&mut self, wanted: &str, shown: &View) -> Result<(Action, Effect)> {
+    pub(super) async fn extract(
+        &mut self,
+        wanted: &str,
+        shown: &PageSnapshot,
+    ) -> Result<(Action, ActionResult)> {
         let mut action = Action::Extract(Mapping {
             text: wanted.into(),
             ..Mapping::default()
         });
         let mut effect = self.page.act(&action, shown, false).await?;
-        let Some(Found::Structures(structures)) = effect.found.take() else {
+        let Some(ActionOutput::Structures(structures)) = effect.found.take() else {
             return Ok((action, effect));
         };
-        let (start, mut tried) = (self.page.url(), String::new());
+        let start = self.page.url();
+        let mut tried = String::new();
         for _ in 0..MOST_MAPPINGS {
             let mapping = Mapping {
                 text: wanted.into(),
@@ -49,9 +54,9 @@ impl Agent<'_> {
                 "\n{} failed: {misfit}",
                 serde_json::to_string(&mapping).unwrap_or_default()
             );
-            let turned =
-                matches!(effect.found.take(), Some(Found::Table(table)) if table.turned_pages);
-            (effect.ok, effect.text) = (false, format!("no rows were kept: {misfit}"));
+            let turned = matches!(effect.found.take(), Some(ActionOutput::Table(table)) if table.turned_pages);
+            effect.ok = false;
+            effect.text = format!("no rows were kept: {misfit}");
             // A list that has no address for its first page cannot be begun again by code.
             if turned
                 && (self.page.url() == start
@@ -79,14 +84,12 @@ impl Agent<'_> {
             "(none: name the fields as the task does)".into(),
             |schema| schema.json.to_string(),
         );
-        let (structures, tried) = (
-            defuse(structures),
-            defuse(if tried.is_empty() {
-                "(none)"
-            } else {
-                tried.trim()
-            }),
-        );
+        let structures = defuse(structures);
+        let tried = defuse(if tried.is_empty() {
+            "(none)"
+        } else {
+            tried.trim()
+        });
         let values = [
             ("task", &*self.memory.task),
             ("wanted", &defuse(wanted)),
@@ -112,8 +115,8 @@ impl Agent<'_> {
     }
 
     /// Why the mapping should be changed, if it should.
-    fn misfit(&self, effect: &Effect, trial: bool) -> Option<String> {
-        let Some(Found::Table(table)) = &effect.found else {
+    fn misfit(&self, effect: &ActionResult, trial: bool) -> Option<String> {
+        let Some(ActionOutput::Table(table)) = &effect.found else {
             return Some(effect.text.clone());
         };
         let Table {

@@ -3,11 +3,11 @@
 use serde_json::json;
 
 use super::{Agent, video};
-use crate::data;
-use crate::document::{Reading, best_passages};
-use crate::error::Result;
-use crate::page::{Effect, Found};
-use crate::text::{cut, quote};
+use crate::media::document::{Reading, best_passages};
+use crate::page::{ActionOutput, ActionResult};
+use crate::types::data;
+use crate::types::error::Result;
+use crate::types::text::{cut, quote};
 
 impl Agent<'_> {
     pub(super) fn saw(&mut self, url: &str, text: &str) {
@@ -17,11 +17,14 @@ impl Agent<'_> {
         }
     }
 
-    pub(super) fn take_in(&mut self, found: Found, query: Option<&str>) {
+    pub(super) fn take_in(&mut self, found: ActionOutput, query: Option<&str>) {
         match found {
-            Found::Reading(reading) => self.remember(reading, query),
-            Found::Structures(_) | Found::Chosen(_) | Found::Address(_) | Found::Unmet => {}
-            Found::Table(table) => {
+            ActionOutput::Reading(reading) => self.remember(reading, query),
+            ActionOutput::Structures(_)
+            | ActionOutput::Chosen(_)
+            | ActionOutput::Address(_)
+            | ActionOutput::Unmet => {}
+            ActionOutput::Table(table) => {
                 for row in [table.rows.first(), table.rows.last()]
                     .into_iter()
                     .flatten()
@@ -30,7 +33,7 @@ impl Agent<'_> {
                         .as_object()
                         .into_iter()
                         .flatten()
-                        .map(|(_, value)| data::output::cell_text(value))
+                        .map(|(_, value)| crate::storage::output::cell_text(value))
                         .collect();
                     self.saw(&table.report.url, &cells.join("\n"));
                 }
@@ -69,11 +72,11 @@ impl Agent<'_> {
         self.memory.readings.push(reading);
     }
 
-    pub(super) async fn ask_video(&mut self, question: &str) -> Result<Effect> {
+    pub(super) async fn ask_video(&mut self, question: &str) -> Result<ActionResult> {
         let url = self.page.url();
         Ok(
             match video::ask_video(self.page, &mut self.web, question).await? {
-                Err(why) => Effect::of(false, why),
+                Err(why) => ActionResult::of(false, why),
                 Ok(found) => {
                     found
                         .captions
@@ -91,7 +94,7 @@ impl Agent<'_> {
                         .into_iter()
                         .filter_map(|(text, what)| text.as_ref().map(|_| what))
                         .collect();
-                    Effect::of(
+                    ActionResult::of(
                         true,
                         format!(
                             "from {} frames{heard}: {}",

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use crate::document::Reading;
-use crate::event::Subgoal;
+use crate::media::document::Reading;
 use crate::page::defuse;
-use crate::text::{cut, one_line, quote};
+use crate::types::event::Subgoal;
+use crate::types::text::{cut, one_line, quote};
 
 const HISTORY_LINES: usize = 14;
 /// The newest lines are whole; an older one only has to say what was tried.

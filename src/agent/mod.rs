@@ -1,14 +1,14 @@
 //! The loop of the two agents. It knows neither a wire protocol nor a browser's.
 
 mod answer;
-mod asker;
+mod caller;
 mod consult;
 mod custom;
 mod evidence;
 mod extraction;
 mod findings;
+mod human;
 mod memory;
-mod person;
 mod planner;
 mod prompts;
 mod resume;
@@ -22,7 +22,7 @@ mod web;
 use std::sync::Arc;
 
 pub(crate) use answer::Guard;
-pub(crate) use asker::Asker;
+pub(crate) use caller::ModelCaller;
 pub use custom::Call;
 pub(crate) use custom::Custom;
 pub(crate) use prompts::Prompts;
@@ -35,15 +35,16 @@ pub(crate) use video::ask_video;
 pub(crate) use web::actions_in;
 
 use self::memory::Memory;
-use crate::action::Quote;
-use crate::data::{self, Schema, Table};
-use crate::error::Result;
-use crate::event::Reporter;
-use crate::outcome::{Answer, Outcome, Problem, Status};
 use crate::page::Page;
-use crate::person::Oversight;
-use crate::usage::Usage;
-use crate::visit::Visit;
+use crate::runtime::browser_session::BrowserSession;
+use crate::runtime::human::HumanInTheLoop;
+use crate::types::action::Quote;
+use crate::types::data;
+use crate::types::data::{Schema, Table};
+use crate::types::error::Result;
+use crate::types::event::Reporter;
+use crate::types::outcome::{Answer, Outcome, Problem, Status};
+use crate::types::usage::Usage;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Settings {
@@ -73,11 +74,11 @@ struct Progress {
 }
 
 pub(crate) struct Agent<'a> {
-    visit: &'a mut Visit,
+    session: &'a mut BrowserSession,
     pub page: &'a mut Page,
-    pub oversight: Oversight,
-    planner: Asker,
-    web: Asker,
+    pub human: HumanInTheLoop,
+    planner: ModelCaller,
+    web: ModelCaller,
     settings: Settings,
     reporter: Reporter,
     memory: Memory,
@@ -115,9 +116,9 @@ enum Turn {
 
 impl<'a> Agent<'a> {
     pub(crate) fn new(
-        visit: &'a mut Visit,
+        session: &'a mut BrowserSession,
         page: &'a mut Page,
-        (planner, web): (Asker, Asker),
+        (planner, web): (ModelCaller, ModelCaller),
         task: &str,
         settings: Settings,
         rules: Rules,
@@ -136,14 +137,15 @@ impl<'a> Agent<'a> {
             .chain([page.means()])
             .chain(rules.actions.iter().map(Custom::briefing))
             .collect();
-        let (reporter, memory) = (web.client.reporter.clone(), Memory::new(task, means));
-        let (stalls, mut sources, tables, progress, oversight): (_, sources::Sources, _, _, _) =
+        let reporter = web.client.reporter.clone();
+        let memory = Memory::new(task, means);
+        let (stalls, mut sources, tables, progress, human): (_, sources::Sources, _, _, _) =
             Default::default();
         sources.know_figures(&memory.task);
         Self {
-            visit,
+            session,
             page,
-            oversight,
+            human,
             planner,
             web,
             settings,
@@ -205,14 +207,12 @@ impl<'a> Agent<'a> {
     }
 
     fn budget_spent(&self) -> Option<Ending> {
-        let (
-            Settings {
-                max_steps,
-                token_budget,
-                ..
-            },
-            used,
-        ) = (self.settings, self.usage().total.total());
+        let Settings {
+            max_steps,
+            token_budget,
+            ..
+        } = self.settings;
+        let used = self.usage().total.total();
         let why = match token_budget {
             _ if self.progress.steps >= max_steps => {
                 format!("all {max_steps} steps were used; raise --max-steps to go further")
@@ -272,7 +272,7 @@ impl<'a> Agent<'a> {
         }
     }
 
-    pub(crate) fn into_parts(self) -> ((Asker, Asker), Vec<Table>) {
+    pub(crate) fn into_parts(self) -> ((ModelCaller, ModelCaller), Vec<Table>) {
         ((self.planner, self.web), self.tables)
     }
 }

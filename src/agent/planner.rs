@@ -3,10 +3,10 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::asker::{Asker, Question};
+use super::caller::{ModelCaller, Question};
 use super::schemas;
-use crate::error::Result;
-use crate::event::{Cost, Subgoal};
+use crate::types::error::Result;
+use crate::types::event::{Cost, Subgoal};
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -56,7 +56,7 @@ fn subgoals(reply: &Value) -> Result<Vec<Subgoal>, String> {
 
 /// With the subgoals comes an entry for the record, which says what files the task asks for.
 pub(super) async fn plan(
-    asker: &mut Asker,
+    caller: &mut ModelCaller,
     values: Values<'_>,
     image: Option<Vec<u8>>,
 ) -> Result<((Vec<Subgoal>, Value), Cost)> {
@@ -66,7 +66,7 @@ pub(super) async fn plan(
             json!({ "event": "wishes", "script": reply["script"], "report": reply["report"] }),
         ))
     };
-    asker
+    caller
         .ask(
             Question {
                 role: "planner",
@@ -82,7 +82,7 @@ pub(super) async fn plan(
 }
 
 pub(super) async fn revise(
-    asker: &mut Asker,
+    caller: &mut ModelCaller,
     values: Values<'_>,
     image: Option<Vec<u8>>,
 ) -> Result<(Revision, Cost)> {
@@ -100,7 +100,7 @@ pub(super) async fn revise(
             subgoals,
         })
     };
-    asker
+    caller
         .ask(
             Question {
                 role: "planner",
@@ -116,12 +116,12 @@ pub(super) async fn revise(
 }
 
 pub(super) async fn check(
-    asker: &mut Asker,
+    caller: &mut ModelCaller,
     values: Values<'_>,
     image: Option<Vec<u8>>,
 ) -> Result<(Check, Cost)> {
     let read = |reply| serde_json::from_value(reply).map_err(|why| why.to_string());
-    asker
+    caller
         .ask(
             Question {
                 role: "checker",

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use minijinja::{Environment, UndefinedBehavior};
 
-use crate::error::{Error, Result};
+use crate::types::error::{Error, Result};
 
 macro_rules! prompt_files {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../prompts/", $name, ".md")))),*] };
@@ -76,13 +76,11 @@ impl Prompts {
     }
 
     fn replace(&mut self, name: &'static str, file: &Path) -> Result<()> {
-        let (text, known) = (
-            crate::os::read_text(file)?
-                .replace("\r\n", "\n")
-                .trim_end()
-                .to_owned(),
-            self.variables(name),
-        );
+        let text = crate::sys::os::read_text(file)?
+            .replace("\r\n", "\n")
+            .trim_end()
+            .to_owned();
+        let known = self.variables(name);
         if text.is_empty() {
             return Err(Error::Input(format!(
                 "{} is empty: write the prompt, or remove the file",

@@ -7,11 +7,12 @@ use serde_json::json;
 
 use super::memory::Memory;
 use super::{Agent, Progress};
-use crate::action::Action;
-use crate::data::{self, Table};
-use crate::recording::Step;
-use crate::store::Run;
-use crate::usage::Usage;
+use crate::storage::recording::Step;
+use crate::storage::runs::Run;
+use crate::types::action::Action;
+use crate::types::data;
+use crate::types::data::Table;
+use crate::types::usage::Usage;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -47,14 +48,12 @@ impl Resumption {
 impl Agent<'_> {
     /// `under_way` is the action that is about to be done.
     pub(super) fn save_state(&self, under_way: Option<String>) {
-        let Some(journal) = &self.visit.journal else {
+        let Some(journal) = &self.session.journal else {
             return;
         };
-        let (url, downloads, in_doubt) = (
-            self.page.url(),
-            self.page.files.downloads.clone(),
-            under_way.or(self.in_doubt.clone()),
-        );
+        let url = self.page.url();
+        let downloads = self.page.files.downloads.clone();
+        let in_doubt = under_way.or(self.in_doubt.clone());
         journal.set_state(json!(State {
             memory: &self.memory,
             progress: self.progress,
@@ -75,23 +74,17 @@ impl Agent<'_> {
             in_doubt,
             ..
         } = state;
-        (memory.task, memory.means) = (
-            std::mem::take(&mut self.memory.task),
-            std::mem::take(&mut self.memory.means),
-        );
-        (self.memory, self.progress) = (
-            memory,
-            Progress {
-                steps: progress.steps,
-                replans: progress.replans,
-                ..Progress::default()
-            },
-        );
-        (
-            self.planner.tokens,
-            self.web.tokens,
-            self.page.files.downloads,
-        ) = (usage.planner, usage.web_agent, downloads);
+        memory.task = std::mem::take(&mut self.memory.task);
+        memory.means = std::mem::take(&mut self.memory.means);
+        self.memory = memory;
+        self.progress = Progress {
+            steps: progress.steps,
+            replans: progress.replans,
+            ..Progress::default()
+        };
+        self.planner.tokens = usage.planner;
+        self.web.tokens = usage.web_agent;
+        self.page.files.downloads = downloads;
         self.settings.max_steps = self.settings.max_steps.saturating_add(progress.steps);
         self.settings.token_budget = self
             .settings

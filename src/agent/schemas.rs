@@ -56,7 +56,8 @@ pub(super) fn step(offer: Offer) -> Value {
     let action = |types: &str, fields: Vec<(&'static str, Value)>| {
         object([("type", one_of(types))].into_iter().chain(fields))
     };
-    let (mark, text) = (|| ("mark", of("integer")), || ("text", of("string")));
+    let mark = || ("mark", of("integer"));
+    let text = || ("text", of("string"));
     let positions = ["mark", "to", "x", "y", "to_x", "to_y"].map(|name| (name, of("integer?")));
     let mut done = vec![
         ("answer", of("string")),

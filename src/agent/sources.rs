@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::data::figures_in;
+use crate::types::data::figures_in;
 
 /// The oldest texts are forgotten beyond this, and a quote from one of them is then not verified.
 const MOST_BYTES: usize = 8 << 20;
@@ -51,7 +51,8 @@ fn fold(text: &str) -> String {
     let digit = |at| is(at, char::is_ascii_digit);
     let mut folded = String::new();
     for (at, c) in characters.iter().enumerate() {
-        let (before, after) = (at.checked_sub(1), Some(at + 1));
+        let before = at.checked_sub(1);
+        let after = Some(at + 1);
         // A hyphen after a letter may only be where a line broke.
         if c.is_whitespace() || (*c == '-' && is(before, |c| c.is_alphabetic()) && !digit(after)) {
             continue;
@@ -79,7 +80,8 @@ fn fold(text: &str) -> String {
 
 /// Markdown with each link as its words alone.
 fn without_links(text: &str) -> String {
-    let (mut plain, mut rest) = (String::new(), text);
+    let mut plain = String::new();
+    let mut rest = text;
     while let Some((before, (_, after))) = rest
         .split_once("](")
         .and_then(|(before, link)| Some((before, link.split_once(')')?)))

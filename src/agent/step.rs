@@ -3,22 +3,22 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::person::Approval;
+use super::human::Approval;
 use super::schemas::Offer;
 use super::{Agent, Ending, Turn, web};
-use crate::action::Action;
-use crate::deed::{Deed, Picture};
-use crate::error::Result;
-use crate::event::Event;
-use crate::marks::MarkSource;
-use crate::outcome::Status;
-use crate::page::{Effect, Found, View};
+use crate::page::{ActionOutput, ActionResult, PageSnapshot};
+use crate::runtime::perform::{ActionRequest, Picture};
+use crate::types::action::Action;
+use crate::types::error::Result;
+use crate::types::event::Event;
+use crate::types::mark::MarkSource;
+use crate::types::outcome::Status;
 
 const MOST_READINGS: usize = 3;
 
 /// The page and the run so far, as a model is shown them.
 pub(super) struct Briefing {
-    pub view: Arc<View>,
+    pub view: Arc<PageSnapshot>,
     pub image: Option<Vec<u8>>,
     drawing: Duration,
     values: Vec<(&'static str, String)>,
@@ -79,16 +79,12 @@ impl Agent<'_> {
 
     pub(super) async fn step(&mut self) -> Result<Turn> {
         let mut briefing = self.brief().await?;
-        let (image, step) = (
-            briefing.image.take(),
-            format!("{} of {}", self.progress.steps + 1, self.settings.max_steps),
-        );
+        let image = briefing.image.take();
+        let step = format!("{} of {}", self.progress.steps + 1, self.settings.max_steps);
         let values = briefing.with(&[("step", &step)]);
-        let (dialog, tabs, upload) = (
-            briefing.view.has_dialog(),
-            briefing.view.has_other_tabs(),
-            self.page.files.has_any(),
-        );
+        let dialog = briefing.view.has_dialog();
+        let tabs = briefing.view.has_other_tabs();
+        let upload = self.page.files.has_any();
         let custom = self
             .rules
             .actions
@@ -105,10 +101,9 @@ impl Agent<'_> {
             custom,
         };
         let deciding =
-            self.visit
+            self.session
                 .while_waiting_for(web::decide(&mut self.web, &values, image, offer));
-        let Some((decision, cost)) = self.oversight.unless_paused(deciding).await.transpose()?
-        else {
+        let Some((decision, cost)) = self.human.unless_paused(deciding).await.transpose()? else {
             return Ok(Turn::GoOn);
         };
         self.progress.steps += 1;
@@ -150,7 +145,11 @@ impl Agent<'_> {
     }
 
     /// Stops at the first action that fails or leaves the page.
-    async fn carry_out(&mut self, actions: &[Action], shown: &View) -> Result<Option<Ending>> {
+    async fn carry_out(
+        &mut self,
+        actions: &[Action],
+        shown: &PageSnapshot,
+    ) -> Result<Option<Ending>> {
         self.memory.readings.clear();
         let in_doubt = self.in_doubt.take();
         for (at, proposed) in actions.iter().enumerate() {
@@ -179,7 +178,7 @@ impl Agent<'_> {
                     Picture::None
                 };
             let (description, effect) = self
-                .act(Deed {
+                .act(ActionRequest {
                     action: &action,
                     shown,
                     step: self.progress.steps,
@@ -188,7 +187,7 @@ impl Agent<'_> {
                 })
                 .await?;
             let why = match rest.first() {
-                _ if matches!(effect.found, Some(Found::Unmet)) => {
+                _ if matches!(effect.found, Some(ActionOutput::Unmet)) => {
                     return Ok(Some(Ending(
                         Status::CheckFailed,
                         format!("{description} is false: {}", effect.text),
@@ -197,7 +196,7 @@ impl Agent<'_> {
                 None => break,
                 Some(_) if !effect.ok => "that action failed",
                 Some(_) if effect.page_changed => "the page changed",
-                Some(_) if self.oversight.is_paused() => "the user took over",
+                Some(_) if self.human.is_paused() => "the user took over",
                 Some(_) if self.memory.readings.len() >= MOST_READINGS => {
                     "one step shows only so much reading"
                 }
@@ -220,28 +219,30 @@ impl Agent<'_> {
     }
 
     /// Does one action, and takes in what it found. Returns it in words, with its effect.
-    async fn act(&mut self, deed: Deed<'_>) -> Result<(String, Effect)> {
-        self.save_state((!deed.action.only_looks()).then(|| deed.description()));
-        let done_by_us = match deed.action {
+    async fn act(&mut self, request: ActionRequest<'_>) -> Result<(String, ActionResult)> {
+        self.save_state((!request.action.only_looks()).then(|| request.description()));
+        let done_by_us = match request.action {
             Action::Extract(mapping) if mapping.rows.is_empty() => {
-                self.visit.intend(deed).await?;
-                Some(self.extract(&mapping.text, deed.shown).await?)
+                self.session.record_intent(request).await?;
+                Some(self.extract(&mapping.text, request.shown).await?)
             }
-            Action::AskVideo { text } => Some((deed.action.clone(), self.ask_video(text).await?)),
+            Action::AskVideo { text } => {
+                Some((request.action.clone(), self.ask_video(text).await?))
+            }
             Action::Custom { name, input } => {
-                self.visit.intend(deed).await?;
-                Some((deed.action.clone(), self.call_custom(name, input).await?))
+                self.session.record_intent(request).await?;
+                Some((request.action.clone(), self.call_custom(name, input).await?))
             }
             _ => None,
         };
         let (description, mut effect) = match done_by_us {
             Some((action, effect)) => (
-                self.visit
-                    .conclude(
+                self.session
+                    .record_result(
                         self.page,
-                        Deed {
+                        ActionRequest {
                             action: &action,
-                            ..deed
+                            ..request
                         },
                         &effect,
                         Vec::new(),
@@ -249,12 +250,15 @@ impl Agent<'_> {
                     .await?,
                 effect,
             ),
-            None => self.visit.perform(self.page, deed).await?,
+            None => self.session.perform(self.page, request).await?,
         };
-        if let Some(found) = effect.found.take_if(|found| !matches!(found, Found::Unmet)) {
+        if let Some(found) = effect
+            .found
+            .take_if(|found| !matches!(found, ActionOutput::Unmet))
+        {
             self.take_in(
                 found,
-                if let Action::Read { query, .. } = deed.action {
+                if let Action::Read { query, .. } = request.action {
                     query.as_deref()
                 } else {
                     None
@@ -262,7 +266,7 @@ impl Agent<'_> {
             );
         }
         self.sources
-            .know_figures(if matches!(deed.action, Action::Extract(_)) {
+            .know_figures(if matches!(request.action, Action::Extract(_)) {
                 ""
             } else {
                 &effect.text
@@ -270,7 +274,7 @@ impl Agent<'_> {
         self.stalls
             .acted(&description, &effect.text, effect.ok, effect.state);
         self.memory.record(
-            deed.step,
+            request.step,
             &format!(
                 "{description} -> {}{}",
                 if effect.ok { "" } else { "FAILED: " },

@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::asker::{Asker, Question};
+use super::caller::{ModelCaller, Question};
 use super::schemas;
-use crate::error::Result;
 use crate::page::{Page, clock, defuse};
-use crate::text::cut;
+use crate::types::error::Result;
+use crate::types::text::cut;
 
 const LONGEST_SPEECH: usize = 30_000;
 /// How often the model may ask for the frames of a part.
@@ -38,7 +38,7 @@ struct Reply {
 /// The inner error says why there is no video to ask about.
 pub(crate) async fn ask_video(
     page: &mut Page,
-    asker: &mut Asker,
+    caller: &mut ModelCaller,
     question: &str,
 ) -> Result<Result<VideoAnswer, String>> {
     let mut found = VideoAnswer {
@@ -47,10 +47,11 @@ pub(crate) async fn ask_video(
         captions: None,
         transcript: None,
     };
-    let (mut part, mut sound) = (None, "(not heard)".to_owned());
+    let mut part = None;
+    let mut sound = "(not heard)".to_owned();
     for look in 0..=CLOSER_LOOKS {
         let footage = match page
-            .footage(part, look == 0 && asker.client.model.can_transcribe())
+            .footage(part, look == 0 && caller.client.model.can_transcribe())
             .await?
         {
             Ok(footage) => footage,
@@ -64,7 +65,7 @@ pub(crate) async fn ask_video(
         found.captions = Some(cut(&captions.join("\n"), LONGEST_SPEECH).into_owned())
             .filter(|captions| !captions.is_empty());
         if let Some((wave, seconds)) = footage.sound {
-            match asker.client.transcribe(wave).await {
+            match caller.client.transcribe(wave).await {
                 Ok(heard) => {
                     sound = format!(
                         "(the first {}) {}",
@@ -74,7 +75,7 @@ pub(crate) async fn ask_video(
                             .insert(page.redact(&cut(&heard, LONGEST_SPEECH)))
                     )
                 }
-                Err(why) => asker
+                Err(why) => caller
                     .client
                     .reporter
                     .notice(format!("the video's sound was left out: {why}")),
@@ -96,10 +97,8 @@ pub(crate) async fn ask_video(
                 CLOSER_LOOKS - look
             )
         };
-        let (captions, heard) = (
-            defuse(found.captions.as_deref().unwrap_or("(none)")),
-            defuse(&sound),
-        );
+        let captions = defuse(found.captions.as_deref().unwrap_or("(none)"));
+        let heard = defuse(&sound);
         let values = [
             ("question", question),
             ("frames", &frames),
@@ -115,13 +114,14 @@ pub(crate) async fn ask_video(
             schema: schemas::video(),
             key: "answer",
         };
-        let (reply, _) = asker
+        let (reply, _) = caller
             .ask(question, |reply| {
                 serde_json::from_value::<Reply>(reply).map_err(|why| why.to_string())
             })
             .await?;
         found.frame_times.extend(footage.times);
-        (found.answer, part) = (reply.answer, Some((reply.look_from, reply.look_to)));
+        found.answer = reply.answer;
+        part = Some((reply.look_from, reply.look_to));
         if reply.look_to <= reply.look_from {
             break;
         }

@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::asker::{Asker, Question};
+use super::caller::{ModelCaller, Question};
 use super::schemas;
-use crate::action::Action;
-use crate::error::Result;
-use crate::event::Cost;
+use crate::types::action::Action;
+use crate::types::error::Result;
+use crate::types::event::Cost;
 
 const MOST_ACTIONS: usize = 12;
 
@@ -17,13 +17,13 @@ pub(super) struct Decision {
 }
 
 pub(super) async fn decide(
-    asker: &mut Asker,
+    caller: &mut ModelCaller,
     values: &[(&str, &str)],
     image: Option<Vec<u8>>,
     offer: schemas::Offer,
 ) -> Result<(Decision, Cost)> {
     let values = &[values, &offer.values()].concat();
-    asker
+    caller
         .ask(
             Question {
                 role: "web_agent",
@@ -52,7 +52,7 @@ fn read(mut reply: Value) -> Result<Decision, String> {
         serde_json::from_value(json).map_err(|why| format!("action {number} is wrong: {why}"))
     };
     Ok(Decision {
-        notes: crate::action::words(&reply["notes"]).unwrap_or_default(),
+        notes: crate::types::action::words(&reply["notes"]).unwrap_or_default(),
         subgoal: reply["subgoal"].as_u64().map(|number| number as usize),
         actions: (1..).zip(listed).map(action).collect::<Result<_, _>>()?,
     })

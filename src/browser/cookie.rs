@@ -58,10 +58,8 @@ impl Cookie {
         expires: Option<f64>,
         partition: &Value,
     ) -> Option<Self> {
-        let (text, secure) = (
-            |name| json[name].as_str().map(String::from),
-            json["secure"] == true,
-        );
+        let text = |name| json[name].as_str().map(String::from);
+        let secure = json["secure"] == true;
         Some(Self {
             name: text("name")?,
             value,
@@ -96,7 +94,7 @@ impl Cookie {
         });
         site && path
             && self.partition.is_none()
-            && (!self.secure || url.scheme() == "https" || crate::address::is_loopback(url))
+            && (!self.secure || url.scheme() == "https" || crate::types::address::is_loopback(url))
     }
 
     pub(crate) fn has_expired(&self) -> bool {

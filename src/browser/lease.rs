@@ -7,7 +7,7 @@ use reqwest::Method;
 use reqwest::header::HeaderMap;
 use url::Url;
 
-use crate::lock;
+use crate::sys::lock;
 
 const DEADLINE: Duration = Duration::from_secs(5);
 const ATTEMPTS: usize = 2;
@@ -33,7 +33,7 @@ impl Lease {
 }
 
 async fn send((method, url, headers): (Method, Url, HeaderMap)) -> bool {
-    let Ok(client) = crate::address::client_for(&url)
+    let Ok(client) = crate::sys::http::client_for(&url)
         .timeout(DEADLINE)
         .default_headers(headers)
         .build()

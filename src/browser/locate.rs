@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Backend, BrowserKind as Kind, BrowserOptions};
-use crate::env::Env;
-use crate::error::{Error, Result};
-use crate::os::SYSTEM;
+use crate::sys::env::Env;
+use crate::sys::os::SYSTEM;
+use crate::types::error::{Error, Result};
 
 /// A browser on this machine.
 pub(crate) struct Installed {
@@ -99,7 +99,8 @@ impl Installed {
             .then(async || tokio::join!(major_version(&self.program), major_version(driver)))?
             .await;
         let (ours, theirs) = ours.zip(theirs).filter(|(ours, theirs)| ours != theirs)?;
-        let (browser, driver) = (self.program.display(), driver.display());
+        let browser = self.program.display();
+        let driver = driver.display();
         Some(format!(
             "{browser} is version {ours}, and {driver} is for version {theirs}: install the driver for {ours}, or use --backend cdp"
         ))

@@ -1,13 +1,13 @@
 //! The primitives that a browser backend offers. Clicking, filling, waiting and marking are written above them.
 
-mod board;
 mod cdp;
 mod cookie;
-mod gate;
 mod input;
+mod intercept;
 mod lease;
 pub(crate) mod locate;
 mod options;
+mod state;
 mod steel;
 mod webdriver;
 
@@ -16,16 +16,19 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
-pub(crate) use board::{Board, Dialog, DialogKind, Download, DownloadState, State, Tab};
 pub(crate) use cookie::{Cookie, CookieKey, SameSite};
-pub(crate) use gate::{BLANK_PATH, Gate, Needs};
 pub(crate) use input::{Button, Input, Key};
-pub use options::{Backend, BrowserKind, BrowserOptions, Vision};
+pub(crate) use intercept::BLANK_PATH;
+pub use options::{Backend, BrowserKind, BrowserOptions};
+pub(crate) use state::{
+    BrowserState, Dialog, DialogKind, Download, DownloadState, SharedBrowserState, Tab,
+};
 use url::Url;
 
-use crate::env::Env;
-use crate::error::Error;
-use crate::event::Reporter;
+use crate::sys::env::Env;
+use crate::types::error::Error;
+use crate::types::event::Reporter;
+use crate::types::intercept::RequestInterceptor;
 
 /// A document's place: a tab, or a frame in it. A tab's own frame has the tab's id.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -96,7 +99,7 @@ pub(crate) type Result<T, E = BrowserError> = std::result::Result<T, E>;
 #[async_trait]
 pub(crate) trait Browser: Send + Sync {
     /// What the browser has reported: tabs, dialogs, downloads.
-    fn board(&self) -> &Board;
+    fn shared_state(&self) -> &SharedBrowserState;
 
     /// Starts loading `url`. How it goes shows on the board.
     async fn navigate(&self, tab: &str, url: &Url) -> Result<()>;
@@ -155,7 +158,7 @@ pub(crate) struct Launch<'a> {
     pub env: &'a Env,
     pub reporter: &'a Reporter,
     pub scripts: Scripts,
-    pub gate: Arc<dyn Gate>,
+    pub interceptor: Arc<dyn RequestInterceptor>,
     /// How long the run may take, if that is known.
     pub time_limit: Option<std::time::Duration>,
 }

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use url::Url;
 
-use crate::error::{Error, Result};
+use crate::types::error::{Error, Result};
+use crate::types::vision::Vision;
 
 const SIDES: std::ops::RangeInclusive<u32> = 200..=4096;
 
@@ -130,32 +131,6 @@ impl FromStr for Backend {
     }
 }
 
-/// When the detector looks for controls in the screenshot.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Vision {
-    /// Where the DOM is blind, as in a canvas, and everywhere after a stall.
-    #[default]
-    Auto,
-    /// In the whole viewport, at every look.
-    Always,
-    /// Never.
-    Off,
-}
-
-impl FromStr for Vision {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match name.to_lowercase().as_str() {
-            "auto" => Ok(Self::Auto),
-            "always" => Ok(Self::Always),
-            "off" => Ok(Self::Off),
-            _ => Err(Error::Input("choose auto, always or off".into())),
-        }
-    }
-}
-
 impl Default for BrowserOptions {
     fn default() -> Self {
         Self {
@@ -270,15 +245,13 @@ impl BrowserOptions {
             .ok()
             .flatten()
             .as_ref()
-            .map(crate::address::service)
+            .map(crate::types::address::service)
     }
 
     pub(crate) fn check(&self) -> Result<()> {
         let (width, height) = self.viewport;
-        let (over_cdp, foreign) = (
-            self.cdp_url.is_some() || self.steel,
-            self.kind.is_some_and(|kind| !kind.speaks_cdp()),
-        );
+        let over_cdp = self.cdp_url.is_some() || self.steel;
+        let foreign = self.kind.is_some_and(|kind| !kind.speaks_cdp());
         let webdriver =
             self.backend == Some(Backend::WebDriver) || self.webdriver_url.is_some() || foreign;
         let is_tag = |tag: &String| {

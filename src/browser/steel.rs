@@ -10,9 +10,9 @@ use url::Url;
 use super::Launch;
 use super::lease::Lease;
 use super::options::service_url;
-use crate::address;
-use crate::error::{Error, Result};
-use crate::text::{cut, one_line, with_causes};
+use crate::types::address;
+use crate::types::error::{Error, Result};
+use crate::types::text::{cut, one_line, with_causes};
 
 /// Steel ends the session after this long, in case we are killed. It is the most that its smallest plan allows.
 const USUAL_LIFE: Duration = Duration::from_secs(15 * 60);
@@ -74,7 +74,7 @@ pub(super) async fn rent(launch: &Launch<'_>) -> Result<(Url, Lease)> {
         body["proxyUrl"] = proxy.as_str().trim_end_matches('/').into();
     }
     let create = async {
-        let client = address::client_for(&base)
+        let client = crate::sys::http::client_for(&base)
             .timeout(DEADLINE)
             .default_headers(headers.clone())
             .build()?;

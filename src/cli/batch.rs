@@ -117,15 +117,14 @@ pub async fn run(args: &BatchArgs, flags: Flags) -> Result<u8, Error> {
             .for_each(|item| print::out(&serde_json::json!(item).to_string()));
         return Ok(DONE);
     }
-    let (format, batch) = (
-        if kind == Some("csv") {
-            Results::Csv
-        } else {
-            Results::JsonLines
-        },
-        Batch::new(&args.file, job, pattern, limits).await?,
-    );
-    let (mut earlier, mut done) = (format.heading(), 0);
+    let format = if kind == Some("csv") {
+        Results::Csv
+    } else {
+        Results::JsonLines
+    };
+    let batch = Batch::new(&args.file, job, pattern, limits).await?;
+    let mut earlier = format.heading();
+    let mut done = 0;
     let left = batch.earlier(|item, outcome| {
         earlier.extend(format.line(item, outcome));
         done += usize::from(outcome.status == Status::Done);
@@ -151,7 +150,8 @@ pub async fn run(args: &BatchArgs, flags: Flags) -> Result<u8, Error> {
     };
     drop(earlier);
 
-    let (all, stop) = (batch.count(), CancellationToken::new());
+    let all = batch.count();
+    let stop = CancellationToken::new();
     if left.len() < all {
         line(&[(
             DIM,
@@ -163,11 +163,9 @@ pub async fn run(args: &BatchArgs, flags: Flags) -> Result<u8, Error> {
     }
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
-    let (bar, stopper, interrupted) = (
-        ProgressBar::new(left.len() as u64).with_style(style),
-        stop.clone(),
-        interruption(),
-    );
+    let bar = ProgressBar::new(left.len() as u64).with_style(style);
+    let stopper = stop.clone();
+    let interrupted = interruption();
     bar.tick();
     tokio::spawn(async move { (interrupted.await, stopper.cancel()) });
     let ran = batch.run(left, &stop, |item, outcome| {

@@ -90,9 +90,8 @@ impl Defaults {
         else {
             return Ok(Self::default());
         };
-        let (text, refuse) = (internal::read_file(&file)?, |why| {
-            Error::Input(format!("{} cannot be used: {why}", file.display()))
-        });
+        let text = internal::read_file(&file)?;
+        let refuse = |why| Error::Input(format!("{} cannot be used: {why}", file.display()));
         // The parser's whole message quotes the line, which may hold a credential.
         let line = |why: &toml::de::Error| {
             text.get(..why.span().unwrap_or_default().start)

@@ -46,7 +46,8 @@ fn junit(run: &Run, outcome: &Outcome, file: &Path) -> Result<(), Error> {
             .for_each(|(_, why)| _ = status.set_message(why));
         TestCase::new(name, status)
     };
-    let (mut suite, mut report) = (TestSuite::new(&run.run_id), Report::new("browse-url"));
+    let mut suite = TestSuite::new(&run.run_id);
+    let mut report = Report::new("browse-url");
     for body in run
         .entries
         .iter()
@@ -91,10 +92,8 @@ fn junit(run: &Run, outcome: &Outcome, file: &Path) -> Result<(), Error> {
 /// Writes those that the flags or the task's words ask for, and returns what went wrong.
 pub async fn write(options: &JobArgs, outcome: &Outcome, journal: &Journal) -> Vec<Error> {
     let wish = |kind| journal.last("wishes", kind);
-    let (wished_script, wished_report) = (
-        wish("script").await.and_then(|name| name.parse().ok()),
-        wish("report").await,
-    );
+    let wished_script = wish("script").await.and_then(|name| name.parse().ok());
+    let wished_report = wish("report").await;
     let named = |(stem, extension): (String, &str)| internal::free_name(stem.as_ref(), extension);
     let script: Option<Format> = options.export.or(wished_script);
     let wished_report =

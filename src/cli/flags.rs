@@ -3,7 +3,6 @@
 use browse_url::Error;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command, FromArgMatches};
-
 use serde::{Deserialize, Serialize};
 
 use super::args::JobArgs;
@@ -73,7 +72,8 @@ impl Flags {
     /// Those that were typed for the innermost command, with whole paths.
     pub fn given(matches: &ArgMatches) -> Self {
         let matches = innermost(matches);
-        let (command, mut flags) = (command(), Vec::new());
+        let command = command();
+        let mut flags = Vec::new();
         let typed = |id: &clap::Id| {
             matches.ids().any(|known| known == id)
                 && matches.value_source(id.as_str()) == Some(ValueSource::CommandLine)

@@ -10,14 +10,12 @@ use super::{DONE, args};
 
 pub fn completions(shell: Shell) -> u8 {
     // The Bash script would spell a hyphen in the program's name in two ways, and so complete nothing after a command.
-    let (name, mut script) = (
-        if shell == Shell::Bash {
-            "browse_url"
-        } else {
-            "browse-url"
-        },
-        Vec::new(),
-    );
+    let name = if shell == Shell::Bash {
+        "browse_url"
+    } else {
+        "browse-url"
+    };
+    let mut script = Vec::new();
     clap_complete::generate(shell, &mut args::command(), name, &mut script);
     let _ = std::io::stdout().write_all(
         String::from_utf8_lossy(&script)

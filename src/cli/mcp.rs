@@ -62,12 +62,10 @@ pub async fn run(args: &McpArgs, flags: &Flags) -> Result<u8, Error> {
             "port {port} cannot be used: {why}. Give another to --http"
         ))
     };
-    let (listener, stop) = (
-        tokio::net::TcpListener::bind(("127.0.0.1", port))
-            .await
-            .map_err(cannot)?,
-        interruption(),
-    );
+    let listener = tokio::net::TcpListener::bind(("127.0.0.1", port))
+        .await
+        .map_err(cannot)?;
+    let stop = interruption();
     let token = given
         .clone()
         .unwrap_or_else(|| uuid::Uuid::new_v4().simple().to_string());

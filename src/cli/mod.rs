@@ -88,12 +88,10 @@ fn with_defaults(typed: &ArgMatches, flags: &Flags) -> Result<Cli, Error> {
 }
 
 async fn dispatch(matches: &ArgMatches) -> Result<u8, Error> {
-    let (flags, inner) = (
-        Flags::given(matches),
-        matches
-            .subcommand()
-            .and_then(|(_, inner)| inner.subcommand_name()),
-    );
+    let flags = Flags::given(matches);
+    let inner = matches
+        .subcommand()
+        .and_then(|(_, inner)| inner.subcommand_name());
     let cli = with_defaults(matches, &flags)?;
     match cli.command {
         None => {

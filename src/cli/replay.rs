@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use browse_url::Error;
-use browse_url::internal::{self, Extras, Recording, Replay, Store};
+use browse_url::internal::{self, Extras, Recording, Replay, RunStore};
 use clap::Args;
 
 use super::args::{JobArgs, seconds};
@@ -34,7 +34,7 @@ pub fn source(name: &str) -> Result<(Recording, Vec<String>, PathBuf), Error> {
     if path.exists() || name.contains(['.', '/']) {
         return Ok((Recording::read(path)?, Vec::new(), path.with_extension("")));
     }
-    let run = Store::open()?.load(name, false)?;
+    let run = RunStore::open()?.load(name, false)?;
     Ok((Recording::of(&run), run.flags, run.run_id.into()))
 }
 
@@ -51,10 +51,8 @@ pub async fn run(args: &ReplayArgs, flags: Flags) -> Result<u8, Error> {
             .ok_or(Error::Input("write --var like city=Oslo".into()))
     });
     let mut replay = Replay::new(recording, values.collect::<Result<Vec<_>, _>>()?)?;
-    (replay.patience, replay.heal) = (
-        args.patience,
-        args.heal.then(|| internal::free_name(&stem, "healed.json")),
-    );
+    replay.patience = args.patience;
+    replay.heal = args.heal.then(|| internal::free_name(&stem, "healed.json"));
     replay
         .heal
         .iter()

@@ -14,29 +14,22 @@ impl BrowserArgs {
         }
         let mut options = BrowserOptions::default();
         options.path.clone_from(&self.browser_path);
-        (options.headed, options.vision, options.detector) =
-            (self.headed, self.vision, self.detector.clone());
-        (
-            options.kind,
-            options.backend,
-            options.viewport,
-            options.steel,
-        ) = (self.browser, self.backend, self.viewport, self.steel);
-        (options.proxy, options.user_agent, options.locale) = (
-            self.proxy.clone(),
-            self.user_agent.clone(),
-            self.locale.clone(),
-        );
-        (options.args, options.cdp_url, options.webdriver_url) = (
-            self.browser_arg.clone(),
-            self.cdp_url.first().cloned(),
-            self.webdriver_url.clone(),
-        );
-        (options.profile, options.cookies, options.user_data_dir) = (
-            self.profile.clone(),
-            self.cookies.clone(),
-            self.user_data_dir.clone(),
-        );
+        options.headed = self.headed;
+        options.vision = self.vision;
+        options.detector = self.detector.clone();
+        options.kind = self.browser;
+        options.backend = self.backend;
+        options.viewport = self.viewport;
+        options.steel = self.steel;
+        options.proxy = self.proxy.clone();
+        options.user_agent = self.user_agent.clone();
+        options.locale = self.locale.clone();
+        options.args = self.browser_arg.clone();
+        options.cdp_url = self.cdp_url.first().cloned();
+        options.webdriver_url = self.webdriver_url.clone();
+        options.profile = self.profile.clone();
+        options.cookies = self.cookies.clone();
+        options.user_data_dir = self.user_data_dir.clone();
         for header in &self.cdp_header {
             let (name, value) = header
                 .split_once(':')

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use browse_url::internal::{self, Extras, Journal, Oversight, Watch};
+use browse_url::internal::{self, Extras, HumanInTheLoop, Journal, LiveView};
 use browse_url::{Error, Evidence, Job, Outcome, Status};
 
 use super::args::JobArgs;
@@ -24,30 +24,26 @@ pub async fn run(
         .journal
         .clone()
         .map_or_else(|| Journal::start(!options.no_record, flags.to_keep()), Ok)?;
-    let (mut stream, resumable) = (
-        Stream::open(options.events.as_deref())?,
-        journal.lasts() && extras.replay.is_none(),
-    );
+    let mut stream = Stream::open(options.events.as_deref())?;
+    let resumable = journal.lasts() && extras.replay.is_none();
     let watch = if options.watch {
-        Some(Watch::serve(job.events()).await?)
+        Some(LiveView::serve(job.events()).await?)
     } else {
         None
     };
     watch
         .iter()
         .for_each(|watch| line(&[(BOLD, "Watch at "), (PLAIN, &watch.url)]));
-    let oversight = Oversight {
+    let human = HumanInTheLoop {
         terminal: Some(Arc::new(Terminal)),
         confirm: options.confirm,
         watch,
     };
-    let (began, shown, streamed, canceller, interrupted) = (
-        Instant::now(),
-        job.events(),
-        job.events(),
-        job.canceller(),
-        interruption(),
-    );
+    let began = Instant::now();
+    let shown = job.events();
+    let streamed = job.events();
+    let canceller = job.canceller();
+    let interrupted = interruption();
     tokio::spawn(async move {
         interrupted.await;
         canceller.cancel();
@@ -56,7 +52,7 @@ pub async fn run(
         job,
         Extras {
             journal: Some(journal.clone()),
-            oversight,
+            human,
             ..extras
         },
     );

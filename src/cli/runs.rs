@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use browse_url::Error;
-use browse_url::internal::{self, Extras, Format, Journal, Recording, Run, Store};
+use browse_url::internal::{self, Extras, Format, Journal, Recording, Run, RunStore};
 use clap::Subcommand;
 use serde_json::json;
 
@@ -74,7 +74,7 @@ pub enum RunsCommand {
 }
 
 pub async fn run(command: RunsCommand, flags: Flags) -> Result<u8, Error> {
-    let store = Store::open()?;
+    let store = RunStore::open()?;
     match command {
         RunsCommand::List { limit, json: true } => print::json(&store.list(limit)?),
         RunsCommand::List { limit, json: false } => list(&store.list(limit)?),
@@ -131,10 +131,8 @@ pub async fn run(command: RunsCommand, flags: Flags) -> Result<u8, Error> {
             }
             let run = store.find(&run)?;
             let flags = flags.over(&run.flags)?;
-            let (options, journal) = (
-                flags.parsed()?,
-                Some(Journal::resume(&run, flags.to_keep())?),
-            );
+            let options = flags.parsed()?;
+            let journal = Some(Journal::resume(&run, flags.to_keep())?);
             return super::run::run(
                 options.job(&run.task, &run.start_url)?,
                 &options,
@@ -199,14 +197,12 @@ fn show(run: &Run) {
                 )
             }
             "acted" => {
-                let (who, verdict) = (
-                    if body["by_person"] == true {
-                        "a person: "
-                    } else {
-                        ""
-                    },
-                    if body["ok"] == true { "" } else { "failed: " },
-                );
+                let who = if body["by_person"] == true {
+                    "a person: "
+                } else {
+                    ""
+                };
+                let verdict = if body["ok"] == true { "" } else { "failed: " };
                 format!(
                     "Step {}: {who}{} -> {verdict}{}",
                     body["step"],

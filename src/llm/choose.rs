@@ -10,10 +10,10 @@ use url::Url;
 use super::http::{Endpoint, HttpModel};
 use super::wire::{Anthropic, CHAT, Chat, Llama, Ollama, Responses, Wire};
 use super::{LocalServer, Model};
-use crate::address;
-use crate::env::Env;
-use crate::error::{Error, Result};
-use crate::event::Reporter;
+use crate::sys::env::Env;
+use crate::types::address;
+use crate::types::error::{Error, Result};
+use crate::types::event::Reporter;
 
 struct Provider {
     name: &'static str,
@@ -83,7 +83,8 @@ impl Choice {
             Self::Served { endpoint, .. } => (endpoint, None),
             Self::Local(file) => {
                 let server = LocalServer::start(file, env, reporter).await?;
-                let (base, key) = (server.base.clone(), Some(server.key.clone()));
+                let base = server.base.clone();
+                let key = Some(server.key.clone());
                 (
                     Endpoint {
                         wire: &Llama,
@@ -269,7 +270,7 @@ impl Provider {
 
 /// The first model of a running Ollama that can see.
 async fn ollama_vision_model(base: &Url) -> Option<String> {
-    let client = address::client_for(base)
+    let client = crate::sys::http::client_for(base)
         .timeout(Duration::from_secs(2))
         .build()
         .ok()?;

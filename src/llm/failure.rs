@@ -6,7 +6,7 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::ModelErrorKind as Kind;
-use crate::text::{cut, one_line};
+use crate::types::text::{cut, one_line};
 
 /// An error response, whatever its provider.
 pub(super) struct Failure {

@@ -13,9 +13,9 @@ use url::Url;
 use super::failure::Failure;
 use super::wire::{Call, Stop, Wire};
 use super::{Model, ModelError, ModelErrorKind as Kind, Reply, Request};
-use crate::address;
-use crate::error::{Error, Result};
-use crate::text::{cut, mend_surrogates, one_line, with_causes};
+use crate::types::address;
+use crate::types::error::{Error, Result};
+use crate::types::text::{cut, mend_surrogates, one_line, with_causes};
 
 /// Thinking counts against it.
 const OUTPUT_LIMIT: u32 = 16_000;
@@ -74,14 +74,15 @@ impl HttpModel {
             HOSTED_DEADLINE
         };
         // A redirect would carry the key to wherever it points.
-        let client = address::client_for(&endpoint.base)
+        let client = crate::sys::http::client_for(&endpoint.base)
             .default_headers(headers)
             .timeout(deadline)
             .redirect(reqwest::redirect::Policy::none());
         let client = client.build().map_err(|why| {
             Error::Input(format!("no HTTP client can be made: {}", with_causes(&why)))
         })?;
-        let (mut url, path) = (endpoint.base.clone(), endpoint.wire.path());
+        let mut url = endpoint.base.clone();
+        let path = endpoint.wire.path();
         let base = endpoint
             .base
             .path()
@@ -106,10 +107,8 @@ impl HttpModel {
     }
 
     fn body(&self, request: &Request) -> Value {
-        let (plain, modest) = (
-            self.schema_rejected.load(Ordering::Relaxed),
-            self.limit_rejected.load(Ordering::Relaxed),
-        );
+        let plain = self.schema_rejected.load(Ordering::Relaxed);
+        let modest = self.limit_rejected.load(Ordering::Relaxed);
         let system = if plain {
             format!(
                 "{}\n\n{}\n{}",
@@ -151,10 +150,8 @@ impl HttpModel {
                 return Err(self.error(Kind::Other, "the reply is larger than 16 MB"));
             }
         }
-        let (status, text) = (
-            response.status(),
-            self.without_key(&String::from_utf8_lossy(&bytes)),
-        );
+        let status = response.status();
+        let text = self.without_key(&String::from_utf8_lossy(&bytes));
         match serde_json::from_str::<Value>(&mend_surrogates(&text)) {
             Ok(json) if status.is_success() && json["error"].is_null() => Ok(Ok(json)),
             Err(_) if status.is_success() => Err(self.error(

@@ -7,7 +7,7 @@ const MOST_CANDIDATES: usize = 50;
 
 /// The last whole object that has the field `key`. The error is told to the model.
 pub(crate) fn object_in(reply: &str, key: &str) -> Result<Value, String> {
-    let reply = crate::text::mend_surrogates(reply);
+    let reply = crate::types::text::mend_surrogates(reply);
     let fits = |value: &Value| value.get(key).is_some();
     if let Some(whole) = serde_json::from_str(&reply).ok().filter(fits) {
         return Ok(whole);
@@ -18,7 +18,8 @@ pub(crate) fn object_in(reply: &str, key: &str) -> Result<Value, String> {
         .find_map(|tag| reply.find(tag).map(|at| at + tag.len()));
     let starts_with_json = reply.trim_start().starts_with(['{', '`']);
     let mut rest = &reply[end_of_thinking.filter(|_| !starts_with_json).unwrap_or(0)..];
-    let (mut found, mut trouble) = (None, None);
+    let mut found = None;
+    let mut trouble = None;
     for _ in 0..MOST_CANDIDATES {
         let Some(start) = rest.find('{') else { break };
         rest = &rest[start..];
@@ -47,7 +48,9 @@ pub(crate) fn object_in(reply: &str, key: &str) -> Result<Value, String> {
 
 /// The length of the object that `text` starts with, if it closes.
 fn length_of_object(text: &str) -> Option<usize> {
-    let (mut depth, mut string, mut escaped) = (0, None, false);
+    let mut depth = 0;
+    let mut string = None;
+    let mut escaped = false;
     for (at, byte) in text.bytes().enumerate() {
         match (string, byte) {
             (Some(_), _) if escaped => escaped = false,

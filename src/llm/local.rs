@@ -7,10 +7,11 @@ use tokio::process::Command;
 use tokio::time::Instant;
 use url::Url;
 
-use crate::env::Env;
-use crate::error::{Error, Result};
-use crate::event::Reporter;
-use crate::os::{self, Process, Scratch};
+use crate::sys::env::Env;
+use crate::sys::os;
+use crate::sys::os::{Process, Scratch};
+use crate::types::error::{Error, Result};
+use crate::types::event::Reporter;
 
 /// Trained on screenshots of interfaces, under Apache-2.0, and 3 GB in all, so that it fits a laptop.
 const REPOSITORY: &str = "Qwen/Qwen3-VL-4B-Instruct-GGUF";
@@ -102,11 +103,10 @@ impl LocalServer {
 
     /// The default model's weights and projector.
     pub(crate) async fn download(env: &Env, reporter: &Reporter) -> Result<(PathBuf, PathBuf)> {
-        let (hub, folder) = (
-            env.get("HF_ENDPOINT")
-                .unwrap_or("https://huggingface.co".into()),
-            env.home()?.join("models"),
-        );
+        let hub = env
+            .get("HF_ENDPOINT")
+            .unwrap_or("https://huggingface.co".into());
+        let folder = env.home()?.join("models");
         for name in [WEIGHTS, PROJECTOR]
             .into_iter()
             .filter(|name| !folder.join(name).exists())
@@ -120,7 +120,7 @@ impl LocalServer {
                     "{why}. Try again, or download a model yourself and pass --model local/FILE.gguf"
                 ))
             };
-            crate::fetch::download(&url, &folder.join(name), b"GGUF", reporter)
+            crate::sys::download::download(&url, &folder.join(name), b"GGUF", reporter)
                 .await
                 .map_err(hint)?;
         }

@@ -17,8 +17,8 @@ pub(crate) use local::{LocalServer, llama_server};
 pub(crate) use quota::Quota;
 use serde_json::Value;
 
-pub(crate) use crate::error::{ModelError, ModelErrorKind};
-pub(crate) use crate::usage::Tokens;
+pub(crate) use crate::types::error::{ModelError, ModelErrorKind};
+pub(crate) use crate::types::usage::Tokens;
 
 /// A language model. Implement it to use one that browse-url does not know; retries are added around it.
 #[async_trait]

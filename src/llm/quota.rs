@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until};
 
-use crate::lock;
+use crate::sys::lock;
 
 pub(crate) struct Quota {
     /// No call is made before this.

@@ -100,7 +100,8 @@ impl Page {
                 ..Aimed::default()
             });
         }
-        let (began, frame) = (Instant::now(), &target.place.frame);
+        let began = Instant::now();
+        let frame = &target.place.frame;
         let mut attempt = 0;
         loop {
             let request = json!({

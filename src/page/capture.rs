@@ -7,15 +7,15 @@ use std::time::Duration;
 use tokio::time::timeout;
 
 use super::Page;
-use super::effect::Found;
-use super::view::{Target, View};
+use super::effect::ActionOutput;
+use super::view::{PageSnapshot, Target};
 use super::watch::{Fault, Outcome, told};
-use crate::action::Extent;
 use crate::browser::{BrowserError, Whole};
-use crate::document::{Part, Reading};
-use crate::error::Result;
-use crate::marks::{Canvas, PictureError};
-use crate::text::quote;
+use crate::media::document::{Part, Reading};
+use crate::media::marks::{Canvas, PictureError};
+use crate::types::action::Extent;
+use crate::types::error::Result;
+use crate::types::text::quote;
 
 /// A page is cut here, since a larger picture is beyond what browsers draw.
 const TALLEST: u64 = 16_000;
@@ -40,7 +40,10 @@ impl Page {
     /// Numbers on crowded controls can hide what is beside them, and a model misreads what is only a few pixels large.
     pub(super) async fn zoom(&mut self, corners: [f64; 4]) -> Outcome<String> {
         let [x, y, to_x, to_y] = corners.map(|length| length.clamp(0.0, 1e5) as i32);
-        let (left, top, right, bottom) = (x.min(to_x), y.min(to_y), x.max(to_x), y.max(to_y));
+        let left = x.min(to_x);
+        let top = y.min(to_y);
+        let right = x.max(to_x);
+        let bottom = y.max(to_y);
         let picture = self.plain_picture().await?;
         let Some(part) = picture
             .part([left, top, right - left, bottom - top])
@@ -59,7 +62,7 @@ impl Page {
             place,
             text,
         }];
-        self.found = Some(Found::Reading(Reading {
+        self.found = Some(ActionOutput::Reading(Reading {
             summary: summary.clone(),
             parts,
             picture: Some(enlarged.jpeg()?),
@@ -109,7 +112,7 @@ impl Page {
             (Extent::Mark, None) => return told("name the mark to capture"),
             (Extent::Pdf, _) => Whole::Pdf,
             (Extent::Page, _) => {
-                let View { size, extent, .. } = &*self.view;
+                let PageSnapshot { size, extent, .. } = &*self.view;
                 let height = u64::from(size.1) + extent.above + extent.below;
                 self.notice_if(height > TALLEST, || {
                     format!("the picture ends at {TALLEST} of {height} pixels")
@@ -152,7 +155,7 @@ impl Page {
     pub(crate) async fn capture_bytes(
         &mut self,
         extent: Extent,
-        of: &View,
+        of: &PageSnapshot,
         mark: Option<u64>,
     ) -> Result<Result<Vec<u8>, String>> {
         self.observe(false).await?;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::Page;
 use super::survey::Or;
 use super::watch::{Outcome, told};
-use crate::error::Result;
+use crate::types::error::Result;
 
 /// The most characters of a script's result.
 const LONGEST_RESULT: usize = 1 << 20;
@@ -34,7 +34,7 @@ impl Page {
             return told("the script ran, and its value is over 1 MB; return less");
         }
         let mut value =
-            serde_json::from_str(&crate::text::mend_surrogates(&json)).unwrap_or_default();
+            serde_json::from_str(&crate::types::text::mend_surrogates(&json)).unwrap_or_default();
         self.policy.secrets.redact_json(&mut value);
         Ok(value)
     }

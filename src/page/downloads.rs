@@ -5,8 +5,8 @@ use std::time::Duration;
 use tokio::time::timeout;
 
 use super::Page;
-use crate::browser::{DownloadState, State};
-use crate::text::{cut, quote};
+use crate::browser::{BrowserState, DownloadState};
+use crate::types::text::{cut, quote};
 
 /// How long the download of a clicked link may take to begin.
 const START: Duration = Duration::from_secs(3);
@@ -16,8 +16,8 @@ const AT_THE_END: Duration = Duration::from_secs(600);
 
 impl Page {
     pub(super) async fn await_downloads(&self, expected: bool) {
-        let board = self.browser.board();
-        let fresh = |state: &State| {
+        let shared_state = self.browser.shared_state();
+        let fresh = |state: &BrowserState| {
             let fresh = state
                 .downloads
                 .iter()
@@ -27,18 +27,18 @@ impl Page {
                 .reduce(|a, b| a || b)
         };
         if expected {
-            let _ = timeout(START, board.until(fresh)).await;
+            let _ = timeout(START, shared_state.until(fresh)).await;
         }
         let _ = timeout(
             WITHIN_A_STEP,
-            board.until(|state| (fresh(state) != Some(true)).then_some(())),
+            shared_state.until(|state| (fresh(state) != Some(true)).then_some(())),
         )
         .await;
     }
 
     /// Waits for the downloads that are still running, which would be lost with the browser.
     pub(crate) async fn finish_downloads(&mut self) {
-        let over = |state: &State| {
+        let over = |state: &BrowserState| {
             state.gone.is_some()
                 || state
                     .downloads
@@ -48,7 +48,7 @@ impl Page {
         let _ = timeout(
             AT_THE_END,
             self.browser
-                .board()
+                .shared_state()
                 .until(|state| over(state).then_some(())),
         )
         .await;
@@ -56,7 +56,11 @@ impl Page {
     }
 
     pub(crate) fn collect_downloads(&mut self) {
-        for mut download in self.browser.board().read(|state| state.downloads.clone()) {
+        for mut download in self
+            .browser
+            .shared_state()
+            .read(|state| state.downloads.clone())
+        {
             download.name = self.policy.secrets.redact(&download.name);
             let ended = download.state != DownloadState::Running;
             if self.told_downloads.insert(download.id, ended) == Some(ended) {

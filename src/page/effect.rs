@@ -3,18 +3,18 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::signs::Signs;
-use super::view::{Line, View};
-use crate::data::Table;
-use crate::document::Reading;
-use crate::event::Phases;
-use crate::marks::{Mark, MarkSource};
-use crate::text::{cut, quote};
-use crate::vision::changed_area;
+use super::view::{Line, PageSnapshot};
+use crate::media::document::Reading;
+use crate::media::vision::changed_area;
+use crate::types::data::Table;
+use crate::types::event::Phases;
+use crate::types::expected_effect::ExpectedEffect;
+use crate::types::mark::{Mark, MarkSource};
+use crate::types::text::{cut, quote};
 
 const LINES_TOLD: usize = 3;
 
-pub(crate) struct Effect {
+pub(crate) struct ActionResult {
     pub ok: bool,
     /// What was observed, in words for the model.
     pub text: String,
@@ -23,12 +23,12 @@ pub(crate) struct Effect {
     /// Equal for equal states of the page.
     pub state: u64,
     pub phases: Phases,
-    pub found: Option<Found>,
-    pub signs: Signs,
+    pub found: Option<ActionOutput>,
+    pub signs: ExpectedEffect,
 }
 
 /// What an action brings back besides its report.
-pub(crate) enum Found {
+pub(crate) enum ActionOutput {
     Reading(Reading),
     /// The repeated structures, described for a model.
     Structures(String),
@@ -41,7 +41,7 @@ pub(crate) enum Found {
     Address(String),
 }
 
-impl Effect {
+impl ActionResult {
     /// Of an action that leaves the page alone.
     pub(crate) fn of(ok: bool, text: String) -> Self {
         let mut hasher = DefaultHasher::new();
@@ -53,7 +53,7 @@ impl Effect {
             state: hasher.finish(),
             phases: Phases::default(),
             found: None,
-            signs: Signs::default(),
+            signs: ExpectedEffect::default(),
         }
     }
 }
@@ -71,7 +71,7 @@ pub(super) enum Detail {
 }
 
 impl Detail {
-    fn pixels(self, view: &View) -> Option<&[u8]> {
+    fn pixels(self, view: &PageSnapshot) -> Option<&[u8]> {
         let drawn =
             || view.has_blind_parts() || view.marks.iter().any(|mark| mark.role == "canvas");
         view.screenshot
@@ -80,17 +80,17 @@ impl Detail {
     }
 }
 
-pub(super) fn page_changed(before: &View, after: &View) -> bool {
+pub(super) fn page_changed(before: &PageSnapshot, after: &PageSnapshot) -> bool {
     (&before.tab, before.document, &before.url) != (&after.tab, after.document, &after.url)
         || before.dialog != after.dialog
 }
 
 /// A part of a document that has not been read before counts as a new state.
-pub(super) fn state(after: &View, detail: Detail, found: Option<&Found>) -> u64 {
+pub(super) fn state(after: &PageSnapshot, detail: Detail, found: Option<&ActionOutput>) -> u64 {
     let mut hasher = DefaultHasher::new();
     match found {
-        Some(Found::Reading(reading)) => reading.text().hash(&mut hasher),
-        Some(Found::Table(table)) => table.summary().hash(&mut hasher),
+        Some(ActionOutput::Reading(reading)) => reading.text().hash(&mut hasher),
+        Some(ActionOutput::Table(table)) => table.summary().hash(&mut hasher),
         _ => {}
     }
     detail.pixels(after).hash(&mut hasher);
@@ -99,8 +99,8 @@ pub(super) fn state(after: &View, detail: Detail, found: Option<&Found>) -> u64 
 
 /// The difference in words; None if there is none. `read_back` names a control whose new state has been told already.
 pub(super) fn difference(
-    before: &View,
-    after: &View,
+    before: &PageSnapshot,
+    after: &PageSnapshot,
     detail: Detail,
     read_back: Option<&str>,
 ) -> Option<String> {
@@ -181,9 +181,14 @@ pub(super) fn difference(
     lines.or_else(picture)
 }
 
-fn changed_lines(before: &View, after: &View, read_back: Option<&str>) -> Option<String> {
+fn changed_lines(
+    before: &PageSnapshot,
+    after: &PageSnapshot,
+    read_back: Option<&str>,
+) -> Option<String> {
     let scrolled = after.extent.above.abs_diff(before.extent.above);
-    let (mut new, mut gone) = (only_in(after, before), only_in(before, after));
+    let mut new = only_in(after, before);
+    let mut gone = only_in(before, after);
     let same_lines = new.is_empty() && gone.is_empty();
     for lines in [&mut new, &mut gone] {
         lines.retain(|line| {
@@ -238,7 +243,7 @@ fn changed_lines(before: &View, after: &View, read_back: Option<&str>) -> Option
 }
 
 /// The lines of `view` that `other` lacks. A line matches by its words or its pattern too, since a clock is not known for one at first.
-pub(super) fn only_in<'a>(view: &'a View, other: &View) -> Vec<&'a Line> {
+pub(super) fn only_in<'a>(view: &'a PageSnapshot, other: &PageSnapshot) -> Vec<&'a Line> {
     let mut counts: HashMap<&str, usize> = HashMap::new();
     for line in &other.lines {
         *counts.entry(&line.steady).or_default() += 1;

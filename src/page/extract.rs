@@ -10,10 +10,10 @@ use serde_json::{Map, Value, json};
 use super::survey::Or;
 use super::view::Place;
 use super::watch::{Fault, Outcome, told, unless_interrupted};
-use super::{Found, Page};
+use super::{ActionOutput, Page};
 use crate::browser::Button;
-use crate::data::{Extraction, Mapping, NumberStyle, Table};
-use crate::text::quote;
+use crate::types::data::{Extraction, Mapping, NumberStyle, Table};
+use crate::types::text::quote;
 
 const MOST_ROWS: usize = 100_000;
 const MOST_FIELDS: usize = 100;
@@ -145,7 +145,7 @@ impl Page {
     /// Without a selector for the rows, it finds what there is to choose from.
     pub(super) async fn extract(&mut self, mapping: &Mapping) -> Outcome<String> {
         if mapping.rows.is_empty() {
-            self.found = Some(Found::Structures(self.repeated_structures().await?));
+            self.found = Some(ActionOutput::Structures(self.repeated_structures().await?));
             return Ok(
                 "found the repeated structures; name `rows` and `fields` to copy one".into(),
             );
@@ -194,7 +194,7 @@ impl Page {
         report.complete = unfinished.is_none();
         report.problems.splice(0..0, unfinished);
         let summary = run.table.summary();
-        self.found = Some(Found::Table(Box::new(run.table)));
+        self.found = Some(ActionOutput::Table(Box::new(run.table)));
         Ok(summary)
     }
 
@@ -217,7 +217,8 @@ impl Page {
 
     /// Returns why the end was not reached, if it was not.
     async fn follow(&mut self, run: &mut Run) -> Outcome<Option<String>> {
-        let (began, mut clicks) = (Instant::now(), 0);
+        let began = Instant::now();
+        let mut clicks = 0;
         self.harvest(run, "nothing").await?;
         if run.table.rows.is_empty() {
             return told("the rows that match hold none of the fields, or are hidden");
@@ -282,7 +283,8 @@ impl Page {
 
     /// False if the control turned out to lead to no further rows.
     async fn turn_page(&mut self, run: &mut Run, pager: &Pager) -> Outcome<bool> {
-        let ((target, _), url) = (self.pin(&run.place, pager.id).await?, self.real_url());
+        let (target, _) = self.pin(&run.place, pager.id).await?;
+        let url = self.real_url();
         self.click(&target, Button::Left, 1).await?;
         if self.await_rows(run, "click", LATE[1]).await? {
             return Ok(true);
@@ -359,18 +361,13 @@ impl Page {
 
     /// Takes the new rows, in one call. False if there were none.
     async fn harvest(&self, run: &mut Run, after: &str) -> Outcome<bool> {
-        let (
-            Mapping {
-                rows,
-                fields,
-                hidden,
-                ..
-            },
-            room,
-        ) = (
-            &run.table.mapping,
-            run.limit.saturating_sub(run.table.rows.len()),
-        );
+        let Mapping {
+            rows,
+            fields,
+            hidden,
+            ..
+        } = &run.table.mapping;
+        let room = run.limit.saturating_sub(run.table.rows.len());
         // Rows that hold nothing take some of the room, and one more than the limit shows that there are more.
         let request = json!({ "rows": rows, "fields": fields, "hidden": hidden, "after": after, "most": room + 1000 });
         let Harvest {

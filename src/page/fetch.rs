@@ -10,8 +10,8 @@ use super::Page;
 use super::survey::Or;
 use super::watch::{Fault, Outcome, told};
 use crate::browser::Frame;
-use crate::document::LARGEST_FILE;
-use crate::text::with_causes;
+use crate::media::document::LARGEST_FILE;
+use crate::types::text::with_causes;
 
 const LONGEST: Duration = Duration::from_secs(90);
 const MOST_REDIRECTS: usize = 10;
@@ -58,7 +58,7 @@ impl Page {
         let failed = |why: reqwest::Error| Fault::Told(with_causes(&why.without_url()));
         for _ in 0..MOST_REDIRECTS {
             self.policy.may_fetch(&url, "").await.map_err(Fault::Told)?;
-            let mut client = crate::address::client_for(&url)
+            let mut client = crate::sys::http::client_for(&url)
                 .timeout(LONGEST)
                 .redirect(reqwest::redirect::Policy::none());
             if let Some(proxy) = &self.policy.proxy {

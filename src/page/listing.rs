@@ -1,10 +1,10 @@
 //! A view as the text that a model reads.
 
 use super::spots::centre;
-use super::view::View;
+use super::view::PageSnapshot;
 use crate::browser::DialogKind;
-use crate::marks::{Mark, MarkSource};
-use crate::text::{cut, quote};
+use crate::types::mark::{Mark, MarkSource};
+use crate::types::text::{cut, quote};
 
 /// The characters of page text in one listing, and of its marks.
 const MOST_TEXT: usize = 8_000;
@@ -48,7 +48,8 @@ fn keep_in_fence(text: &str) -> String {
 
 /// Where a control is, if that is all that tells it apart or is needed to work it. It is no part of its state, since scrolling changes it.
 fn place(mark: &Mark) -> String {
-    let ((x, y), [.., width, height]) = (centre(mark.bounds), mark.bounds);
+    let (x, y) = centre(mark.bounds);
+    let [.., width, height] = mark.bounds;
     let needed =
         mark.name.is_empty() || matches!(mark.role.as_str(), "canvas" | "draggable" | "droptarget");
     if needed {
@@ -58,7 +59,7 @@ fn place(mark: &Mark) -> String {
     }
 }
 
-impl View {
+impl PageSnapshot {
     /// The address and state of the tab, then its text in reading order with each mark on a line of its own.
     pub(crate) fn listing(&self) -> String {
         let mut lines = self.heading();
@@ -74,7 +75,8 @@ impl View {
         } else {
             usize::MAX
         };
-        let (mut room, mut left_out) = (MOST_TEXT, 0);
+        let mut room = MOST_TEXT;
+        let mut left_out = 0;
         for line in &self.lines {
             let length = line.words.chars().count();
             match line.mark {

@@ -10,24 +10,25 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, timeout};
 
 use super::Page;
-use super::locator::{Candidate, Locator, Traits};
 use super::probe::FRAME_LIMIT;
 use super::spots::Spot;
 use super::survey::Or;
-use super::view::{Place, Target, View};
+use super::view::{PageSnapshot, Place, Target};
 use super::watch::{Fault, Outcome, told, unless_interrupted};
 use crate::browser::{Browser, Frame};
-use crate::error::Result;
-use crate::marks::{Canvas, Mark, MarkSource};
-use crate::text::{mend_surrogates, quote};
-use crate::vision::find_patch;
+use crate::media::marks::Canvas;
+use crate::media::vision::find_patch;
+use crate::types::error::Result;
+use crate::types::locator::{Candidate, ElementAttributes, Locator};
+use crate::types::mark::{Mark, MarkSource};
+use crate::types::text::{mend_surrogates, quote};
 
 /// The surroundings that a vision mark's patch takes in, since one blank field looks like another: left and right, above, below.
 const MARGINS: [i32; 3] = [140, 24, 4];
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 
 /// A way to name a control without a mark.
-pub(crate) enum Sought<'a> {
+pub(crate) enum TargetQuery<'a> {
     Recorded {
         locator: &'a Locator,
         other_data: bool,
@@ -57,7 +58,8 @@ fn patch_of(
         picture,
     }: &Spot,
 ) -> Option<Locator> {
-    let (left, top) = ((x - MARGINS[0]).max(0), (y - MARGINS[1]).max(0));
+    let left = (x - MARGINS[0]).max(0);
+    let top = (y - MARGINS[1]).max(0);
     let png = picture
         .part([
             left,
@@ -75,15 +77,15 @@ fn patch_of(
     })
 }
 
-impl View {
+impl PageSnapshot {
     /// What the listing alone says of a mark.
     pub(crate) fn bare_locator(&self, number: u64) -> Option<Locator> {
         let (mark, target) = self.control(number)?;
         let named = || Locator {
             role: mark.role.clone(),
-            traits: Traits {
+            attributes: ElementAttributes {
                 name: mark.name.clone(),
-                ..Traits::default()
+                ..ElementAttributes::default()
             },
             ..Locator::default()
         };
@@ -95,10 +97,11 @@ impl Page {
     /// It borrows nothing, so that it can go to the browser just ahead of the action and cost no round trip of its own.
     pub(crate) fn locator(
         &self,
-        shown: &View,
+        shown: &PageSnapshot,
         number: u64,
     ) -> impl Future<Output = Option<Locator>> + use<> {
-        let (browser, bare) = (self.browser.clone(), shown.bare_locator(number));
+        let browser = self.browser.clone();
+        let bare = shown.bare_locator(number);
         let target = shown
             .control(number)
             .map(|(_, target)| target.clone())
@@ -118,7 +121,7 @@ impl Page {
             let (frames, twinned): (_, Vec<_>) = frames.into_iter().flatten().unzip();
             described.or(bare).map(|locator| Locator {
                 frames,
-                frame_twins: twinned.contains(&true),
+                frame_has_duplicates: twinned.contains(&true),
                 ..locator
             })
         }
@@ -127,10 +130,11 @@ impl Page {
     /// Waits for each of the controls, and gives a view whose marks 1, 2 and so on are they. The inner error says why one is not there.
     pub(crate) async fn seek(
         &mut self,
-        all: &[Sought<'_>],
+        all: &[TargetQuery<'_>],
         patience: Duration,
-    ) -> Result<Result<View, String>> {
-        let (mut found, deadline) = (View::default(), Instant::now() + patience);
+    ) -> Result<Result<PageSnapshot, String>> {
+        let mut found = PageSnapshot::default();
+        let deadline = Instant::now() + patience;
         for sought in all {
             loop {
                 self.follow_tabs().await?;
@@ -158,20 +162,24 @@ impl Page {
         Ok(Ok(found))
     }
 
-    async fn seek_once(&mut self, sought: &Sought<'_>, found: &mut View) -> Outcome<()> {
+    async fn seek_once(
+        &mut self,
+        sought: &TargetQuery<'_>,
+        found: &mut PageSnapshot,
+    ) -> Outcome<()> {
         let (place, element, role) = match *sought {
-            Sought::Recorded { locator, .. } if !locator.patch.is_empty() => {
+            TargetQuery::Recorded { locator, .. } if !locator.patch.is_empty() => {
                 return self.seek_patch(locator, found).await;
             }
-            Sought::Recorded {
+            TargetQuery::Recorded {
                 locator,
                 other_data,
             } => {
                 let Locator {
                     role,
                     tag,
-                    traits:
-                        Traits {
+                    attributes:
+                        ElementAttributes {
                             name, test_id, id, ..
                         },
                     ..
@@ -194,7 +202,7 @@ impl Page {
                     Some(role.clone()),
                 )
             }
-            Sought::Selector(selector) => {
+            TargetQuery::Selector(selector) => {
                 let mut matches = Vec::new();
                 for (place, list) in self
                     .survey::<Or<Vec<u64>>>("listMatches", json!({ "selector": selector }))
@@ -218,10 +226,8 @@ impl Page {
             }
         };
         let (target, pinned) = self.pin(&place, element).await?;
-        let (id, bounds) = (
-            found.marks.len() as u32 + 1,
-            pinned.bounds.map(|length| length.round() as i32),
-        );
+        let id = found.marks.len() as u32 + 1;
+        let bounds = pinned.bounds.map(|length| length.round() as i32);
         found.marks.push(Mark {
             id,
             role: role.unwrap_or(pinned.role),
@@ -234,7 +240,7 @@ impl Page {
         Ok(())
     }
 
-    async fn seek_patch(&mut self, locator: &Locator, found: &mut View) -> Outcome<()> {
+    async fn seek_patch(&mut self, locator: &Locator, found: &mut PageSnapshot) -> Outcome<()> {
         let patch = BASE64_STANDARD
             .decode(&locator.patch)
             .ok()

@@ -7,13 +7,15 @@ use futures_util::future::try_join;
 
 use super::Page;
 use super::probe::{Item, Seen};
-use super::view::{Line, Place, Target, View};
+use super::view::{Line, PageSnapshot, Place, Target};
 use super::watch::{Fault, Outcome};
-use crate::address::without_login;
-use crate::browser::{self, BrowserError, Dialog, Gate, State};
-use crate::error::{Error, Result};
-use crate::marks::{Mark, MarkSource};
-use crate::text::{cut, one_line, quote};
+use crate::browser;
+use crate::browser::{BrowserError, BrowserState, Dialog};
+use crate::types::address::without_login;
+use crate::types::error::{Error, Result};
+use crate::types::intercept::RequestInterceptor;
+use crate::types::mark::{Mark, MarkSource};
+use crate::types::text::{cut, one_line, quote};
 
 /// A look that is older, because a model was thinking, is taken again.
 const FRESH: Duration = Duration::from_millis(500);
@@ -24,7 +26,7 @@ const MOST_MARKS: usize = 400;
 
 impl Page {
     /// The current tab as it is now.
-    pub(crate) async fn observe(&mut self, picture: bool) -> Result<Arc<View>> {
+    pub(crate) async fn observe(&mut self, picture: bool) -> Result<Arc<PageSnapshot>> {
         let fresh = self.view.taken.is_some_and(|taken| taken.elapsed() < FRESH);
         if !fresh || (picture && self.view.screenshot.is_none()) {
             self.look(picture).await?;
@@ -32,7 +34,7 @@ impl Page {
         Ok(self.view.clone())
     }
 
-    pub(crate) fn last_view(&self) -> &Arc<View> {
+    pub(crate) fn last_view(&self) -> &Arc<PageSnapshot> {
         &self.view
     }
 
@@ -43,13 +45,14 @@ impl Page {
 
     pub(super) fn open_dialog(&self) -> Option<Dialog> {
         self.browser
-            .board()
+            .shared_state()
             .read(|state| state.tab(&self.tabs.current)?.dialog.clone())
             .filter(Dialog::needs_decision)
     }
 
     pub(super) async fn look(&mut self, picture: bool) -> Result<()> {
-        let (mut recovered, mut trouble) = (false, "it keeps changing".to_owned());
+        let mut recovered = false;
+        let mut trouble = "it keeps changing".to_owned();
         for tries in 0..MOST_TRIES {
             if self.follow_tabs().await? || tries > 0 {
                 // What goes wrong while waiting goes wrong again below.
@@ -59,7 +62,7 @@ impl Page {
                 }
             }
             if let Some(dialog) = self.open_dialog() {
-                self.show(View {
+                self.show(PageSnapshot {
                     dialog: Some(dialog),
                     ..self.bare_view()
                 });
@@ -73,7 +76,7 @@ impl Page {
                     break;
                 }
                 Ok((seen, screenshot)) => {
-                    let mut view = View {
+                    let mut view = PageSnapshot {
                         screenshot,
                         loading: self.overdue,
                         ..view_of(seen, &self.tabs.current)
@@ -93,7 +96,7 @@ impl Page {
             }
         }
         // The model can still leave the page, as long as there is a browser.
-        if let Some(why) = self.browser.board().read(|state| state.gone.clone()) {
+        if let Some(why) = self.browser.shared_state().read(|state| state.gone.clone()) {
             return Err(Error::from(BrowserError::Gone(why)));
         }
         self.notice(format!("the page cannot be read: {trouble}"));
@@ -102,20 +105,20 @@ impl Page {
     }
 
     /// What is known of the tab without asking it.
-    fn bare_view(&self) -> View {
+    fn bare_view(&self) -> PageSnapshot {
         let same = self.view.tab == self.tabs.current && self.view.url == self.url();
         let (document, title) = if same {
             (self.view.document, self.view.title.clone())
         } else {
             Default::default()
         };
-        View {
+        PageSnapshot {
             url: self.url(),
             title,
             document,
             tab: self.tabs.current.clone(),
             frames: self.view.frames.clone(),
-            ..View::default()
+            ..PageSnapshot::default()
         }
     }
 
@@ -133,20 +136,18 @@ impl Page {
                 return try_join(probe(), screenshot).await;
             }
             // A secret may move or appear while the picture is taken, so its places before and after are both masked.
-            let (before, screenshot) = (
-                if picture {
-                    probe().await?.masks
-                } else {
-                    Vec::new()
-                },
-                screenshot.await?,
-            );
+            let before = if picture {
+                probe().await?.masks
+            } else {
+                Vec::new()
+            };
+            let screenshot = screenshot.await?;
             let mut seen = probe().await?;
             seen.masks.extend(before);
             seen.redact_across_lines(&self.policy.secrets);
             Ok((seen, screenshot))
         };
-        let leaves = |state: &State| {
+        let leaves = |state: &BrowserState| {
             state
                 .tab(&self.tabs.current)
                 .filter(|tab| tab.navigating)
@@ -154,7 +155,7 @@ impl Page {
         };
         let unless_it_leaves = async {
             tokio::select! {
-                () = self.browser.board().until(leaves) => Err(BrowserError::Stale),
+                () = self.browser.shared_state().until(leaves) => Err(BrowserError::Stale),
                 both = both => both,
             }
         };
@@ -173,8 +174,8 @@ impl Page {
     }
 
     /// Completes the view with what the browser knows, and makes it the current one.
-    fn show(&mut self, mut view: View) {
-        self.browser.board().read(|state| {
+    fn show(&mut self, mut view: PageSnapshot) {
+        self.browser.shared_state().read(|state| {
             for tab in &state.tabs {
                 let current = tab.id == self.tabs.current;
                 let title = if current { &view.title } else { &tab.title };
@@ -194,9 +195,11 @@ impl Page {
                 }
             }
         });
-        self.browser.board().write_tab(&self.tabs.current, |tab| {
-            (tab.title, tab.unseen) = (view.title.clone(), false)
-        });
+        self.browser
+            .shared_state()
+            .write_tab(&self.tabs.current, |tab| {
+                (tab.title, tab.unseen) = (view.title.clone(), false)
+            });
         // An error page has an address of the browser's own.
         view.url = if view.url.starts_with("http") {
             without_login(&view.url)
@@ -213,7 +216,7 @@ impl Page {
     }
 }
 
-fn view_of(seen: Seen, tab: &str) -> View {
+fn view_of(seen: Seen, tab: &str) -> PageSnapshot {
     let Seen {
         document,
         url,
@@ -228,8 +231,9 @@ fn view_of(seen: Seen, tab: &str) -> View {
         prose,
         ..
     } = seen;
-    let (size, extent) = ((size.0 as u32, size.1 as u32), extent.unwrap_or_default());
-    let mut view = View {
+    let size = (size.0 as u32, size.1 as u32);
+    let extent = extent.unwrap_or_default();
+    let mut view = PageSnapshot {
         tab: tab.into(),
         document,
         url,
@@ -242,7 +246,7 @@ fn view_of(seen: Seen, tab: &str) -> View {
         frames,
         masks,
         prose,
-        ..View::default()
+        ..PageSnapshot::default()
     };
     for item in seen.lines {
         match item {
@@ -264,12 +268,10 @@ fn view_of(seen: Seen, tab: &str) -> View {
                         .trim_end()
                         .to_owned()
                 };
-                let (words, steady) = (
-                    words(&control.name),
-                    words(control.steady.as_ref().unwrap_or(&control.name)),
-                );
+                let plain = words(&control.name);
+                let steady = words(control.steady.as_ref().unwrap_or(&control.name));
                 view.lines.push(Line {
-                    words,
+                    words: plain,
                     steady,
                     mark: Some(id),
                     focused: control.focused,

@@ -4,13 +4,15 @@ use serde_json::json;
 
 use super::Page;
 use super::probe::{Bounds, Item, Seen};
-use super::view::View;
+use super::view::PageSnapshot;
 use crate::browser::{Frame, Result};
 use crate::policy::Secrets;
 
 /// Each run that a secret touches, with the start and the end in it as JavaScript counts them.
 fn touched(secrets: &Secrets, runs: &[String]) -> Vec<(usize, usize, usize)> {
-    let (all, mut parts, mut start) = (runs.concat(), Vec::new(), 0);
+    let all = runs.concat();
+    let mut parts = Vec::new();
+    let mut start = 0;
     let found = secrets.find(&all);
     for (number, run) in runs.iter().enumerate() {
         let units = |at: usize| {
@@ -39,7 +41,7 @@ impl Page {
         }
     }
 
-    pub(super) fn redact_view(&self, view: &mut View) {
+    pub(super) fn redact_view(&self, view: &mut PageSnapshot) {
         let secrets = &self.policy.secrets;
         if secrets.is_empty() {
             return;
@@ -87,7 +89,8 @@ impl Seen {
             .map(|text| text.as_str())
             .collect::<Vec<_>>()
             .join("\n");
-        let (found, mut start) = (secrets.find(&joined), 0);
+        let found = secrets.find(&joined);
+        let mut start = 0;
         for text in &mut texts {
             let end = start + text.len();
             for (at, name) in found

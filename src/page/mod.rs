@@ -10,7 +10,6 @@ mod extract;
 mod fetch;
 mod listing;
 mod locate;
-mod locator;
 mod look;
 mod mask;
 mod numbering;
@@ -28,26 +27,24 @@ mod watch;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-pub(crate) use effect::{Effect, Found};
+pub(crate) use effect::{ActionOutput, ActionResult};
 pub(crate) use listing::defuse;
-pub(crate) use locate::Sought;
-pub(crate) use locator::Locator;
-pub(crate) use signs::Signs;
+pub(crate) use locate::TargetQuery;
 use url::Url;
 pub(crate) use video::clock;
-pub(crate) use view::View;
+pub(crate) use view::PageSnapshot;
 
 use self::watch::Fault;
 use crate::browser::{Browser, Frame, Scripts};
-use crate::error::{Error, Result};
-use crate::lock;
+use crate::media::vision::Detector;
 use crate::policy::{Files, Policy};
-use crate::vision::Detector;
+use crate::sys::lock;
+use crate::types::error::{Error, Result};
 
 /// The parts share one scope, and a second run in the same document does nothing.
 macro_rules! probe_of {
     ($($part:literal),*) => {
-        concat!("(() => {\nif (globalThis.__browseUrl) return;\n", $(include_str!(concat!("js/", $part, ".js")),)* "})();")
+        concat!("(() => {\nif (globalThis.__browseUrl) return;\n", $(include_str!(concat!("injected/", $part, ".js")),)* "})();")
     };
 }
 
@@ -55,9 +52,9 @@ pub(crate) const SCRIPTS: Scripts = Scripts {
     probe: probe_of!(
         "dom",
         "bridge",
-        "strays",
+        "out_of_flow",
         "names",
-        "signs",
+        "interactive",
         "walk",
         "reach",
         "listing",
@@ -65,7 +62,7 @@ pub(crate) const SCRIPTS: Scripts = Scripts {
         "observe",
         "settle",
         "identity",
-        "aim",
+        "actionability",
         "fields",
         "choices",
         "scroll",
@@ -82,7 +79,7 @@ pub(crate) const SCRIPTS: Scripts = Scripts {
         "locate",
         "entry"
     ),
-    tracker: include_str!("js/tracker.js"),
+    tracker: include_str!("injected/tracker.js"),
 };
 const MOST_NOTICES: usize = 8;
 
@@ -94,7 +91,7 @@ pub(crate) struct Page {
     /// The document and the address at which the run last stalled.
     stalled_on: Option<(u64, String)>,
     tabs: tabs::Tabs,
-    view: Arc<View>,
+    view: Arc<PageSnapshot>,
     /// Without it, each look numbers its marks from 1.
     numbering: Option<numbering::Numbering>,
     /// What happened besides the action: alerts, tabs, downloads. Told once.
@@ -110,9 +107,9 @@ pub(crate) struct Page {
     /// How long the current action has waited for the page.
     waited: std::time::Duration,
     /// What the current action has found.
-    found: Option<Found>,
+    found: Option<ActionOutput>,
     /// The PDF that was read last, and what names it.
-    last_read: Option<(String, Arc<crate::document::Document>)>,
+    last_read: Option<(String, Arc<crate::media::document::Document>)>,
     pub files: Files,
     pub typed_a_password: bool,
 }
@@ -125,7 +122,7 @@ impl Page {
         detector: Arc<Detector>,
         files: Files,
     ) -> Self {
-        let tabs = browser.board().read(tabs::Tabs::new);
+        let tabs = browser.shared_state().read(tabs::Tabs::new);
         Self {
             browser,
             policy,
@@ -152,7 +149,7 @@ impl Page {
         let shown = self
             .policy
             .secrets
-            .redact(&crate::address::without_login(url.as_str()));
+            .redact(&crate::types::address::without_login(url.as_str()));
         match self.go_to(url).await {
             Ok(()) | Err(Fault::Interrupted) => Ok(()),
             Err(Fault::Told(why)) => {
@@ -175,7 +172,7 @@ impl Page {
     pub(crate) fn url(&self) -> String {
         self.policy
             .secrets
-            .redact(&crate::address::without_login(&self.real_url()))
+            .redact(&crate::types::address::without_login(&self.real_url()))
     }
 
     pub(crate) fn redact(&self, text: &str) -> String {
@@ -185,7 +182,7 @@ impl Page {
     fn real_url(&self) -> String {
         let now = self
             .browser
-            .board()
+            .shared_state()
             .read(|state| state.tab(&self.tabs.current).map(|tab| tab.url.clone()));
         now.unwrap_or_else(|| self.view.url.clone())
     }
@@ -196,7 +193,7 @@ impl Page {
             .files
             .allowed()
             .iter()
-            .map(|path| crate::text::quote(&path.to_string_lossy()))
+            .map(|path| crate::types::text::quote(&path.to_string_lossy()))
             .collect();
         let lists = self
             .policy
@@ -211,7 +208,7 @@ impl Page {
 
     pub(crate) fn take_notices(&self) -> Vec<String> {
         self.browser
-            .board()
+            .shared_state()
             .take_notes()
             .into_iter()
             .for_each(|note| self.notice(note));
@@ -219,7 +216,8 @@ impl Page {
     }
 
     fn notice(&self, text: String) {
-        let (mut notices, text) = (lock(&self.notices), self.policy.secrets.redact(&text));
+        let mut notices = lock(&self.notices);
+        let text = self.policy.secrets.redact(&text);
         if notices.len() < MOST_NOTICES && !notices.contains(&text) {
             notices.push(text);
         }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Page;
-use super::view::View;
+use super::view::PageSnapshot;
 
 const MOST_KNOWN: usize = 5_000;
 /// By then no one holds a listing with the first numbers.
@@ -18,9 +18,10 @@ pub(super) struct Numbering {
 }
 
 impl Numbering {
-    pub(super) fn apply(&mut self, view: &mut View) {
+    pub(super) fn apply(&mut self, view: &mut PageSnapshot) {
         if self.known.len() > MOST_KNOWN || self.last > LAST_NUMBER {
-            (self.known, self.last) = (HashMap::new(), self.last % LAST_NUMBER);
+            self.known = HashMap::new();
+            self.last = self.last % LAST_NUMBER;
         }
         for (mark, target) in view.marks.iter_mut().zip(&view.targets) {
             let key = target

@@ -11,7 +11,7 @@ use tokio::time::timeout;
 use super::Page;
 use super::view::{Extent, Place};
 use crate::browser::{BrowserError, Frame, Result};
-use crate::lock;
+use crate::sys::lock;
 
 /// A frame that takes longer is left out, so that a hung advertisement does not hold up the page.
 pub(super) const FRAME_LIMIT: Duration = Duration::from_secs(3);

@@ -10,10 +10,10 @@ use tokio::time::timeout;
 use super::probe::{DEEPEST_FRAME, FRAME_LIMIT};
 use super::view::Place;
 use super::watch::{Fault, Outcome, told};
-use super::{Found, Page};
+use super::{ActionOutput, Page};
 use crate::browser::Frame;
-use crate::document::{Document, LARGEST_FILE};
-use crate::text::quote;
+use crate::media::document::{Document, LARGEST_FILE};
+use crate::types::text::quote;
 
 const MOST_PDFS: usize = 5;
 
@@ -36,7 +36,8 @@ pub(super) fn file_bytes(path: &Path) -> Outcome<Vec<u8>> {
 
 impl Page {
     pub(super) async fn content(&self) -> Outcome<Content> {
-        let (mut content, top) = (Content::default(), Place::top(self.top()));
+        let mut content = Content::default();
+        let top = Place::top(self.top());
         let markdown = self
             .ask_patiently(&top.frame, "readDocument", Value::Null)
             .await?;
@@ -84,8 +85,8 @@ impl Page {
     }
 
     async fn tab_as_document(&self) -> Outcome<Document> {
-        let (Content { mut text, pdfs }, mut document) =
-            (self.content().await?, Document::default());
+        let Content { mut text, pdfs } = self.content().await?;
+        let mut document = Document::default();
         let redact = |text: &str| self.policy.secrets.redact(text);
         let alone = text.trim().is_empty() && pdfs.len() == 1;
         text.extend((pdfs.len() > MOST_PDFS).then(|| {
@@ -99,7 +100,7 @@ impl Page {
             let source = if url.starts_with("data:") {
                 self.url()
             } else {
-                redact(&crate::address::without_login(&url))
+                redact(&crate::types::address::without_login(&url))
             };
             let added = match self.fetch(&frame, &url).await {
                 Ok(bytes) => document.add_file(&source, bytes, redact).await,
@@ -119,10 +120,8 @@ impl Page {
     }
 
     async fn download_as_document(&self, named: &str) -> Outcome<Document> {
-        let (path, mut document) = (
-            self.files.download(named).map_err(Fault::Told)?,
-            Document::default(),
-        );
+        let path = self.files.download(named).map_err(Fault::Told)?;
+        let mut document = Document::default();
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let added = document
             .add_file(&name, file_bytes(path)?, |text| {
@@ -157,7 +156,7 @@ impl Page {
         };
         let reading = reading.map_err(Fault::Told)?;
         let summary = reading.summary.clone();
-        self.found = Some(Found::Reading(reading));
+        self.found = Some(ActionOutput::Reading(reading));
         Ok(summary)
     }
 }

@@ -10,7 +10,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use super::Page;
 use super::probe::FRAME_LIMIT;
 use super::watch::{Fault, Outcome, unless_interrupted};
-use crate::browser::{Frame, State};
+use crate::browser::{BrowserState, Frame};
 
 /// The longest wait for one document.
 const CAP: Duration = Duration::from_secs(6);
@@ -87,13 +87,16 @@ impl Page {
         self.overdue = true;
         for round in 0..MOST_ROUNDS {
             if self.is_navigating() {
-                let arrived = |state: &State| {
+                let arrived = |state: &BrowserState| {
                     state
                         .tab(&self.tabs.current)
                         .filter(|tab| !tab.navigating)
                         .map(|_| Ok(()))
                 };
-                unless_interrupted(self.watched(self.browser.board().until(arrived)).await)?;
+                unless_interrupted(
+                    self.watched(self.browser.shared_state().until(arrived))
+                        .await,
+                )?;
                 deadline = Instant::now() + CAP;
             }
             let main = acted_in
@@ -140,7 +143,7 @@ impl Page {
 
     /// True if there were loads to wait for.
     async fn await_loads(&self, deadline: Instant) -> bool {
-        let patience = |state: &State| {
+        let patience = |state: &BrowserState| {
             let loads = state
                 .tab(&self.tabs.current)
                 .filter(|tab| tab.dialog.is_none())?
@@ -151,13 +154,13 @@ impl Page {
                 .max()
                 .filter(|until| *until > Instant::now())
         };
-        let Some(until) = self.browser.board().read(patience) else {
+        let Some(until) = self.browser.shared_state().read(patience) else {
             return false;
         };
         let _ = timeout_at(
             until.min(deadline),
             self.browser
-                .board()
+                .shared_state()
                 .until(|state| patience(state).is_none().then_some(())),
         )
         .await;

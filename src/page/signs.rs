@@ -2,44 +2,19 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 use url::Url;
 
 use super::Page;
 use super::effect::only_in;
-use super::view::{Line, View};
+use super::view::{Line, PageSnapshot};
 use super::watch::{ALERT, Outcome};
-use crate::action::Action;
-use crate::error::Result;
-use crate::text::{cut, quote, shape};
+use crate::types::action::Action;
+use crate::types::error::Result;
+use crate::types::expected_effect::ExpectedEffect;
+use crate::types::text::{cut, quote, shape};
 
 const LINES_KEPT: usize = 4;
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Signs {
-    /// The path that the tab came to.
-    pub path: String,
-    /// Text that came, else controls that came or changed, else lines that went. One of them is enough.
-    pub shows: Vec<String>,
-    pub controls: Vec<String>,
-    pub hides: Vec<String>,
-    /// So much came that it may be data, such as a list of results, and so other data next time.
-    pub many: bool,
-    /// The number of the tab that became current, and whether it is a new one.
-    pub tab: usize,
-    pub opened: bool,
-    pub dialog: bool,
-    /// The words of that dialog, and of an alert.
-    pub asks: String,
-    pub alert: String,
-    /// The page came with an HTTP error.
-    pub error: bool,
-    pub download: bool,
-    /// The text may be that of a frame.
-    pub framed: bool,
-}
 
 fn path_of(url: &str) -> String {
     Url::parse(url)
@@ -55,48 +30,9 @@ fn kept(line: &Line) -> String {
     cut(&line.words, 120).into()
 }
 
-impl Signs {
-    /// A part of `shows` that holds no figure, and lies in one element.
-    pub(crate) fn steady_text(&self) -> Option<&str> {
-        let parts = self
-            .shows
-            .iter()
-            .flat_map(|line| line.split(|c: char| c.is_numeric() || "|…".contains(c)));
-        let longest = parts.map(|part| {
-            part.rsplit_once(' ')
-                .filter(|_| !self.shows.iter().any(|line| line.ends_with(part)))
-                .map_or(part, |(whole, _)| whole)
-        });
-        longest
-            .map(str::trim)
-            .max_by_key(|part| part.len())
-            .filter(|part| part.len() >= 4 && !self.many)
-    }
-
-    /// Whether a part of a path looks like an id, which changes by itself.
-    pub(crate) fn varies(part: &str) -> bool {
-        let digits = part.chars().filter(char::is_ascii_digit).count();
-        digits > 0
-            && (digits == part.len() || (digits >= 3 && !part.contains('.')) || part.len() >= 16)
-    }
-
-    /// With other data, the last part may differ too.
-    fn has_path(&self, now: &str, other_data: bool) -> bool {
-        let [was, is] =
-            [&self.path, now].map(|path| path.trim_end_matches('/').split('/').collect::<Vec<_>>());
-        let fixed = was.len() - usize::from(other_data && was.len() > 2);
-        was.len() == is.len()
-            && was
-                .iter()
-                .zip(&is)
-                .take(fixed)
-                .all(|(was, is)| was == is || (Self::varies(was) && Self::varies(is)))
-    }
-}
-
 /// The page just before a recorded action is repeated, and how closely its effect has to match.
 pub(crate) struct Baseline {
-    view: std::sync::Arc<View>,
+    view: std::sync::Arc<PageSnapshot>,
     downloads: usize,
     /// How often the page had the effect's text already.
     matches: usize,
@@ -109,16 +45,16 @@ impl Page {
     pub(super) fn signs(
         &self,
         action: &Action,
-        before: &View,
+        before: &PageSnapshot,
         downloads_before: usize,
         notices: &[String],
-    ) -> Signs {
-        let (after, mut signs) = (&*self.view, Signs::default());
-        (signs.dialog, signs.download) = (
-            after.has_dialog(),
-            self.files.downloads.len() > downloads_before,
-        );
-        (signs.framed, signs.error) = (!after.frames.is_empty(), after.is_an_error());
+    ) -> ExpectedEffect {
+        let after = &*self.view;
+        let mut signs = ExpectedEffect::default();
+        signs.dialog = after.has_dialog();
+        signs.download = self.files.downloads.len() > downloads_before;
+        signs.framed = !after.frames.is_empty();
+        signs.error = after.is_an_error();
         signs.asks = after
             .dialog
             .as_ref()
@@ -130,10 +66,8 @@ impl Page {
             .unwrap_or_default()
             .into();
         if after.tab != before.tab {
-            (signs.tab, signs.opened) = (
-                self.tabs.number(&after.tab).unwrap_or_default(),
-                after.tabs.len() > before.tabs.len(),
-            );
+            signs.tab = self.tabs.number(&after.tab).unwrap_or_default();
+            signs.opened = after.tabs.len() > before.tabs.len();
         }
         let still = after.extent.above.abs_diff(before.extent.above) <= 40
             && signs.tab == 0
@@ -150,7 +84,8 @@ impl Page {
                     .map(|line| kept(line))
                     .collect()
             };
-            (signs.shows, signs.many) = (lines(&came, false), came.len() > LINES_KEPT);
+            signs.shows = lines(&came, false);
+            signs.many = came.len() > LINES_KEPT;
             signs.controls = if signs.shows.is_empty() {
                 lines(&came, true)
             } else {
@@ -166,22 +101,21 @@ impl Page {
     }
 
     /// What is lacking of a recorded effect.
-    async fn lack(&self, wanted: &Signs, since: &Baseline) -> Outcome<Option<String>> {
-        let (before, now, lines) = (
-            &*since.view,
-            &*self.view,
-            wanted
-                .shows
-                .iter()
-                .chain(&wanted.controls)
-                .collect::<Vec<_>>(),
-        );
+    async fn lack(&self, wanted: &ExpectedEffect, since: &Baseline) -> Outcome<Option<String>> {
+        let before = &*since.view;
+        let now = &*self.view;
+        let lines = wanted
+            .shows
+            .iter()
+            .chain(&wanted.controls)
+            .collect::<Vec<_>>();
         let among = |found: &[&Line], texts: &[&String]| {
             found
                 .iter()
                 .any(|line| texts.iter().any(|text| shape(text) == shape(&kept(line))))
         };
-        let (came, went) = (only_in(now, before), only_in(before, now));
+        let came = only_in(now, before);
+        let went = only_in(before, now);
         let mut shown = lines.is_empty()
             || among(&came, &lines)
             || (wanted.many && since.checked_later && !came.is_empty());
@@ -237,7 +171,7 @@ impl Page {
         })
     }
 
-    pub(crate) async fn baseline(&mut self, wanted: &Signs) -> Result<Baseline> {
+    pub(crate) async fn baseline(&mut self, wanted: &ExpectedEffect) -> Result<Baseline> {
         let matches = match wanted.steady_text() {
             Some(text) => self.count(text).await,
             None => Ok(0),
@@ -255,7 +189,7 @@ impl Page {
     /// Waits for a recorded effect. Returns what is still lacking when the time is up.
     pub(crate) async fn await_signs(
         &mut self,
-        wanted: &Signs,
+        wanted: &ExpectedEffect,
         since: &Baseline,
         patience: Duration,
     ) -> Result<Option<String>> {

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use super::Page;
 use super::probe::Point;
-use super::view::{Place, Target, View};
+use super::view::{PageSnapshot, Place, Target};
 use super::watch::{Outcome, told};
-use crate::browser::Vision;
-use crate::marks::{Canvas, Mark, MarkSource};
-use crate::vision::likeness;
+use crate::media::marks::Canvas;
+use crate::media::vision::likeness;
+use crate::types::mark::{Mark, MarkSource};
+use crate::types::vision::Vision;
 
 /// Marks of these roles hold controls, and are none themselves.
 const HOLDERS: &[&str] = &["canvas", "scrollable", "video", "droptarget"];
@@ -76,7 +77,7 @@ impl Page {
             || (self.detector.mode == Vision::Auto && self.view.has_blind_parts())
     }
 
-    pub(super) async fn add_vision_marks(&self, view: &mut View, room: usize) {
+    pub(super) async fn add_vision_marks(&self, view: &mut PageSnapshot, room: usize) {
         let stalled = self
             .stalled_on
             .as_ref()
@@ -159,14 +160,12 @@ impl Page {
     }
 }
 
-impl View {
+impl PageSnapshot {
     /// Returns the new mark's number.
     pub(super) fn add_spot(&mut self, spot: Spot, place: Place) -> u32 {
-        let (id, bounds @ [.., width, height], (x, y)) = (
-            self.marks.len() as u32 + 1,
-            spot.bounds,
-            centre(spot.bounds),
-        );
+        let id = self.marks.len() as u32 + 1;
+        let bounds @ [.., width, height] = spot.bounds;
+        let (x, y) = centre(spot.bounds);
         let state = format!("at={x},{y} size={width}x{height} source: vision");
         self.marks.push(Mark {
             id,

@@ -54,7 +54,8 @@ impl Page {
         method: &str,
         request: Value,
     ) -> Outcome<Vec<(Place, T)>> {
-        let (mut answers, mut places) = (Vec::new(), VecDeque::from([Place::top(self.top())]));
+        let mut answers = Vec::new();
+        let mut places = VecDeque::from([Place::top(self.top())]);
         let request = json!({ "method": method, "request": request });
         while let Some(place) = places.pop_front().filter(|_| answers.len() < MOST_FRAMES) {
             let answer = match place.owners.len() {

@@ -5,8 +5,9 @@ use url::Url;
 
 use super::Page;
 use super::watch::{CRASHED, Fault, Outcome, PROMPTLY, told};
-use crate::browser::{self, BrowserError, State};
-use crate::error::{Error, Result};
+use crate::browser;
+use crate::browser::{BrowserError, BrowserState};
+use crate::types::error::{Error, Result};
 
 pub(super) struct Tabs {
     pub current: String,
@@ -15,7 +16,7 @@ pub(super) struct Tabs {
 }
 
 impl Tabs {
-    pub(super) fn new(state: &State) -> Self {
+    pub(super) fn new(state: &BrowserState) -> Self {
         let seen: Vec<_> = state
             .tabs
             .iter()
@@ -35,7 +36,7 @@ impl Tabs {
     }
 
     /// The tab that should be current now, if it is another, and why.
-    fn successor(&mut self, state: &State) -> Option<(Option<String>, &'static str)> {
+    fn successor(&mut self, state: &BrowserState) -> Option<(Option<String>, &'static str)> {
         let known = self.seen.len();
         let fresh: Vec<_> = state
             .tabs
@@ -88,7 +89,7 @@ impl Page {
     pub(super) async fn follow_tabs(&mut self) -> Result<bool> {
         let Some((next, why)) = self
             .browser
-            .board()
+            .shared_state()
             .read(|state| self.tabs.successor(state))
         else {
             return Ok(false);
@@ -148,7 +149,7 @@ impl Page {
     }
 
     fn numbered(&self, number: u64) -> Outcome<String> {
-        let open = self.browser.board().read(|state| {
+        let open = self.browser.shared_state().read(|state| {
             state
                 .tabs
                 .iter()
@@ -177,7 +178,7 @@ impl Page {
 
     pub(super) async fn close_tab(&mut self, number: u64) -> Outcome<String> {
         let id = self.numbered(number)?;
-        if self.browser.board().read(|state| state.tabs.len()) == 1 {
+        if self.browser.shared_state().read(|state| state.tabs.len()) == 1 {
             return told("the only tab cannot be closed");
         }
         promptly(self.browser.close_tab(&id))

@@ -9,9 +9,9 @@ use super::probe::Point;
 use super::survey::Or;
 use super::view::Place;
 use super::watch::{Fault, Outcome, told};
-use crate::document::LARGEST_FILE;
-use crate::error::Result;
-use crate::marks::Canvas;
+use crate::media::document::LARGEST_FILE;
+use crate::media::marks::Canvas;
+use crate::types::error::Result;
 
 const FRAMES: usize = 12;
 const FRAME_WIDTH: u32 = 520;
@@ -102,7 +102,8 @@ impl Page {
         let (start, end) = part.map_or((from, to), |(start, end)| {
             (start.max(from).min(to), end.min(to).max(from))
         });
-        let (mut times, mut frames) = (Vec::new(), Vec::new());
+        let mut times = Vec::new();
+        let mut frames = Vec::new();
         for number in 0..FRAMES {
             // The very first and last frames are often black, so the ends are kept clear of.
             let time = start + (end - start) * (number as f64 + 0.25) / (FRAMES as f64 - 0.5);

@@ -7,12 +7,13 @@ use std::time::Instant;
 use serde::Deserialize;
 
 use crate::browser::{Dialog, Frame};
-use crate::error::{Error, Result};
-use crate::marks::{Canvas, Mark, MarkSource, PictureError};
-use crate::text::quote;
+use crate::media::marks::{Canvas, PictureError};
+use crate::types::error::{Error, Result};
+use crate::types::mark::{Mark, MarkSource};
+use crate::types::text::quote;
 
 #[derive(Clone, Default)]
-pub(crate) struct View {
+pub(crate) struct PageSnapshot {
     pub url: String,
     pub title: String,
     pub marks: Vec<Mark>,
@@ -121,7 +122,7 @@ pub(super) struct Target {
     pub spot: Option<super::spots::Spot>,
 }
 
-impl View {
+impl PageSnapshot {
     /// Equal for two looks that show the same, clocks and tickers aside.
     pub(crate) fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();

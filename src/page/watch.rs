@@ -8,9 +8,10 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::Page;
-use crate::browser::{self, BrowserError, DialogKind, Frame, Input, State};
-use crate::error::Error;
-use crate::text::{cut, mend_surrogates, one_line, quote};
+use crate::browser;
+use crate::browser::{BrowserError, BrowserState, DialogKind, Frame, Input};
+use crate::types::error::Error;
+use crate::types::text::{cut, mend_surrogates, one_line, quote};
 
 /// A page that answers nothing for this long is hung.
 const HANG: Duration = Duration::from_secs(12);
@@ -60,7 +61,7 @@ pub(super) fn unless_interrupted<T>(outcome: Outcome<T>) -> Outcome<Option<T>> {
 }
 
 /// The tab with a dialog that needs no decision, or the fault that ends the call.
-fn alarm(state: &State, current: &str) -> Option<Outcome<String>> {
+fn alarm(state: &BrowserState, current: &str) -> Option<Outcome<String>> {
     if let Some(why) = &state.gone {
         return Some(Err(BrowserError::Gone(why.clone()).into()));
     }
@@ -94,7 +95,8 @@ impl Page {
         patience: Duration,
         call: impl Future<Output = browser::Result<T>>,
     ) -> Outcome<T> {
-        let (board, current) = (self.browser.board(), &self.tabs.current);
+        let shared_state = self.browser.shared_state();
+        let current = &self.tabs.current;
         let began = Instant::now();
         let mut deadline = began + patience;
         let mut call = std::pin::pin!(call);
@@ -103,21 +105,21 @@ impl Page {
                 biased;
                 () = sleep_until(deadline) => {
                     // Calls are held back while a page is on its way, and while a huge one is laid out.
-                    let loading = board.read(|state| state.tab(current).is_some_and(|tab| tab.navigating || tab.unseen));
+                    let loading = shared_state.read(|state| state.tab(current).is_some_and(|tab| tab.navigating || tab.unseen));
                     deadline = match deadline.cmp(&(began + SLOWEST_SERVER)) {
                         Ordering::Less if loading => began + SLOWEST_SERVER,
                         Ordering::Equal if self.is_navigating() => self.stop_loading().await + PROMPTLY,
                         _ => return Err(BrowserError::Timeout.into()),
                     };
                 }
-                tab = board.until(|state| alarm(state, current)) => self.accept_dialog(&tab?).await,
+                tab = shared_state.until(|state| alarm(state, current)) => self.accept_dialog(&tab?).await,
                 result = &mut call => return Ok(result?),
             }
         }
     }
 
     pub(super) fn is_navigating(&self) -> bool {
-        self.browser.board().read(|state| {
+        self.browser.shared_state().read(|state| {
             state
                 .tab(&self.tabs.current)
                 .is_some_and(|tab| tab.navigating)
@@ -127,9 +129,11 @@ impl Page {
     async fn stop_loading(&self) -> Instant {
         let _ = timeout(PROMPTLY, self.browser.stop_loading(&self.tabs.current)).await;
         let why = format!("the server sent nothing in {} s", SLOWEST_SERVER.as_secs());
-        self.browser.board().write_tab(&self.tabs.current, |tab| {
-            (tab.navigating, tab.load_error) = (false, Some(why))
-        });
+        self.browser
+            .shared_state()
+            .write_tab(&self.tabs.current, |tab| {
+                (tab.navigating, tab.load_error) = (false, Some(why))
+            });
         Instant::now()
     }
 
@@ -137,7 +141,7 @@ impl Page {
         // Taking it off the board keeps a second watcher from answering the dialog that comes next.
         let mut taken = None;
         self.browser
-            .board()
+            .shared_state()
             .write_tab(tab, |tab| taken = tab.dialog.take());
         let Some(dialog) = taken else { return };
         self.notice(match dialog.kind {

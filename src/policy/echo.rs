@@ -13,14 +13,15 @@ pub(super) struct Echo {
 }
 
 fn forms_of(character: char) -> Vec<String> {
-    let (code, plain) = (character as u32, character.to_string());
+    let code = character as u32;
+    let plain = character.to_string();
     let percent: String = plain.bytes().map(|byte| format!("%{byte:02x}")).collect();
     let escaped: String = character
         .encode_utf16(&mut [0; 2])
         .iter()
         .map(|unit| format!("\\u{unit:04x}"))
         .collect();
-    let json = crate::text::quote(&plain);
+    let json = crate::types::text::quote(&plain);
     let json = &json[1..json.len() - 1];
     let mut forms = vec![
         percent.replace('%', "%25"),
@@ -74,7 +75,8 @@ impl Echo {
 
     /// Where the secret ends, if it stands at `start` from its character `first` on.
     fn end(&self, text: &str, start: usize, first: usize) -> Option<usize> {
-        let (mut places, mut cut_short) = (vec![start], None);
+        let mut places = vec![start];
+        let mut cut_short = None;
         for (matched, forms) in self.forms[first..].iter().enumerate() {
             let mut next = Vec::new();
             for (rest, at, form) in places.iter().flat_map(|&at| {
@@ -171,10 +173,8 @@ mod tests {
                 .replace('<', "&lt;")
                 .replace('"', "&quot;")
                 .replace('\'', "&#39;");
-            let (form, json) = (
-                url::form_urlencoded::byte_serialize(secret.as_bytes()).collect(),
-                crate::text::quote(&secret),
-            );
+            let form = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+            let json = crate::types::text::quote(&secret);
             for echo in [
                 encoded(&secret),
                 encoded(&encoded(&secret)),
@@ -182,7 +182,7 @@ mod tests {
                 form,
                 json[1..json.len() - 1].into(),
                 secret.to_uppercase(),
-                crate::text::one_line(&secret),
+                crate::types::text::one_line(&secret),
             ] {
                 assert_eq!(
                     hidden(&secret, &format!("a={echo};")),

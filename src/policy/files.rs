@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
+use crate::types::error::{Error, Result};
 
 #[derive(Default)]
 pub(crate) struct Files {
@@ -107,7 +107,7 @@ impl Files {
     pub(crate) fn keep(&mut self, staged: &Path, suggested: &str) -> io::Result<PathBuf> {
         std::fs::create_dir_all(&self.download_dir)?;
         let folder = self.download_dir.canonicalize()?;
-        let mut draft = crate::os::draft_in(&folder)?;
+        let mut draft = crate::sys::os::draft_in(&folder)?;
         io::copy(&mut File::open(staged)?, draft.as_file_mut())?;
         let (stem, extension) = safe_name(suggested);
         for copy in 1.. {
@@ -172,7 +172,8 @@ mod tests {
     #[test]
     fn a_link_does_not_lead_out_of_an_allowed_folder() {
         let root = tempfile::tempdir().unwrap();
-        let (open, private) = (root.path().join("open"), root.path().join("private.txt"));
+        let open = root.path().join("open");
+        let private = root.path().join("private.txt");
         std::fs::create_dir(&open).unwrap();
         std::fs::write(open.join("cv.txt"), "cv").unwrap();
         std::fs::write(&private, "diary").unwrap();

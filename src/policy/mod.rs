@@ -13,10 +13,11 @@ use url::Url;
 
 use self::hosts::HostRule;
 use self::sites::Sites;
-use crate::address;
-use crate::browser::{BrowserOptions, Gate, Needs};
-use crate::env::Env;
-use crate::error::{Error, Result};
+use crate::browser::BrowserOptions;
+use crate::sys::env::Env;
+use crate::types::address;
+use crate::types::error::{Error, Result};
+use crate::types::intercept::{InterceptOptions, RequestInterceptor};
 
 /// The limits as the user gave them.
 #[derive(Clone, Default)]
@@ -32,7 +33,7 @@ pub(crate) struct Policy {
     pub secrets: Secrets,
     pub proxy: Option<Url>,
     proxy_login: Option<(String, String)>,
-    needs: Needs,
+    intercept_options: InterceptOptions,
 }
 
 impl Policy {
@@ -90,7 +91,7 @@ impl Policy {
                 .iter()
                 .for_each(|(_, password)| secrets.hide(password, name));
         }
-        let needs = Needs {
+        let intercept_options = InterceptOptions {
             judging: sites.guards_private || !sites.allowed.is_empty(),
             promised: !sites.allowed.is_empty(),
             credentials: proxy_login.is_some()
@@ -106,7 +107,7 @@ impl Policy {
             secrets,
             proxy: options.proxy_url()?,
             proxy_login,
-            needs,
+            intercept_options,
         })
     }
 
@@ -163,9 +164,9 @@ impl Policy {
 }
 
 #[async_trait]
-impl Gate for Policy {
-    fn needs(&self) -> Needs {
-        self.needs.clone()
+impl RequestInterceptor for Policy {
+    fn intercept_options(&self) -> InterceptOptions {
+        self.intercept_options.clone()
     }
 
     async fn judge(&self, url: &str) -> Result<(), String> {

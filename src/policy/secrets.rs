@@ -9,8 +9,8 @@ use url::Url;
 
 use super::echo::Echo;
 use super::hosts::HostRule;
-use crate::env::Env;
-use crate::error::{Error, Result};
+use crate::sys::env::Env;
+use crate::types::error::{Error, Result};
 
 const LONGEST: usize = 10_000;
 
@@ -200,7 +200,9 @@ impl Secrets {
 
     fn may_go_to(&self, secret: &Secret, url: &Url) -> bool {
         secret.hosts.iter().any(|host| host.covers(url))
-            && (url.scheme() == "https" || !self.needs_https || crate::address::is_loopback(url))
+            && (url.scheme() == "https"
+                || !self.needs_https
+                || crate::types::address::is_loopback(url))
     }
 
     pub(super) fn http_auth(&self, url: &Url) -> Option<(String, String)> {
@@ -215,7 +217,8 @@ impl Secrets {
 
     /// The text with its secrets filled in, for a frame of this origin. None if it names none. The error is told to the model.
     pub(crate) fn fill_in(&self, text: &str, origin: &str) -> Result<Option<String>, String> {
-        let (mut parts, mut any) = (text.split("${"), false);
+        let mut parts = text.split("${");
+        let mut any = false;
         let mut filled = parts.next().unwrap_or_default().to_owned();
         for part in parts {
             let (name, rest) = part.split_once('}').unwrap_or_default();
@@ -248,7 +251,8 @@ impl Secrets {
                     .generate_current()
                     .map_err(|_| "this machine's clock is wrong")?,
             };
-            (filled, any) = (format!("{filled}{value}{rest}"), true);
+            filled = format!("{filled}{value}{rest}");
+            any = true;
         }
         Ok(any.then_some(filled))
     }
@@ -287,7 +291,7 @@ impl Secrets {
 
     pub(crate) fn redact_json(&self, value: &mut Value) {
         if !self.is_empty() {
-            crate::text::change_texts(value, &|text| self.redact(text));
+            crate::types::text::change_texts(value, &|text| self.redact(text));
         }
     }
 }

@@ -9,7 +9,7 @@ use futures_util::future::BoxFuture;
 use url::{Host, Url};
 
 use super::hosts::{HostRule, is_private, is_private_name};
-use crate::lock;
+use crate::sys::lock;
 
 const LOOKUP_LIMIT: Duration = Duration::from_secs(3);
 const MOST_REMEMBERED: usize = 2000;
@@ -133,7 +133,7 @@ pub(super) fn destination(typed: &str, current: &str) -> Result<Url, String> {
         .ok()
         .filter(|_| relative)
         .and_then(|base| base.join(typed).ok());
-    let url = joined.map_or_else(|| crate::address::parse(typed), Ok)?;
+    let url = joined.map_or_else(|| crate::types::address::parse(typed), Ok)?;
     if matches!(url.scheme(), "http" | "https") || url.as_str() == "about:blank" {
         return Ok(url);
     }
@@ -166,10 +166,8 @@ mod tests {
             .iter()
             .map(|host| HostRule::parse(host).unwrap().with_subdomains())
             .collect();
-        let (sites, mut open) = (
-            Sites::resolving_with(resolve, allowed, &start.parse().unwrap(), false).await,
-            Vec::new(),
-        );
+        let sites = Sites::resolving_with(resolve, allowed, &start.parse().unwrap(), false).await;
+        let mut open = Vec::new();
         for address in addresses {
             open.extend(
                 sites

@@ -155,10 +155,8 @@ async fn fill_replaces_text_in_any_script_and_presses_no_enter() {
     let html = r#"<form onsubmit="tell('sent'); return false"><input id=a aria-label=Line value=old><textarea id=b aria-label=Text>old</textarea>
         <div id=c contenteditable aria-label=Rich><p>old <i>words</i></p></div><input id=d type=number aria-label=Count value=9><input id=e type=range aria-label=Level>
         <button type=button onclick="[a.value, b.value, c.innerText.trim(), d.value, e.value].forEach(tell)">Show</button></form>"#;
-    let (line, text) = (
-        "Ünï 東京 🎉 <b>'\"\\",
-        format!("שלום\n{}end", "long ".repeat(40)),
-    );
+    let line = "Ünï 東京 🎉 <b>'\"\\";
+    let text = format!("שלום\n{}end", "long ".repeat(40));
     let steps = [
         fill("Line", &format!("{line}\n")),
         fill("Text", &text),
@@ -181,10 +179,8 @@ async fn fill_follows_a_code_across_its_boxes() {
 #[tokio::test]
 async fn keys_go_to_the_focus_and_can_be_held() {
     let html = r#"<input aria-label=First onchange="tell(value)"><button onclick="tell('shift ' + event.shiftKey)">Next</button>"#;
-    let (keys, typed) = (
-        |kind| json!({ "type": kind, "keys": "Shift" }),
-        |text| json!({ "type": "type", "text": text }),
-    );
+    let keys = |kind| json!({ "type": kind, "keys": "Shift" });
+    let typed = |text| json!({ "type": "type", "text": text });
     let run = run(
         html,
         [
@@ -446,12 +442,11 @@ async fn a_hung_tab_is_replaced() {
 #[tokio::test]
 async fn the_proxy_the_user_agent_and_the_locale_are_used() {
     let site = Site::new("<script>tell(location.host + ' ' + navigator.userAgent + ' ' + navigator.language)</script>").await;
-    let (script, mut options) = (Script::new([]), browser());
-    (options.proxy, options.user_agent, options.locale) = (
-        Some(site.origin.clone()),
-        Some("Tester/1".into()),
-        Some("de-DE".into()),
-    );
+    let script = Script::new([]);
+    let mut options = browser();
+    options.proxy = Some(site.origin.clone());
+    options.user_agent = Some("Tester/1".into());
+    options.locale = Some("de-DE".into());
     browse_url::Job::new("Look.", "http://shop.test/")
         .custom_model(script)
         .browser(options)

@@ -288,10 +288,8 @@ async fn each_budget_ends_the_run_and_keeps_what_was_found() {
 
 #[tokio::test]
 async fn a_run_can_be_spawned_and_cancelled_and_its_agents_can_have_different_models() {
-    let (web, planner) = (
-        Script::new([after_thinking(600_000, click("Next"))]),
-        Script::new([]),
-    );
+    let web = Script::new([after_thinking(600_000, click("Next"))]);
+    let planner = Script::new([]);
     let job = Site::new(COUNTER)
         .await
         .job(&web)
@@ -311,7 +309,8 @@ async fn a_run_can_be_spawned_and_cancelled_and_its_agents_can_have_different_mo
 
 #[tokio::test]
 async fn prompts_can_be_replaced_and_a_missing_variable_fails() {
-    let (site, folder) = (Site::new("{{task}}").await, tempfile::tempdir().unwrap());
+    let site = Site::new("{{task}}").await;
+    let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("plan.md"), "Plane auf Deutsch: {{page}}").unwrap();
     let asked = site
         .run_with([], |job| job.prompts(folder.path()))

@@ -61,8 +61,10 @@ fn each_once(count: usize) -> Vec<String> {
 
 #[tokio::test]
 async fn tasks_share_one_browser_and_no_cookies_and_a_hang_costs_only_its_task() {
-    let (site, machine) = (Site::new(FORM).await, Arc::new(Machine::new()));
-    let (browsers, seen) = (Arc::new(AtomicUsize::new(0)), machine.clone());
+    let site = Site::new(FORM).await;
+    let machine = Arc::new(Machine::new());
+    let browsers = Arc::new(AtomicUsize::new(0));
+    let seen = machine.clone();
     let most = browsers.clone();
     let script = Script::deciding(move |request| {
         most.fetch_max(
@@ -157,9 +159,11 @@ async fn a_bad_row_is_named_before_anything_starts() {
 
 #[tokio::test]
 async fn a_batch_killed_halfway_finishes_with_each_task_done_once() {
-    let (site, machine) = (Site::new(FORM).await, Machine::new());
+    let site = Site::new(FORM).await;
+    let machine = Machine::new();
     // The kill comes while each task that runs is waiting for its model, some before their click and some after.
-    let (calls, held) = (AtomicUsize::new(0), Arc::new(AtomicUsize::new(0)));
+    let calls = AtomicUsize::new(0);
+    let held = Arc::new(AtomicUsize::new(0));
     let holding = held.clone();
     let script = Script::deciding(move |request| match calls.fetch_add(1, Ordering::SeqCst) {
         13..16 => {
@@ -189,7 +193,8 @@ async fn a_batch_killed_halfway_finishes_with_each_task_done_once() {
 
 #[tokio::test]
 async fn a_recording_takes_its_variables_from_the_columns_on_several_running_browsers() {
-    let (site, machine) = (Site::new(FORM).await, Machine::new());
+    let site = Site::new(FORM).await;
+    let machine = Machine::new();
     machine
         .task(&site, [fill("Item", "9"), click("Send")], "")
         .await
@@ -227,11 +232,9 @@ async fn a_recording_takes_its_variables_from_the_columns_on_several_running_bro
 
 #[tokio::test]
 async fn one_rate_limit_holds_every_task_and_the_site_and_token_limits_are_shared() {
-    let (site, machine, log) = (
-        Site::new(FORM).await,
-        Machine::new(),
-        Arc::new(std::sync::Mutex::new(Vec::new())),
-    );
+    let site = Site::new(FORM).await;
+    let machine = Machine::new();
+    let log = Arc::new(std::sync::Mutex::new(Vec::new()));
     let calls = log.clone();
     let answer = move |body: String| async move {
         let mut calls = calls.lock().unwrap();
@@ -309,12 +312,11 @@ async fn a_batch_on_a_grid_of_two_nodes_survives_the_end_of_one() {
         Daemon::start(&node, "/status", "\"registered\": true")
     );
 
-    let (site, machine, waiting) = (
-        Site::new(FORM).await,
-        Machine::new(),
-        Arc::new(AtomicUsize::new(0)),
-    );
-    let (count, (go, gone)) = (waiting.clone(), std::sync::mpsc::channel::<()>());
+    let site = Site::new(FORM).await;
+    let machine = Machine::new();
+    let waiting = Arc::new(AtomicUsize::new(0));
+    let count = waiting.clone();
+    let (go, gone) = std::sync::mpsc::channel::<()>();
     let gone = std::sync::Mutex::new(gone);
     // Until the node is stopped the tasks only wait, so that each node has one.
     let script = Script::deciding(move |request| match gone.lock().unwrap().try_recv() {

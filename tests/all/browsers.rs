@@ -16,10 +16,8 @@ const FILES: &str = r#"<a href="/file?bill.txt">Bill</a><input type=file aria-la
 
 /// Drops the connections while the model thinks about the second and the fourth of its clicks.
 async fn survives_one_drop(network: &Network, options: BrowserOptions) {
-    let (site, slow) = (
-        Site::new(COUNTER).await,
-        after_thinking(1500, click("Count")),
-    );
+    let site = Site::new(COUNTER).await;
+    let slow = after_thinking(1500, click("Count"));
     let script = Script::new([click("Count"), slow.clone(), click("Count"), slow]);
     let sabotage = async {
         for step in [2, 4] {
@@ -102,16 +100,15 @@ async fn a_selenium_grid_carries_files_both_ways_and_gets_its_session_back() {
         "sh -c 'SE_OFFLINE=true SE_AVOID_STATS=true exec java -jar {jar}/*.jar standalone --host 127.0.0.1 --port {{port}} --enable-managed-downloads true --selenium-manager false -I chrome'"
     );
     let grid = Daemon::start(&words, "/status", "\"ready\": true").await;
-    let (folder, mut options) = (tempfile::tempdir().unwrap(), BrowserOptions::default());
+    let folder = tempfile::tempdir().unwrap();
+    let mut options = BrowserOptions::default();
     options.webdriver_url = Some(format!("http://127.0.0.1:{}/wd/hub", grid.port));
     options.capabilities = json!({ "goog:chromeOptions": { "args": ["--user-agent=Gridded"] } })
         .as_object()
         .unwrap()
         .clone();
-    let (site, upload) = (
-        Site::new(FILES).await,
-        json!({ "type": "upload", "mark": "Send", "path": "bill.txt" }),
-    );
+    let site = Site::new(FILES).await;
+    let upload = json!({ "type": "upload", "mark": "Send", "path": "bill.txt" });
     site.run_with([click("Bill"), upload], |job| {
         job.browser(options).download_dir(folder.path())
     })
@@ -142,24 +139,18 @@ async fn a_bidi_socket_is_dialled_again_once() {
         "ready",
     )
     .await;
-    let (network, mut options) = (
-        Network::before(driver.port, Duration::ZERO).await,
-        BrowserOptions::default(),
-    );
+    let network = Network::before(driver.port, Duration::ZERO).await;
+    let mut options = BrowserOptions::default();
     options.webdriver_url = Some(format!("http://127.0.0.1:{}", network.port));
     survives_one_drop(&network, options).await;
 }
 
 #[tokio::test]
 async fn a_steel_browser_is_released_however_the_run_ends() {
-    let (chromium, calls) = (
-        Daemon::chromium("about:blank").await,
-        Arc::new(Mutex::new(Vec::new())),
-    );
-    let (log, version) = (
-        calls.clone(),
-        serde_json::from_str::<Value>(&chromium.get("/json/version").await).unwrap(),
-    );
+    let chromium = Daemon::chromium("about:blank").await;
+    let calls = Arc::new(Mutex::new(Vec::new()));
+    let log = calls.clone();
+    let version = serde_json::from_str::<Value>(&chromium.get("/json/version").await).unwrap();
     let steel = move |uri: Uri, headers: HeaderMap, body: String| async move {
         let body: Value = serde_json::from_str(&body).unwrap();
         assert_eq!(headers["steel-api-key"], "ste-c0ffee");
@@ -173,12 +164,10 @@ async fn a_steel_browser_is_released_however_the_run_ends() {
         "http://127.0.0.1:{}",
         serve(axum::Router::new().fallback(steel)).await
     );
-    let (machine, site) = (
-        Machine::new()
-            .with("STEEL_API_KEY", "ste-c0ffee")
-            .with("STEEL_BASE_URL", &base),
-        Site::new(FILES).await,
-    );
+    let machine = Machine::new()
+        .with("STEEL_API_KEY", "ste-c0ffee")
+        .with("STEEL_BASE_URL", &base);
+    let site = Site::new(FILES).await;
     machine.write("cv.txt", "mine");
     for (start, code) in [
         (site.origin.as_str(), 0),

@@ -43,10 +43,8 @@ async fn the_demo_stalls_replans_and_says_that_it_is_recorded() {
 
 #[tokio::test]
 async fn the_answer_goes_to_stdout_without_control_codes() {
-    let (site, script) = (
-        Site::new("Hello").await,
-        Script::new([json!({ "type": "done", "answer": "Two\nlines\u{1b}[2J" })]),
-    );
+    let site = Site::new("Hello").await;
+    let script = Script::new([json!({ "type": "done", "answer": "Two\nlines\u{1b}[2J" })]);
     let ended = Machine::new()
         .run(&format!(
             "--task Read --start-url {} {}",
@@ -59,11 +57,10 @@ async fn the_answer_goes_to_stdout_without_control_codes() {
 
 #[tokio::test]
 async fn bad_input_exits_with_2_before_any_model_is_asked() {
-    let (site, machine) = (Site::new("Hello").await, Machine::new());
-    let (good, model) = (
-        format!("--task Read --start-url {}", site.origin),
-        format!("--model openai/m --base-url {}/v1", site.origin),
-    );
+    let site = Site::new("Hello").await;
+    let machine = Machine::new();
+    let good = format!("--task Read --start-url {}", site.origin);
+    let model = format!("--model openai/m --base-url {}/v1", site.origin);
     for (words, said) in [
         (
             format!("--task Read --start-url 127.0.0.1:1 {model}"),
@@ -107,10 +104,8 @@ async fn bad_input_exits_with_2_before_any_model_is_asked() {
 
 #[tokio::test]
 async fn observe_needs_no_model_and_replaces_no_file_unasked() {
-    let (site, machine) = (
-        Site::new("<title>Shop</title><button>Buy</button>").await,
-        Machine::new(),
-    );
+    let site = Site::new("<title>Shop</title><button>Buy</button>").await;
+    let machine = Machine::new();
     machine.write("observe.png", "mine");
     let seen = machine
         .run(&format!(

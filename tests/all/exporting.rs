@@ -93,10 +93,8 @@ async fn export(machine: &Machine, framework: &str, file: &str) -> String {
 #[tokio::test]
 async fn exported_scripts_and_a_replay_reach_the_same_state_on_the_server() {
     let (site, machine, told) = order().await;
-    let (chromium, driver) = (
-        which::which("chromium").unwrap(),
-        which::which("chromedriver").unwrap(),
-    );
+    let chromium = which::which("chromium").unwrap();
+    let driver = which::which("chromedriver").unwrap();
     let env = [
         ("KEY", "s3cret-key"),
         ("BROWSER_PATH", chromium.to_str().unwrap()),
@@ -152,11 +150,10 @@ async fn exported_scripts_and_a_replay_reach_the_same_state_on_the_server() {
 
 #[tokio::test]
 async fn a_task_that_asks_in_words_gets_its_script_and_its_pdf_report() {
-    let (site, machine) = (
+    let site =
         Site::new("<ul><li>Tea<li>Jam</ul><button onclick=\"textContent = 'Went'\">Go</button>")
-            .await,
-        Machine::new(),
-    );
+            .await;
+    let machine = Machine::new();
     let steps = [
         click("Go"),
         json!({ "type": "extract", "rows": "li", "fields": [{ "name": "name" }] }),
@@ -196,13 +193,11 @@ async fn a_task_that_asks_in_words_gets_its_script_and_its_pdf_report() {
 async fn a_report_shows_page_text_as_text_and_needs_no_other_file() {
     let attack = "<img src=/x onerror=tell(1)></pre></title><script>tell(2)</script>";
     let escaped = attack.replace('<', "&lt;");
-    let (site, machine) = (
-        Site::new(&format!(
-            "<ul><li>{escaped}<li>b</ul><button>{escaped}</button>"
-        ))
-        .await,
-        Machine::new(),
-    );
+    let site = Site::new(&format!(
+        "<ul><li>{escaped}<li>b</ul><button>{escaped}</button>"
+    ))
+    .await;
+    let machine = Machine::new();
     let answer = json!({ "type": "done", "answer": attack, "citations": [{ "url": site.origin, "quote": attack }, { "url": "javascript:tell(3)", "quote": "b" }] });
     let steps: [Value; 5] = [
         click("<img"),

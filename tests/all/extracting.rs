@@ -240,10 +240,8 @@ async fn a_mapping_is_mended_and_data_that_never_fits_is_not_done() {
 async fn output_follows_the_extension_and_bad_input_is_refused_before_a_browser_starts() {
     let site = Site::new("<html lang=en><ul><li><b>=1+1</b><i>-3</i><li><b>a|\"b\"</b></ul>").await;
     let rows = json!({ "type": "extract", "rows": "li", "fields": [{ "name": "@name", "selector": "b" }, { "name": "n", "selector": "i", "as": "number" }] });
-    let (machine, model) = (
-        Machine::new(),
-        model_flags(&Script::new([rows.clone()])).await,
-    );
+    let machine = Machine::new();
+    let model = model_flags(&Script::new([rows.clone()])).await;
     let command = |more| format!("--task List --start-url {} {model} {more}", site.origin);
     machine
         .run(&command("--output rows.csv"))

@@ -12,10 +12,8 @@ async fn defaults_come_from_a_file_and_flags_overrule_them() {
         "<button>Go</button><script>document.write(innerWidth, ' ', navigator.language)</script>",
     )
     .await;
-    let (machine, flags) = (
-        Machine::new(),
-        model_flags(&Script::deciding(|_| click("Go"))).await,
-    );
+    let machine = Machine::new();
+    let flags = model_flags(&Script::deciding(|_| click("Go"))).await;
     let server = flags.rsplit(' ').next().unwrap();
     let limits = "viewport = '640x480'\nlocale = 'de-DE'\nmax_steps = 1\nallow-domain = ['127.0.0.1']\nprofile = 'usual'\nheaded = false";
     machine.write(

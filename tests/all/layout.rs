@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 /// From the bottom up. A module uses only those before it.
-const LAYERS: &str = "text error usage address event os env fetch data outcome action marks browser llm vision document policy profile store \
-    page recording visit deed person agent replay job observation login export report session mcp batch properties internal";
+const LAYERS: &str =
+    "types sys browser llm media policy storage page runtime agent run apps properties internal";
 
 fn sources(folder: &Path) -> Vec<PathBuf> {
     let paths = folder
@@ -77,7 +77,7 @@ fn arrows_point_down() {
 
 #[test]
 fn code_for_one_system_lives_in_os() {
-    for (_, path, code) in modules().into_iter().filter(|(name, ..)| name != "os") {
+    for (_, path, code) in modules().into_iter().filter(|(name, ..)| name != "sys") {
         for sign in [
             "target_os",
             "(unix)",

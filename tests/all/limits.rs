@@ -188,10 +188,8 @@ async fn allowed_domains_hold_for_every_way_out() {
 
 #[tokio::test]
 async fn allowed_domains_hold_in_the_users_own_chromium() {
-    let (chromium, mut options) = (
-        Daemon::chromium("about:blank").await,
-        browse_url::BrowserOptions::default(),
-    );
+    let chromium = Daemon::chromium("about:blank").await;
+    let mut options = browse_url::BrowserOptions::default();
     options.cdp_url = Some(format!("127.0.0.1:{}", chromium.port));
     no_way_leads_out(options).await;
 }

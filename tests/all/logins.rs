@@ -52,7 +52,8 @@ async fn seen(
 
 #[tokio::test]
 async fn a_login_lasts_until_its_logout_and_stays_with_its_origin() {
-    let (site, folder) = (Site::new(ACCOUNT).await, tempfile::tempdir().unwrap());
+    let site = Site::new(ACCOUNT).await;
+    let folder = tempfile::tempdir().unwrap();
     let run = async |steps: Vec<Value>| {
         site.run_with(steps, |job| job.browser(in_file(&folder, browser())))
             .await
@@ -79,11 +80,9 @@ async fn indexed_db_lasts_and_what_cannot_is_named() {
         const store = async () => (await open()).transaction("users", "readwrite").objectStore("users");
         const keep = async () => { const users = await store(); users.put({ name: "Ada", since: new Date(5), list: [1n, null] }, 7); users.put(new Blob(["x"]), 8) };
         const show = async () => (await store()).index("by").get("Ada").onsuccess = ({ target: { result } }) => tell([result.since.getTime(), typeof result.list[0]])</script>"#;
-    let (site, folder, pause) = (
-        Site::new(html).await,
-        tempfile::tempdir().unwrap(),
-        json!({ "type": "wait", "ms": 1000 }),
-    );
+    let site = Site::new(html).await;
+    let folder = tempfile::tempdir().unwrap();
+    let pause = json!({ "type": "wait", "ms": 1000 });
     let kept = site
         .run_with(
             [click("Keep"), pause.clone(), navigate("{other}/")],
@@ -103,7 +102,8 @@ async fn indexed_db_lasts_and_what_cannot_is_named() {
 
 #[tokio::test]
 async fn a_login_moves_between_chromium_and_firefox() {
-    let (site, folder) = (Site::new(ACCOUNT).await, tempfile::tempdir().unwrap());
+    let site = Site::new(ACCOUNT).await;
+    let folder = tempfile::tempdir().unwrap();
     let run = async |name, steps: Vec<Value>| {
         site.run_with(steps, |job| {
             job.browser(in_file(&folder, browser_named(name)))
@@ -136,7 +136,8 @@ async fn a_partitioned_cookie_keeps_its_partition() {
 
 #[tokio::test]
 async fn an_older_run_never_undoes_a_newer_login() {
-    let (site, machine) = (Site::new(ACCOUNT).await, Machine::new());
+    let site = Site::new(ACCOUNT).await;
+    let machine = Machine::new();
     seen(&machine, &site, "--profile work", [click("Sign in")]).await;
     let older = start(
         &machine,
@@ -169,11 +170,9 @@ async fn an_older_run_never_undoes_a_newer_login() {
 
 #[tokio::test]
 async fn runs_that_are_killed_at_random_leave_the_login_whole() {
-    let (site, machine, mut random) = (
-        Site::new(ACCOUNT).await,
-        Machine::new(),
-        fastrand::Rng::with_seed(7),
-    );
+    let site = Site::new(ACCOUNT).await;
+    let machine = Machine::new();
+    let mut random = fastrand::Rng::with_seed(7);
     seen(&machine, &site, "--profile work", [click("Sign in")]).await;
     for round in 0..50 {
         site.told();
@@ -210,7 +209,8 @@ async fn runs_that_are_killed_at_random_leave_the_login_whole() {
 
 #[tokio::test]
 async fn a_user_data_folder_survives_a_kill_and_is_not_shared() {
-    let (site, machine) = (Site::new(ACCOUNT).await, Machine::new());
+    let site = Site::new(ACCOUNT).await;
+    let machine = Machine::new();
     let first = start(
         &machine,
         &site,
@@ -254,10 +254,8 @@ async fn the_users_own_chromium_neither_gives_nor_gets_a_cookie() {
     let site = Site::new(ACCOUNT)
         .await
         .page("/theirs", "<script>document.cookie = 'theirs=1'; setInterval(() => document.title = document.cookie, 50)</script>");
-    let (chromium, machine) = (
-        Daemon::chromium(&format!("{}/theirs", site.origin)).await,
-        Machine::new(),
-    );
+    let chromium = Daemon::chromium(&format!("{}/theirs", site.origin)).await;
+    let machine = Machine::new();
     let flags = format!(
         "--profile work --allow-domain 127.0.0.1 --cdp-url 127.0.0.1:{}",
         chromium.port
@@ -294,10 +292,8 @@ async fn profiles_are_private_managed_and_encrypted_on_request() {
         "cookies: 1 imported, 1 expired, 1 rejected\n"
     );
     let file = machine.path("home/profiles/work.json");
-    let (stored, mode) = (
-        std::fs::read_to_string(&file).unwrap(),
-        |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777,
-    );
+    let stored = std::fs::read_to_string(&file).unwrap();
+    let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
     lacks(&stored, "canary");
     assert_eq!((mode(&file), mode(file.parent().unwrap())), (0o600, 0o700));
     assert_eq!(
@@ -374,7 +370,8 @@ async fn profiles_of_format_1_open() {
 
 #[tokio::test]
 async fn a_cookie_file_keeps_its_format_and_one_that_is_broken_is_left_alone() {
-    let (site, machine) = (Site::new(ACCOUNT).await, Machine::new());
+    let site = Site::new(ACCOUNT).await;
+    let machine = Machine::new();
     machine.write(
         "jar.txt",
         "# mine\r\n127.0.0.1\tFALSE\t/\tFALSE\t0\t__Host-bad\tcanary\r\n",
@@ -409,10 +406,8 @@ async fn state_files_pass_to_and_from_playwright() {
     let database = r#"<script>Object.assign(indexedDB.open("app"), { onupgradeneeded: ({ target }) => target.result.createObjectStore("s").put({ at: new Date(Number(location.port)) }, "k"),
         onsuccess: ({ target }) => target.result.transaction("s", "readwrite").objectStore("s").openCursor().onsuccess = ({ target: { result } }) => {
           result.update({ at: new Date(+result.value.at + 1) }); document.body.append(`Visit ${result.value.at - location.port}`) } })</script>"#;
-    let (site, machine) = (
-        Site::new(&format!("{ACCOUNT}{database}")).await,
-        Machine::new(),
-    );
+    let site = Site::new(&format!("{ACCOUNT}{database}")).await;
+    let machine = Machine::new();
     let playwright = async |visit: &str| {
         let mut node = tokio::process::Command::new("node");
         node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/playwright.mjs"))
@@ -497,10 +492,8 @@ async fn login_saves_what_a_person_did_in_its_window() {
 
 #[tokio::test]
 async fn a_sign_in_wall_ends_with_the_command_to_run() {
-    let (site, wall) = (
-        Site::new("Members only").await,
-        json!({ "type": "give_up", "reason": "A wall.", "needs_login": true }),
-    );
+    let site = Site::new("Members only").await;
+    let wall = json!({ "type": "give_up", "reason": "A wall.", "needs_login": true });
     let script = Script::new([wall]).planner_says(
         "revision",
         json!({ "verdict": "needs_login", "reason": "Only this site has it." }),

@@ -43,7 +43,8 @@ async fn use_client(machine: &Machine, site: &Site, (client, mode): (&str, &str)
 
 #[tokio::test]
 async fn over_stdio_each_client_completes_a_form_and_a_task_and_leaves_no_browser() {
-    let (site, machine) = (Site::new(FORM).await, Machine::new());
+    let site = Site::new(FORM).await;
+    let machine = Machine::new();
     for client in CLIENTS {
         use_client(
             &machine,
@@ -67,12 +68,10 @@ async fn over_stdio_each_client_completes_a_form_and_a_task_and_leaves_no_browse
 
 #[tokio::test]
 async fn over_http_a_client_needs_the_token_and_no_page_of_another_origin_is_served() {
-    let (site, machine) = (
-        Site::new(FORM).await,
-        Machine::new()
-            .with("BROWSE_URL_MCP_TOKEN", TOKEN)
-            .with("BROWSE_URL_IDLE_SECONDS", "6"),
-    );
+    let site = Site::new(FORM).await;
+    let machine = Machine::new()
+        .with("BROWSE_URL_MCP_TOKEN", TOKEN)
+        .with("BROWSE_URL_IDLE_SECONDS", "6");
     let mut child = machine.start(&format!("{} --http 0", server().await));
     let said = BufReader::new(child.stderr.as_mut().unwrap())
         .lines()

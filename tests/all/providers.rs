@@ -49,10 +49,8 @@ async fn converse(
     env: &[(&'static str, &str)],
     canned: Vec<Canned>,
 ) -> (Ended, Vec<Sent>) {
-    let (sent, canned) = (
-        Arc::new(Mutex::new(Vec::new())),
-        Arc::new(Mutex::new(VecDeque::from(canned))),
-    );
+    let sent = Arc::new(Mutex::new(Vec::new()));
+    let canned = Arc::new(Mutex::new(VecDeque::from(canned)));
     let log = sent.clone();
     let answer = move |uri: Uri, headers: HeaderMap, body: String| async move {
         log.lock().unwrap().push(Sent {

@@ -141,10 +141,8 @@ async fn downloads_are_read_a_scan_as_a_picture_and_a_bad_pdf_is_a_message() {
         .fold(Site::new(&links).await, |site, (name, bytes)| {
             site.file(&format!("/{name}"), "application/octet-stream", bytes)
         });
-    let (folder, cited) = (
-        tempfile::tempdir().unwrap(),
-        json!([{ "url": "scan.pdf", "quote": "All red" }]),
-    );
+    let folder = tempfile::tempdir().unwrap();
+    let cited = json!([{ "url": "scan.pdf", "quote": "All red" }]);
     let rest = [
         json!({ "type": "read", "file": "/etc/hostname" }),
         json!({ "type": "done", "answer": "Red", "citations": cited }),

@@ -16,7 +16,8 @@ const CHOSEN: [&str; 6] = [
 ];
 
 async fn recorded_shop() -> Machine {
-    let (site, machine) = (Site::new(SHOP).await, Machine::new());
+    let site = Site::new(SHOP).await;
+    let machine = Machine::new();
     let steps = [
         click("Add#2"),
         fill("City#2", "Oslo"),
@@ -112,12 +113,10 @@ fn search() -> Vec<Value> {
 
 #[tokio::test]
 async fn a_replay_takes_other_values_gives_fresh_data_and_checks_effects_and_assertions() {
-    let (site, machine) = (
-        Site::new(SEARCH)
-            .await
-            .file("/stock", "text/plain", "Found in:5"),
-        Machine::new().with("KEY", "-s3cret"),
-    );
+    let site = Site::new(SEARCH)
+        .await
+        .file("/stock", "text/plain", "Found in:5");
+    let machine = Machine::new().with("KEY", "-s3cret");
     let id = machine
         .task(&site, search(), "--secret KEY --json")
         .await
@@ -228,7 +227,8 @@ async fn healing_mends_the_broken_step_beside_the_old_recording() {
             "<label>Town <input id=town></label><button onclick='tell(town.value)'>{verb}</button><button onclick=tell(1)>Leave</button>"
         )
     };
-    let (site, machine) = (Site::new(&page("Search")).await, Machine::new());
+    let site = Site::new(&page("Search")).await;
+    let machine = Machine::new();
     machine
         .task(
             &site,
@@ -237,7 +237,8 @@ async fn healing_mends_the_broken_step_beside_the_old_recording() {
         )
         .await
         .was(0, "");
-    let (old, site) = (machine.read("r.json"), site.page("/", &page("Look up")));
+    let old = machine.read("r.json");
+    let site = site.page("/", &page("Look up"));
     let healer = Script::new([click("Look up")]);
     machine
         .run(&format!(
@@ -265,7 +266,8 @@ async fn healing_mends_the_broken_step_beside_the_old_recording() {
 #[tokio::test]
 async fn drawn_controls_are_found_by_their_pictures_and_not_when_their_labels_differ() {
     let form = include_str!("../canvas_form.html");
-    let (site, machine) = (Site::new(form).await, Machine::new());
+    let site = Site::new(form).await;
+    let machine = Machine::new();
     machine
         .task(
             &site,
@@ -420,11 +422,9 @@ async fn an_effect_that_only_resembles_the_recorded_one_stops_the_replay() {
 async fn other_values_change_what_is_typed_and_where_but_not_which_fixed_control_is_used() {
     let page = "<input aria-label=Search id=q><input aria-label=Old type=password id=a><input aria-label=New type=password id=b>
         <button onclick=\"tell(['archive', q.value, a.value, b.value])\">Archive</button><button onclick=tell('delete')>Delete</button>";
-    let (site, staging, machine) = (
-        Site::new("Home").await.page("/form", page),
-        Site::new("Home").await.page("/form", page),
-        Machine::new(),
-    );
+    let site = Site::new("Home").await.page("/form", page);
+    let staging = Site::new("Home").await.page("/form", page);
+    let machine = Machine::new();
     machine
         .task(
             &site,
@@ -461,7 +461,8 @@ async fn a_target_has_the_last_drawn_heading_before_it_however_far() {
     let html = format!(
         "<button>Top</button><h2>Old</h2><h2>Tea</h2><h2 hidden>Hidden</h2><button>Near</button>{filler}<button>Far</button><h2>Later</h2>"
     );
-    let (site, machine) = (Site::new(&html).await, Machine::new());
+    let site = Site::new(&html).await;
+    let machine = Machine::new();
     machine
         .task(
             &site,

@@ -28,10 +28,8 @@ fn stored_bytes(machine: &Machine) -> String {
 
 #[tokio::test]
 async fn a_run_is_kept_with_what_was_sent_and_no_password_until_it_is_deleted() {
-    let (site, machine) = (
-        Site::new(SIGN_IN).await,
-        Machine::new().with("KEY", "declared-s3cret"),
-    );
+    let site = Site::new(SIGN_IN).await;
+    let machine = Machine::new().with("KEY", "declared-s3cret");
     let model = model_flags(&Script::new([
         fill("Password", "${KEY}"),
         fill("Pin", "undeclared-pin"),
@@ -131,7 +129,8 @@ async fn a_run_is_kept_with_what_was_sent_and_no_password_until_it_is_deleted() 
 
 #[tokio::test]
 async fn many_processes_write_at_once_and_old_runs_go() {
-    let (site, machine) = (Site::new(SIGN_IN).await, Machine::new());
+    let site = Site::new(SIGN_IN).await;
+    let machine = Machine::new();
     join_all((0..4).map(|_| machine.task(&site, [click("Go")], "")))
         .await
         .iter()
@@ -159,10 +158,8 @@ async fn many_processes_write_at_once_and_old_runs_go() {
 
 #[tokio::test]
 async fn a_database_of_format_1_opens_and_a_newer_a_damaged_or_a_full_one_is_refused() {
-    let (site, machine) = (
-        Site::new(SIGN_IN).await,
-        Machine::new().with("BROWSE_URL_KEEP_DAYS", "0"),
-    );
+    let site = Site::new(SIGN_IN).await;
+    let machine = Machine::new().with("BROWSE_URL_KEEP_DAYS", "0");
     machine.write("home/runs.sqlite", "");
     let change = |sql: &str| {
         rusqlite::Connection::open(machine.path("home/runs.sqlite"))
@@ -311,7 +308,8 @@ async fn a_run_killed_at_each_of_its_steps_resumes_and_orders_exactly_once() {
             Arc::<Mutex<Vec<String>>>::default(),
             Machine::new(),
         );
-        let (origin, counter) = (shop(trap.clone(), orders.clone()).await, trap.clone());
+        let origin = shop(trap.clone(), orders.clone()).await;
+        let counter = trap.clone();
         let script = Script::deciding(move |request| (counter.pass(), shopper(request)).1);
         let child = machine.start(&format!(
             "--task 'Order a kettle' --start-url {origin} {}",
@@ -361,10 +359,8 @@ async fn a_run_killed_at_each_of_its_steps_resumes_and_orders_exactly_once() {
 
 #[tokio::test]
 async fn an_action_in_doubt_is_refused_when_the_model_repeats_it_at_once() {
-    let (site, machine) = (
-        Site::new("<button onclick=\"tell('paid'); fetch('/after?2900').then(() => fetch('/after?2900'))\">Pay</button>").await,
-        Machine::new(),
-    );
+    let site = Site::new("<button onclick=\"tell('paid'); fetch('/after?2900').then(() => fetch('/after?2900'))\">Pay</button>").await;
+    let machine = Machine::new();
     let child = machine.start(&format!(
         "--task Pay --start-url {} {}",
         site.origin,
@@ -391,10 +387,8 @@ async fn a_spent_budget_and_a_question_are_resumed_with_the_rows_notes_sources_a
             "/two",
             "The second page <script>document.cookie = 'token=t0ken'</script>",
         );
-    let (machine, rows) = (
-        Machine::new().with("BROWSE_URL_KEY", "open sesame"),
-        json!({ "type": "extract", "rows": "li", "fields": [{ "name": "line" }], "notes": "Tea is cheap" }),
-    );
+    let machine = Machine::new().with("BROWSE_URL_KEY", "open sesame");
+    let rows = json!({ "type": "extract", "rows": "li", "fields": [{ "name": "line" }], "notes": "Tea is cheap" });
     let cited = json!({ "type": "done", "answer": "Tea.", "citations": [{ "url": site.origin, "quote": "Tea costs 4" }] });
     let script = Script::new([
         rows,

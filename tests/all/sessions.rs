@@ -209,7 +209,8 @@ async fn storage_is_each_sessions_own_and_travels_in_a_file() {
 
 #[tokio::test]
 async fn a_session_outlasts_a_dead_browser_a_killed_process_another_build_and_idleness() {
-    let (site, machine) = (Site::new(FORM).await, Machine::new());
+    let site = Site::new(FORM).await;
+    let machine = Machine::new();
     // Its socket's path is longer than an address can be.
     let home = machine.path(&"long".repeat(30));
     let (mut sessions, first) = Sessions::open(

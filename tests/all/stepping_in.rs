@@ -11,7 +11,8 @@ const BUTTONS: &str = "<button onclick=tell('a')>A</button><button onclick=tell(
 
 #[tokio::test]
 async fn each_action_that_changes_the_page_is_approved_skipped_or_replaced() {
-    let (site, machine) = (Site::new(BUTTONS).await, Machine::new());
+    let site = Site::new(BUTTONS).await;
+    let machine = Machine::new();
     let script = Script::new([
         on("hover", "A"),
         click("A"),
@@ -51,7 +52,8 @@ async fn each_action_that_changes_the_page_is_approved_skipped_or_replaced() {
 
 #[tokio::test]
 async fn a_question_is_asked_at_a_terminal() {
-    let (site, machine) = (Site::new(BUTTONS).await, Machine::new());
+    let site = Site::new(BUTTONS).await;
+    let machine = Machine::new();
     let script = Script::new([json!({ "type": "ask_user", "text": "Which button?" })]);
     machine.write(
         "terminal.py",
@@ -82,7 +84,8 @@ async fn a_question_is_asked_at_a_terminal() {
 async fn a_person_takes_over_in_the_live_view_and_what_they_did_is_replayed_without_the_password() {
     let page = r#"<style>body { margin: 0 } input, button { display: block; width: 100%; height: 200px; font-size: 40px }</style>
         <input aria-label=User id=u><input aria-label=Password type=password id=p><button onclick="tell([u.value, p.value]); textContent = 'Signed in'">Enter</button>"#;
-    let (site, machine) = (Site::new(page).await, Machine::new());
+    let site = Site::new(page).await;
+    let machine = Machine::new();
     let script = Script::deciding(|request| {
         if request.contains("The user says: Carry on") {
             done("In.")
@@ -117,10 +120,8 @@ async fn a_person_takes_over_in_the_live_view_and_what_they_did_is_replayed_with
         404
     );
 
-    let (wait, at) = (
-        |text| json!({ "type": "wait", "text": text }),
-        |y| json!({ "type": "click_at", "x": 400, "y": y }),
-    );
+    let wait = |text| json!({ "type": "wait", "text": text });
+    let at = |y| json!({ "type": "click_at", "x": 400, "y": y });
     let keys = |text| json!({ "type": "type", "text": text });
     let person = Script::new([
         json!([click("Pause"), wait("The page is yours")]),

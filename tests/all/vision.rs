@@ -79,7 +79,8 @@ async fn auto_looks_only_where_the_dom_is_blind_until_a_stall_and_never_repeats_
 
 #[tokio::test]
 async fn without_the_runtime_auto_warns_once_and_always_is_an_error() {
-    let (site, mut machine) = (Site::new(FORM).await, Machine::new());
+    let site = Site::new(FORM).await;
+    let mut machine = Machine::new();
     machine.env.remove("ORT_DYLIB_PATH");
     let model = model_flags(&Script::new([press("a"), press("b")])).await;
     let ended = machine
@@ -107,7 +108,8 @@ async fn without_the_runtime_auto_warns_once_and_always_is_an_error() {
 
 #[tokio::test]
 async fn each_layout_gives_the_boxes_that_python_gives_and_another_file_is_refused() {
-    let (site, machine) = (Site::new(FORM).await, Machine::new());
+    let site = Site::new(FORM).await;
+    let machine = Machine::new();
     tool(
         &machine.path(""),
         "python {root}/tests/yolo_shapes.py {root}/models/detector.onnx",

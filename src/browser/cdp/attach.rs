@@ -13,13 +13,13 @@ use url::Url;
 
 use super::connection::Link;
 use super::{Cdp, Holding, Settings};
-use crate::address;
 use crate::browser::lease::Lease;
 use crate::browser::{Browser, Launch};
-use crate::error::{Error, Result};
-use crate::lock;
-use crate::os::Scratch;
-use crate::text::{with_causes, without_nulls};
+use crate::sys::lock;
+use crate::sys::os::Scratch;
+use crate::types::address;
+use crate::types::error::{Error, Result};
+use crate::types::text::{with_causes, without_nulls};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(20);
 /// Proxies drop a connection that is silent while a model thinks.
@@ -68,7 +68,7 @@ impl Dialer {
                 .trim_end_matches("/json/version")
         ));
         let ask = async {
-            address::client_for(&url)
+            crate::sys::http::client_for(&url)
                 .build()?
                 .get(url.clone())
                 .headers(self.headers.clone())
@@ -150,24 +150,20 @@ pub(in crate::browser) async fn attach(
 ) -> Result<Cdp> {
     let service = address::service(&url);
     let cannot = |why: String| format!("the browser at {service} cannot be used: {why}");
-    let (scratch, local) = (
-        Scratch::new()?,
-        address::is_loopback(&url) && lease.is_none(),
-    );
+    let scratch = Scratch::new()?;
+    let local = address::is_loopback(&url) && lease.is_none();
     let dialer = Dialer::new(url, &launch.options.cdp_headers)?;
     let link = dialer.dial().await.map_err(|why| {
         Error::Input(cannot(format!(
             "{why}. Check the address, and that the browser is running"
         )))
     })?;
-    let (proxy, settings) = (
-        super::launch::proxy(launch).filter(|_| lease.is_none()),
-        Settings {
-            guest: true,
-            local,
-            ..Settings::new(launch, scratch.path())
-        },
-    );
+    let proxy = super::launch::proxy(launch).filter(|_| lease.is_none());
+    let settings = Settings {
+        guest: true,
+        local,
+        ..Settings::new(launch, scratch.path())
+    };
     let browser = Cdp::new(link, settings, Some(dialer));
     *lock(&browser.holding) = Some(Holding {
         process: None,
@@ -187,7 +183,8 @@ impl Cdp {
         self,
         proxy: Option<(String, String)>,
     ) -> Result<Self, String> {
-        let ((proxy, exceptions), options) = (proxy.unzip(), &self.shared.settings.options);
+        let (proxy, exceptions) = proxy.unzip();
+        let options = &self.shared.settings.options;
         let enter = async {
             // The cookies of the user, or of another task, are neither overwritten nor saved.
             if proxy.is_some() || options.keeps_logins() || options.host.is_some() {

@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::browser::{BrowserError, Result};
-use crate::lock;
-use crate::text::mend_surrogates;
+use crate::sys::lock;
+use crate::types::text::mend_surrogates;
 
 const LONGEST_CALL: Duration = Duration::from_secs(120);
 /// How Chromium says that a document, frame or tab went away under a command.
@@ -80,14 +80,12 @@ impl Connection {
     ) -> impl Future<Output = Result<Value>> + use<> {
         // No two connections use the same id, since they may share a link.
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        let (id, session) = (
-            NEXT_ID.fetch_add(1, Ordering::Relaxed) % i32::MAX as u64,
-            if session.is_empty() {
-                &self.root
-            } else {
-                session
-            },
-        );
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed) % i32::MAX as u64;
+        let session = if session.is_empty() {
+            &self.root
+        } else {
+            session
+        };
         let mut message = json!({ "id": id, "method": method, "params": params });
         if !session.is_empty() {
             message["sessionId"] = session.into();

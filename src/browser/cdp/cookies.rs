@@ -31,7 +31,7 @@ pub(super) fn cookie_to(cookie: &Cookie) -> Value {
     let partition = partition
         .as_ref()
         .map(|(site, across)| json!({ "topLevelSite": site, "hasCrossSiteAncestor": across }));
-    crate::text::without_nulls(json!({
+    crate::types::text::without_nulls(json!({
         "name": name, "value": value, "domain": domain, "path": path, "expires": expires, "httpOnly": http_only, "secure": secure,
         "sameSite": same_site.map(SameSite::name), "partitionKey": partition,
     }))

@@ -2,14 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use futures_util::future::{self, BoxFuture, FutureExt};
+use futures_util::future;
+use futures_util::future::{BoxFuture, FutureExt};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::connection::Event;
 use super::{Shared, WORLD};
 use crate::browser::{Dialog, DialogKind, Download, DownloadState, Tab};
-use crate::lock;
+use crate::sys::lock;
 
 /// A tab, or a frame that runs in a process of its own.
 pub(super) struct Target {
@@ -120,7 +121,7 @@ impl Shared {
             "Target.detachedFromTarget" => self.detached(text(&params["sessionId"])),
             "Target.targetInfoChanged" => {
                 let info = &params["targetInfo"];
-                self.board.write_tab(text(&info["targetId"]), |tab| {
+                self.shared_state.write_tab(text(&info["targetId"]), |tab| {
                     tab.title = text(&info["title"]).into()
                 });
             }
@@ -130,7 +131,7 @@ impl Shared {
             "Browser.downloadWillBegin" | "Browser.downloadProgress" => {
                 self.download_changed(event)
             }
-            "Runtime.consoleAPICalled" => self.board.log(
+            "Runtime.consoleAPICalled" => self.shared_state.log(
                 text(&params["type"]),
                 &params["args"]
                     .as_array()
@@ -140,7 +141,7 @@ impl Shared {
                     .collect::<Vec<_>>()
                     .join(" "),
             ),
-            "Runtime.exceptionThrown" => self.board.log(
+            "Runtime.exceptionThrown" => self.shared_state.log(
                 "error",
                 &remote_text(&params["exceptionDetails"]["exception"]),
             ),
@@ -153,7 +154,7 @@ impl Shared {
                     .get(&event.session)
                     .map(|target| (target.tab.clone(), target.id == target.tab));
                 if let Some((tab, top)) = known {
-                    self.board
+                    self.shared_state
                         .write_tab(&tab, |tab| tab_changed(tab, top, event));
                 }
                 if event.method == "Inspector.targetCrashed" {
@@ -164,8 +165,10 @@ impl Shared {
     }
 
     fn attached(&self, parent: &str, params: &Value) {
-        let (session, info) = (text(&params["sessionId"]), &params["targetInfo"]);
-        let (id, opener) = (text(&info["targetId"]), info["openerId"].as_str());
+        let session = text(&params["sessionId"]);
+        let info = &params["targetInfo"];
+        let id = text(&info["targetId"]);
+        let opener = info["openerId"].as_str();
         let tell = |method, params| self.connection.tell(session, method, params);
         let tab = match text(&info["type"]) {
             "page" if lock(&self.registry).claims(info, self.settings.guest) => Some(id.to_owned()),
@@ -202,10 +205,8 @@ impl Shared {
         tell("Target.setAutoAttach", super::auto_attach("iframe"));
         let options = &self.settings.options;
         if options.user_agent.is_some() || options.locale.is_some() {
-            let (agent, locale) = (
-                options.user_agent.as_deref().unwrap_or_default(),
-                options.locale.as_deref().unwrap_or_default(),
-            );
+            let agent = options.user_agent.as_deref().unwrap_or_default();
+            let locale = options.locale.as_deref().unwrap_or_default();
             tell(
                 "Emulation.setUserAgentOverride",
                 json!({ "userAgent": agent, "acceptLanguage": locale }),
@@ -244,7 +245,7 @@ impl Shared {
         let navigating =
             tab == id && opener.is_some() && std::mem::take(&mut registry.popup_navigates);
         drop(registry);
-        self.board.write(|state| {
+        self.shared_state.write(|state| {
             if state.tab(&tab).is_none() {
                 state.tabs.push(Tab {
                     id: tab,
@@ -273,7 +274,7 @@ impl Shared {
             .worlds
             .retain(|_, world| !ended.contains(&world.session));
         drop(registry);
-        self.board
+        self.shared_state
             .write(|state| state.tabs.retain(|tab| tab.id != target.id));
         ended
             .iter()
@@ -324,14 +325,15 @@ impl Shared {
     }
 
     fn download_changed(&self, Event { method, params, .. }: &Event) {
-        let (id, frame) = (text(&params["guid"]), text(&params["frameId"]));
+        let id = text(&params["guid"]);
+        let frame = text(&params["frameId"]);
         let ours = {
             let registry = lock(&self.registry);
             !self.settings.guest
                 || registry.ours.contains(frame)
                 || registry.worlds.contains_key(frame)
         };
-        self.board.write(|state| {
+        self.shared_state.write(|state| {
             if method == "Browser.downloadWillBegin" && ours {
                 state.downloads.push(Download {
                     id: id.into(),
@@ -371,7 +373,8 @@ fn tab_changed(tab: &mut Tab, top: bool, Event { method, params, .. }: &Event) {
                     .to_lowercase()
                     .contains("samedocument") =>
         {
-            (tab.navigating, tab.load_error) = (true, None);
+            tab.navigating = true;
+            tab.load_error = None;
         }
         "Page.frameNavigated" if params["frame"]["id"] == tab.id => {
             let frame = &params["frame"];
@@ -382,7 +385,9 @@ fn tab_changed(tab: &mut Tab, top: bool, Event { method, params, .. }: &Event) {
                     format!("{}{}", text(&frame["url"]), text(&frame["urlFragment"]))
                 }
             };
-            (tab.navigating, tab.crashed, tab.unseen) = (false, false, true);
+            tab.navigating = false;
+            tab.crashed = false;
+            tab.unseen = true;
             tab.loads.clear();
         }
         "Page.navigatedWithinDocument" if own => {
@@ -404,7 +409,7 @@ fn tab_changed(tab: &mut Tab, top: bool, Event { method, params, .. }: &Event) {
         }
         "Page.frameNavigated" => drop(tab.loads.remove(text(&params["frame"]["id"]))),
         "Page.frameStoppedLoading" | "Page.frameDetached" => {
-            drop(tab.loads.remove(text(&params["frameId"])))
+            tab.loads.remove(text(&params["frameId"]));
         }
         "Network.loadingFinished" => drop(tab.loads.remove(text(&params["requestId"]))),
         "Network.loadingFailed" => {
@@ -418,10 +423,8 @@ fn tab_changed(tab: &mut Tab, top: bool, Event { method, params, .. }: &Event) {
             }
         }
         "Page.javascriptDialogOpening" => {
-            let (message, default_text) = (
-                text(&params["message"]).into(),
-                text(&params["defaultPrompt"]).into(),
-            );
+            let message = text(&params["message"]).into();
+            let default_text = text(&params["defaultPrompt"]).into();
             tab.dialog = Some(Dialog {
                 kind: DialogKind::named(text(&params["type"])),
                 message,

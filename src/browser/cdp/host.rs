@@ -13,9 +13,9 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use super::connection::{Connection, Link};
 use super::{Cdp, Holding, Settings, launch};
 use crate::browser::{BrowserError, Launch};
-use crate::error::{Error, Result};
-use crate::lock;
-use crate::os::{Process, Scratch};
+use crate::sys::lock;
+use crate::sys::os::{Process, Scratch};
+use crate::types::error::{Error, Result};
 
 /// A browser is replaced after this many runs, so that whatever it leaks does not add up.
 const MOST_GUESTS: usize = 100;
@@ -165,7 +165,8 @@ impl Host {
         *current = Some((running.clone(), guests + 1));
         drop(current);
 
-        let ((route, incoming), scratch) = (unbounded_channel(), Scratch::new()?);
+        let (route, incoming) = unbounded_channel();
+        let scratch = Scratch::new()?;
         lock(&running.switchboard.routes).insert(session.clone(), route);
         let settings = Settings {
             guest: true,

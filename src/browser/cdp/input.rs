@@ -16,7 +16,8 @@ impl Devices {
     pub(super) fn command(&mut self, event: &Input) -> (&'static str, Value) {
         match event {
             Input::Move(x, y) => {
-                (self.x, self.y) = (*x, *y);
+                self.x = *x;
+                self.y = *y;
                 self.mouse("mouseMoved", self.held, 0)
             }
             Input::Down(button, count) => {
@@ -29,7 +30,8 @@ impl Devices {
             }
             Input::Wheel(x, y) => {
                 let (method, mut params) = self.mouse("mouseWheel", None, 0);
-                (params["deltaX"], params["deltaY"]) = ((*x).into(), (*y).into());
+                params["deltaX"] = (*x).into();
+                params["deltaY"] = (*y).into();
                 (method, params)
             }
             Input::KeyDown(key) | Input::KeyUp(key) => {
@@ -46,7 +48,7 @@ impl Devices {
                     (true, None) => "rawKeyDown",
                     (true, Some(_)) => "keyDown",
                 };
-                let select_all = crate::os::SYSTEM.has_command_key
+                let select_all = crate::sys::os::SYSTEM.has_command_key
                     && down
                     && self.modifiers & 6 != 0
                     && key.key == "a";

@@ -9,11 +9,11 @@ use tokio::sync::mpsc;
 
 use super::connection::Link;
 use super::{Cdp, Holding, Settings};
-use crate::browser::gate::NO_PROXY;
+use crate::browser::intercept::NO_PROXY;
 use crate::browser::{Browser, BrowserError, Launch};
-use crate::error::{Error, Result};
-use crate::lock;
-use crate::os::{self, Process, Scratch};
+use crate::sys::os::{Process, Scratch};
+use crate::sys::{lock, os};
+use crate::types::error::{Error, Result};
 
 const START_LIMIT: Duration = Duration::from_secs(30);
 
@@ -47,7 +47,7 @@ const FLAGS: &[&str] = &[
 
 /// The proxy, and the hosts that go around it.
 pub(super) fn proxy(launch: &Launch) -> Option<(String, String)> {
-    let only = launch.gate.needs().only_hosts;
+    let only = launch.interceptor.intercept_options().only_hosts;
     if only.is_empty() {
         return launch
             .options
@@ -119,13 +119,13 @@ pub(super) fn start(program: &Path, launch: &Launch<'_>) -> Result<(Process, Scr
 }
 
 pub(in crate::browser) async fn launch(program: &Path, launch: &Launch<'_>) -> Result<Cdp> {
-    let ((process, scratch, link), cannot) =
-        (start(program, launch)?, |why| not_started(program, why));
+    let (process, scratch, link) = start(program, launch)?;
+    let cannot = |why| not_started(program, why);
     let browser = Cdp::new(link, Settings::new(launch, scratch.path()), None);
     let first_tab = async {
         browser.shared.follow_targets().await?;
         browser
-            .board()
+            .shared_state()
             .until(|state| {
                 state
                     .gone
@@ -159,7 +159,8 @@ fn link(
     to_browser: impl AsyncWrite + Send + 'static,
     from_browser: impl AsyncRead + Send + 'static,
 ) -> Link {
-    let (mut to_browser, from_browser) = (Box::pin(to_browser), Box::pin(from_browser));
+    let mut to_browser = Box::pin(to_browser);
+    let from_browser = Box::pin(from_browser);
     let (outgoing, mut to_send) = mpsc::unbounded_channel::<String>();
     let (received, incoming) = mpsc::unbounded_channel();
     tokio::spawn(async move {

@@ -9,7 +9,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use super::attach::Dialer;
 use super::{Shared, auto_attach, events};
 use crate::browser::{BrowserError, Result};
-use crate::lock;
+use crate::sys::lock;
 
 impl Shared {
     /// Events are handled in step with replies, so a reply never overtakes what was reported before it.
@@ -57,7 +57,7 @@ impl Shared {
     }
 
     fn give_up(&self, why: String) {
-        self.board
+        self.shared_state
             .write(|state| state.gone = state.gone.take().or(Some(why.clone())));
         self.connection.end(BrowserError::Gone(why));
         self.linked.send_replace(true);
@@ -75,7 +75,7 @@ impl Shared {
                 "the connection dropped, and our tab was gone when we dialled again".into(),
             );
         }
-        self.board.write(|state| {
+        self.shared_state.write(|state| {
             state.tabs.retain(|tab| attached.contains(&tab.id));
             state
                 .tabs
@@ -94,8 +94,8 @@ impl Shared {
         let context = lock(&self.registry).context.clone();
         // Where the user's own downloads go is not ours to change.
         if self.settings.local && (!self.settings.guest || context.is_some()) {
-            (downloads["behavior"], downloads["downloadPath"]) =
-                ("allowAndName".into(), json!(self.settings.downloads));
+            downloads["behavior"] = "allowAndName".into();
+            downloads["downloadPath"] = json!(self.settings.downloads);
         }
         if let Some(context) = context {
             downloads["browserContextId"] = context.into();

@@ -4,9 +4,9 @@ mod attach;
 mod connection;
 mod cookies;
 mod events;
-mod gate;
 mod host;
 mod input;
+mod intercept;
 mod launch;
 mod link;
 
@@ -27,11 +27,12 @@ use self::connection::{Connection, Link};
 use self::events::{Registry, World};
 use super::lease::Lease;
 use super::{
-    Board, Browser, BrowserError, BrowserOptions, CALL_PROBE, Cookie, Frame, Gate, Input, Launch,
-    Result, Scripts, Whole, decoded,
+    Browser, BrowserError, BrowserOptions, CALL_PROBE, Cookie, Frame, Input, Launch, Result,
+    Scripts, SharedBrowserState, Whole, decoded,
 };
-use crate::lock;
-use crate::os::{Process, Scratch};
+use crate::sys::lock;
+use crate::sys::os::{Process, Scratch};
+use crate::types::intercept::RequestInterceptor;
 
 const WORLD: &str = "browse-url";
 /// A new document announces its world within moments. One that has not by now needs it made.
@@ -40,7 +41,7 @@ const WORLD_WAIT: Duration = Duration::from_millis(150);
 struct Settings {
     scripts: Scripts,
     options: BrowserOptions,
-    gate: Arc<dyn Gate>,
+    interceptor: Arc<dyn RequestInterceptor>,
     /// Where the browser puts downloads, each under its id.
     downloads: PathBuf,
     /// The browser is someone else's, and only the tabs that we open are ours.
@@ -53,15 +54,13 @@ struct Settings {
 
 impl Settings {
     fn new(launch: &Launch, scratch: &Path) -> Self {
-        let (scripts, options, gate) = (
-            launch.scripts.clone(),
-            launch.options.clone(),
-            launch.gate.clone(),
-        );
+        let scripts = launch.scripts.clone();
+        let options = launch.options.clone();
+        let interceptor = launch.interceptor.clone();
         Self {
             scripts,
             options,
-            gate,
+            interceptor,
             downloads: scratch.join("downloads"),
             guest: false,
             local: true,
@@ -75,7 +74,7 @@ struct Shared {
     connection: Connection,
     /// False while the connection is being made again.
     linked: watch::Sender<bool>,
-    board: Board,
+    shared_state: SharedBrowserState,
     registry: Mutex<Registry>,
     new_world: Notify,
     settings: Settings,
@@ -112,19 +111,19 @@ impl Cdp {
         settings: Settings,
         dialer: Option<attach::Dialer>,
     ) -> Self {
-        let (connection, linked) = (
-            Connection::new(outgoing, settings.root.clone()),
-            watch::Sender::new(true),
-        );
+        let connection = Connection::new(outgoing, settings.root.clone());
+        let linked = watch::Sender::new(true);
         let shared = Arc::new(Shared {
             connection,
             linked,
-            board: Board::default(),
+            shared_state: SharedBrowserState::default(),
             registry: Mutex::default(),
             new_world: Notify::new(),
             settings,
         });
-        shared.board.hear_console(shared.settings.options.session);
+        shared
+            .shared_state
+            .hear_console(shared.settings.options.session);
         tokio::spawn(shared.clone().read(incoming, dialer));
         Self {
             shared,
@@ -289,8 +288,8 @@ impl Cdp {
 
 #[async_trait]
 impl Browser for Cdp {
-    fn board(&self) -> &Board {
-        &self.shared.board
+    fn shared_state(&self) -> &SharedBrowserState {
+        &self.shared.shared_state
     }
 
     async fn navigate(&self, tab: &str, url: &Url) -> Result<()> {
@@ -312,7 +311,7 @@ impl Browser for Cdp {
             .as_str()
             .filter(|why| !why.ends_with("ERR_ABORTED"))
         {
-            self.board()
+            self.shared_state()
                 .write_tab(tab, |tab| tab.load_error = Some(why.into()));
         }
         Ok(())
@@ -520,7 +519,7 @@ impl Browser for Cdp {
             .await?;
         }
         Ok(self
-            .board()
+            .shared_state()
             .until(|state| state.tab(id).map(|tab| tab.id.clone()))
             .await)
     }
@@ -534,7 +533,7 @@ impl Browser for Cdp {
     async fn close_tab(&self, tab: &str) -> Result<()> {
         self.send("", "Target.closeTarget", json!({ "targetId": tab }))
             .await?;
-        self.board()
+        self.shared_state()
             .write(|state| state.tabs.retain(|open| open.id != tab));
         Ok(())
     }
@@ -580,7 +579,7 @@ impl Browser for Cdp {
         if let Some(lease) = lease
             && !lease.release().await
         {
-            self.board()
+            self.shared_state()
                 .note("the rented browser could not be released; it ends at its time-out".into());
         }
         scratch.remove();

@@ -13,7 +13,8 @@ pub(super) enum Batch<'a> {
 
 /// A batch for each run of events on one device, since the actions of several devices would be interleaved.
 pub(super) fn batches(events: &[Input]) -> Vec<Batch<'_>> {
-    let (mut batches, mut pointer) = (Vec::new(), (0, 0));
+    let mut batches = Vec::new();
+    let mut pointer = (0, 0);
     let number = |button: &Button| if *button == Button::Left { 0 } else { 2 };
     for event in events {
         let (device, action) = match event {

@@ -17,12 +17,13 @@ use url::Url;
 use super::actions::{Batch, batches};
 use super::events::{Contexts, EVENTS};
 use super::session::{LONGEST_CALL, Session, classify};
-use super::{cookies, gate};
+use super::{cookies, intercept};
 use crate::browser::{
-    Board, Browser, BrowserError, BrowserOptions, CALL_PROBE, Cookie, Frame, Gate, Input, Launch,
-    Result, Scripts, Whole, decoded,
+    Browser, BrowserError, BrowserOptions, CALL_PROBE, Cookie, Frame, Input, Launch, Result,
+    Scripts, SharedBrowserState, Whole, decoded,
 };
-use crate::lock;
+use crate::sys::lock;
+use crate::types::intercept::RequestInterceptor;
 
 const SANDBOX: &str = "browse-url";
 const PING_EVERY: Duration = Duration::from_secs(1);
@@ -40,7 +41,7 @@ struct Inner {
     scripts: Scripts,
     options: BrowserOptions,
     viewport: Mutex<(u32, u32)>,
-    gate: Arc<dyn Gate>,
+    interceptor: Arc<dyn RequestInterceptor>,
 }
 
 /// thirtyfour never answers a command that was sent just after its socket closed, but it fails a later one.
@@ -65,15 +66,11 @@ impl Drop for Bidi {
 impl Bidi {
     pub(super) async fn open(session: Arc<Session>, launch: &Launch<'_>) -> Result<Self> {
         let socket = session.dial().await?;
-        let (events, scripts, options) = (
-            Mutex::new(socket.subscribe_raw()),
-            launch.scripts.clone(),
-            launch.options.clone(),
-        );
-        let (socket, listener) = (
-            tokio::sync::Mutex::new((socket, false)),
-            Mutex::new(Waker::noop().clone()),
-        );
+        let events = Mutex::new(socket.subscribe_raw());
+        let scripts = launch.scripts.clone();
+        let options = launch.options.clone();
+        let socket = tokio::sync::Mutex::new((socket, false));
+        let listener = Mutex::new(Waker::noop().clone());
         let inner = Arc::new(Inner {
             session,
             socket,
@@ -83,7 +80,7 @@ impl Bidi {
             scripts,
             viewport: options.viewport.into(),
             options,
-            gate: launch.gate.clone(),
+            interceptor: launch.interceptor.clone(),
         });
         tokio::spawn(inner.clone().listen());
         let preload = |source: &str, sandbox: Option<&str>| {
@@ -102,13 +99,13 @@ impl Bidi {
             .send("session.subscribe", json!({ "events": EVENTS }))
             .await?;
         if inner.options.session {
-            inner.session.board.hear_console(true);
+            inner.session.shared_state.hear_console(true);
             inner
                 .send("session.subscribe", json!({ "events": ["log.entryAdded"] }))
                 .await?;
         }
         try_join_all(
-            gate::intercepts(&*inner.gate)
+            intercept::intercepts(&*inner.interceptor)
                 .into_iter()
                 .map(|params| inner.send("network.addIntercept", params)),
         )
@@ -119,7 +116,7 @@ impl Bidi {
         }
         // The tab that a browser starts with may show a page of its own, which takes no scripts.
         let browser = Self(inner);
-        let first = browser.board().read(|state| {
+        let first = browser.shared_state().read(|state| {
             state
                 .tabs
                 .iter()
@@ -157,7 +154,7 @@ impl Bidi {
     fn note_failure(&self, tab: &str, started: Result<Value>) -> Result<()> {
         match started {
             Err(BrowserError::Refused(why)) if !why.to_lowercase().contains("abort") => self
-                .board()
+                .shared_state()
                 .write_tab(tab, |tab| tab.load_error = Some(why)),
             Err(BrowserError::Refused(_)) | Ok(_) => {}
             Err(other) => return Err(other),
@@ -175,13 +172,14 @@ impl Inner {
         });
         tokio::select! {
             () = events => {}
-            () = self.session.board.until(|state| state.gone.as_ref().map(drop)) => {}
+            () = self.session.shared_state.until(|state| state.gone.as_ref().map(drop)) => {}
         }
     }
 
     /// Events come in a queue of their own, so those that a reply overtook are taken in before it counts.
     fn take_events(self: &Arc<Self>) {
-        let (mut events, listener) = (lock(&self.events), lock(&self.listener).clone());
+        let mut events = lock(&self.events);
+        let listener = lock(&self.listener).clone();
         while let Poll::Ready(Some(event)) = tokio::task::unconstrained(events.next())
             .poll_unpin(&mut Context::from_waker(&listener))
         {
@@ -207,8 +205,14 @@ impl Inner {
             );
             let again = method == "network.authRequired"
                 && !lock(&self.contexts).challenged.insert(challenge);
-            let (command, answer) =
-                gate::answer(&*self.gate, &self.session.board, &method, &params, again).await;
+            let (command, answer) = intercept::answer(
+                &*self.interceptor,
+                &self.session.shared_state,
+                &method,
+                &params,
+                again,
+            )
+            .await;
             self.send(command, answer).await
         })
     }
@@ -263,7 +267,7 @@ impl Inner {
                 self.session
                     .lose("the connection dropped, and its session was gone")
             })?;
-            self.session.board.write(|state| {
+            self.session.shared_state.write(|state| {
                 state
                     .tabs
                     .iter_mut()
@@ -279,8 +283,8 @@ impl Inner {
 
 #[async_trait]
 impl Browser for Bidi {
-    fn board(&self) -> &Board {
-        &self.0.session.board
+    fn shared_state(&self) -> &SharedBrowserState {
+        &self.0.session.shared_state
     }
 
     async fn navigate(&self, tab: &str, url: &Url) -> Result<()> {
@@ -488,7 +492,7 @@ impl Browser for Bidi {
     }
 
     async fn close_tab(&self, tab: &str) -> Result<()> {
-        self.board()
+        self.shared_state()
             .write(|state| state.tabs.retain(|open| open.id != tab));
         self.to_tab(tab, "close", json!({})).await.map(drop)
     }

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use crate::browser::gate::NO_PROXY;
+use crate::browser::intercept::NO_PROXY;
 use crate::browser::{BrowserKind as Kind, Launch, cdp};
-use crate::error::{Error, Result};
+use crate::types::error::{Error, Result};
 
 /// The browser that a user's `browserName` means.
 pub(super) fn kind_named(name: &str) -> Kind {
@@ -29,19 +29,18 @@ pub(super) fn of(
     launch: &Launch,
     local: Option<(&Path, &Path)>,
 ) -> Result<Map<String, Value>> {
-    let (options, only_hosts) = (launch.options, launch.gate.needs().only_hosts);
-    let (program, scratch) = (
-        local
-            .map(|(program, _)| program)
-            .or(options.path.as_deref()),
-        local.map(|(_, scratch)| scratch),
-    );
+    let options = launch.options;
+    let only_hosts = launch.interceptor.intercept_options().only_hosts;
+    let program = local
+        .map(|(program, _)| program)
+        .or(options.path.as_deref());
+    let scratch = local.map(|(_, scratch)| scratch);
     let downloads = scratch.map(|scratch| scratch.join("downloads"));
     let mut wanted = json!({ "webSocketUrl": true, "pageLoadStrategy": "none", "unhandledPromptBehavior": "ignore" });
     let own = match kind {
         Kind::Chromium | Kind::Chrome | Kind::Edge => {
             // Its BiDi starts to intercept in a new tab only after that tab's first request may have left.
-            if launch.gate.needs().promised && only_hosts.is_empty() {
+            if launch.interceptor.intercept_options().promised && only_hosts.is_empty() {
                 let fix = "add --strict-domains, or use --backend cdp or --browser firefox";
                 return Err(Error::Input(format!(
                     "through WebDriver, Chromium cannot hold a popup to --allow-domain: {fix}"
@@ -74,7 +73,7 @@ pub(super) fn of(
             });
             json!({ "browserName": "firefox", "moz:firefoxOptions": { "binary": program, "args": args, "prefs": prefs } })
         }
-        Kind::Webkit if local.is_none() || crate::os::SYSTEM.has_safari => {
+        Kind::Webkit if local.is_none() || crate::sys::os::SYSTEM.has_safari => {
             if options.user_agent.is_some()
                 || options.locale.is_some()
                 || options.proxy.is_some()

@@ -16,10 +16,10 @@ use url::Url;
 use super::actions::{Batch, batches};
 use super::session::Session;
 use crate::browser::{
-    Board, Browser, BrowserError, Cookie, Dialog, DialogKind, Frame, Input, Launch, Result,
-    Scripts, Tab, decoded,
+    Browser, BrowserError, Cookie, Dialog, DialogKind, Frame, Input, Launch, Result, Scripts,
+    SharedBrowserState, Tab, decoded,
 };
-use crate::lock;
+use crate::sys::lock;
 
 /// What `classic.js` starts the page's alerts with.
 const ALERT_SIGN: char = '\u{2063}';
@@ -60,7 +60,8 @@ type Turn<'a> = MutexGuard<'a, Option<Frame>>;
 
 impl Classic {
     pub(super) async fn open(session: Arc<Session>, launch: &Launch<'_>) -> Result<Self> {
-        let (scripts, viewport) = (launch.scripts.clone(), launch.options.viewport.into());
+        let scripts = launch.scripts.clone();
+        let viewport = launch.options.viewport.into();
         let browser = Self {
             session,
             scripts,
@@ -76,7 +77,7 @@ impl Classic {
         browser
             .show_tab(
                 &browser
-                    .board()
+                    .shared_state()
                     .read(|state| state.tabs.first().map(|tab| tab.id.clone()))
                     .ok_or(BrowserError::Stale)?,
             )
@@ -159,7 +160,7 @@ impl Classic {
     async fn list_tabs(&self) -> Result<()> {
         let handles: Vec<String> =
             serde_json::from_value(self.get("window/handles").await?).unwrap_or_default();
-        self.board().write(|state| {
+        self.shared_state().write(|state| {
             state.tabs.retain(|tab| handles.contains(&tab.id));
             let fresh: Vec<_> = handles
                 .into_iter()
@@ -190,7 +191,8 @@ impl Classic {
             message: text.trim_start_matches(ALERT_SIGN).into(),
             default_text: String::new(),
         };
-        self.board().write_tab(tab, |tab| tab.dialog = Some(dialog));
+        self.shared_state()
+            .write_tab(tab, |tab| tab.dialog = Some(dialog));
     }
 
     /// Sends a command that loads a page, and waits for the page.
@@ -198,7 +200,7 @@ impl Classic {
         let load = async {
             self.script("window.__leaving = true; addEventListener('hashchange', () => window.__leaving = false)", json!([])).await?;
             *lock(&self.loading) = true;
-            self.board()
+            self.shared_state()
                 .write_tab(tab, |tab| (tab.unseen, tab.load_error) = (true, None));
             if self.script(LEAVE_BLANK, json!([body["url"]])).await? != true {
                 self.post(path, body.clone()).await?;
@@ -211,7 +213,8 @@ impl Classic {
                     .as_str()
                     .map(String::from),
             };
-            self.board().write_tab(tab, |tab| tab.load_error = failure);
+            self.shared_state()
+                .write_tab(tab, |tab| tab.load_error = failure);
             Ok(())
         };
         self.within(&Frame::top(tab), load).await
@@ -251,13 +254,13 @@ impl Classic {
     async fn fit(&self) -> Result<()> {
         let [width, height] = <[u32; 2]>::from(*lock(&self.viewport)).map(i64::from);
         for _ in 0..3 {
-            let (inner, outer) = (
-                self.script("return [innerWidth, innerHeight]", json!([]))
-                    .await?,
-                self.get("window/rect").await?,
-            );
+            let inner = self
+                .script("return [innerWidth, innerHeight]", json!([]))
+                .await?;
+            let outer = self.get("window/rect").await?;
             let number = |value: &Value| value.as_f64().unwrap_or_default() as i64;
-            let (wider, taller) = (width - number(&inner[0]), height - number(&inner[1]));
+            let wider = width - number(&inner[0]);
+            let taller = height - number(&inner[1]);
             if (wider, taller) == (0, 0) {
                 break;
             }
@@ -270,8 +273,8 @@ impl Classic {
 
 #[async_trait]
 impl Browser for Classic {
-    fn board(&self) -> &Board {
-        &self.session.board
+    fn shared_state(&self) -> &SharedBrowserState {
+        &self.session.shared_state
     }
 
     async fn navigate(&self, tab: &str, url: &Url) -> Result<()> {
@@ -333,7 +336,7 @@ impl Browser for Classic {
             }
             if reply[2] == true {
                 if !self.await_page(SLOWEST_LINK).await? {
-                    self.board().note(NO_PAGE.into());
+                    self.shared_state().note(NO_PAGE.into());
                 }
                 return Err(BrowserError::Stale);
             }
@@ -343,7 +346,7 @@ impl Browser for Classic {
                 ))),
                 (_, Some(result), Some(url)) => {
                     *lock(&self.loading) = false;
-                    self.board()
+                    self.shared_state()
                         .write_tab(&frame.id, |tab| tab.url = url.into());
                     Ok(result.into())
                 }

@@ -33,12 +33,12 @@ pub(super) fn cookie_to(cookie: &Cookie) -> Value {
         same_site,
         partition,
     } = cookie;
-    let cookie = crate::text::without_nulls(json!({
+    let cookie = crate::types::text::without_nulls(json!({
         "name": name, "value": { "type": "string", "value": value }, "domain": domain, "path": path, "expiry": expires,
         "httpOnly": http_only, "secure": secure, "sameSite": same_site.map(|site| site.name().to_lowercase()),
     }));
     let partition = partition
         .as_ref()
         .map(|(site, _)| json!({ "type": "storageKey", "sourceOrigin": site }));
-    crate::text::without_nulls(json!({ "cookie": cookie, "partition": partition }))
+    crate::types::text::without_nulls(json!({ "cookie": cookie, "partition": partition }))
 }

@@ -1,6 +1,7 @@
 //! Getting a finished download from where the browser put it, on this machine or on a Grid's.
 
-use std::io::{self, Cursor, Read};
+use std::io;
+use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -33,8 +34,8 @@ impl Session {
                 break;
             }
         }
-        self.board.write(|board| {
-            board
+        self.shared_state.write(|shared_state| {
+            shared_state
                 .downloads
                 .iter_mut()
                 .filter(|download| download.id == id)

@@ -58,7 +58,7 @@ impl Contexts {
             .as_str()
             .and_then(|opener| self.tabs.get(opener))
             .cloned();
-        session.board.write(|state| {
+        session.shared_state.write(|state| {
             state.tabs.push(Tab {
                 id: id.into(),
                 opener,
@@ -76,13 +76,11 @@ impl Contexts {
         method: &str,
         params: &Value,
     ) -> Option<String> {
-        let (context, event) = (
-            text(&params["context"]),
-            method.rsplit('.').next().unwrap_or_default(),
-        );
+        let context = text(&params["context"]);
+        let event = method.rsplit('.').next().unwrap_or_default();
         match event {
             "contextCreated" => return self.created(session, params, params["parent"].as_str()),
-            "entryAdded" => session.board.log(
+            "entryAdded" => session.shared_state.log(
                 params["method"].as_str().unwrap_or("error"),
                 text(&params["text"]),
             ),
@@ -91,7 +89,7 @@ impl Contexts {
         }
         let tab = self.tabs.get(context)?.clone();
         session
-            .board
+            .shared_state
             .write_tab(&tab, |tab| tab_changed(tab, event, params));
         match event {
             "userPromptOpened" => drop(self.asking.insert(tab, context.into())),
@@ -99,7 +97,7 @@ impl Contexts {
                 self.tabs
                     .retain(|frame, tab| frame != context && tab != context);
                 session
-                    .board
+                    .shared_state
                     .write(|state| state.tabs.retain(|tab| tab.id != context));
             }
             _ => {}
@@ -113,12 +111,10 @@ fn download_changed(session: &Arc<Session>, event: &str, params: &Value) {
         .into_iter()
         .find_map(Value::as_str)
         .unwrap_or_default();
-    session.board.write(|state| {
+    session.shared_state.write(|state| {
         if event == "downloadWillBegin" {
-            let (id, name) = (
-                format!("{} {key}", state.downloads.len()),
-                text(&params["suggestedFilename"]).into(),
-            );
+            let id = format!("{} {key}", state.downloads.len());
+            let name = text(&params["suggestedFilename"]).into();
             return state.downloads.push(Download {
                 id,
                 name,
@@ -146,7 +142,8 @@ fn download_changed(session: &Arc<Session>, event: &str, params: &Value) {
 }
 
 fn tab_changed(tab: &mut Tab, event: &str, params: &Value) {
-    let (context, request) = (text(&params["context"]), &params["request"]);
+    let context = text(&params["context"]);
+    let request = &params["request"];
     let own = context == tab.id;
     let is_page = own && params["navigation"].is_string();
     match event {
@@ -154,13 +151,14 @@ fn tab_changed(tab: &mut Tab, event: &str, params: &Value) {
             (tab.navigating, tab.load_error) = (text(&params["url"]) != "about:blank", None)
         }
         "navigationStarted" if text(&params["url"]).starts_with("http") => {
-            drop(tab.loads.insert(context.into(), Instant::now()))
+            tab.loads.insert(context.into(), Instant::now());
         }
         "navigationCommitted" if own => {
             if !text(&params["url"]).contains("error") || text(&params["url"]).starts_with("http") {
                 tab.url = text(&params["url"]).into();
             }
-            (tab.navigating, tab.unseen) = (false, true);
+            tab.navigating = false;
+            tab.unseen = true;
             tab.loads.clear();
         }
         "fragmentNavigated" | "historyUpdated" if own => {
@@ -172,7 +170,7 @@ fn tab_changed(tab: &mut Tab, event: &str, params: &Value) {
             tab.navigating = false
         }
         "navigationCommitted" | "navigationFailed" | "navigationAborted" | "contextDestroyed" => {
-            drop(tab.loads.remove(context))
+            tab.loads.remove(context);
         }
         "beforeRequestSent"
             if own && matches!(text(&request["destination"]), "script" | "style") =>
@@ -192,17 +190,13 @@ fn tab_changed(tab: &mut Tab, event: &str, params: &Value) {
                     .iter()
                     .any(|end| text(&params["errorText"]).contains(end)) =>
         {
-            (tab.load_error, tab.url) = (
-                Some(text(&params["errorText"]).into()),
-                text(&request["url"]).into(),
-            );
+            tab.load_error = Some(text(&params["errorText"]).into());
+            tab.url = text(&request["url"]).into();
         }
         "responseCompleted" | "fetchError" => drop(tab.loads.remove(text(&request["request"]))),
         "userPromptOpened" => {
-            let (message, default_text) = (
-                text(&params["message"]).into(),
-                text(&params["defaultValue"]).into(),
-            );
+            let message = text(&params["message"]).into();
+            let default_text = text(&params["defaultValue"]).into();
             // A driver may answer the warning on leaving by itself.
             let waits = params["handler"]
                 .as_str()

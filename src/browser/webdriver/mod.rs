@@ -7,7 +7,7 @@ mod classic;
 mod cookies;
 mod downloads;
 mod events;
-mod gate;
+mod intercept;
 mod session;
 
 use std::path::Path;
@@ -21,9 +21,10 @@ use url::Url;
 use self::session::Session;
 use super::locate::{Installed, has_display};
 use super::{Browser, BrowserKind, Launch};
-use crate::address;
-use crate::error::{Error, Result};
-use crate::os::{self, Process, Scratch};
+use crate::sys::os;
+use crate::sys::os::{Process, Scratch};
+use crate::types::address;
+use crate::types::error::{Error, Result};
 
 const DOWNLOADS: &str = "se:downloadsEnabled";
 const STATUS_LIMIT: Duration = Duration::from_secs(5);
@@ -36,11 +37,10 @@ pub(super) async fn start(
     launch: &Launch<'_>,
 ) -> Result<Arc<dyn Browser>> {
     let cannot = |why: String| Error::Browser(format!("{} did not start: {why}", driver.display()));
-    let (scratch, port) = (
-        Scratch::new()?,
-        os::free_port().map_err(|why| cannot(why.to_string()))?,
-    );
-    let (mut command, mut processes) = (Command::new(driver), Vec::new());
+    let scratch = Scratch::new()?;
+    let port = os::free_port().map_err(|why| cannot(why.to_string()))?;
+    let mut command = Command::new(driver);
+    let mut processes = Vec::new();
     command
         .arg(format!("--port={port}"))
         .env("TMPDIR", scratch.path());
@@ -98,7 +98,9 @@ pub(super) async fn start(
 /// A Grid keeps a request waiting for minutes if it asks for downloads and no node has them.
 async fn lacks_downloads(server: &Url) -> bool {
     let status = async {
-        let client = address::client_for(server).timeout(STATUS_LIMIT).build()?;
+        let client = crate::sys::http::client_for(server)
+            .timeout(STATUS_LIMIT)
+            .build()?;
         client
             .get(format!("{}/status", server.as_str().trim_end_matches('/')))
             .send()
@@ -143,8 +145,11 @@ pub(super) async fn connect(server: Url, launch: &Launch<'_>) -> Result<Arc<dyn 
 }
 
 async fn over(session: Session, launch: &Launch<'_>) -> Result<Arc<dyn Browser>> {
-    let (session, needs) = (Arc::new(session), launch.gate.needs());
-    if !session.has_bidi() && (needs.promised || needs.credentials || needs.logins) {
+    let session = Arc::new(session);
+    let intercept_options = launch.interceptor.intercept_options();
+    if !session.has_bidi()
+        && (intercept_options.promised || intercept_options.credentials || intercept_options.logins)
+    {
         session.close(Duration::from_secs(2)).await;
         let what = "keep a login, hold to --allow-domain or answer HTTP authentication";
         return Err(Error::Input(format!(
@@ -172,10 +177,8 @@ async fn virtual_screen(launch: &Launch<'_>, scratch: &Scratch) -> Result<(Proce
             "WebKit needs a display or Xvfb: run `browse-url setup --browser webkit`".into(),
         )
     };
-    let (mut command, log) = (
-        Command::new(launch.env.program("Xvfb").ok_or_else(missing)?),
-        scratch.path().join("screen.log"),
-    );
+    let mut command = Command::new(launch.env.program("Xvfb").ok_or_else(missing)?);
+    let log = scratch.path().join("screen.log");
     let (width, height) = launch.options.viewport;
     // It picks a free display, and prints its number. Its socket is abstract, so that no file is left when it is killed.
     command.args([

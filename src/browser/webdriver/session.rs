@@ -14,10 +14,11 @@ use thirtyfour::{RequestData, SessionId, WebDriver};
 use url::Url;
 
 use crate::browser::lease::Lease;
-use crate::browser::{Board, BrowserError, Result};
-use crate::os::{Process, Scratch};
-use crate::text::{cut, one_line};
-use crate::{address, lock};
+use crate::browser::{BrowserError, Result, SharedBrowserState};
+use crate::sys::lock;
+use crate::sys::os::{Process, Scratch};
+use crate::types::address;
+use crate::types::text::{cut, one_line};
 
 pub(super) const LONGEST_CALL: Duration = Duration::from_secs(120);
 const CONNECT_LIMIT: Duration = Duration::from_secs(20);
@@ -45,7 +46,7 @@ const GONE: &[&str] = &[
 
 pub(super) struct Session {
     pub driver: WebDriver,
-    pub board: Board,
+    pub shared_state: SharedBrowserState,
     pub scratch: Scratch,
     pub remote: bool,
     /// The driver, and the screen that it draws on.
@@ -92,7 +93,8 @@ impl HttpClient for SameSession {
 
 /// The error that a driver's code and message amount to.
 pub(super) fn classify(text: &str) -> BrowserError {
-    let (lower, text) = (text.to_lowercase(), cut(&one_line(text), 300).into_owned());
+    let lower = text.to_lowercase();
+    let text = cut(&one_line(text), 300).into_owned();
     match () {
         () if GONE.iter().any(|sign| lower.contains(sign)) => {
             BrowserError::Gone("it closed or crashed".into())
@@ -136,7 +138,7 @@ impl Session {
             .filter(|password| !password.is_empty());
         let _ = (server.set_username(""), server.set_password(None));
         server.set_path(&format!("{}/", server.path().trim_end_matches('/')));
-        let client = address::client_for(&server)
+        let client = crate::sys::http::client_for(&server)
             .timeout(LONGEST_CALL)
             .default_headers(headers.clone())
             .build()
@@ -159,7 +161,7 @@ impl Session {
         let lease = remote.then(|| Lease::new(Method::DELETE, own, headers));
         Ok(Self {
             driver,
-            board: Board::default(),
+            shared_state: SharedBrowserState::default(),
             scratch,
             remote,
             processes: Mutex::new(processes),
@@ -200,7 +202,7 @@ impl Session {
     }
 
     pub(super) fn lose(&self, why: &str) -> BrowserError {
-        self.board
+        self.shared_state
             .write(|state| state.gone = state.gone.take().or(Some(why.into())));
         BrowserError::Gone(why.into())
     }
@@ -239,7 +241,7 @@ impl Session {
     pub(super) async fn close(&self, grace: Duration) {
         match &self.lease {
             Some(lease) if !lease.release().await => self
-                .board
+                .shared_state
                 .note("the remote session could not be ended".into()),
             Some(_) => {}
             // Quitting, not killing, lets the page's last requests leave.

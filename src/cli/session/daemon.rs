@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use browse_url::internal::{self, Group, Kept, Listener, Reply, Session, Trust};
+use browse_url::internal::{self, Group, Listener, NamedSession, Reply, SavedSession, Trust};
 use browse_url::{Error, Problem};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -30,15 +30,15 @@ pub type Answer = Result<Reply, Problem>;
 struct Daemon<'a> {
     place: &'a Place,
     /// With the flags that it was started with.
-    session: Option<(Session, Flags)>,
+    session: Option<(NamedSession, Flags)>,
 }
 
 impl Daemon<'_> {
-    fn start(&self, given: &Flags) -> Result<(Session, Flags), Error> {
-        let mut kept = Kept::read(&self.place.folder, &self.place.name)?;
-        let flags = given.over(&kept.flags)?;
+    fn start(&self, given: &Flags) -> Result<(NamedSession, Flags), Error> {
+        let mut saved = SavedSession::read(&self.place.folder, &self.place.name)?;
+        let flags = given.over(&saved.flags)?;
         let options = flags.parsed()?;
-        kept.flags = flags
+        saved.flags = flags
             .to_keep()
             .into_iter()
             .chain(options.no_record.then(|| "--no-record".into()))
@@ -50,10 +50,10 @@ impl Daemon<'_> {
             files: true,
         };
         Ok((
-            Session::new(
+            NamedSession::new(
                 Arc::new(options.job("", "")?),
                 trust,
-                kept,
+                saved,
                 !options.no_record,
             ),
             flags,
@@ -106,21 +106,17 @@ impl Daemon<'_> {
 }
 
 pub async fn serve(place: &Place) -> Result<u8, Error> {
-    let (idle, stop, _lock, owner) = (
-        internal::idle_limit()?,
-        interruption(),
-        place.lock("lock")?,
-        place.folder.join("owner"),
-    );
+    let idle = internal::idle_limit()?;
+    let stop = interruption();
+    let _lock = place.lock("lock")?;
+    let owner = place.folder.join("owner");
     std::fs::write(&owner, format!("{} {}", std::process::id(), build()))
         .map_err(place.failed())?;
-    let (mut listener, mut daemon) = (
-        Listener::bind(&place.folder).map_err(place.failed())?,
-        Daemon {
-            place,
-            session: None,
-        },
-    );
+    let mut listener = Listener::bind(&place.folder).map_err(place.failed())?;
+    let mut daemon = Daemon {
+        place,
+        session: None,
+    };
     let work = async {
         // With no page there is nothing to wait for, but a client that has just connected.
         let mut patience = SLOWEST_CLIENT;

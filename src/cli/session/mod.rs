@@ -10,7 +10,7 @@ use std::time::Duration;
 
 pub use args::SessionArgs;
 use browse_url::Error;
-use browse_url::internal::{self, Connection, Kept, Reply};
+use browse_url::internal::{self, Connection, Reply, SavedSession};
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
@@ -36,7 +36,8 @@ fn reach(place: &Place) -> Result<Connection, Error> {
     if let Some(stream) = connect() {
         return Ok(stream);
     }
-    let (_starting, mut stream) = (place.lock("starting")?, connect());
+    let _starting = place.lock("starting")?;
+    let mut stream = connect();
     if stream.is_none() {
         internal::idle_limit()?;
         place.stop(true);
@@ -60,7 +61,8 @@ fn reach(place: &Place) -> Result<Connection, Error> {
 }
 
 async fn ask(place: &Place, request: &Request) -> Result<Reply, Error> {
-    let (mut stream, mut answer) = (reach(place)?, String::new());
+    let mut stream = reach(place)?;
+    let mut answer = String::new();
     let exchange = async {
         stream
             .write_all(format!("{}\n", json!(request)).as_bytes())
@@ -107,11 +109,9 @@ fn show(reply: &Reply) {
 }
 
 fn status(place: &Place) -> Value {
-    let (kept, owner) = (
-        Kept::read(&place.folder, &place.name).unwrap_or_default(),
-        place.owner(),
-    );
-    json!({ "name": place.name, "running": owner.is_some(), "pid": owner.map(|owner| owner.process), "url": kept.start_url.and(Some(kept.url)), "flags": kept.flags })
+    let saved = SavedSession::read(&place.folder, &place.name).unwrap_or_default();
+    let owner = place.owner();
+    json!({ "name": place.name, "running": owner.is_some(), "pid": owner.map(|owner| owner.process), "url": saved.start_url.and(Some(saved.url)), "flags": saved.flags })
 }
 
 fn status_line(status: &Value) -> String {
@@ -146,15 +146,16 @@ fn manage(command: &SessionCommand, place: Place) -> Result<(Value, String), Err
         SessionCommand::CloseAll | SessionCommand::KillAll => Place::all()?,
         _ => vec![place],
     };
-    let (kill, mut ended) = (matches!(command, SessionCommand::KillAll), Vec::new());
+    let kill = matches!(command, SessionCommand::KillAll);
+    let mut ended = Vec::new();
     for place in places {
         let existed = exists(&place);
         ended.extend((place.stop(!kill) || (existed && !kill)).then(|| place.name.clone()));
-        if let Some(kept) = (!kill)
-            .then(|| Kept::forget(&place.folder))
+        if let Some(saved) = (!kill)
+            .then(|| SavedSession::forget(&place.folder))
             .filter(|_| matches!(command, SessionCommand::DeleteData))
         {
-            internal::delete_session_runs(&kept)?;
+            internal::delete_session_runs(&saved)?;
         }
     }
     Ok((

@@ -90,7 +90,8 @@ impl Wire for Chat {
     }
 
     fn read(&self, reply: &Value) -> (Reply, Stop) {
-        let (choice, usage) = (&reply["choices"][0], &reply["usage"]);
+        let choice = &reply["choices"][0];
+        let usage = &reply["usage"];
         let content = &choice["message"]["content"];
         let stop = match (
             choice["message"]["refusal"]

@@ -30,7 +30,8 @@ impl Wire for Responses {
             parts(&reply["output"], "message")
                 .flat_map(move |message| parts(&message["content"], kind))
         };
-        let (refusal, usage) = (joined(of_kind("refusal"), "refusal"), &reply["usage"]);
+        let refusal = joined(of_kind("refusal"), "refusal");
+        let usage = &reply["usage"];
         let stop = match (
             reply["status"].as_str(),
             reply["incomplete_details"]["reason"].as_str(),

@@ -12,7 +12,7 @@ use crate::page::Page;
 use crate::page::aim::{Aimed, Need};
 use crate::page::view::Target;
 use crate::page::watch::{Fault, Outcome, told, unless_interrupted};
-use crate::text::quote;
+use crate::types::text::quote;
 
 const LARGEST_SENT: u64 = 256 << 20;
 /// Each piece has to cross a slow connection within one call's deadline.
@@ -65,10 +65,8 @@ impl Search {
 
 impl Page {
     pub(super) async fn select(&mut self, target: &Target, option: &str) -> Outcome<String> {
-        let (aimed, frame) = (
-            self.aim(target, Need::Use, true).await?,
-            &target.place.frame,
-        );
+        let aimed = self.aim(target, Need::Use, true).await?;
+        let frame = &target.place.frame;
         if !aimed.native_list {
             return self.select_in_widget(target, &aimed, option).await;
         }
@@ -98,7 +96,8 @@ impl Page {
         aimed: &Aimed,
         option: &str,
     ) -> Outcome<String> {
-        let (frame, request) = (&target.place.frame, json!({ "option": option }));
+        let frame = &target.place.frame;
+        let request = json!({ "option": option });
         if !self.ask::<bool>(frame, "prepareList", Value::Null).await? {
             self.press(target, aimed, Button::Left, 1).await?;
         }
@@ -134,7 +133,7 @@ impl Page {
 
     fn chose(&mut self, verb: &str, label: String) -> String {
         let report = format!("{verb} {}", quote(&label));
-        self.found = Some(crate::page::Found::Chosen(label));
+        self.found = Some(crate::page::ActionOutput::Chosen(label));
         report
     }
 
@@ -157,10 +156,8 @@ impl Page {
             )
             .await?;
         }
-        let (name, kind) = (
-            file.file_name().unwrap_or_default().to_string_lossy(),
-            mime_guess::from_path(file).first_raw(),
-        );
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let kind = mime_guess::from_path(file).first_raw();
         self.ask::<Value>(
             frame,
             "giveFile",
@@ -172,10 +169,8 @@ impl Page {
 
     pub(super) async fn upload(&mut self, target: &Target, path: &str) -> Outcome<String> {
         let file = self.files.upload(path).map_err(Fault::Told)?;
-        let (aimed, frame) = (
-            self.aim(target, Need::Use, true).await?,
-            &target.place.frame,
-        );
+        let aimed = self.aim(target, Need::Use, true).await?;
+        let frame = &target.place.frame;
         let input = match aimed.file_input {
             Some(input) => Some(input),
             None => self.press(target, &aimed, Button::Left, 1).await?.chooser,

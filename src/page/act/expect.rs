@@ -6,11 +6,11 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
 
-use crate::action::Claim;
 use crate::page::view::Target;
 use crate::page::watch::{Outcome, told, unless_interrupted};
-use crate::page::{Found, Page};
-use crate::text::{cut, one_line, quote};
+use crate::page::{ActionOutput, Page};
+use crate::types::action::Claim;
+use crate::types::text::{cut, one_line, quote};
 
 /// How long an assertion may take to become true.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -32,7 +32,7 @@ struct Inspected {
 }
 
 impl Page {
-    /// A claim that is malformed fails as any action does. One that is false is also [`Found::Unmet`].
+    /// A claim that is malformed fails as any action does. One that is false is also [`ActionOutput::Unmet`].
     pub(super) async fn expect(
         &mut self,
         claim: Claim,
@@ -56,7 +56,7 @@ impl Page {
             match unless_interrupted(self.objection(claim, text, target).await)? {
                 Some(None) => return Ok("it holds".into()),
                 objection if Instant::now() >= deadline => {
-                    self.found = Some(Found::Unmet);
+                    self.found = Some(ActionOutput::Unmet);
                     return told(
                         objection
                             .flatten()

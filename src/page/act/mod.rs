@@ -9,34 +9,34 @@ mod typing;
 
 use std::time::{Duration, Instant};
 
-use super::Page;
-use super::effect::{self, Detail, Effect};
-use super::view::{Target, View};
+use super::effect::{ActionResult, Detail};
+use super::view::{PageSnapshot, Target};
 use super::watch::{Fault, Outcome, told};
-use crate::action::{Action, Number};
+use super::{Page, effect};
 use crate::browser::Button;
-use crate::error::Result;
-use crate::event::Phases;
-use crate::marks::{Mark, MarkSource};
-use crate::text::quote;
+use crate::types::action::{Action, Number};
+use crate::types::error::Result;
+use crate::types::event::Phases;
+use crate::types::mark::{Mark, MarkSource};
+use crate::types::text::quote;
 
 impl Page {
     /// The action's marks are those of `shown`. With `picture`, the look afterwards has a screenshot.
     pub(crate) async fn act(
         &mut self,
         action: &Action,
-        shown: &View,
+        shown: &PageSnapshot,
         picture: bool,
-    ) -> Result<Effect> {
-        let (before, downloads, began) = (
-            self.view.clone(),
-            self.files.downloads.len(),
-            Instant::now(),
-        );
-        (self.waited, self.overdue) = (Duration::ZERO, false);
+    ) -> Result<ActionResult> {
+        let before = self.view.clone();
+        let downloads = self.files.downloads.len();
+        let began = Instant::now();
+        self.waited = Duration::ZERO;
+        self.overdue = false;
         let report = self.perform(action, shown).await;
         let report = self.for_the_model(report).await?;
-        let (acted, wait) = (began.elapsed(), self.waited);
+        let acted = began.elapsed();
+        let wait = self.waited;
         let detail = detail_for(action, shown);
         self.look(picture || (detail == Detail::Pixels && before.screenshot.is_some()))
             .await?;
@@ -78,15 +78,11 @@ impl Page {
                 .into(),
             );
         }
-        let (page_changed, state) = (
-            effect::page_changed(&before, &self.view),
-            effect::state(&self.view, detail, self.found.as_ref()),
-        );
-        let (text, signs) = (
-            self.policy.secrets.redact(&parts.join("; ")),
-            self.signs(action, &before, downloads, &parts),
-        );
-        Ok(Effect {
+        let page_changed = effect::page_changed(&before, &self.view);
+        let state = effect::state(&self.view, detail, self.found.as_ref());
+        let text = self.policy.secrets.redact(&parts.join("; "));
+        let signs = self.signs(action, &before, downloads, &parts);
+        Ok(ActionResult {
             ok,
             text,
             page_changed,
@@ -117,7 +113,7 @@ impl Page {
     }
 
     /// Returns what the action itself read back, which may be nothing.
-    async fn perform(&mut self, action: &Action, shown: &View) -> Outcome<String> {
+    async fn perform(&mut self, action: &Action, shown: &PageSnapshot) -> Outcome<String> {
         if self.open_dialog().is_some() && !matches!(action, Action::Dialog { .. }) {
             return told("a dialog is open; answer it with `dialog` first");
         }
@@ -140,10 +136,8 @@ impl Page {
                 to_y,
                 via,
             } => {
-                let (from, to) = (
-                    mark.as_ref().map(target).transpose()?,
-                    to.as_ref().map(target).transpose()?,
-                );
+                let from = mark.as_ref().map(target).transpose()?;
+                let to = to.as_ref().map(target).transpose()?;
                 self.drag((from, x.zip(*y)), via, (to, to_x.zip(*to_y)))
                     .await
             }
@@ -217,7 +211,7 @@ impl Page {
     }
 }
 
-fn target_of<'a>(shown: &'a View, Number(mark): Number, tab: &str) -> Outcome<&'a Target> {
+fn target_of<'a>(shown: &'a PageSnapshot, Number(mark): Number, tab: &str) -> Outcome<&'a Target> {
     match shown.control(mark).map(|(_, target)| target) {
         Some(target) if target.place.frame.tab == tab => Ok(target),
         Some(_) => told(format!("mark {mark} is in another tab")),
@@ -231,7 +225,7 @@ fn target_of<'a>(shown: &'a View, Number(mark): Number, tab: &str) -> Outcome<&'
     }
 }
 
-fn detail_for(action: &Action, shown: &View) -> Detail {
+fn detail_for(action: &Action, shown: &PageSnapshot) -> Detail {
     match action {
         Action::Scroll { .. }
         | Action::Find { .. }

@@ -14,16 +14,16 @@ impl Page {
             .destination(typed.trim(), &self.view.url)
             .await
             .map_err(Fault::Told)?;
-        self.found = Some(crate::page::Found::Address(crate::address::without_login(
-            url.as_str(),
-        )));
+        self.found = Some(crate::page::ActionOutput::Address(
+            crate::types::address::without_login(url.as_str()),
+        ));
         self.begin_if_possible().await;
         self.go_to(&url).await.map(|()| String::new())
     }
 
     pub(in crate::page) async fn go_to(&mut self, url: &Url) -> Outcome<()> {
         self.browser
-            .board()
+            .shared_state()
             .write_tab(&self.tabs.current, |tab| tab.load_error = None);
         unless_interrupted(
             self.watched(self.browser.navigate(&self.tabs.current, url))
@@ -66,7 +66,7 @@ impl Page {
     async fn arrive(&mut self) -> Outcome<()> {
         let error = |page: &Self| {
             page.browser
-                .board()
+                .shared_state()
                 .read(|state| state.tab(&page.tabs.current)?.load_error.clone())
         };
         self.settle(None).await?;
@@ -82,7 +82,7 @@ impl Page {
         let text =
             (dialog.kind == DialogKind::Prompt).then(|| text.unwrap_or(&dialog.default_text));
         self.browser
-            .board()
+            .shared_state()
             .write_tab(&self.tabs.current, |tab| tab.dialog = None);
         timeout(
             PROMPTLY,

@@ -33,7 +33,8 @@ impl Page {
         button: Button,
         count: u8,
     ) -> Outcome<Settled> {
-        let (mut point, mut in_the_way) = (aimed.point, String::new());
+        let mut point = aimed.point;
+        let mut in_the_way = String::new();
         for tries in 0..CLICK_TRIES {
             if tries > 0 {
                 point = self.aim(target, Need::Use, true).await?.point;
@@ -168,10 +169,8 @@ impl Page {
             .await?;
         // Some libraries start only after the button was held for a moment.
         self.settle(None).await?;
-        let (first, steps) = (
-            along(start, path[1], (6.0 / distance(start, path[1])).min(0.1)),
-            DRAG_STEPS.div_ceil(via.len() + 1),
-        );
+        let first = along(start, path[1], (6.0 / distance(start, path[1])).min(0.1));
+        let steps = DRAG_STEPS.div_ceil(via.len() + 1);
         let moves = path.windows(2).flat_map(|leg| {
             (1..=steps).map(|step| along(leg[0], leg[1], step as f64 / steps as f64))
         });

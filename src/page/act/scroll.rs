@@ -8,13 +8,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::action::Direction;
 use crate::browser::Input;
 use crate::page::Page;
 use crate::page::probe::{DEEPEST_FRAME, FRAME_LIMIT};
 use crate::page::view::{Place, Target};
 use crate::page::watch::{Outcome, told, unless_interrupted};
-use crate::text::quote;
+use crate::types::action::Direction;
+use crate::types::text::quote;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const WAIT_FOR_TEXT: Duration = Duration::from_secs(15);
@@ -98,7 +98,8 @@ impl Page {
         direction: Direction,
         around: Option<&Target>,
     ) -> Outcome<String> {
-        let (width, height) = (f64::from(self.view.size.0), f64::from(self.view.size.1));
+        let width = f64::from(self.view.size.0);
+        let height = f64::from(self.view.size.1);
         let (x, y) = match around {
             Some(target) => {
                 self.aim(target, crate::page::aim::Need::Presence, false)
@@ -130,7 +131,8 @@ impl Page {
 
     /// Counts the matches in all frames, and scrolls to the one numbered `show`.
     async fn search(&self, text: &str, show: Option<usize>) -> Outcome<Matches> {
-        let (mut all, mut places) = (Matches::default(), VecDeque::from([Place::top(self.top())]));
+        let mut all = Matches::default();
+        let mut places = VecDeque::from([Place::top(self.top())]);
         while let Some(place) = places.pop_front() {
             let request =
                 json!({ "text": text, "show": show.and_then(|show| show.checked_sub(all.count)) });
@@ -147,7 +149,8 @@ impl Page {
             if shown_here {
                 self.show_frames(&place).await?;
             }
-            (all.count, all.hidden) = (all.count + here.count, all.hidden + here.hidden);
+            all.count = all.count + here.count;
+            all.hidden = all.hidden + here.hidden;
             for element in here
                 .frames
                 .into_iter()

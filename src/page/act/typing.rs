@@ -9,7 +9,7 @@ use crate::page::aim::Need;
 use crate::page::probe::DEEPEST_FRAME;
 use crate::page::view::{Place, Target};
 use crate::page::watch::{Fault, Outcome, told, unless_interrupted};
-use crate::text::{cut, quote};
+use crate::types::text::{cut, quote};
 
 /// Longer text arrives whole, but for its last character, which pages that listen for keys need.
 const MOST_KEYSTROKES: usize = 64;
@@ -59,7 +59,7 @@ fn chord(keys: &str) -> Outcome<Vec<Key>> {
 }
 
 fn select_all() -> Outcome<Vec<Key>> {
-    chord(if crate::os::SYSTEM.has_command_key {
+    chord(if crate::sys::os::SYSTEM.has_command_key {
         "Meta+a"
     } else {
         "Control+a"
@@ -94,7 +94,8 @@ fn holds(value: &str, text: &str) -> bool {
             .flat_map(char::to_lowercase)
             .collect::<String>()
     };
-    let (has, wanted) = (essence(value), essence(text));
+    let has = essence(value);
+    let wanted = essence(text);
     let mut extra = has
         .strip_suffix(&wanted)
         .or(has.strip_prefix(&wanted))
@@ -125,10 +126,8 @@ impl Page {
     }
 
     pub(super) async fn fill(&mut self, target: &Target, text: &str) -> Outcome<String> {
-        let (aimed, frame) = (
-            self.aim(target, Need::Edit, true).await?,
-            &target.place.frame,
-        );
+        let aimed = self.aim(target, Need::Edit, true).await?;
+        let frame = &target.place.frame;
         let secret = self
             .policy
             .secrets
@@ -293,14 +292,13 @@ impl Page {
 
     pub(super) async fn type_text(&mut self, text: &str) -> Outcome<String> {
         let (frame, label, origin) = self.focus().await?;
-        let (mut input, has_secret) = (
-            Vec::new(),
-            self.policy
-                .secrets
-                .fill_in(text, &origin)
-                .map_err(Fault::Told)?
-                .is_some(),
-        );
+        let mut input = Vec::new();
+        let has_secret = self
+            .policy
+            .secrets
+            .fill_in(text, &origin)
+            .map_err(Fault::Told)?
+            .is_some();
         for piece in text.replace("\r\n", "\n").split_inclusive(['\n', '\t']) {
             let words = piece.trim_end_matches(['\n', '\t']);
             match self

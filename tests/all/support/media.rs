@@ -34,10 +34,8 @@ pub fn pdf(pages: impl IntoIterator<Item = String>, trailer: &str) -> Vec<u8> {
             stream("", content),
         ]);
     }
-    let (mut file, mut table) = (
-        "%PDF-1.4\n".to_owned(),
-        format!("xref\n0 {}\n0000000000 65535 f \n", objects.len() + 1),
-    );
+    let mut file = "%PDF-1.4\n".to_owned();
+    let mut table = format!("xref\n0 {}\n0000000000 65535 f \n", objects.len() + 1);
     for (number, object) in (1..).zip(&objects) {
         table += &format!("{:010} 00000 n \n", file.len());
         file += &format!("{number} 0 obj\n{object}\nendobj\n");

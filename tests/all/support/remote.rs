@@ -28,14 +28,12 @@ impl Drop for Daemon {
 impl Daemon {
     /// `{port}` and `{folder}` in the words are its own. It is ready once `path` answers with `sign`.
     pub async fn start(words: &str, path: &str, sign: &str) -> Self {
-        let (folder, port) = (
-            tempfile::tempdir().unwrap(),
-            std::net::TcpListener::bind("127.0.0.1:0")
-                .unwrap()
-                .local_addr()
-                .unwrap()
-                .port(),
-        );
+        let folder = tempfile::tempdir().unwrap();
+        let port = std::net::TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+            .port();
         let words = shlex::split(
             &words
                 .replace("{port}", &port.to_string())
@@ -138,10 +136,8 @@ impl Network {
         let shared = network.clone();
         tokio::spawn(async move {
             while let Ok((near, _)) = listener.accept().await {
-                let (far, mut greeting) = (
-                    TcpStream::connect(("127.0.0.1", port)).await.unwrap(),
-                    [0; 2048],
-                );
+                let far = TcpStream::connect(("127.0.0.1", port)).await.unwrap();
+                let mut greeting = [0; 2048];
                 let length = near.peek(&mut greeting).await.unwrap_or_default();
                 shared
                     .greetings
@@ -149,7 +145,8 @@ impl Network {
                     .unwrap()
                     .push_str(&String::from_utf8_lossy(&greeting[..length]));
                 let _ = (near.set_nodelay(true), far.set_nodelay(true));
-                let (near, far) = (near.into_split(), far.into_split());
+                let near = near.into_split();
+                let far = far.into_split();
                 let both = futures_util::future::join(
                     carry(near.0, far.1, round_trip / 2, (shared.port, port)),
                     carry(far.0, near.1, round_trip / 2, (port, shared.port)),

@@ -107,13 +107,11 @@ fn drawn_mark_at(listing: &str, point: &str) -> Option<u32> {
             .filter_map(|digits| digits.parse().ok())
             .collect::<Vec<u32>>()
     };
-    let (wanted, marks) = (
-        numbers(point),
-        listing
-            .lines()
-            .filter(|line| line.ends_with("source: vision"))
-            .map(numbers),
-    );
+    let wanted = numbers(point);
+    let marks = listing
+        .lines()
+        .filter(|line| line.ends_with("source: vision"))
+        .map(numbers);
     marks
         .into_iter()
         .find(|mark| (0..2).all(|axis| mark[1 + axis].abs_diff(wanted[axis]) <= mark[3 + axis] / 2))
@@ -300,7 +298,8 @@ impl Site {
         let mut job = adjust(self.job(&script));
         let mut events = job.events();
         let outcome = job.run().await.unwrap();
-        let (mut effects, mut notices) = (Vec::new(), String::new());
+        let mut effects = Vec::new();
+        let mut notices = String::new();
         while let Some(event) = events.recv().await {
             match event {
                 Event::Acted { ok, effect, .. } => effects.push(if ok {

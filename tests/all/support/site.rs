@@ -85,10 +85,8 @@ impl Site {
 }
 
 async fn respond(State(shared): State<Arc<Shared>>, request: Request) -> Response {
-    let (path, query) = (
-        request.uri().path().to_owned(),
-        request.uri().query().unwrap_or_default().to_owned(),
-    );
+    let path = request.uri().path().to_owned();
+    let query = request.uri().query().unwrap_or_default().to_owned();
     let query = percent_encoding::percent_decode_str(&query)
         .decode_utf8_lossy()
         .into_owned();

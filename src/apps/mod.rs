@@ -1,0 +1,9 @@
+//! Further ways in and out: batches, named sessions, the MCP server, reports and test scripts.
+//!
+//! Each builds on a job or on a stored run, and none prints.
+
+pub(crate) mod batch;
+pub(crate) mod export;
+pub(crate) mod mcp;
+pub(crate) mod report;
+pub(crate) mod session;

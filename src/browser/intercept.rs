@@ -1,0 +1,35 @@
+//! What a backend asks before a request leaves. The answers are the policy's.
+
+use crate::types::intercept::RequestInterceptor;
+
+/// A page at this path is answered by us, empty, so that an origin's storage can be reached without asking its server.
+pub(crate) const BLANK_PATH: &str = "/.browse-url-blank";
+
+/// Its icon keeps the browser from asking the server for one.
+pub(super) const BLANK_PAGE: &str = "<!doctype html><link rel=icon href=\"data:,\">";
+
+pub(super) enum InterceptDecision {
+    Open,
+    Blank,
+    /// With the note for the model.
+    Blocked(String),
+}
+
+/// The fate of a request that a backend has paused.
+pub(super) async fn decide(
+    interceptor: &dyn RequestInterceptor,
+    url: &str,
+    is_page: bool,
+) -> InterceptDecision {
+    match url {
+        _ if !is_page => InterceptDecision::Open,
+        _ if url.ends_with(BLANK_PATH) => InterceptDecision::Blank,
+        _ => interceptor.judge(url).await.map_or_else(
+            |why| InterceptDecision::Blocked(format!("a page was blocked: {why}")),
+            |()| InterceptDecision::Open,
+        ),
+    }
+}
+
+/// A name that never resolves. As the proxy for all other hosts, it closes sockets and workers that no interception sees.
+pub(super) const NO_PROXY: &str = "blocked.invalid:80";

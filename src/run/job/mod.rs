@@ -1,0 +1,323 @@
+//! The main job and its options.
+
+mod run;
+mod template;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use crate::agent::{Call, Custom, Rules, Settings, VideoAnswer};
+use crate::browser::BrowserOptions;
+use crate::llm::{Model, Quota};
+use crate::policy::{Limits, SecretKind};
+use crate::run::replay::Replay;
+use crate::runtime::human::HumanInTheLoop;
+use crate::storage::runs::Journal;
+use crate::types::error::Result;
+use crate::types::event::{Events, Reporter};
+use crate::types::outcome::{Answer, Outcome};
+
+/// A task with its options. See the [crate's documentation](crate) for an example.
+#[must_use]
+pub struct Job {
+    task: String,
+    start_url: String,
+    model: Option<Source>,
+    planner_model: Option<Source>,
+    base_url: Option<String>,
+    settings: Settings,
+    schema: Option<serde_json::Value>,
+    rules: Rules,
+    timeout: Option<Duration>,
+    browser: BrowserOptions,
+    limits: Limits,
+    allowed_files: Vec<PathBuf>,
+    download_dir: PathBuf,
+    prompts: Option<PathBuf>,
+    reporter: Reporter,
+    cancel: CancellationToken,
+    record: bool,
+    quota: Option<Arc<Quota>>,
+    pub(crate) extras: Extras,
+}
+
+/// What the command line adds to a job.
+#[derive(Clone, Default)]
+pub struct Extras {
+    /// The record to write. With that of an earlier run, the job goes on from where that stopped.
+    pub journal: Option<Journal>,
+    /// The answer to what a resumed run has asked.
+    pub answer: Option<String>,
+    /// Who may step in.
+    pub human: HumanInTheLoop,
+    /// What to repeat, in place of doing the task.
+    pub replay: Option<Replay>,
+}
+
+#[derive(Clone)]
+enum Source {
+    Named(String),
+    Own(Arc<dyn Model>),
+}
+
+/// Stops a run from elsewhere. The run then ends as [`Interrupted`](crate::Status::Interrupted), with what it had found.
+#[derive(Clone, Debug)]
+pub struct Canceller(CancellationToken);
+
+impl Canceller {
+    /// Stops the run, or keeps it from starting.
+    pub fn cancel(&self) {
+        self.0.cancel();
+    }
+}
+
+impl Job {
+    /// A job with the same defaults as the command line. The address may lack its scheme.
+    pub fn new(task: impl Into<String>, start_url: impl Into<String>) -> Self {
+        Self {
+            task: task.into(),
+            start_url: start_url.into(),
+            model: None,
+            planner_model: None,
+            base_url: None,
+            settings: Settings {
+                max_steps: 30,
+                token_budget: None,
+                screenshots: true,
+            },
+            schema: None,
+            rules: Rules::default(),
+            timeout: None,
+            browser: BrowserOptions::default(),
+            limits: Limits::default(),
+            allowed_files: Vec::new(),
+            download_dir: "downloads".into(),
+            prompts: None,
+            reporter: Reporter::default(),
+            cancel: CancellationToken::new(),
+            record: false,
+            quota: None,
+            extras: Extras::default(),
+        }
+    }
+
+    /// The model, as `PROVIDER/NAME`. Without one, the provider whose key is in the environment is used.
+    pub fn model(self, name: impl Into<String>) -> Self {
+        Self {
+            model: Some(Source::Named(name.into())),
+            ..self
+        }
+    }
+
+    /// Another model for the planner.
+    pub fn planner_model(self, name: impl Into<String>) -> Self {
+        Self {
+            planner_model: Some(Source::Named(name.into())),
+            ..self
+        }
+    }
+
+    /// A model of your own.
+    pub fn custom_model(self, model: Arc<dyn Model>) -> Self {
+        Self {
+            model: Some(Source::Own(model)),
+            ..self
+        }
+    }
+
+    /// A model of your own for the planner.
+    pub fn custom_planner_model(self, model: Arc<dyn Model>) -> Self {
+        Self {
+            planner_model: Some(Source::Own(model)),
+            ..self
+        }
+    }
+
+    /// The server of the model, and of a planner's model from the same provider.
+    pub fn base_url(self, url: impl Into<String>) -> Self {
+        Self {
+            base_url: Some(url.into()),
+            ..self
+        }
+    }
+
+    /// The most decisions that the web agent may make.
+    pub fn max_steps(mut self, steps: u32) -> Self {
+        self.settings.max_steps = steps;
+        self
+    }
+
+    /// No further step begins once both agents together have used this many tokens.
+    pub fn token_budget(mut self, tokens: u64) -> Self {
+        self.settings.token_budget = Some(tokens);
+        self
+    }
+
+    /// The longest that the whole run may take.
+    pub fn timeout(self, time: Duration) -> Self {
+        Self {
+            timeout: Some(time),
+            ..self
+        }
+    }
+
+    /// With false, the models get the listing alone.
+    pub fn screenshots(mut self, send: bool) -> Self {
+        self.settings.screenshots = send;
+        self
+    }
+
+    /// Which browser to use, and how.
+    pub fn browser(self, browser: BrowserOptions) -> Self {
+        Self { browser, ..self }
+    }
+
+    /// Lets the agent type a variable of the environment or `.env` as `${NAME}`, without seeing it.
+    /// Write `NAME` for the start URL's host, or `NAME@HOST`.
+    pub fn secret(self, name: impl Into<String>) -> Self {
+        self.declare(SecretKind::Text, name.into())
+    }
+
+    /// As [`secret`](Self::secret), for a variable with a TOTP seed. The current code is typed.
+    pub fn totp(self, name: impl Into<String>) -> Self {
+        self.declare(SecretKind::Totp, name.into())
+    }
+
+    /// As [`secret`](Self::secret), for a variable with `user:password` that answers HTTP authentication.
+    pub fn http_auth(self, name: impl Into<String>) -> Self {
+        self.declare(SecretKind::HttpAuth, name.into())
+    }
+
+    fn declare(mut self, kind: SecretKind, name: String) -> Self {
+        self.limits.secrets.push((kind, name));
+        self
+    }
+
+    /// Lets pages and frames of this host and its subdomains open. Once one is allowed, no other host's do.
+    pub fn allow_domain(mut self, host: impl Into<String>) -> Self {
+        self.limits.domains.push(host.into());
+        self
+    }
+
+    /// With true, the allowed domains also bind images, fetches, WebSockets and service workers.
+    pub fn strict_domains(mut self, strict: bool) -> Self {
+        self.limits.strict = strict;
+        self
+    }
+
+    /// With true, a run that starts on a public site may go on to private addresses.
+    pub fn allow_private(mut self, allow: bool) -> Self {
+        self.limits.allow_private = allow;
+        self
+    }
+
+    /// Lets the agent upload this file, or any file in this folder.
+    pub fn allow_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.allowed_files.push(path.into());
+        self
+    }
+
+    /// The folder for downloads, which is made when the first one arrives.
+    pub fn download_dir(self, folder: impl Into<PathBuf>) -> Self {
+        Self {
+            download_dir: folder.into(),
+            ..self
+        }
+    }
+
+    /// A folder whose files replace the built-in prompts of the same names.
+    pub fn prompts(self, folder: impl Into<PathBuf>) -> Self {
+        Self {
+            prompts: Some(folder.into()),
+            ..self
+        }
+    }
+
+    /// A JSON Schema that the outcome's `data` must fit. A run whose data never does ends as [`CheckFailed`](crate::Status::CheckFailed).
+    pub fn schema(self, schema: serde_json::Value) -> Self {
+        Self {
+            schema: Some(schema),
+            ..self
+        }
+    }
+
+    /// The same, for the schema of a type. [`Outcome::data_as`] then gives the data as that type.
+    pub fn schema_of<T: schemars::JsonSchema>(self) -> Self {
+        self.schema(schemars::schema_for!(T).to_value())
+    }
+
+    /// A condition, in words, that the planner holds the answer to.
+    pub fn require(mut self, condition: impl Into<String>) -> Self {
+        self.rules.requirements.push(condition.into());
+        self
+    }
+
+    /// A check of your own on the answer. An error sends the run back, with the error as its correction.
+    /// An answer is sent back twice at most, and the run then ends as [`CheckFailed`](crate::Status::CheckFailed).
+    pub fn check<F>(mut self, check: impl Fn(Answer) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<(), String>> + Send + 'static,
+    {
+        self.rules
+            .guards
+            .push(Arc::new(move |answer| Box::pin(check(answer))));
+        self
+    }
+
+    /// Gives the web agent a further action, whose input must fit the JSON Schema. The agent is told what the handler returns,
+    /// up to 2,500 characters, and an error counts as a failed action. A call may take 10 minutes.
+    pub fn action<F>(
+        mut self,
+        name: impl Into<String>,
+        description: impl Into<String>,
+        schema: serde_json::Value,
+        handler: impl Fn(Call) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<String, String>> + Send + 'static,
+    {
+        let name = name.into();
+        let description = description.into();
+        self.rules.actions.push(Custom {
+            name,
+            description,
+            schema,
+            handler: Arc::new(move |call| Box::pin(handler(call))),
+        });
+        self
+    }
+
+    /// With true, the run is kept in the data folder as the command line keeps its own, for `browse-url runs` and `browse-url replay`.
+    pub fn record(self, record: bool) -> Self {
+        Self { record, ..self }
+    }
+
+    /// A stream of this run's events. Each call gives a stream of its own.
+    pub fn events(&mut self) -> Events {
+        self.reporter.listen()
+    }
+
+    /// A handle that stops this run.
+    pub fn canceller(&self) -> Canceller {
+        Canceller(self.cancel.clone())
+    }
+}
+
+/// Does `task`, starting at `start_url`, with every option at its default.
+///
+/// # Errors
+/// As [`Job::run`].
+pub async fn browse_url(task: impl Into<String>, start_url: impl Into<String>) -> Result<Outcome> {
+    Job::new(task, start_url).run().await
+}
+
+/// Answers a question about the video at `url`, with every option at its default.
+///
+/// # Errors
+/// As [`Job::ask_video`].
+pub async fn ask_video(question: impl Into<String>, url: impl Into<String>) -> Result<VideoAnswer> {
+    Job::new(question, url).ask_video().await
+}

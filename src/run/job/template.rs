@@ -1,0 +1,173 @@
+//! A job as the pattern of others: those of a batch, of an MCP server's clients, and a session's browser.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use super::run::Held;
+use super::{Extras, Job, Source};
+use crate::agent::Prompts;
+use crate::browser::BrowserOptions;
+use crate::llm::{LocalServer, Quota};
+use crate::page::Page;
+use crate::policy::{Files, Policy};
+use crate::run::replay::Replay;
+use crate::runtime::browser_session::BrowserSession;
+use crate::storage::recording::Recording;
+use crate::sys::env::Env;
+use crate::types::error::{Error, Result};
+
+impl Job {
+    /// Another task with the same options.
+    pub(crate) fn like(&self, task: &str, start_url: &str) -> Self {
+        Self {
+            model: self.model.clone(),
+            planner_model: self.planner_model.clone(),
+            base_url: self.base_url.clone(),
+            settings: self.settings,
+            schema: self.schema.clone(),
+            rules: self.rules.clone(),
+            timeout: self.timeout,
+            browser: self.browser.clone(),
+            limits: self.limits.clone(),
+            allowed_files: self.allowed_files.clone(),
+            download_dir: self.download_dir.clone(),
+            prompts: self.prompts.clone(),
+            quota: self.quota.clone(),
+            extras: Extras::default(),
+            ..Self::new(task, start_url)
+        }
+    }
+
+    pub(crate) fn browser_options(&self) -> &BrowserOptions {
+        &self.browser
+    }
+
+    /// A client may lower the limit, and never raise it.
+    pub(crate) fn within_steps(mut self, steps: Option<u64>) -> Self {
+        self.settings.max_steps = steps
+            .and_then(|steps| u32::try_from(steps).ok())
+            .map_or(self.settings.max_steps, |steps| {
+                steps.min(self.settings.max_steps)
+            });
+        self
+    }
+
+    /// In this running browser, if one is named, and stopped by this token.
+    pub(crate) fn at(mut self, cdp_url: Option<String>, cancel: CancellationToken) -> Self {
+        self.browser.cdp_url = cdp_url.or(self.browser.cdp_url);
+        Self { cancel, ..self }
+    }
+
+    /// Whoever chooses the start URL must not thereby choose where a secret goes.
+    fn check_hosts_of_secrets(&self) -> Result<()> {
+        match self
+            .limits
+            .secrets
+            .iter()
+            .position(|(_, declared)| !declared.contains('@'))
+        {
+            Some(at) => Err(Error::Input(format!(
+                "secret number {} needs its host here, since the start URL is not yours to fix: write NAME@HOST",
+                at + 1
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn check_for_clients(&self) -> Result<()> {
+        self.check_hosts_of_secrets()
+            .and_then(|()| self.check_options())
+    }
+
+    /// Those that do not depend on the task.
+    pub(crate) fn check_options(&self) -> Result<()> {
+        self.browser.check()?;
+        self.schema
+            .as_ref()
+            .map(crate::types::data::Schema::new)
+            .transpose()?;
+        Files::new(&self.allowed_files, &self.download_dir).map(drop)
+    }
+
+    /// What would keep it from starting, as far as that is known without a browser. The `limits` are alike for one site.
+    pub(crate) async fn check_start(
+        &self,
+        recording: Option<&Recording>,
+        limits: bool,
+    ) -> Result<()> {
+        recording.map_or_else(|| self.check_task(), |_| Ok(()))?;
+        if limits {
+            let policy = Policy::new(
+                &self.limits,
+                &crate::types::address::start(&self.start_url)?,
+                &self.browser,
+                &Env::load()?,
+            )
+            .await?;
+            recording
+                .map(|recording| {
+                    Replay::new(recording.clone(), [])?.check(&policy.secrets, self.model.is_some())
+                })
+                .transpose()?;
+        }
+        Ok(())
+    }
+
+    /// The job as a batch's: its models are started once, and those like it share them, a browser and the quota.
+    pub(crate) async fn shared(
+        mut self,
+        quota: Arc<Quota>,
+        longest: Duration,
+        replays: bool,
+    ) -> Result<(Self, Vec<LocalServer>)> {
+        if self.browser.user_data_dir.is_some() {
+            return Err(Error::Input(
+                "a --user-data-dir serves one task at a time: use --profile".into(),
+            ));
+        }
+        let prompts = Arc::new(Prompts::load(self.prompts.as_deref())?);
+        let mut servers = Vec::new();
+        if !replays || self.model.is_some() {
+            let ((planner, web), started) = self.callers(&Env::load()?, prompts).await?;
+            self.planner_model = Some(Source::Own(planner.client.model));
+            self.model = Some(Source::Own(web.client.model));
+            servers = started;
+        }
+        self.browser.host = Some(Arc::default());
+        self.quota = Some(quota);
+        self.timeout = self.timeout.or(Some(longest));
+        Ok((self, servers))
+    }
+
+    /// A browser with no agents, at the start URL or at the page where it was `last`.
+    pub(crate) async fn open_session(
+        mut self,
+        login: PathBuf,
+        last: Option<&str>,
+    ) -> Result<(BrowserSession, Page)> {
+        self.report_to_journal();
+        self.browser.session = true;
+        self.browser.kept_login = self.browser.can_keep_logins().then_some(login);
+        let mut held = Held::default();
+        let opened = self.open(&mut held, last).await.map(drop);
+        match (opened, held.session, held.page) {
+            (Ok(()), Some(session), Some(page)) => Ok((session, page)),
+            (opened, session, _) => {
+                futures_util::future::OptionFuture::from(session.map(BrowserSession::close)).await;
+                futures_util::future::OptionFuture::from(
+                    self.extras
+                        .journal
+                        .as_ref()
+                        .map(|journal| journal.abandon()),
+                )
+                .await;
+                Err(opened
+                    .err()
+                    .unwrap_or(Error::Browser("the browser did not open".into())))
+            }
+        }
+    }
+}

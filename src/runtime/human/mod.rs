@@ -1,0 +1,63 @@
+//! The ways in which a person can step into a run: a terminal, and a live view.
+
+mod live_view;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+pub use live_view::LiveView;
+pub(crate) use live_view::Order;
+
+pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(3600);
+
+#[async_trait]
+pub trait Terminal: Send + Sync {
+    /// Shows the words and reads a line. None if the input has ended.
+    async fn ask(&self, words: &str) -> Option<String>;
+
+    /// Whether someone is there who did not say that they would be.
+    fn is_attended(&self) -> bool;
+}
+
+#[derive(Clone, Default)]
+pub struct HumanInTheLoop {
+    pub terminal: Option<Arc<dyn Terminal>>,
+    /// Each action that changes the page needs approval.
+    pub confirm: bool,
+    pub watch: Option<Arc<LiveView>>,
+}
+
+impl HumanInTheLoop {
+    pub(crate) async fn ask(&self, words: &str) -> Option<String> {
+        tokio::time::timeout(LONGEST_WAIT, self.terminal.as_ref()?.ask(words))
+            .await
+            .ok()?
+    }
+
+    /// None if no one answers.
+    pub(crate) async fn question(&self, words: &str) -> Option<String> {
+        self.terminal
+            .as_ref()
+            .filter(|terminal| self.confirm || terminal.is_attended())?;
+        self.ask(&format!("The agent asks: {words}"))
+            .await
+            .filter(|answer| !answer.trim().is_empty())
+    }
+
+    pub(crate) fn is_paused(&self) -> bool {
+        self.watch.as_ref().is_some_and(|watch| watch.is_paused())
+    }
+
+    /// None if a person pauses the run first. What a model says of the page before they take it is of no use after.
+    pub(crate) async fn unless_paused<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let Some(watch) = &self.watch else {
+            return Some(work.await);
+        };
+        tokio::select! {
+            biased;
+            () = watch.paused() => None,
+            done = work => Some(done),
+        }
+    }
+}

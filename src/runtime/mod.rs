@@ -1,0 +1,9 @@
+//! A browser with its login and its limits, and the one way to perform an action in it.
+//!
+//! Agents, people, replays and named sessions all act through [`perform`], so that each action
+//! is journalled before it is done. Nothing here asks a model.
+
+pub(crate) mod browser_session;
+pub(crate) mod human;
+pub(crate) mod perform;
+pub(crate) mod storage_state;

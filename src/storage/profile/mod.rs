@@ -1,0 +1,10 @@
+//! The files that keep a login: profiles, the user's cookie files, and user-data folders.
+//!
+//! A file that cannot be read is never overwritten.
+
+mod cipher;
+pub(crate) mod file;
+pub(crate) mod folder;
+pub(crate) mod formats;
+pub(crate) mod manage;
+pub(crate) mod state;

@@ -1,0 +1,146 @@
+//! Reading text as editors save it, and writing files that are never seen half written.
+
+use std::fs::File;
+use std::io;
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use crate::types::error::{Error, Result};
+
+const DRAFT: &str = ".browse-url-draft";
+const LARGEST_TEXT_MB: u64 = 16;
+const ABANDONED: std::time::Duration = std::time::Duration::from_secs(600);
+
+/// Refuses more than so many megabytes, from a pipe or a device too.
+pub(crate) fn read_bytes(path: &Path, megabytes: u64) -> Result<Vec<u8>> {
+    let most = megabytes << 20;
+    let mut bytes = Vec::new();
+    if !path
+        .metadata()
+        .is_ok_and(|file| file.is_dir() || file.len() > most)
+    {
+        File::open(path)
+            .and_then(|file| file.take(most + 1).read_to_end(&mut bytes))
+            .map_err(Error::file(path))?;
+        if bytes.len() as u64 <= most {
+            return Ok(bytes);
+        }
+    }
+    Err(Error::Input(format!(
+        "{} cannot be used: it must be a file of at most {megabytes} MB",
+        path.display()
+    )))
+}
+
+/// For settings, schemas and prompts.
+pub fn read_text(path: &Path) -> Result<String> {
+    read_text_within(path, LARGEST_TEXT_MB)
+}
+
+/// Reads UTF-8, or UTF-16 with a byte order mark.
+pub(crate) fn read_text_within(path: &Path, megabytes: u64) -> Result<String> {
+    let bytes = read_bytes(path, megabytes)?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(Error::Input(format!(
+            "{} is not UTF-8 text: save it as UTF-8",
+            path.display()
+        ))),
+    }
+}
+
+/// A file that is to get its name once it is whole.
+pub(crate) fn draft_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
+    tempfile::Builder::new().prefix(DRAFT).tempfile_in(folder)
+}
+
+/// Replaces the file in one step. It is readable by its owner alone.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+    // A link is followed, not replaced.
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let folder = folder_of(&target);
+    let write = || {
+        let mut draft = draft_in(folder)?;
+        draft.write_all(bytes)?;
+        draft.as_file().sync_data()?;
+        draft
+            .persist(&target)
+            .map(drop)
+            .map_err(|error| error.error)
+    };
+    write().map_err(Error::file(path))
+}
+
+/// Which of the extensions a file to be written has. It is checked before the work, so that none is lost.
+pub fn output_kind(flag: &str, path: &Path, extensions: &[&'static str]) -> Result<&'static str> {
+    let refuse =
+        |why: String| Error::Input(format!("{flag} {} cannot be used: {why}", path.display()));
+    let kind = extensions.iter().find(|known| {
+        path.extension()
+            .is_some_and(|its| its.eq_ignore_ascii_case(known))
+    });
+    let kind = kind
+        .or(extensions.is_empty().then_some(&""))
+        .ok_or_else(|| refuse(format!("its name must end in .{}", extensions.join(", ."))))?;
+    if path.is_dir() {
+        return Err(refuse("it is a folder".into()));
+    }
+    tempfile::tempfile_in(folder_of(path)).map_err(|why| {
+        refuse(format!(
+            "name a file in a folder that exists and can be written to ({})",
+            why.kind()
+        ))
+    })?;
+    Ok(kind)
+}
+
+/// Makes a folder that only its owner can enter.
+pub fn private_folder(folder: &Path) -> Result<()> {
+    super::system::private_folders()
+        .recursive(true)
+        .create(folder)
+        .map_err(Error::file(folder))
+}
+
+/// The path, or else the first of `name-2.ext`, `name-3.ext` and so on that no file has.
+pub fn free_name(stem: &Path, extension: &str) -> PathBuf {
+    let named = |copy| {
+        PathBuf::from(format!(
+            "{}{}.{extension}",
+            stem.display(),
+            if copy == 1 {
+                String::new()
+            } else {
+                format!("-{copy}")
+            }
+        ))
+    };
+    (1..)
+        .map(named)
+        .find(|name| name.symlink_metadata().is_err())
+        .unwrap_or_default()
+}
+
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
+}
+
+/// Removes the drafts that killed runs have left in a folder.
+pub(crate) fn sweep_drafts(folder: &Path) {
+    for entry in std::fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT))
+    {
+        if entry
+            .metadata()
+            .and_then(|draft| draft.modified())
+            .is_ok_and(|written| written.elapsed().is_ok_and(|age| age > ABANDONED))
+        {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
+}

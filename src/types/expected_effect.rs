@@ -1,0 +1,67 @@
+//! The part of an effect that a recording keeps, and a replay looks for again.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct ExpectedEffect {
+    /// The path that the tab came to.
+    pub path: String,
+    /// Text that came, else controls that came or changed, else lines that went. One of them is enough.
+    pub shows: Vec<String>,
+    pub controls: Vec<String>,
+    pub hides: Vec<String>,
+    /// So much came that it may be data, such as a list of results, and so other data next time.
+    pub many: bool,
+    /// The number of the tab that became current, and whether it is a new one.
+    pub tab: usize,
+    pub opened: bool,
+    pub dialog: bool,
+    /// The words of that dialog, and of an alert.
+    pub asks: String,
+    pub alert: String,
+    /// The page came with an HTTP error.
+    pub error: bool,
+    pub download: bool,
+    /// The text may be that of a frame.
+    pub framed: bool,
+}
+
+impl ExpectedEffect {
+    /// A part of `shows` that holds no figure, and lies in one element.
+    pub(crate) fn steady_text(&self) -> Option<&str> {
+        let parts = self
+            .shows
+            .iter()
+            .flat_map(|line| line.split(|c: char| c.is_numeric() || "|…".contains(c)));
+        let longest = parts.map(|part| {
+            part.rsplit_once(' ')
+                .filter(|_| !self.shows.iter().any(|line| line.ends_with(part)))
+                .map_or(part, |(whole, _)| whole)
+        });
+        longest
+            .map(str::trim)
+            .max_by_key(|part| part.len())
+            .filter(|part| part.len() >= 4 && !self.many)
+    }
+
+    /// Whether a part of a path looks like an id, which changes by itself.
+    pub(crate) fn varies(part: &str) -> bool {
+        let digits = part.chars().filter(char::is_ascii_digit).count();
+        digits > 0
+            && (digits == part.len() || (digits >= 3 && !part.contains('.')) || part.len() >= 16)
+    }
+
+    /// With other data, the last part may differ too.
+    pub(crate) fn has_path(&self, now: &str, other_data: bool) -> bool {
+        let [was, is] =
+            [&self.path, now].map(|path| path.trim_end_matches('/').split('/').collect::<Vec<_>>());
+        let fixed = was.len() - usize::from(other_data && was.len() > 2);
+        was.len() == is.len()
+            && was
+                .iter()
+                .zip(&is)
+                .take(fixed)
+                .all(|(was, is)| was == is || (Self::varies(was) && Self::varies(is)))
+    }
+}

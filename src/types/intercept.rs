@@ -1,0 +1,27 @@
+//! What a browser backend asks before a request leaves. The policy gives the answers.
+
+use async_trait::async_trait;
+
+/// What a run needs of the backend, so that requests are only held up where it must be.
+#[derive(Clone, Default)]
+pub(crate) struct InterceptOptions {
+    /// Requests for pages and frames are judged.
+    pub judging: bool,
+    /// A limit that the user set depends on it, so a backend that cannot judge must refuse to start.
+    pub promised: bool,
+    /// Challenges of servers and proxies are answered.
+    pub credentials: bool,
+    /// Cookies and storage are loaded and saved.
+    pub logins: bool,
+    /// If any, no connection of any kind goes to another host. `*.` stands for subdomains.
+    pub only_hosts: Vec<String>,
+}
+
+#[async_trait]
+pub(crate) trait RequestInterceptor: Send + Sync {
+    fn intercept_options(&self) -> InterceptOptions;
+    /// The error is told to the model.
+    async fn judge(&self, url: &str) -> Result<(), String>;
+    /// The user and the password for a challenge from this address, or from the proxy.
+    fn credentials(&self, url: &str, proxy: bool) -> Option<(String, String)>;
+}

@@ -1,0 +1,193 @@
+//! How a run ended, in the form that `--json` prints.
+
+use std::path::PathBuf;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::types::data::Extraction;
+use crate::types::error::Error;
+use crate::types::usage::Usage;
+
+/// The result of a run. Only with [`Status::Done`] is `answer` an answer; otherwise it is what was noted on the way.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Names this run. Later ones sort after earlier ones.
+    pub run_id: String,
+    /// How it ended.
+    pub status: Status,
+    /// The answer, or what was found before the run ended.
+    pub answer: Option<String>,
+    /// The rows that were copied, with what the web agent added. With a schema, it fits that schema or is None.
+    pub data: Option<Value>,
+    /// The passages that the answer rests on.
+    pub citations: Vec<Citation>,
+    /// The answer's figures that are in no source, and that no checked calculation gives.
+    pub unsupported_figures: Vec<String>,
+    /// How each extraction behind `data` went.
+    pub extractions: Vec<Extraction>,
+    /// The address of the last page.
+    pub final_url: Option<String>,
+    /// How many decisions the web agent made.
+    pub steps: u32,
+    /// How often the plan was revised.
+    pub replans: u32,
+    /// The tokens used.
+    pub usage: Usage,
+    /// The files that were downloaded.
+    pub downloads: Vec<PathBuf>,
+    /// Why the run is not done; None if it is.
+    pub error: Option<Problem>,
+}
+
+/// An answer that the web agent offers, as a [check of your own](crate::Job::check) gets it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Answer {
+    /// Its words.
+    pub text: String,
+    /// As [`Outcome::data`]. It fits the schema, if there is one.
+    pub data: Option<Value>,
+    /// As [`Outcome::citations`].
+    pub citations: Vec<Citation>,
+    /// As [`Outcome::unsupported_figures`].
+    pub unsupported_figures: Vec<String>,
+}
+
+/// The ways in which a run ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// The web agent answered, and the planner accepted the answer.
+    Done,
+    /// The agents found no way to do the task.
+    GaveUp,
+    /// The run made no progress, and new plans did not help.
+    Stalled,
+    /// The steps, the tokens or the time ran out.
+    OutOfBudget,
+    /// The task needs something that only the user can tell.
+    NeedsInput,
+    /// The task needs a sign-in that the agent has no means to make.
+    NeedsLogin,
+    /// The answer was not accepted, or an assertion was false.
+    CheckFailed,
+    /// The browser or the model failed.
+    Failed,
+    /// The run was cancelled.
+    Interrupted,
+}
+
+impl Status {
+    /// Its name in JSON, such as `out_of_budget`.
+    pub fn name(self) -> String {
+        serde_json::to_value(self)
+            .ok()
+            .and_then(|name| name.as_str().map(String::from))
+            .unwrap_or_default()
+    }
+}
+
+/// Why a run is not done.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Problem {
+    /// [`Error::kind`] for a failed run, and otherwise the status's name.
+    pub kind: String,
+    /// The cause and, where there is one, the fix.
+    pub message: String,
+}
+
+/// A passage that an answer rests on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Citation {
+    /// The page that it is said to be from.
+    pub url: String,
+    /// Its words.
+    pub quote: String,
+    /// True only if code found these words on that page during the run, or did the calculation again.
+    pub verified: bool,
+    /// What supports it.
+    pub evidence: Evidence,
+}
+
+/// What supports a citation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Evidence {
+    /// The words are in the page's text.
+    Text,
+    /// Nothing that code could check.
+    None,
+    /// It is a calculation, with figures that the run saw.
+    Derived,
+    /// It is from a video, a scan or a canvas, which only a model can read.
+    Pixels,
+}
+
+pub(crate) fn new_run_id() -> String {
+    format!(
+        "{:011x}-{:06x}",
+        SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .unwrap_or_default()
+            .as_millis(),
+        fastrand::u32(..1 << 24)
+    )
+}
+
+impl Outcome {
+    /// `data` as the type that was given to [`Job::schema_of`](crate::Job::schema_of).
+    ///
+    /// # Errors
+    /// If there is no data, or it is not of that type.
+    pub fn data_as<T: serde::de::DeserializeOwned>(&self) -> Result<T, Error> {
+        let why = self
+            .error
+            .as_ref()
+            .map_or("the run gave none", |problem| &problem.message);
+        let data = self
+            .data
+            .as_ref()
+            .ok_or_else(|| Error::Input(format!("there is no data: {why}")))?;
+        T::deserialize(data)
+            .map_err(|why| Error::Input(format!("the data is not of that type: {why}")))
+    }
+
+    /// The outcome of a run that ended before its first step.
+    pub(crate) fn unstarted(status: Status, kind: &str, message: String) -> Self {
+        Self {
+            run_id: new_run_id(),
+            status,
+            answer: None,
+            data: None,
+            citations: Vec::new(),
+            unsupported_figures: Vec::new(),
+            extractions: Vec::new(),
+            final_url: None,
+            steps: 0,
+            replans: 0,
+            usage: Usage::default(),
+            downloads: Vec::new(),
+            error: Some(Problem {
+                kind: kind.into(),
+                message,
+            }),
+        }
+    }
+
+    pub(crate) fn failed(error: &Error) -> Self {
+        Self::unstarted(Status::Failed, error.kind(), error.to_string())
+    }
+}
+
+impl From<Error> for Outcome {
+    fn from(error: Error) -> Self {
+        Self::failed(&error)
+    }
+}
