@@ -95,7 +95,7 @@ impl LocalServer {
         let health = format!("http://127.0.0.1:{port}/health");
         server
             .process
-            .await_answer(&health, Instant::now() + START_LIMIT)
+            .wait_until_healthy(&health, Instant::now() + START_LIMIT)
             .await
             .map_err(cannot)?;
         Ok(server)

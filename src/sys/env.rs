@@ -1,17 +1,18 @@
-//! Settings from the environment and from `.env`, which is read but never put into the environment.
+//! Settings from the environment and from `.env`.
+//!
+//! The file is read, but never put into the environment.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use directories::ProjectDirs;
+
+use crate::sys::os::read_text;
 use crate::types::error::{Error, Result};
 
 #[derive(Clone, Default)]
 pub(crate) struct Env {
-    file: HashMap<String, String>,
-}
-
-fn platform() -> Option<directories::ProjectDirs> {
-    directories::ProjectDirs::from("", "", "browse-url")
+    dotenv: HashMap<String, String>,
 }
 
 impl Env {
@@ -22,26 +23,21 @@ impl Env {
         if !path.is_file() {
             return Ok(Self::default());
         }
-        let text = crate::sys::os::read_text(path)?;
-        let file = dotenvy::from_read_iter(text.as_bytes()).collect::<Result<_, _>>().map_err(|error| {
-            // The parser's own message quotes the line, which may hold a key.
-            let place = match &error {
-                dotenvy::Error::LineParse(bad, _) => text.lines().position(|line| line.contains(bad.lines().next().unwrap_or(bad).trim())),
-                _ => None,
-            };
-            let place = place.map(|index| format!(" at line {}", index + 1)).unwrap_or_default();
-            Error::Input(format!(".env cannot be read{place}: write NAME=value, with a value that has spaces in single quotes"))
-        })?;
-        Ok(Self { file })
+        let text = read_text(path)?;
+        let dotenv = dotenvy::from_read_iter(text.as_bytes())
+            .collect::<Result<_, _>>()
+            .map_err(|error| syntax_error(&text, &error))?;
+        Ok(Self { dotenv })
     }
 
-    /// The variable's value exactly as given. The environment wins over the file, and empty counts as unset.
+    /// The variable's value exactly as given. The environment wins over the file, and empty counts
+    /// as unset.
     pub(crate) fn exact(&self, name: &str) -> Option<String> {
-        let set = |value: &String| !value.is_empty();
+        let is_set = |value: &String| !value.is_empty();
         std::env::var(name)
             .ok()
-            .filter(set)
-            .or_else(|| self.file.get(name).cloned().filter(set))
+            .filter(is_set)
+            .or_else(|| self.dotenv.get(name).cloned().filter(is_set))
     }
 
     /// The value without the white space that pasting leaves around it.
@@ -53,29 +49,61 @@ impl Env {
 
     /// The data folder, which may not exist yet.
     pub(crate) fn home(&self) -> Result<PathBuf> {
-        let home = self
-            .get("BROWSE_URL_HOME")
-            .map(PathBuf::from)
-            .or_else(|| platform().map(|folders| folders.data_dir().to_owned()));
-        home.ok_or_else(|| Error::Input("this user has no home folder: set BROWSE_URL_HOME".into()))
+        if let Some(home) = self.get("BROWSE_URL_HOME") {
+            return Ok(home.into());
+        }
+        let folders = project_dirs().ok_or_else(|| {
+            Error::Input("this user has no home folder: set BROWSE_URL_HOME".into())
+        })?;
+        Ok(folders.data_dir().to_owned())
     }
 
-    /// With whether it was named. A `.env` has no say in this, since it may have come with someone else's project.
+    /// The file with the user's defaults, and whether the user named it.
+    ///
+    /// A `.env` has no say in this, since it may have come with someone else's project.
     pub(crate) fn config_file() -> Option<(PathBuf, bool)> {
-        let own = |name| Self::default().get(name).map(PathBuf::from);
-        let folder = || {
-            own("BROWSE_URL_HOME")
-                .or_else(|| platform().map(|folders| folders.config_dir().to_owned()))
+        let without_dotenv = Self::default();
+        if let Some(file) = without_dotenv.get("BROWSE_URL_CONFIG") {
+            return Some((file.into(), true));
+        }
+        let folder = match without_dotenv.get("BROWSE_URL_HOME") {
+            Some(home) => PathBuf::from(home),
+            None => project_dirs()?.config_dir().to_owned(),
         };
-        own("BROWSE_URL_CONFIG")
-            .map(|file| (file, true))
-            .or_else(|| Some((folder()?.join("config.toml"), false)))
+        Some((folder.join("config.toml"), false))
     }
 
     /// A program on the `PATH`, or one that `setup` put in the data folder.
     pub(crate) fn program(&self, name: &str) -> Option<PathBuf> {
-        which::which(name)
-            .ok()
-            .or_else(|| which::which_in(name, Some(self.home().ok()?.join("tools/bin")), ".").ok())
+        if let Ok(on_path) = which::which(name) {
+            return Some(on_path);
+        }
+        let tools = self.home().ok()?.join("tools/bin");
+        which::which_in(name, Some(tools), ".").ok()
     }
+}
+
+fn project_dirs() -> Option<ProjectDirs> {
+    ProjectDirs::from("", "", "browse-url")
+}
+
+/// Names the line by its number. The parser's own message quotes it, and it may hold a key.
+fn syntax_error(text: &str, error: &dotenvy::Error) -> Error {
+    let place = match line_number(text, error) {
+        Some(number) => format!(" at line {number}"),
+        None => String::new(),
+    };
+    Error::Input(format!(
+        ".env cannot be read{place}: write NAME=value, with a value that has spaces in single \
+         quotes"
+    ))
+}
+
+fn line_number(text: &str, error: &dotenvy::Error) -> Option<usize> {
+    let dotenvy::Error::LineParse(quoted, _) = error else {
+        return None;
+    };
+    let first_quoted = quoted.lines().next().unwrap_or(quoted).trim();
+    let index = text.lines().position(|line| line.contains(first_quoted))?;
+    Some(index + 1)
 }

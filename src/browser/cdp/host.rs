@@ -159,7 +159,7 @@ impl Host {
             Error::Browser(format!(
                 "{} does not answer: {}",
                 program.display(),
-                running._process.last_words()
+                running._process.log_tail()
             ))
         })?;
         *current = Some((running.clone(), guests + 1));

@@ -145,11 +145,11 @@ pub(in crate::browser) async fn launch(program: &Path, launch: &Launch<'_>) -> R
             });
             Ok(browser)
         }
-        Ok(Err(_)) => Err(cannot(process.last_words())),
+        Ok(Err(_)) => Err(cannot(process.log_tail())),
         Err(_) => Err(cannot(format!(
             "no answer in {} s; {}",
             START_LIMIT.as_secs(),
-            process.last_words()
+            process.log_tail()
         ))),
     }
 }

@@ -72,7 +72,7 @@ pub(super) async fn start(
     let server =
         Url::parse(&format!("http://127.0.0.1:{port}/")).map_err(|why| cannot(why.to_string()))?;
     let answered = process
-        .await_answer(&format!("{server}status"), Instant::now() + DRIVER_START)
+        .wait_until_healthy(&format!("{server}status"), Instant::now() + DRIVER_START)
         .await;
     processes.insert(0, process);
 
@@ -207,6 +207,6 @@ async fn virtual_screen(launch: &Launch<'_>, scratch: &Scratch) -> Result<(Proce
     }
     Err(Error::Browser(format!(
         "Xvfb did not start: {}",
-        screen.last_words()
+        screen.log_tail()
     )))
 }

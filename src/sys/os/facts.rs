@@ -9,7 +9,8 @@ pub struct System {
     pub webkit: &'static [&'static str],
     /// Its WebKit is Safari, and not WebKitGTK.
     pub has_safari: bool,
-    /// Shortcuts use Meta in place of Control, and the system, not the page, turns them into commands.
+    /// Shortcuts use Meta in place of Control, and the system, not the page, turns them into
+    /// commands.
     pub has_command_key: bool,
     /// A window needs an X or Wayland server, which may be missing.
     pub needs_display: bool,

@@ -1,35 +1,40 @@
 //! Reading text as editors save it, and writing files that are never seen half written.
 
-use std::fs::File;
+use std::fs::{DirEntry, File};
 use std::io;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::types::error::{Error, Result};
 
-const DRAFT: &str = ".browse-url-draft";
+const DRAFT_PREFIX: &str = ".browse-url-draft";
 const LARGEST_TEXT_MB: u64 = 16;
-const ABANDONED: std::time::Duration = std::time::Duration::from_secs(600);
+/// A draft that has not been written to for this long was left by a run that was killed.
+const ABANDONED_AFTER: Duration = Duration::from_secs(600);
 
 /// Refuses more than so many megabytes, from a pipe or a device too.
 pub(crate) fn read_bytes(path: &Path, megabytes: u64) -> Result<Vec<u8>> {
-    let most = megabytes << 20;
-    let mut bytes = Vec::new();
-    if !path
-        .metadata()
-        .is_ok_and(|file| file.is_dir() || file.len() > most)
+    let max_bytes = megabytes << 20;
+    let unusable = || {
+        Error::Input(format!(
+            "{} cannot be used: it must be a file of at most {megabytes} MB",
+            path.display()
+        ))
+    };
+    if let Ok(metadata) = path.metadata()
+        && (metadata.is_dir() || metadata.len() > max_bytes)
     {
-        File::open(path)
-            .and_then(|file| file.take(most + 1).read_to_end(&mut bytes))
-            .map_err(Error::file(path))?;
-        if bytes.len() as u64 <= most {
-            return Ok(bytes);
-        }
+        return Err(unusable());
     }
-    Err(Error::Input(format!(
-        "{} cannot be used: it must be a file of at most {megabytes} MB",
-        path.display()
-    )))
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(max_bytes + 1).read_to_end(&mut bytes))
+        .map_err(Error::file(path))?;
+    if bytes.len() as u64 > max_bytes {
+        return Err(unusable());
+    }
+    Ok(bytes)
 }
 
 /// For settings, schemas and prompts.
@@ -51,7 +56,9 @@ pub(crate) fn read_text_within(path: &Path, megabytes: u64) -> Result<String> {
 
 /// A file that is to get its name once it is whole.
 pub(crate) fn draft_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
-    tempfile::Builder::new().prefix(DRAFT).tempfile_in(folder)
+    tempfile::Builder::new()
+        .prefix(DRAFT_PREFIX)
+        .tempfile_in(folder)
 }
 
 /// Replaces the file in one step. It is readable by its owner alone.
@@ -63,25 +70,30 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
         let mut draft = draft_in(folder)?;
         draft.write_all(bytes)?;
         draft.as_file().sync_data()?;
-        draft
-            .persist(&target)
-            .map(drop)
-            .map_err(|error| error.error)
+        draft.persist(&target).map_err(|error| error.error)?;
+        Ok(())
     };
     write().map_err(Error::file(path))
 }
 
-/// Which of the extensions a file to be written has. It is checked before the work, so that none is lost.
+/// Which of the extensions a file to be written has. With no extensions, any name will do.
+///
+/// It is checked before the work, so that none is lost.
 pub fn output_kind(flag: &str, path: &Path, extensions: &[&'static str]) -> Result<&'static str> {
     let refuse =
         |why: String| Error::Input(format!("{flag} {} cannot be used: {why}", path.display()));
-    let kind = extensions.iter().find(|known| {
+    let has_extension = |known: &&str| {
         path.extension()
-            .is_some_and(|its| its.eq_ignore_ascii_case(known))
-    });
-    let kind = kind
-        .or(extensions.is_empty().then_some(&""))
-        .ok_or_else(|| refuse(format!("its name must end in .{}", extensions.join(", ."))))?;
+            .is_some_and(|extension| extension.eq_ignore_ascii_case(known))
+    };
+    let kind = match extensions.iter().copied().find(has_extension) {
+        Some(kind) => kind,
+        None if extensions.is_empty() => "",
+        None => {
+            let choices = extensions.join(", .");
+            return Err(refuse(format!("its name must end in .{choices}")));
+        }
+    };
     if path.is_dir() {
         return Err(refuse("it is a folder".into()));
     }
@@ -104,19 +116,13 @@ pub fn private_folder(folder: &Path) -> Result<()> {
 
 /// The path, or else the first of `name-2.ext`, `name-3.ext` and so on that no file has.
 pub fn free_name(stem: &Path, extension: &str) -> PathBuf {
-    let named = |copy| {
-        PathBuf::from(format!(
-            "{}{}.{extension}",
-            stem.display(),
-            if copy == 1 {
-                String::new()
-            } else {
-                format!("-{copy}")
-            }
-        ))
+    let stem = stem.display();
+    let numbered = |copy| match copy {
+        1 => PathBuf::from(format!("{stem}.{extension}")),
+        _ => PathBuf::from(format!("{stem}-{copy}.{extension}")),
     };
     (1..)
-        .map(named)
+        .map(numbered)
         .find(|name| name.symlink_metadata().is_err())
         .unwrap_or_default()
 }
@@ -129,18 +135,20 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
 
 /// Removes the drafts that killed runs have left in a folder.
 pub(crate) fn sweep_drafts(folder: &Path) {
-    for entry in std::fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT))
-    {
-        if entry
-            .metadata()
-            .and_then(|draft| draft.modified())
-            .is_ok_and(|written| written.elapsed().is_ok_and(|age| age > ABANDONED))
-        {
+    for entry in entries(folder) {
+        let name = entry.file_name();
+        if name.to_string_lossy().starts_with(DRAFT_PREFIX) && is_abandoned(&entry) {
             let _ = std::fs::remove_file(entry.path());
         }
     }
+}
+
+fn is_abandoned(draft: &DirEntry) -> bool {
+    let modified = draft.metadata().and_then(|metadata| metadata.modified());
+    modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED_AFTER))
+}
+
+/// The entries of a folder that can be read. One that cannot be listed has none.
+pub(super) fn entries(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
+    std::fs::read_dir(folder).into_iter().flatten().flatten()
 }

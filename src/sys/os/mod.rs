@@ -1,4 +1,6 @@
-//! Everything that depends on the operating system. `unix` and `windows` offer the same names, and `facts` holds what differs only as data.
+//! Everything that depends on the operating system.
+//!
+//! `unix` and `windows` offer the same names, and `facts` holds what differs only as data.
 
 mod facts;
 mod files;

@@ -5,26 +5,30 @@ use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
 use command_fds::{CommandFdExt, FdMapping};
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
 use tokio::signal::unix::{SignalKind, signal};
 
-/// Waits for its input to close, which happens however we end, SIGKILL included, and then kills the group.
+/// Waits for its input to close, which happens however we end, SIGKILL included, and then kills the
+/// group.
 const WATCHDOG: &str = r#"read _; kill -s KILL -- "-$0""#;
+/// Parts of the command lines of browsers.
+const BROWSER_NAMES: [&str; 4] = ["chrom", "edge", "firefox", "brave"];
 
 fn pid(id: u32) -> Option<Pid> {
     Pid::from_raw(id.try_into().ok()?)
 }
 
-/// A child that was [set apart](set_apart), with all that it starts. They end when this is dropped, or when we do.
-pub(in crate::sys::os) struct Family {
+/// A child that was [set apart](set_apart), with all that it starts. They end when this is
+/// dropped, or when we do.
+pub(in crate::sys::os) struct ProcessTree {
     group: Option<Pid>,
     _watchdog: Child,
 }
 
-impl Family {
+impl ProcessTree {
     pub(in crate::sys::os) fn of(child: &Child) -> io::Result<Self> {
         let id = child.id().ok_or(io::ErrorKind::NotFound)?;
         let mut watchdog = Command::new("/bin/sh");
@@ -32,19 +36,21 @@ impl Family {
             .args(["-c", WATCHDOG, &id.to_string()])
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
-            .stderr(Stdio::null());
+            .stderr(Stdio::null())
+            .process_group(0)
+            .kill_on_drop(true);
         Ok(Self {
             group: pid(id),
-            _watchdog: watchdog.process_group(0).kill_on_drop(true).spawn()?,
+            _watchdog: watchdog.spawn()?,
         })
     }
 }
 
-impl Drop for Family {
+impl Drop for ProcessTree {
     fn drop(&mut self) {
-        let _ = self
-            .group
-            .map(|group| kill_process_group(group, Signal::KILL));
+        if let Some(group) = self.group {
+            let _ = kill_process_group(group, Signal::KILL);
+        }
     }
 }
 
@@ -54,8 +60,10 @@ pub fn set_apart(command: &mut std::process::Command) {
 }
 
 pub fn end_process(id: u32, gently: bool) {
-    let _ = pid(id)
-        .map(|process| kill_process(process, if gently { Signal::TERM } else { Signal::KILL }));
+    let signal = if gently { Signal::TERM } else { Signal::KILL };
+    if let Some(process) = pid(id) {
+        let _ = kill_process(process, signal);
+    }
 }
 
 /// Ctrl-C, SIGTERM or a closed terminal. The signals are caught from this call on.
@@ -75,10 +83,13 @@ pub fn interruption() -> impl Future<Output = ()> {
         })
     });
     let first = futures_util::future::select_all(arrivals);
-    async { drop(first.await) }
+    async {
+        first.await;
+    }
 }
 
-/// Gives `command` the two pipes of `--remote-debugging-pipe`. Returns our ends, and what has to be kept until it has started.
+/// Gives `command` the two pipes of `--remote-debugging-pipe`. Returns our ends, and what has to be
+/// kept until it has started.
 pub(crate) fn protocol_pipes(
     command: &mut Command,
 ) -> io::Result<(
@@ -102,26 +113,20 @@ pub(crate) fn protocol_pipes(
         .as_std_mut()
         .fd_mappings(mappings)
         .map_err(io::Error::other)?;
-    Ok((
-        pipe::Sender::from_owned_fd(our_output.into())?,
-        pipe::Receiver::from_owned_fd(our_input.into())?,
-        (),
-    ))
+    let to_browser = pipe::Sender::from_owned_fd(our_output.into())?;
+    let from_browser = pipe::Receiver::from_owned_fd(our_input.into())?;
+    Ok((to_browser, from_browser, ()))
 }
 
-/// Whether the process is alive and, where that can be told, a browser and not another program with its old id.
+/// Whether the process is alive and, where that can be told, a browser and not another program
+/// with its old id.
 pub(crate) fn is_a_browser(id: u32) -> bool {
-    match std::fs::read(format!("/proc/{id}/cmdline")) {
-        Ok(words) => ["chrom", "edge", "firefox", "brave"].iter().any(|name| {
-            String::from_utf8_lossy(&words)
-                .to_lowercase()
-                .contains(name)
-        }),
-        Err(_) => {
-            !cfg!(target_os = "linux")
-                && pid(id).is_some_and(|id| rustix::process::test_kill_process(id).is_ok())
-        }
+    if let Ok(command_line) = std::fs::read(format!("/proc/{id}/cmdline")) {
+        let command_line = String::from_utf8_lossy(&command_line).to_lowercase();
+        return BROWSER_NAMES.iter().any(|name| command_line.contains(name));
     }
+    // Linux lists every live process there. Other systems tell only whether it is alive.
+    !cfg!(target_os = "linux") && pid(id).is_some_and(|id| test_kill_process(id).is_ok())
 }
 
 pub fn is_root() -> bool {

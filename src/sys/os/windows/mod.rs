@@ -1,4 +1,7 @@
-//! Windows. Files and folders take their permissions from the folder around them, which in a user's profile admits that user alone.
+//! Windows.
+//!
+//! Files and folders take their permissions from the folder around them, which in a user's profile
+//! admits that user alone.
 
 pub(super) mod process;
 pub(super) mod socket;

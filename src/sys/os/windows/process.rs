@@ -12,12 +12,13 @@ use win32job::{ExtendedLimitInfo, Job};
 use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
 use windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
 
-/// A child with all that it starts. The system ends them when the job's handle closes, however we end.
-pub(in crate::sys::os) struct Family {
+/// A child with all that it starts. The system ends them when the job's handle closes, however we
+/// end.
+pub(in crate::sys::os) struct ProcessTree {
     _job: Job,
 }
 
-impl Family {
+impl ProcessTree {
     pub(in crate::sys::os) fn of(child: &Child) -> io::Result<Self> {
         let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
         job.assign_process(child.raw_handle().ok_or(io::ErrorKind::NotFound)? as isize)?;
@@ -53,7 +54,8 @@ pub fn interruption() -> impl Future<Output = ()> {
     }
 }
 
-/// Gives `command` the two pipes of `--remote-debugging-pipe`. Returns our ends, and what has to be kept until it has started.
+/// Gives `command` the two pipes of `--remote-debugging-pipe`. Returns our ends, and what has to be
+/// kept until it has started.
 pub(crate) fn protocol_pipes(
     command: &mut Command,
 ) -> io::Result<(

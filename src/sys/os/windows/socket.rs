@@ -15,8 +15,11 @@ const BUSY_LIMIT: Duration = Duration::from_secs(1800);
 
 pub type Connection = NamedPipeClient;
 
-/// The instance that the next client gets, and the pipe's name.
-pub struct Listener(NamedPipeServer, String);
+pub struct Listener {
+    /// The instance that the next client gets.
+    server: NamedPipeServer,
+    name: String,
+}
 
 pub fn connect(folder: &Path) -> io::Result<Connection> {
     let name = std::fs::read_to_string(folder.join(NAME))?;
@@ -40,14 +43,13 @@ impl Listener {
         let server = ServerOptions::new()
             .first_pipe_instance(true)
             .create(&name)?;
-        std::fs::write(folder.join(NAME), &name).map(|()| Self(server, name))
+        std::fs::write(folder.join(NAME), &name)?;
+        Ok(Self { server, name })
     }
 
     pub async fn accept(&mut self) -> io::Result<NamedPipeServer> {
-        self.0.connect().await?;
-        Ok(std::mem::replace(
-            &mut self.0,
-            ServerOptions::new().create(&self.1)?,
-        ))
+        self.server.connect().await?;
+        let next = ServerOptions::new().create(&self.name)?;
+        Ok(std::mem::replace(&mut self.server, next))
     }
 }
