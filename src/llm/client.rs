@@ -1,7 +1,7 @@
 //! The one retry layer, around any model.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
 
@@ -11,10 +11,12 @@ use crate::types::event::Reporter;
 const ATTEMPTS_WHEN_BUSY: u32 = 7;
 const ATTEMPTS_WHEN_UNREACHABLE: u32 = 3;
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+/// The largest share that is taken off a backoff at random.
+const JITTER: f64 = 0.25;
 /// A provider that asks for a longer wait has a quota that waiting will not cure.
-const LONGEST_WAIT: Duration = Duration::from_secs(120);
+const MAX_RETRY_DELAY: Duration = Duration::from_secs(120);
 /// The deadline of a model that has none of its own.
-const LONGEST_CALL: Duration = Duration::from_secs(3600);
+const CALL_TIMEOUT: Duration = Duration::from_secs(3600);
 
 #[derive(Clone)]
 pub(crate) struct Client {
@@ -25,68 +27,112 @@ pub(crate) struct Client {
 
 impl Client {
     pub(crate) async fn complete(&self, request: &Request) -> Result<Reply, ModelError> {
-        self.retrying(|| self.model.complete(request))
-            .await
-            .inspect(|reply| {
-                self.quota
-                    .iter()
-                    .for_each(|quota| quota.spend(reply.tokens.total()))
-            })
+        let purpose = request.schema_name.as_str();
+        let call = || self.model.complete(request);
+        let reply = self.with_retries(purpose, call).await?;
+        tracing::debug!(
+            purpose,
+            input_tokens = reply.tokens.input,
+            output_tokens = reply.tokens.output,
+            cached_tokens = reply.tokens.cached,
+            "model usage"
+        );
+        if let Some(quota) = &self.quota {
+            quota.spend(reply.tokens.total());
+        }
+        Ok(reply)
     }
 
     pub(crate) async fn transcribe(&self, wave: Vec<u8>) -> Result<String, ModelError> {
-        self.retrying(|| self.model.transcribe(wave.clone())).await
+        let call = || self.model.transcribe(wave.clone());
+        self.with_retries("transcript", call).await
     }
 
-    async fn retrying<'a, T>(
+    /// `purpose` names the call in the log.
+    async fn with_retries<'a, T>(
         &self,
+        purpose: &str,
         call: impl Fn() -> BoxFuture<'a, Result<T, ModelError>>,
     ) -> Result<T, ModelError> {
         let mut attempt = 1;
         loop {
             if let Some(quota) = &self.quota {
-                quota.turn().await;
+                quota.wait_for_turn().await;
             }
-            let error = match tokio::time::timeout(LONGEST_CALL, call()).await {
-                Ok(Ok(reply)) => return Ok(reply),
-                Ok(Err(error)) => error,
-                Err(_) => {
-                    return Err(ModelError::new(
-                        ModelErrorKind::Unreachable,
-                        "the model gave no answer in an hour",
-                    ));
-                }
+            let started = Instant::now();
+            let Ok(result) = tokio::time::timeout(CALL_TIMEOUT, call()).await else {
+                return Err(ModelError::new(
+                    ModelErrorKind::Unreachable,
+                    "the model gave no answer in an hour",
+                ));
             };
-            let attempts = match error.kind {
-                ModelErrorKind::Busy => ATTEMPTS_WHEN_BUSY,
-                ModelErrorKind::Unreachable => ATTEMPTS_WHEN_UNREACHABLE,
-                _ => return Err(error),
+            let ms = started.elapsed().as_millis();
+            let failure = result.as_ref().err().map(|error| error.kind);
+            tracing::debug!(purpose, attempt, ms, ?failure, "model call");
+            let error = match result {
+                Ok(reply) => return Ok(reply),
+                Err(error) => error,
             };
-            let wait = error.retry_after.unwrap_or_else(|| {
-                (FIRST_BACKOFF * 2u32.pow(attempt - 1)).mul_f64(1.0 - fastrand::f64() / 4.0)
-            });
-            if attempt >= attempts {
-                return Err(ModelError {
-                    message: format!("{error} (tried {attempt} times)"),
-                    ..error
-                });
-            }
-            if wait > LONGEST_WAIT {
-                return Err(ModelError {
-                    message: format!("{error} (it asks for a wait of {} s)", wait.as_secs()),
-                    ..error
-                });
-            }
+
+            let delay = retry_delay(&error, attempt)?;
+            tracing::debug!(
+                purpose,
+                attempt,
+                delay_ms = delay.as_millis(),
+                "model retry"
+            );
             self.reporter.notice(format!(
                 "{error}; trying again in {:.1} s",
-                wait.as_secs_f64()
+                delay.as_secs_f64()
             ));
-            self.quota
-                .iter()
-                .filter(|_| error.kind == ModelErrorKind::Busy)
-                .for_each(|quota| quota.hold_off(wait));
-            tokio::time::sleep(wait).await;
+            if error.kind == ModelErrorKind::Busy
+                && let Some(quota) = &self.quota
+            {
+                quota.pause_for(delay);
+            }
+            tokio::time::sleep(delay).await;
             attempt += 1;
         }
     }
+}
+
+/// How long to wait after this failed attempt, or else the error to give up with.
+fn retry_delay(error: &ModelError, attempt: u32) -> Result<Duration, ModelError> {
+    let give_up = |reason: String| ModelError {
+        message: format!("{error} ({reason})"),
+        ..error.clone()
+    };
+    let Some(max_attempts) = max_attempts(error.kind) else {
+        return Err(error.clone());
+    };
+    if attempt >= max_attempts {
+        return Err(give_up(format!("tried {attempt} times")));
+    }
+    let delay = error.retry_after.unwrap_or_else(|| backoff(attempt));
+    if delay > MAX_RETRY_DELAY {
+        let seconds = delay.as_secs();
+        return Err(give_up(format!("it asks for a wait of {seconds} s")));
+    }
+    Ok(delay)
+}
+
+/// None for a failure that another attempt would only repeat.
+fn max_attempts(kind: ModelErrorKind) -> Option<u32> {
+    match kind {
+        ModelErrorKind::Busy => Some(ATTEMPTS_WHEN_BUSY),
+        ModelErrorKind::Unreachable => Some(ATTEMPTS_WHEN_UNREACHABLE),
+        ModelErrorKind::Key
+        | ModelErrorKind::Billing
+        | ModelErrorKind::UnknownModel
+        | ModelErrorKind::Refused
+        | ModelErrorKind::CutOff
+        | ModelErrorKind::NoImages
+        | ModelErrorKind::BadReply
+        | ModelErrorKind::Other => None,
+    }
+}
+
+fn backoff(attempt: u32) -> Duration {
+    let full = FIRST_BACKOFF * 2u32.pow(attempt - 1);
+    full.mul_f64(1.0 - fastrand::f64() * JITTER)
 }

@@ -1,4 +1,6 @@
 //! Telling apart what providers say when they refuse a request.
+//!
+//! They share no error codes, so the body is searched for phrases, which are all in lower case.
 
 use std::time::{Duration, SystemTime};
 
@@ -8,8 +10,55 @@ use serde_json::Value;
 use super::ModelErrorKind as Kind;
 use crate::types::text::{cut, one_line};
 
+const MAX_MESSAGE_CHARS: usize = 300;
+
+const ABOUT_SCHEMA: &[&str] = &[
+    "response_format",
+    "json_schema",
+    "schema",
+    "output_config",
+    "text.format",
+    "structured output",
+    "grammar",
+    "invalid format",
+];
+const ABOUT_OUTPUT_LIMIT: &[&str] = &["max_tokens", "max_completion_tokens", "max_output_tokens"];
+const ABOUT_VISION: &[&str] = &["mmproj", "multimodal", "multi-modal", "vision"];
+const UNSUPPORTED: &[&str] = &[
+    "support",
+    "unknown variant",
+    "not allowed",
+    "missing data",
+    "invalid content type",
+];
+const OUT_OF_CREDIT: &[&str] = &[
+    "insufficient_quota",
+    "credit_balance",
+    "credit balance",
+    "spend_limit",
+    "billing_not_active",
+];
+const NOT_FOUND: &[&str] = &[
+    "model_not_found",
+    "not found",
+    "not exist",
+    "not a valid model",
+    "unknown model",
+    "invalid model",
+];
+const MODERATED: &[&str] = &[
+    "content_filter",
+    "policy_violation",
+    "moderation",
+    "flagged",
+];
+const BAD_KEY: &[&str] = &["api key", "api_key_invalid"];
+const TOO_LONG: &[&str] = &["context", "too long", "too large"];
+/// Servers in Go speak of a "context" when a request times out or is cancelled.
+const TIMED_OUT: &[&str] = &["deadline", "cancel"];
+
 /// An error response, whatever its provider.
-pub(super) struct Failure {
+pub(super) struct ErrorResponse {
     pub status: u16,
     pub message: String,
     /// The whole body in lower case, for its codes.
@@ -18,131 +67,105 @@ pub(super) struct Failure {
     pub retry_after: Option<Duration>,
 }
 
-fn seconds(text: &str) -> Option<Duration> {
-    Duration::try_from_secs_f64(text.trim().parse().ok()?).ok()
-}
-
-impl Failure {
+impl ErrorResponse {
     pub(super) fn new(status: u16, headers: &HeaderMap, body: &str) -> Self {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         let json = json.get(0).unwrap_or(&json);
         let error = json.get("error").unwrap_or(json);
         let message = error["message"].as_str().or(error.as_str()).unwrap_or(body);
-        let header = |name| headers.get(name)?.to_str().ok();
-        let at_date = |date| {
-            httpdate::parse_http_date(date)
-                .ok()
-                .map(|date| date.duration_since(SystemTime::now()).unwrap_or_default())
-        };
-        let in_body = || {
-            error["details"]
-                .as_array()?
-                .iter()
-                .find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?))
-        };
-        let retry_after = (header("retry-after-ms")
-            .and_then(seconds)
-            .map(|time| time / 1000))
-        .or_else(|| header("retry-after").and_then(|text| seconds(text).or_else(|| at_date(text))))
-        .or_else(in_body);
         // Some servers answer 200, and put the status in the body.
-        let inner = error["code"]
-            .as_u64()
-            .and_then(|code| u16::try_from(code).ok());
-        let status = if status == 200 {
-            inner.unwrap_or(500)
-        } else {
-            status
+        let status = match status {
+            200 => status_in_body(error).unwrap_or(500),
+            _ => status,
         };
-        let should_retry = header("x-should-retry").and_then(|text| text.parse().ok());
         Self {
             status,
-            message: cut(&one_line(message), 300).into(),
+            message: excerpt(message),
             body: body.to_lowercase(),
-            should_retry,
-            retry_after,
+            should_retry: header(headers, "x-should-retry").and_then(|text| text.parse().ok()),
+            retry_after: retry_after_header(headers).or_else(|| retry_delay_in_body(error)),
         }
     }
 
-    fn says(&self, signs: &[&str]) -> bool {
-        signs.iter().any(|sign| self.body.contains(sign))
+    pub(super) fn rejects_schema(&self) -> bool {
+        self.is_about_the_request() && self.mentions(ABOUT_SCHEMA)
+    }
+
+    /// The server wants the output limit under its other name, or a lower one.
+    pub(super) fn rejects_output_limit(&self) -> bool {
+        self.is_about_the_request() && self.mentions(ABOUT_OUTPUT_LIMIT)
+    }
+
+    pub(super) fn kind(&self, sent_image: bool) -> Kind {
+        if self.mentions(OUT_OF_CREDIT) || (self.status == 402 && self.retry_after.is_none()) {
+            return Kind::Billing;
+        }
+        if self.should_retry == Some(true) {
+            return Kind::Busy;
+        }
+        if sent_image && self.rejects_images() {
+            return Kind::NoImages;
+        }
+        match self.status {
+            400 | 403 if self.mentions(MODERATED) => Kind::Refused,
+            400 if self.mentions(BAD_KEY) => Kind::Key,
+            401 | 403 => Kind::Key,
+            400 | 413 | 500 if self.mentions(TOO_LONG) && !self.mentions(TIMED_OUT) => Kind::CutOff,
+            400 if self.mentions(NOT_FOUND) && self.mentions(&["model"]) => Kind::UnknownModel,
+            404 => Kind::UnknownModel,
+            402 | 408 | 409 | 429 | 500.. if self.should_retry != Some(false) => Kind::Busy,
+            _ => Kind::Other,
+        }
+    }
+
+    fn rejects_images(&self) -> bool {
+        let unsupported_image = self.mentions(&["image"]) && self.mentions(UNSUPPORTED);
+        self.is_about_the_request() && (self.mentions(ABOUT_VISION) || unsupported_image)
     }
 
     fn is_about_the_request(&self) -> bool {
         matches!(self.status, 400 | 404 | 415 | 422 | 500 | 501)
     }
 
-    pub(super) fn rejects_schema(&self) -> bool {
-        let signs = [
-            "response_format",
-            "json_schema",
-            "schema",
-            "output_config",
-            "text.format",
-            "structured output",
-            "grammar",
-            "invalid format",
-        ];
-        self.is_about_the_request() && self.says(&signs)
+    fn mentions(&self, phrases: &[&str]) -> bool {
+        phrases.iter().any(|phrase| self.body.contains(phrase))
     }
+}
 
-    /// The server wants the output limit under its other name, or a lower one.
-    pub(super) fn rejects_limit(&self) -> bool {
-        self.is_about_the_request()
-            && self.says(&["max_tokens", "max_completion_tokens", "max_output_tokens"])
-    }
+/// A provider's words, short enough for a message of ours.
+pub(super) fn excerpt(text: &str) -> String {
+    cut(&one_line(text), MAX_MESSAGE_CHARS).into()
+}
 
-    pub(super) fn kind(&self, sent_image: bool) -> Kind {
-        let blind = self.says(&["mmproj", "multimodal", "multi-modal", "vision"])
-            || (self.says(&["image"])
-                && self.says(&[
-                    "support",
-                    "unknown variant",
-                    "not allowed",
-                    "missing data",
-                    "invalid content type",
-                ]));
-        let broke = self.says(&[
-            "insufficient_quota",
-            "credit_balance",
-            "credit balance",
-            "spend_limit",
-            "billing_not_active",
-        ]);
-        let absent = self.says(&[
-            "model_not_found",
-            "not found",
-            "not exist",
-            "not a valid model",
-            "unknown model",
-            "invalid model",
-        ]);
-        match self.status {
-            _ if broke || (self.status == 402 && self.retry_after.is_none()) => Kind::Billing,
-            _ if self.should_retry == Some(true) => Kind::Busy,
-            _ if sent_image && blind && self.is_about_the_request() => Kind::NoImages,
-            400 | 403
-                if self.says(&[
-                    "content_filter",
-                    "policy_violation",
-                    "moderation",
-                    "flagged",
-                ]) =>
-            {
-                Kind::Refused
-            }
-            400 if self.says(&["api key", "api_key_invalid"]) => Kind::Key,
-            401 | 403 => Kind::Key,
-            400 | 413 | 500
-                if self.says(&["context", "too long", "too large"])
-                    && !self.says(&["deadline", "cancel"]) =>
-            {
-                Kind::CutOff
-            }
-            400 if absent && self.says(&["model"]) => Kind::UnknownModel,
-            404 => Kind::UnknownModel,
-            402 | 408 | 409 | 429 | 500.. if self.should_retry != Some(false) => Kind::Busy,
-            _ => Kind::Other,
-        }
+fn status_in_body(error: &Value) -> Option<u16> {
+    error["code"].as_u64()?.try_into().ok()
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+fn retry_after_header(headers: &HeaderMap) -> Option<Duration> {
+    if let Some(thousandfold) = header(headers, "retry-after-ms").and_then(parse_seconds) {
+        return Some(thousandfold / 1000);
     }
+    let text = header(headers, "retry-after")?;
+    parse_seconds(text).or_else(|| time_until(text))
+}
+
+/// Google's APIs give it as `"retryDelay": "12s"`.
+fn retry_delay_in_body(error: &Value) -> Option<Duration> {
+    error["details"].as_array()?.iter().find_map(|detail| {
+        let delay = detail["retryDelay"].as_str()?;
+        parse_seconds(delay.strip_suffix('s')?)
+    })
+}
+
+fn parse_seconds(text: &str) -> Option<Duration> {
+    Duration::try_from_secs_f64(text.trim().parse().ok()?).ok()
+}
+
+fn time_until(http_date: &str) -> Option<Duration> {
+    let date = httpdate::parse_http_date(http_date).ok()?;
+    Some(date.duration_since(SystemTime::now()).unwrap_or_default())
 }

@@ -2,62 +2,86 @@
 
 use serde_json::Value;
 
-const DEEPEST: usize = 64;
-const MOST_CANDIDATES: usize = 50;
+use crate::types::text::mend_surrogates;
+
+const MAX_DEPTH: usize = 64;
+const MAX_CANDIDATES: usize = 50;
+
+/// Why the text from a `{` on is no object.
+#[derive(Debug, thiserror::Error)]
+enum SyntaxError {
+    #[error("its JSON is not complete")]
+    Incomplete,
+    #[error("it is not valid JSON: {0}")]
+    Invalid(json5::Error),
+}
 
 /// The last whole object that has the field `key`. The error is told to the model.
 pub(crate) fn object_in(reply: &str, key: &str) -> Result<Value, String> {
-    let reply = crate::types::text::mend_surrogates(reply);
-    let fits = |value: &Value| value.get(key).is_some();
-    if let Some(whole) = serde_json::from_str(&reply).ok().filter(fits) {
+    let reply = mend_surrogates(reply);
+    if let Ok(whole) = serde_json::from_str::<Value>(&reply)
+        && whole.get(key).is_some()
+    {
         return Ok(whole);
     }
-    // Thinking may hold drafts. It ends before the reply starts, so a tag inside the reply's own strings is not its end.
-    let end_of_thinking = ["</think>", "</thinking>"]
-        .iter()
-        .find_map(|tag| reply.find(tag).map(|at| at + tag.len()));
-    let starts_with_json = reply.trim_start().starts_with(['{', '`']);
-    let mut rest = &reply[end_of_thinking.filter(|_| !starts_with_json).unwrap_or(0)..];
+    let mut rest = after_thinking(&reply);
     let mut found = None;
-    let mut trouble = None;
-    for _ in 0..MOST_CANDIDATES {
+    let mut first_error = None;
+    for _ in 0..MAX_CANDIDATES {
         let Some(start) = rest.find('{') else { break };
         rest = &rest[start..];
-        let parsed = length_of_object(rest)
-            .map(|length| (length, json5::from_str::<Value>(&rest[..length])));
-        let skip = match parsed {
-            Some((length, Ok(value))) => {
-                found = Some(value).filter(fits).or(found);
-                length
+        match parse_leading_object(rest) {
+            Ok((object, after)) => {
+                if object.get(key).is_some() {
+                    found = Some(object);
+                }
+                rest = after;
             }
-            Some((_, Err(why))) => {
-                (
-                    trouble.get_or_insert(format!("it is not valid JSON: {why}")),
-                    1,
-                )
-                    .1
+            Err(error) => {
+                first_error.get_or_insert(error);
+                rest = &rest[1..];
             }
-            None => (trouble.get_or_insert("its JSON is not complete".into()), 1).1,
-        };
-        rest = &rest[skip..];
+        }
     }
-    found.ok_or_else(|| {
-        trouble.unwrap_or(format!("it holds no JSON object with the field \"{key}\""))
+    found.ok_or_else(|| match first_error {
+        Some(error) => error.to_string(),
+        None => format!("it holds no JSON object with the field \"{key}\""),
     })
+}
+
+/// The reply without the thinking before it, which may hold drafts.
+fn after_thinking(reply: &str) -> &str {
+    // Thinking ends before the reply starts, so a tag inside the reply's own strings is not its
+    // end.
+    if reply.trim_start().starts_with(['{', '`']) {
+        return reply;
+    }
+    ["</think>", "</thinking>"]
+        .iter()
+        .find_map(|tag| reply.split_once(tag))
+        .map_or(reply, |(_, after)| after)
+}
+
+/// The object that `text` starts with, and the text after it.
+fn parse_leading_object(text: &str) -> Result<(Value, &str), SyntaxError> {
+    let length = length_of_object(text).ok_or(SyntaxError::Incomplete)?;
+    let (source, after) = text.split_at(length);
+    let object = json5::from_str(source).map_err(SyntaxError::Invalid)?;
+    Ok((object, after))
 }
 
 /// The length of the object that `text` starts with, if it closes.
 fn length_of_object(text: &str) -> Option<usize> {
     let mut depth = 0;
-    let mut string = None;
+    let mut open_quote = None;
     let mut escaped = false;
     for (at, byte) in text.bytes().enumerate() {
-        match (string, byte) {
+        match (open_quote, byte) {
             (Some(_), _) if escaped => escaped = false,
             (Some(_), b'\\') => escaped = true,
-            (Some(quote), _) if quote == byte => string = None,
-            (None, b'"' | b'\'') => string = Some(byte),
-            (None, b'{' | b'[') if depth == DEEPEST => return None,
+            (Some(quote), _) if quote == byte => open_quote = None,
+            (None, b'"' | b'\'') => open_quote = Some(byte),
+            (None, b'{' | b'[') if depth == MAX_DEPTH => return None,
             (None, b'{' | b'[') => depth += 1,
             (None, b'}' | b']') if depth == 1 => return Some(at + 1),
             (None, b'}' | b']') => depth -= 1,

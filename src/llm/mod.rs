@@ -1,4 +1,8 @@
 //! Language models: one trait, one retry layer, and one file for each wire format.
+//!
+//! `choose` finds a row in the table of `provider`, which names a format in `wire`. `http` speaks
+//! that format as a [`Model`], and `client` adds retries around any `Model`. A log line holds no
+//! prompt, reply, header or error text of a server, since each may hold a secret.
 
 mod choose;
 mod client;
@@ -6,6 +10,7 @@ mod failure;
 mod http;
 mod json;
 mod local;
+mod provider;
 mod quota;
 mod wire;
 
@@ -20,13 +25,15 @@ use serde_json::Value;
 pub(crate) use crate::types::error::{ModelError, ModelErrorKind};
 pub(crate) use crate::types::usage::Tokens;
 
-/// A language model. Implement it to use one that browse-url does not know; retries are added around it.
+/// A language model. Implement it to use one that browse-url does not know; retries are added
+/// around it.
 #[async_trait]
 pub trait Model: Send + Sync {
     /// Answers with JSON text that fits the request's schema.
     async fn complete(&self, request: &Request) -> Result<Reply, ModelError>;
 
-    /// Whether [`transcribe`](Self::transcribe) is offered. Without it, a video's sound is left out.
+    /// Whether [`transcribe`](Self::transcribe) is offered. Without it, a video's sound is left
+    /// out.
     fn can_transcribe(&self) -> bool {
         false
     }
@@ -44,13 +51,15 @@ pub trait Model: Send + Sync {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Request {
-    /// The instructions, which are the same in every request of one kind, so a provider can cache them.
+    /// The instructions, which are the same in every request of one kind, so a provider can cache
+    /// them.
     pub system: String,
     /// The task, the history and the page.
     pub text: String,
     /// The marked screenshot, an enlarged part of it, a scanned page or a video's frames, as JPEG.
     pub image: Option<Vec<u8>>,
-    /// What is asked for: `plan`, `step`, `revision`, `check`, `mapping` or `video`. Later releases may add more.
+    /// What is asked for: `plan`, `step`, `revision`, `check`, `mapping` or `video`. Later releases
+    /// may add more.
     pub schema_name: String,
     /// The JSON Schema of the reply.
     pub schema: Value,

@@ -8,9 +8,12 @@ use tokio::time::{Instant, sleep_until};
 
 use crate::sys::lock;
 
+/// Those that waited do not all call in the same moment.
+const MAX_JITTER_MS: u64 = 250;
+
 pub(crate) struct Quota {
     /// No call is made before this.
-    quiet_until: Mutex<Instant>,
+    paused_until: Mutex<Instant>,
     used: AtomicU64,
     budget: Option<u64>,
 }
@@ -18,7 +21,7 @@ pub(crate) struct Quota {
 impl Quota {
     pub(crate) fn new(budget: Option<u64>) -> Self {
         Self {
-            quiet_until: Instant::now().into(),
+            paused_until: Instant::now().into(),
             used: AtomicU64::new(0),
             budget,
         }
@@ -33,16 +36,20 @@ impl Quota {
         self.used.fetch_add(tokens, Ordering::Relaxed);
     }
 
-    pub(super) fn hold_off(&self, time: Duration) {
-        let mut until = lock(&self.quiet_until);
+    pub(super) fn pause_for(&self, time: Duration) {
+        let mut until = lock(&self.paused_until);
         *until = (*until).max(Instant::now() + time);
     }
 
-    /// Those that waited do not all call in the same moment.
-    pub(super) async fn turn(&self) {
-        let pending = || Some(*lock(&self.quiet_until)).filter(|until| *until > Instant::now());
-        while let Some(until) = pending() {
-            sleep_until(until + Duration::from_millis(fastrand::u64(..250))).await;
+    /// Waits until the pause is over, which another run may lengthen meanwhile.
+    pub(super) async fn wait_for_turn(&self) {
+        loop {
+            let until = *lock(&self.paused_until);
+            if until <= Instant::now() {
+                return;
+            }
+            let jitter = Duration::from_millis(fastrand::u64(..MAX_JITTER_MS));
+            sleep_until(until + jitter).await;
         }
     }
 }

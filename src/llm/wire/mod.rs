@@ -1,74 +1,94 @@
-//! The shapes of each API's request and reply. No sampling settings are sent, since current models refuse them.
+//! The shapes of each API's request and reply, one file for each.
+//!
+//! A format does no I/O, and sends no sampling settings, since current models refuse them. To add
+//! one, implement [`WireFormat`] in a new file, and name it in a row of `llm/provider.rs`.
 
 mod anthropic;
 mod chat;
+mod llama;
 mod ollama;
 mod responses;
 
 pub(super) use anthropic::Anthropic;
-pub(super) use chat::{Chat, Llama, PLAIN as CHAT};
+pub(super) use chat::Chat;
+pub(super) use llama::Llama;
 pub(super) use ollama::Ollama;
 pub(super) use responses::Responses;
 use serde_json::Value;
 
-use super::{Reply, Tokens};
+use super::Reply;
 
-pub(in crate::llm) struct Call<'a> {
+pub(in crate::llm) trait WireFormat: Send + Sync {
+    /// What follows the base URL.
+    fn path(&self) -> &'static str;
+
+    /// The JSON to post.
+    fn body(&self, request: &WireRequest) -> Value;
+
+    /// Reads the JSON of a successful response.
+    fn parse(&self, response: &Value) -> (Reply, StopReason);
+
+    /// The headers of every request, with their names in lower case.
+    fn headers(&self, key: Option<&str>) -> Vec<(&'static str, String)> {
+        key.map(bearer).into_iter().collect()
+    }
+}
+
+/// What goes into a request's body.
+#[derive(Clone, Copy)]
+pub(in crate::llm) struct WireRequest<'a> {
     pub model: &'a str,
     pub system: &'a str,
     pub text: &'a str,
     /// A JPEG in base64.
-    pub image: Option<String>,
-    /// With its name.
-    pub schema: Option<(&'a str, &'a Value)>,
-    pub limit: u32,
+    pub image: Option<&'a str>,
+    /// None for a server that takes no schema.
+    pub schema: Option<NamedSchema<'a>>,
+    /// In tokens.
+    pub output_limit: u32,
     /// The server refused the limit's usual name.
-    pub other_limit_name: bool,
+    pub use_other_limit_name: bool,
 }
 
-pub(in crate::llm) enum Stop {
+#[derive(Clone, Copy)]
+pub(in crate::llm) struct NamedSchema<'a> {
+    pub name: &'a str,
+    pub schema: &'a Value,
+}
+
+pub(in crate::llm) enum StopReason {
     Finished,
     CutOff,
     Refused(String),
     /// Worth another try.
     Failed(String),
     /// The reply is not of this format at all.
-    Foreign,
+    WrongFormat,
 }
 
-pub(in crate::llm) trait Wire: Send + Sync {
-    fn path(&self) -> &'static str;
-    fn body(&self, call: &Call) -> Value;
-    fn read(&self, reply: &Value) -> (Reply, Stop);
-
-    fn headers(&self, key: Option<&str>) -> Vec<(&'static str, String)> {
-        key.map(|key| ("authorization", format!("Bearer {key}")))
-            .into_iter()
-            .collect()
+impl StopReason {
+    fn content_filter() -> Self {
+        Self::Refused("a content filter stopped it".into())
     }
+}
+
+fn bearer(key: &str) -> (&'static str, String) {
+    ("authorization", format!("Bearer {key}"))
 }
 
 fn count(value: &Value) -> u64 {
     value.as_u64().unwrap_or_default()
 }
 
-fn tokens(input: &Value, output: &Value, cached: &Value) -> Tokens {
-    Tokens {
-        input: count(input),
-        output: count(output),
-        cached: count(cached),
-    }
-}
-
 /// The parts of one type. Their order is not fixed, and thinking may come first.
-fn parts<'a>(list: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
+fn parts_of_type<'a>(list: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
     list.as_array()
         .into_iter()
         .flatten()
         .filter(move |part| part["type"] == kind)
 }
 
-fn joined<'a>(parts: impl Iterator<Item = &'a Value>, field: &str) -> String {
+fn join_field<'a>(parts: impl Iterator<Item = &'a Value>, field: &str) -> String {
     parts.filter_map(|part| part[field].as_str()).collect()
 }
 

@@ -2,51 +2,56 @@
 
 use serde_json::{Value, json};
 
-use super::{Call, Reply, Stop, Wire, tokens};
+use super::{NamedSchema, StopReason, WireFormat, WireRequest, count};
+use crate::llm::{Reply, Tokens};
 
 /// Its default of 4,096 is too small for one step. A change would load the model again.
-const CONTEXT: u32 = 32_768;
+const CONTEXT_TOKENS: u32 = 32_768;
 
 pub(in crate::llm) struct Ollama;
 
-impl Wire for Ollama {
+impl WireFormat for Ollama {
     fn path(&self) -> &'static str {
         "/api/chat"
     }
 
-    fn body(&self, call: &Call) -> Value {
-        let mut user = json!({ "role": "user", "content": call.text });
-        if let Some(image) = &call.image {
+    fn body(&self, request: &WireRequest) -> Value {
+        let mut user = json!({ "role": "user", "content": request.text });
+        if let Some(image) = request.image {
             user["images"] = json!([image]);
         }
-        // Left to itself, it drops what does not fit and answers anyway.
         let mut body = json!({
-            "model": call.model, "messages": [{ "role": "system", "content": call.system }, user], "stream": false,
-            "truncate": false, "shift": false, "options": { "num_ctx": CONTEXT, "num_predict": call.limit },
+            "model": request.model,
+            "messages": [{ "role": "system", "content": request.system }, user],
+            "stream": false,
+            // Left to itself, it drops what does not fit and answers anyway.
+            "truncate": false,
+            "shift": false,
+            "options": { "num_ctx": CONTEXT_TOKENS, "num_predict": request.output_limit },
         });
-        if let Some((_, schema)) = call.schema {
+        if let Some(NamedSchema { schema, .. }) = request.schema {
             body["format"] = schema.clone();
         }
         body
     }
 
-    fn read(&self, reply: &Value) -> (Reply, Stop) {
-        let text = reply["message"]["content"].as_str();
-        let stop = match text {
-            _ if reply["done_reason"] == "length" => Stop::CutOff,
-            Some(_) => Stop::Finished,
-            None => Stop::Foreign,
+    fn parse(&self, response: &Value) -> (Reply, StopReason) {
+        let text = response["message"]["content"].as_str();
+        let stop_reason = if response["done_reason"] == "length" {
+            StopReason::CutOff
+        } else if text.is_some() {
+            StopReason::Finished
+        } else {
+            StopReason::WrongFormat
         };
-        (
-            Reply {
-                text: text.unwrap_or_default().into(),
-                tokens: tokens(
-                    &reply["prompt_eval_count"],
-                    &reply["eval_count"],
-                    &Value::Null,
-                ),
+        let reply = Reply {
+            text: text.unwrap_or_default().into(),
+            tokens: Tokens {
+                input: count(&response["prompt_eval_count"]),
+                output: count(&response["eval_count"]),
+                cached: 0,
             },
-            stop,
-        )
+        };
+        (reply, stop_reason)
     }
 }

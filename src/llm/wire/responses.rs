@@ -2,60 +2,74 @@
 
 use serde_json::{Value, json};
 
-use super::{Call, Reply, Stop, Wire, data_url, joined, parts, tokens};
+use super::{
+    NamedSchema, StopReason, WireFormat, WireRequest, count, data_url, join_field, parts_of_type,
+};
+use crate::llm::{Reply, Tokens};
 
 pub(in crate::llm) struct Responses;
 
-impl Wire for Responses {
+impl WireFormat for Responses {
     fn path(&self) -> &'static str {
         "/responses"
     }
 
-    fn body(&self, call: &Call) -> Value {
-        let mut content = vec![json!({ "type": "input_text", "text": call.text })];
-        content.extend(call.image.iter().map(|image| json!({ "type": "input_image", "image_url": data_url(image), "detail": "high" })));
-        // Unless told not to, the provider keeps each request, and with it pictures of logged-in pages.
+    fn body(&self, request: &WireRequest) -> Value {
+        let mut content = vec![json!({ "type": "input_text", "text": request.text })];
+        if let Some(image) = request.image {
+            let url = data_url(image);
+            content.push(json!({ "type": "input_image", "image_url": url, "detail": "high" }));
+        }
         let mut body = json!({
-            "model": call.model, "instructions": call.system, "input": [{ "role": "user", "content": content }],
-            "max_output_tokens": call.limit, "store": false,
+            "model": request.model,
+            "instructions": request.system,
+            "input": [{ "role": "user", "content": content }],
+            "max_output_tokens": request.output_limit,
+            // Unless told not to, the provider keeps each request, and with it pictures of
+            // logged-in pages.
+            "store": false,
         });
-        if let Some((name, schema)) = call.schema {
-            body["text"] = json!({ "format": { "type": "json_schema", "name": name, "strict": true, "schema": schema } });
+        if let Some(NamedSchema { name, schema }) = request.schema {
+            body["text"] = json!({
+                "format": { "type": "json_schema", "name": name, "strict": true, "schema": schema },
+            });
         }
         body
     }
 
-    fn read(&self, reply: &Value) -> (Reply, Stop) {
-        let of_kind = |kind| {
-            parts(&reply["output"], "message")
-                .flat_map(move |message| parts(&message["content"], kind))
-        };
-        let refusal = joined(of_kind("refusal"), "refusal");
-        let usage = &reply["usage"];
-        let stop = match (
-            reply["status"].as_str(),
-            reply["incomplete_details"]["reason"].as_str(),
-        ) {
-            _ if !refusal.is_empty() => Stop::Refused(refusal),
-            (_, Some("content_filter")) => Stop::Refused("a content filter stopped it".into()),
-            (_, Some("max_output_tokens")) => Stop::CutOff,
-            (Some(status @ ("incomplete" | "failed")), reason) => {
-                Stop::Failed(reason.unwrap_or(status).into())
-            }
-            _ if !reply["output"].is_array() => Stop::Foreign,
-            _ => Stop::Finished,
-        };
-        let tokens = tokens(
-            &usage["input_tokens"],
-            &usage["output_tokens"],
-            &usage["input_tokens_details"]["cached_tokens"],
-        );
-        (
-            Reply {
-                text: joined(of_kind("output_text"), "text"),
-                tokens,
+    fn parse(&self, response: &Value) -> (Reply, StopReason) {
+        let usage = &response["usage"];
+        let reply = Reply {
+            text: join_field(message_parts(response, "output_text"), "text"),
+            tokens: Tokens {
+                input: count(&usage["input_tokens"]),
+                output: count(&usage["output_tokens"]),
+                cached: count(&usage["input_tokens_details"]["cached_tokens"]),
             },
-            stop,
-        )
+        };
+        (reply, stop_reason(response))
+    }
+}
+
+/// The parts of one type, from all messages of the output.
+fn message_parts<'a>(response: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
+    parts_of_type(&response["output"], "message")
+        .flat_map(move |message| parts_of_type(&message["content"], kind))
+}
+
+fn stop_reason(response: &Value) -> StopReason {
+    let refusal = join_field(message_parts(response, "refusal"), "refusal");
+    if !refusal.is_empty() {
+        return StopReason::Refused(refusal);
+    }
+    let status = response["status"].as_str().unwrap_or_default();
+    match response["incomplete_details"]["reason"].as_str() {
+        Some("content_filter") => StopReason::content_filter(),
+        Some("max_output_tokens") => StopReason::CutOff,
+        reason if matches!(status, "incomplete" | "failed") => {
+            StopReason::Failed(reason.unwrap_or(status).into())
+        }
+        _ if !response["output"].is_array() => StopReason::WrongFormat,
+        _ => StopReason::Finished,
     }
 }
