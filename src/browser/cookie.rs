@@ -3,6 +3,9 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::Value;
+use url::Url;
+
+use crate::types::address::is_loopback;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Cookie {
@@ -16,7 +19,8 @@ pub(crate) struct Cookie {
     pub http_only: bool,
     pub secure: bool,
     pub same_site: Option<SameSite>,
-    /// The top-level site that it is partitioned under, and whether a cross-site frame lies between.
+    /// The top-level site that it is partitioned under, and whether a cross-site frame lies
+    /// between.
     pub partition: Option<(String, bool)>,
 }
 
@@ -31,7 +35,8 @@ pub(crate) enum SameSite {
 pub(crate) type CookieKey = (String, String, String, Option<(String, bool)>);
 
 impl SameSite {
-    /// From any tool's spelling. Browsers refuse `None` without `secure`, and some report it for a cookie that sets nothing.
+    /// From any tool's spelling. Browsers refuse `None` without `secure`, and some report it for
+    /// a cookie that sets nothing.
     pub(crate) fn named(name: &str, secure: bool) -> Option<Self> {
         match name.trim().to_lowercase().as_str() {
             "strict" => Some(Self::Strict),
@@ -52,7 +57,7 @@ impl SameSite {
 
 impl Cookie {
     /// From a browser's report. CDP and BiDi name all fields alike but these three.
-    pub(super) fn reported(
+    pub(super) fn from_protocol(
         json: &Value,
         value: String,
         expires: Option<f64>,
@@ -85,16 +90,25 @@ impl Cookie {
     }
 
     /// Whether a request for this address carries it.
-    pub(crate) fn goes_to(&self, url: &url::Url) -> bool {
-        let host = url.host_str().unwrap_or_default();
-        let site = host == self.domain.trim_start_matches('.')
-            || (self.domain.starts_with('.') && host.ends_with(&self.domain));
-        let path = url.path().strip_prefix(&self.path).is_some_and(|rest| {
-            rest.is_empty() || rest.starts_with('/') || self.path.ends_with('/')
-        });
-        site && path
+    pub(crate) fn goes_to(&self, url: &Url) -> bool {
+        let is_secure_context = url.scheme() == "https" || is_loopback(url);
+        self.domain_matches(url.host_str().unwrap_or_default())
+            && self.path_matches(url.path())
             && self.partition.is_none()
-            && (!self.secure || url.scheme() == "https" || crate::types::address::is_loopback(url))
+            && (!self.secure || is_secure_context)
+    }
+
+    fn domain_matches(&self, host: &str) -> bool {
+        let covers_subdomains = self.domain.starts_with('.');
+        host == self.domain.trim_start_matches('.')
+            || (covers_subdomains && host.ends_with(&self.domain))
+    }
+
+    fn path_matches(&self, path: &str) -> bool {
+        let Some(rest) = path.strip_prefix(&self.path) else {
+            return false;
+        };
+        rest.is_empty() || rest.starts_with('/') || self.path.ends_with('/')
     }
 
     pub(crate) fn has_expired(&self) -> bool {

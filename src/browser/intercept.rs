@@ -2,7 +2,8 @@
 
 use crate::types::intercept::RequestInterceptor;
 
-/// A page at this path is answered by us, empty, so that an origin's storage can be reached without asking its server.
+/// A page at this path is answered by us, empty, so that an origin's storage can be reached
+/// without asking its server.
 pub(crate) const BLANK_PATH: &str = "/.browse-url-blank";
 
 /// Its icon keeps the browser from asking the server for one.
@@ -31,5 +32,6 @@ pub(super) async fn decide(
     }
 }
 
-/// A name that never resolves. As the proxy for all other hosts, it closes sockets and workers that no interception sees.
+/// A name that never resolves. As the proxy for all other hosts, it closes sockets and workers
+/// that no interception sees.
 pub(super) const NO_PROXY: &str = "blocked.invalid:80";

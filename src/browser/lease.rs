@@ -3,73 +3,87 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use reqwest::Method;
 use reqwest::header::HeaderMap;
+use reqwest::{Method, StatusCode};
+use serde_json::json;
 use url::Url;
 
+use crate::sys::http::client_for;
 use crate::sys::lock;
 
-const DEADLINE: Duration = Duration::from_secs(5);
-const ATTEMPTS: usize = 2;
+const RELEASE_TIMEOUT: Duration = Duration::from_secs(5);
+const RELEASE_ATTEMPTS: usize = 2;
 
-/// The request that gives it back. It is sent once, on drop if not before.
-pub(super) struct Lease(Mutex<Option<(Method, Url, HeaderMap)>>);
+/// Holds the request that gives the browser back. It is sent once, on drop if not before.
+pub(super) struct Lease(Mutex<Option<ReleaseRequest>>);
+
+#[derive(Clone)]
+struct ReleaseRequest {
+    method: Method,
+    url: Url,
+    headers: HeaderMap,
+}
 
 impl Lease {
     pub(super) fn new(method: Method, url: Url, headers: HeaderMap) -> Self {
-        Self(Mutex::new(Some((method, url, headers))))
+        let request = ReleaseRequest {
+            method,
+            url,
+            headers,
+        };
+        Self(Mutex::new(Some(request)))
     }
 
     /// False if the service did not confirm it.
     pub(super) async fn release(&self) -> bool {
-        let request = lock(&self.0).clone();
-        let released = match request {
-            Some(request) => send(request).await,
-            None => true,
+        // The request stays in place meanwhile, so that it is sent on drop if this is cancelled.
+        let Some(request) = lock(&self.0).clone() else {
+            return true;
         };
-        lock(&self.0).take();
+        let released = request.send().await;
+        *lock(&self.0) = None;
         released
     }
-}
-
-async fn send((method, url, headers): (Method, Url, HeaderMap)) -> bool {
-    let Ok(client) = crate::sys::http::client_for(&url)
-        .timeout(DEADLINE)
-        .default_headers(headers)
-        .build()
-    else {
-        return false;
-    };
-    for _ in 0..ATTEMPTS {
-        let request = client.request(method.clone(), url.clone());
-        let response = if method == Method::POST {
-            request.json(&serde_json::json!({}))
-        } else {
-            request
-        }
-        .send()
-        .await;
-        if response.is_ok_and(|response| response.status().is_success() || response.status() == 404)
-        {
-            return true;
-        }
-    }
-    false
 }
 
 impl Drop for Lease {
     /// The process may be about to end, so this waits, on a runtime of its own.
     fn drop(&mut self) {
-        if let Some(request) = lock(&self.0).take() {
-            let runtime = || {
-                tokio::runtime::Builder::new_current_thread()
-                    .enable_all()
-                    .build()
-            };
-            let _ = std::thread::spawn(move || {
-                runtime().map(|runtime| runtime.block_on(send(request)))
-            })
-            .join();
+        let Some(request) = lock(&self.0).take() else {
+            return;
+        };
+        let thread = std::thread::spawn(move || {
+            let runtime = tokio::runtime::Builder::new_current_thread()
+                .enable_all()
+                .build();
+            if let Ok(runtime) = runtime {
+                runtime.block_on(request.send());
+            }
+        });
+        let _ = thread.join();
+    }
+}
+
+impl ReleaseRequest {
+    /// True if the browser was released, or is unknown to the service.
+    async fn send(self) -> bool {
+        let builder = client_for(&self.url)
+            .timeout(RELEASE_TIMEOUT)
+            .default_headers(self.headers);
+        let Ok(client) = builder.build() else {
+            return false;
+        };
+        for _ in 0..RELEASE_ATTEMPTS {
+            let mut request = client.request(self.method.clone(), self.url.clone());
+            if self.method == Method::POST {
+                request = request.json(&json!({}));
+            }
+            if let Ok(response) = request.send().await
+                && (response.status().is_success() || response.status() == StatusCode::NOT_FOUND)
+            {
+                return true;
+            }
         }
+        false
     }
 }

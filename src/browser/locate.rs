@@ -3,10 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use tokio::process::Command;
+
 use super::{Backend, BrowserKind as Kind, BrowserOptions};
 use crate::sys::env::Env;
 use crate::sys::os::SYSTEM;
 use crate::types::error::{Error, Result};
+
+const VERSION_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A browser on this machine.
 pub(crate) struct Installed {
@@ -14,7 +18,7 @@ pub(crate) struct Installed {
     pub program: PathBuf,
 }
 
-fn programs(kind: Kind) -> &'static [&'static str] {
+fn program_names(kind: Kind) -> &'static [&'static str] {
     match kind {
         Kind::Chromium => SYSTEM.chromium,
         Kind::Chrome => SYSTEM.chrome,
@@ -24,104 +28,118 @@ fn programs(kind: Kind) -> &'static [&'static str] {
     }
 }
 
+fn driver_name(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Chromium | Kind::Chrome => "chromedriver",
+        Kind::Edge => "msedgedriver",
+        Kind::Firefox => "geckodriver",
+        Kind::Webkit if SYSTEM.has_safari => "safaridriver",
+        Kind::Webkit => "WebKitWebDriver",
+    }
+}
+
+/// The browser that the options name, or else the first installed one that suits them.
 pub(crate) fn browser(options: &BrowserOptions, env: &Env) -> Result<Installed> {
     if let Some(path) = &options.path {
-        let missing = |_| {
-            Error::Input(format!(
-                "{} is not a program: give --browser-path the browser's executable",
-                path.display()
-            ))
-        };
-        let is_firefox = path
-            .file_name()
-            .is_some_and(|name| name.to_string_lossy().to_lowercase().contains("firefox"));
-        let kind = options.kind.unwrap_or(if is_firefox {
-            Kind::Firefox
-        } else {
-            Kind::Chromium
-        });
-        return Ok(Installed {
-            kind,
-            program: which::which(path).map_err(missing)?,
-        });
+        return browser_at(path, options.kind);
     }
-    let kinds = match (options.kind, options.backend) {
+    let candidates = match (options.kind, options.backend) {
         (Some(kind), _) => vec![kind],
         (None, Some(Backend::Cdp)) => vec![Kind::Chromium, Kind::Chrome, Kind::Edge],
-        (None, _) => vec![Kind::Chromium, Kind::Chrome, Kind::Edge, Kind::Firefox],
+        (None, Some(Backend::WebDriver) | None) => {
+            vec![Kind::Chromium, Kind::Chrome, Kind::Edge, Kind::Firefox]
+        }
     };
-    let find = |kind: Kind| {
-        programs(kind)
-            .iter()
-            .find_map(|name| env.program(name))
-            .map(|program| Installed { kind, program })
-    };
-    let (what, flag) = options
-        .kind
-        .map_or(("browser".into(), String::new()), |kind| {
-            (kind.to_string(), format!(" --browser {kind}"))
-        });
-    let missing = || {
-        Error::Missing(format!(
-            "no {what} was found: run `browse-url setup{flag}`, or name one with --browser-path"
+    for kind in candidates {
+        let mut names = program_names(kind).iter();
+        if let Some(program) = names.find_map(|name| env.program(name)) {
+            return Ok(Installed { kind, program });
+        }
+    }
+    Err(Error::Missing(match options.kind {
+        Some(kind) => format!(
+            "no {kind} was found: run `browse-url setup --browser {kind}`, \
+             or name one with --browser-path"
+        ),
+        None => {
+            "no browser was found: run `browse-url setup`, or name one with --browser-path".into()
+        }
+    }))
+}
+
+fn browser_at(path: &Path, kind: Option<Kind>) -> Result<Installed> {
+    let program = which::which(path).map_err(|_| {
+        Error::Input(format!(
+            "{} is not a program: give --browser-path the browser's executable",
+            path.display()
         ))
-    };
-    kinds.into_iter().find_map(find).ok_or_else(missing)
+    })?;
+    let kind = kind.unwrap_or_else(|| guess_kind(path));
+    Ok(Installed { kind, program })
+}
+
+fn guess_kind(program: &Path) -> Kind {
+    let name = program.file_name().unwrap_or_default().to_string_lossy();
+    if name.to_lowercase().contains("firefox") {
+        Kind::Firefox
+    } else {
+        Kind::Chromium
+    }
 }
 
 impl Installed {
     /// Its driver, or None if it is driven over CDP.
     pub(crate) fn driver(&self, options: &BrowserOptions, env: &Env) -> Result<Option<PathBuf>> {
-        let name = match self.kind {
-            _ if self.kind.speaks_cdp() && options.backend != Some(Backend::WebDriver) => {
-                return Ok(None);
-            }
-            Kind::Chromium | Kind::Chrome => "chromedriver",
-            Kind::Edge => "msedgedriver",
-            Kind::Firefox => "geckodriver",
-            Kind::Webkit if SYSTEM.has_safari => "safaridriver",
-            Kind::Webkit => "WebKitWebDriver",
-        };
-        let missing = || {
+        let kind = self.kind;
+        if kind.speaks_cdp() && options.backend != Some(Backend::WebDriver) {
+            return Ok(None);
+        }
+        let name = driver_name(kind);
+        let driver = env.program(name).ok_or_else(|| {
             Error::Missing(format!(
-                "{name} was not found: run `browse-url setup --browser {} --backend webdriver`",
-                self.kind
+                "{name} was not found: run `browse-url setup --browser {kind} --backend webdriver`"
             ))
-        };
-        env.program(name).map(Some).ok_or_else(missing)
+        })?;
+        Ok(Some(driver))
     }
 
-    /// Chromium's drivers work only with the browser of their own major version.
-    pub(crate) async fn mismatch(&self, driver: &Path) -> Option<String> {
-        let (ours, theirs) = self
-            .kind
-            .speaks_cdp()
-            .then(async || tokio::join!(major_version(&self.program), major_version(driver)))?
-            .await;
-        let (ours, theirs) = ours.zip(theirs).filter(|(ours, theirs)| ours != theirs)?;
-        let browser = self.program.display();
-        let driver = driver.display();
-        Some(format!(
-            "{browser} is version {ours}, and {driver} is for version {theirs}: install the driver for {ours}, or use --backend cdp"
-        ))
+    /// Chromium's drivers work only with the browser of their own major version. A version that
+    /// cannot be told passes.
+    pub(super) async fn check_driver_version(&self, driver: &Path) -> Result<()> {
+        if !self.kind.speaks_cdp() {
+            return Ok(());
+        }
+        let versions = tokio::join!(major_version(&self.program), major_version(driver));
+        let (Some(browser_version), Some(driver_version)) = versions else {
+            return Ok(());
+        };
+        if browser_version == driver_version {
+            return Ok(());
+        }
+        Err(Error::Missing(format!(
+            "{} is version {browser_version}, and {} is for version {driver_version}: \
+             install the driver for {browser_version}, or use --backend cdp",
+            self.program.display(),
+            driver.display()
+        )))
     }
 }
 
 async fn major_version(program: &Path) -> Option<u32> {
-    let mut command = tokio::process::Command::new(program);
-    let output = tokio::time::timeout(
-        Duration::from_secs(10),
-        command.arg("--version").kill_on_drop(true).output(),
-    )
-    .await
-    .ok()?
-    .ok()?;
+    let mut command = Command::new(program);
+    command.arg("--version").kill_on_drop(true);
+    let Ok(Ok(output)) = tokio::time::timeout(VERSION_TIMEOUT, command.output()).await else {
+        return None;
+    };
     String::from_utf8_lossy(&output.stdout)
         .split_whitespace()
-        .find_map(|word| word.split_once('.')?.0.parse().ok())
+        .find_map(|word| {
+            let (major, _) = word.split_once('.')?;
+            major.parse().ok()
+        })
 }
 
 pub(crate) fn has_display() -> bool {
-    let set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    !SYSTEM.needs_display || set("DISPLAY") || set("WAYLAND_DISPLAY")
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    !SYSTEM.needs_display || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }

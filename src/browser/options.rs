@@ -1,16 +1,24 @@
 //! Which browser to use, and how.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use url::Url;
 
+use super::cdp::Host;
+use super::locate::has_display;
+use crate::types::address;
 use crate::types::error::{Error, Result};
 use crate::types::vision::Vision;
 
-const SIDES: std::ops::RangeInclusive<u32> = 200..=4096;
+const VIEWPORT_SIDES: RangeInclusive<u32> = 200..=4096;
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(1);
+/// A browser has a user's folder to finish writing.
+const SHUTDOWN_GRACE_WITH_USER_DATA: Duration = Duration::from_secs(15);
 
 /// Which browser to use, and how. Start from `default()` and set the fields that differ.
 #[derive(Clone)]
@@ -57,8 +65,8 @@ pub struct BrowserOptions {
     /// Where a run that has no other place for its login keeps it for resuming.
     pub(crate) kept_login: Option<PathBuf>,
     /// For a task of a batch: the Chromium that it shares, unless it is told of another browser.
-    pub(crate) host: Option<std::sync::Arc<super::cdp::Host>>,
-    /// For a session, which hears the console and may be given a login at any time.
+    pub(crate) host: Option<Arc<Host>>,
+    /// For a session, which listens to the console and may be given a login at any time.
     pub(crate) session: bool,
 }
 
@@ -97,14 +105,28 @@ impl BrowserKind {
         Self::Webkit,
     ];
 
+    /// The value of `--browser`.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Chromium => "chromium",
+            Self::Chrome => "chrome",
+            Self::Edge => "edge",
+            Self::Firefox => "firefox",
+            Self::Webkit => "webkit",
+        }
+    }
+
     pub(crate) fn speaks_cdp(self) -> bool {
-        matches!(self, Self::Chromium | Self::Chrome | Self::Edge)
+        match self {
+            Self::Chromium | Self::Chrome | Self::Edge => true,
+            Self::Firefox | Self::Webkit => false,
+        }
     }
 }
 
 impl fmt::Display for BrowserKind {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&format!("{self:?}").to_lowercase())
+        formatter.write_str(self.name())
     }
 }
 
@@ -114,7 +136,7 @@ impl FromStr for BrowserKind {
     fn from_str(name: &str) -> Result<Self> {
         let known = Self::ALL
             .into_iter()
-            .find(|kind| kind.to_string().eq_ignore_ascii_case(name));
+            .find(|kind| kind.name().eq_ignore_ascii_case(name));
         known.ok_or_else(|| Error::Input("choose chromium, chrome, edge, firefox or webkit".into()))
     }
 }
@@ -163,12 +185,11 @@ impl Default for BrowserOptions {
 /// Leaves out the addresses, headers and capabilities, which may hold credentials.
 impl fmt::Debug for BrowserOptions {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut shown = formatter.debug_struct("BrowserOptions");
-        shown
+        formatter
+            .debug_struct("BrowserOptions")
             .field("kind", &self.kind)
             .field("backend", &self.backend)
-            .field("path", &self.path);
-        shown
+            .field("path", &self.path)
             .field("headed", &self.headed)
             .field("viewport", &self.viewport)
             .finish_non_exhaustive()
@@ -205,11 +226,8 @@ impl BrowserOptions {
 
     /// Whether a login is put into the browser, which takes a page that stands in for its site.
     pub(crate) fn restores_logins(&self) -> bool {
-        self.keeps_logins()
-            || self
-                .kept_login
-                .as_ref()
-                .is_some_and(|file| self.session || file.exists())
+        let may_hold_login = |file: &PathBuf| self.session || file.exists();
+        self.keeps_logins() || self.kept_login.as_ref().is_some_and(may_hold_login)
     }
 
     /// The user's own browser keeps its logins itself, and classic WebDriver cannot be given one.
@@ -227,9 +245,13 @@ impl BrowserOptions {
             .unwrap_or_else(|| scratch.join("profile"))
     }
 
-    /// How long the browser gets to end by itself. It has a user's folder to finish writing.
-    pub(super) fn grace(&self) -> Duration {
-        Duration::from_secs(if self.user_data_dir.is_some() { 15 } else { 1 })
+    /// How long the browser gets to end by itself.
+    pub(super) fn shutdown_grace(&self) -> Duration {
+        if self.user_data_dir.is_some() {
+            SHUTDOWN_GRACE_WITH_USER_DATA
+        } else {
+            SHUTDOWN_GRACE
+        }
     }
 
     pub(crate) fn proxy_url(&self) -> Result<Option<Url>> {
@@ -241,77 +263,83 @@ impl BrowserOptions {
 
     /// The proxy without its credentials, as Chromium takes it.
     pub(super) fn proxy_server(&self) -> Option<String> {
-        self.proxy_url()
-            .ok()
-            .flatten()
-            .as_ref()
-            .map(crate::types::address::service)
+        let proxy = self.proxy_url().ok()??;
+        Some(address::service(&proxy))
     }
 
+    /// Refuses values that are out of range, and options that do not go together.
     pub(crate) fn check(&self) -> Result<()> {
-        let (width, height) = self.viewport;
-        let over_cdp = self.cdp_url.is_some() || self.steel;
-        let foreign = self.kind.is_some_and(|kind| !kind.speaks_cdp());
-        let webdriver =
-            self.backend == Some(Backend::WebDriver) || self.webdriver_url.is_some() || foreign;
-        let is_tag = |tag: &String| {
-            tag.split('-').all(|part| {
-                (1..=8).contains(&part.len()) && part.chars().all(|c| c.is_ascii_alphanumeric())
-            })
-        };
-        let is_header = |text: &String| {
-            !text.is_empty() && text.chars().all(|c| c == ' ' || c.is_ascii_graphic())
-        };
-        let faults = [
-            (
-                !SIDES.contains(&width) || !SIDES.contains(&height),
-                "each side of the viewport must be from 200 to 4096",
-            ),
-            (
-                self.cdp_url.is_some() && self.steel,
-                "--cdp-url and --steel each name a browser: give one",
-            ),
-            (
-                webdriver && (over_cdp || self.backend == Some(Backend::Cdp)),
-                "CDP drives only Chromium, Chrome and Edge, and not through WebDriver",
-            ),
-            (
-                !webdriver && !self.capabilities.is_empty(),
-                "--capabilities needs --webdriver-url or --backend webdriver",
-            ),
-            (
-                self.cdp_url.is_none() && !self.cdp_headers.is_empty(),
-                "--cdp-header needs --cdp-url",
-            ),
-            (
-                over_cdp && (self.path.is_some() || !self.args.is_empty()),
-                "a running browser takes no --browser-path or --browser-arg",
-            ),
-            (
-                self.user_data_dir.is_some() && self.is_remote(),
-                "--user-data-dir needs a browser that we start: use --profile",
-            ),
-            (
-                self.user_data_dir.is_some() && self.profile.is_some(),
-                "--profile and --user-data-dir each keep a login: give one",
-            ),
-            (
-                !self.locale.iter().all(is_tag),
-                "--locale is not a language tag: write it like de-DE",
-            ),
-            (
-                !self.user_agent.iter().all(is_header),
-                "--user-agent must be one line of ASCII text",
-            ),
-            (
-                self.headed && !self.is_remote() && !super::locate::has_display(),
-                "there is no display for a window: drop --headed, or use xvfb-run",
-            ),
-        ];
         self.proxy_url()?;
-        faults
-            .iter()
-            .find(|(holds, _)| *holds)
-            .map_or(Ok(()), |(_, why)| Err(Error::Input((*why).into())))
+        let (width, height) = self.viewport;
+        refuse_if(
+            !VIEWPORT_SIDES.contains(&width) || !VIEWPORT_SIDES.contains(&height),
+            "each side of the viewport must be from 200 to 4096",
+        )?;
+        self.check_backend()?;
+        refuse_if(
+            self.user_data_dir.is_some() && self.is_remote(),
+            "--user-data-dir needs a browser that we start: use --profile",
+        )?;
+        refuse_if(
+            self.user_data_dir.is_some() && self.profile.is_some(),
+            "--profile and --user-data-dir each keep a login: give one",
+        )?;
+        refuse_if(
+            !self.locale.as_deref().is_none_or(is_language_tag),
+            "--locale is not a language tag: write it like de-DE",
+        )?;
+        refuse_if(
+            !self.user_agent.as_deref().is_none_or(is_header_value),
+            "--user-agent must be one line of ASCII text",
+        )?;
+        refuse_if(
+            self.headed && !self.is_remote() && !has_display(),
+            "there is no display for a window: drop --headed, or use xvfb-run",
+        )
     }
+
+    fn check_backend(&self) -> Result<()> {
+        let attaches_over_cdp = self.cdp_url.is_some() || self.steel;
+        let needs_cdp = attaches_over_cdp || self.backend == Some(Backend::Cdp);
+        let needs_webdriver = self.backend == Some(Backend::WebDriver)
+            || self.webdriver_url.is_some()
+            || self.kind.is_some_and(|kind| !kind.speaks_cdp());
+        refuse_if(
+            self.cdp_url.is_some() && self.steel,
+            "--cdp-url and --steel each name a browser: give one",
+        )?;
+        refuse_if(
+            needs_webdriver && needs_cdp,
+            "CDP drives only Chromium, Chrome and Edge, and not through WebDriver",
+        )?;
+        refuse_if(
+            !needs_webdriver && !self.capabilities.is_empty(),
+            "--capabilities needs --webdriver-url or --backend webdriver",
+        )?;
+        refuse_if(
+            self.cdp_url.is_none() && !self.cdp_headers.is_empty(),
+            "--cdp-header needs --cdp-url",
+        )?;
+        refuse_if(
+            attaches_over_cdp && (self.path.is_some() || !self.args.is_empty()),
+            "a running browser takes no --browser-path or --browser-arg",
+        )
+    }
+}
+
+fn refuse_if(condition: bool, message: &str) -> Result<()> {
+    if condition {
+        return Err(Error::Input(message.into()));
+    }
+    Ok(())
+}
+
+fn is_language_tag(tag: &str) -> bool {
+    tag.split('-').all(|subtag| {
+        (1..=8).contains(&subtag.len()) && subtag.chars().all(|c| c.is_ascii_alphanumeric())
+    })
+}
+
+fn is_header_value(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c == ' ' || c.is_ascii_graphic())
 }

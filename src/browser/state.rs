@@ -1,4 +1,6 @@
-//! What the browser has reported. A backend writes it; the page layer reads it and waits on it.
+//! What the browser has reported.
+//!
+//! A backend writes it; the page layer reads it and waits on it.
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::path::PathBuf;
@@ -6,10 +8,15 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 use tokio::time::Instant;
+use url::Url;
 
-const MOST_ORIGINS: usize = 1000;
-const MOST_NOTES: usize = 8;
-const MOST_MESSAGES: usize = 500;
+use super::BLANK_PATH;
+use crate::types::text::cut;
+
+const MAX_ORIGINS: usize = 1000;
+const MAX_NOTES: usize = 8;
+const MAX_CONSOLE_MESSAGES: usize = 500;
+const MAX_CONSOLE_MESSAGE_CHARS: usize = 2000;
 
 #[derive(Default)]
 pub(crate) struct BrowserState {
@@ -34,7 +41,7 @@ pub(crate) struct Tab {
     pub title: String,
     /// A new document has been asked for and has not arrived yet.
     pub navigating: bool,
-    /// The document has not been looked at yet.
+    /// No snapshot of the document has been taken yet.
     pub unseen: bool,
     /// Why the last document failed to load.
     pub load_error: Option<String>,
@@ -93,24 +100,49 @@ pub(crate) enum DownloadState {
     Failed(String),
 }
 
+impl DownloadState {
+    pub(super) fn cancelled() -> Self {
+        Self::Failed("it was broken off".into())
+    }
+}
+
 impl BrowserState {
     pub(crate) fn tab(&self, id: &str) -> Option<&Tab> {
         self.tabs.iter().find(|tab| tab.id == id)
     }
+
+    /// The end of what was loading may have been reported while the connection was down.
+    pub(super) fn reconnected(&mut self) {
+        for tab in &mut self.tabs {
+            tab.navigating = false;
+            tab.loads.clear();
+        }
+        self.notes
+            .push("the connection to the browser dropped and was made again".into());
+    }
+}
+
+/// None for a page that is not on the web, and for the blank one that we answer ourselves.
+fn web_origin(url: &str) -> Option<String> {
+    if !url.starts_with("http") || url.ends_with(BLANK_PATH) {
+        return None;
+    }
+    Some(Url::parse(url).ok()?.origin().ascii_serialization())
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct SharedBrowserState(Arc<watch::Sender<BrowserState>>);
 
 impl SharedBrowserState {
-    pub(crate) fn read<T>(&self, look: impl FnOnce(&BrowserState) -> T) -> T {
-        look(&self.0.borrow())
+    pub(crate) fn read<T>(&self, query: impl FnOnce(&BrowserState) -> T) -> T {
+        query(&self.0.borrow())
     }
 
     pub(crate) fn write(&self, change: impl FnOnce(&mut BrowserState)) {
         self.0.send_modify(change);
     }
 
+    /// Does nothing for a tab that is not known.
     pub(crate) fn write_tab(&self, id: &str, change: impl FnOnce(&mut Tab)) {
         self.write(|state| {
             let Some(tab) = state.tabs.iter_mut().find(|tab| tab.id == id) else {
@@ -118,14 +150,21 @@ impl SharedBrowserState {
             };
             let before = tab.url.clone();
             change(tab);
-            if tab.url != before && state.origins.len() < MOST_ORIGINS {
-                let pages = [&before, &tab.url]
-                    .into_iter()
-                    .filter(|url| url.starts_with("http") && !url.ends_with(super::BLANK_PATH));
-                state.origins.extend(pages.filter_map(|url| {
-                    Some(url::Url::parse(url).ok()?.origin().ascii_serialization())
-                }));
+            if tab.url != before && state.origins.len() < MAX_ORIGINS {
+                state.origins.extend(web_origin(&before));
+                state.origins.extend(web_origin(&tab.url));
             }
+        });
+    }
+
+    pub(super) fn remove_tab(&self, id: &str) {
+        self.write(|state| state.tabs.retain(|tab| tab.id != id));
+    }
+
+    /// The first reason stands.
+    pub(super) fn mark_gone(&self, why: &str) {
+        self.write(|state| {
+            state.gone.get_or_insert_with(|| why.into());
         });
     }
 
@@ -137,26 +176,27 @@ impl SharedBrowserState {
 
     pub(crate) fn note(&self, note: String) {
         self.write(|state| {
-            state.notes.extend(
-                (!state.notes.contains(&note) && state.notes.len() < MOST_NOTES).then_some(note),
-            )
+            if !state.notes.contains(&note) && state.notes.len() < MAX_NOTES {
+                state.notes.push(note);
+            }
         });
     }
 
-    pub(super) fn hear_console(&self, hear: bool) {
-        self.write(|state| state.console = hear.then(VecDeque::new));
+    pub(super) fn listen_to_console(&self) {
+        self.write(|state| state.console = Some(VecDeque::new()));
     }
 
-    /// The oldest messages make room.
-    pub(super) fn log(&self, level: &str, message: &str) {
+    /// The oldest message makes room.
+    pub(super) fn add_console_message(&self, level: &str, message: &str) {
         self.write(|state| {
-            state.console.iter_mut().for_each(|console| {
-                console.push_back(format!(
-                    "{level}: {}",
-                    crate::types::text::cut(message, 2000)
-                ));
-                console.drain(..console.len().saturating_sub(MOST_MESSAGES));
-            })
+            let Some(console) = &mut state.console else {
+                return;
+            };
+            let message = cut(message, MAX_CONSOLE_MESSAGE_CHARS);
+            console.push_back(format!("{level}: {message}"));
+            if console.len() > MAX_CONSOLE_MESSAGES {
+                console.pop_front();
+            }
         });
     }
 
@@ -173,11 +213,11 @@ impl SharedBrowserState {
         notes
     }
 
-    /// Waits until `look` finds something. The caller supplies the deadline.
-    pub(crate) async fn until<T>(&self, mut look: impl FnMut(&BrowserState) -> Option<T>) -> T {
+    /// Waits until `query` finds something. The caller supplies the deadline.
+    pub(crate) async fn until<T>(&self, mut query: impl FnMut(&BrowserState) -> Option<T>) -> T {
         let mut changes = self.0.subscribe();
         loop {
-            if let Some(found) = look(&changes.borrow_and_update()) {
+            if let Some(found) = query(&changes.borrow_and_update()) {
                 return found;
             }
             // The sender is `self`, so the channel cannot close.

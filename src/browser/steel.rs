@@ -1,121 +1,159 @@
 //! Renting a browser from Steel, over its REST API.
+//!
+//! A session that may exist is always released, and no message holds the key.
 
 use std::time::Duration;
 
-use reqwest::Method;
 use reqwest::header::{HeaderMap, HeaderValue};
+use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 use url::Url;
+use uuid::Uuid;
 
 use super::Launch;
 use super::lease::Lease;
 use super::options::service_url;
+use crate::sys::env::Env;
+use crate::sys::http::client_for;
 use crate::types::address;
 use crate::types::error::{Error, Result};
 use crate::types::text::{cut, one_line, with_causes};
 
-/// Steel ends the session after this long, in case we are killed. It is the most that its smallest plan allows.
-const USUAL_LIFE: Duration = Duration::from_secs(15 * 60);
-const SPARE_LIFE: Duration = Duration::from_secs(60);
-const DEADLINE: Duration = Duration::from_secs(60);
+/// Steel ends the session after this long, in case we are killed. It is the most that its smallest
+/// plan allows.
+const DEFAULT_LIFETIME: Duration = Duration::from_secs(15 * 60);
+/// How much longer than a run with a time limit its session lasts.
+const LIFETIME_MARGIN: Duration = Duration::from_secs(60);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
+const MAX_ERROR_CHARS: usize = 300;
 
 /// The browser's CDP address, and the lease that gives it back.
 pub(super) async fn rent(launch: &Launch<'_>) -> Result<(Url, Lease)> {
-    let Launch {
-        options,
-        env,
-        reporter,
-        ..
-    } = launch;
-    let own_base = env.get("STEEL_BASE_URL");
-    let base = service_url(
-        "STEEL_BASE_URL",
-        own_base.as_deref().unwrap_or("https://api.steel.dev"),
-        &["https", "http"],
-    )?;
-    let key = env.get("STEEL_API_KEY");
-    let mut headers = HeaderMap::new();
-    match key.as_deref().map(HeaderValue::from_str) {
-        Some(Ok(key)) => drop(headers.insert("steel-api-key", key)),
-        None if own_base.is_some() => {}
-        _ => {
-            return Err(Error::Missing(
-                "--steel needs a key: set STEEL_API_KEY in the environment or in .env".into(),
-            ));
-        }
-    }
-    let at = |path: &str| {
-        let mut url = base.clone();
-        url.set_path(&format!(
-            "{}/v1/sessions{path}",
-            base.path().trim_end_matches('/')
-        ));
-        url
-    };
-    let release =
-        |id: &str| Lease::new(Method::POST, at(&format!("/{id}/release")), headers.clone());
-    let failed = |why: String| {
-        let why = key.iter().fold(why, |why, key| why.replace(key, "[key]"));
-        Error::Browser(format!(
-            "Steel at {} gave no browser: {}",
-            address::service(&base),
-            cut(&one_line(&why), 300)
-        ))
-    };
-
-    // We choose the id, so that the session is released even if we are stopped before its answer comes.
-    let id = uuid::Uuid::new_v4().to_string();
-    let mut lease = release(&id);
-    let life = launch
-        .time_limit
-        .map_or(USUAL_LIFE, |limit| limit.saturating_add(SPARE_LIFE));
-    let mut body = json!({ "sessionId": id, "timeout": life.as_millis() as u64, "dimensions": { "width": options.viewport.0, "height": options.viewport.1 } });
-    if let Some(proxy) = options.proxy_url()? {
-        body["proxyUrl"] = proxy.as_str().trim_end_matches('/').into();
-    }
-    let create = async {
-        let client = crate::sys::http::client_for(&base)
-            .timeout(DEADLINE)
-            .default_headers(headers.clone())
-            .build()?;
-        let response = client.post(at("")).json(&body).send().await?;
-        reqwest::Result::Ok((response.status(), response.text().await?))
-    };
-    let (status, text) = create
+    let api = Api::from_env(launch.env)?;
+    // We choose the id, so that the session is released even if we are stopped before its answer
+    // comes.
+    let id = Uuid::new_v4().to_string();
+    let mut lease = api.lease(&id);
+    let (status, text) = api
+        .create_session(&session_request(&id, launch)?)
         .await
-        .map_err(|why| failed(with_causes(&why.without_url())))?;
+        .map_err(|why| api.error(&with_causes(&why.without_url())))?;
     let session: Value = serde_json::from_str(&text).unwrap_or_default();
-    if let Some(other) = session["id"]
-        .as_str()
-        .filter(|given| *given != id && uuid::Uuid::parse_str(given).is_ok())
+    if let Some(assigned) = session["id"].as_str()
+        && assigned != id
+        && Uuid::parse_str(assigned).is_ok()
     {
-        lease = release(other);
+        lease = api.lease(assigned);
     }
-    let Some(mut socket) = session["websocketUrl"]
-        .as_str()
-        .and_then(|url| Url::parse(url).ok())
-        .filter(|_| status.is_success())
-    else {
-        let fix = if matches!(status.as_u16(), 401 | 403) {
-            "check STEEL_API_KEY; "
-        } else {
-            ""
-        };
-        return Err(failed(format!("{fix}HTTP {}: {text}", status.as_u16())));
+    let socket = match session["websocketUrl"].as_str().map(Url::parse) {
+        Some(Ok(socket)) if status.is_success() => api.with_key(socket),
+        _ => return Err(api.http_error(status, &text)),
     };
-    if let Some(key) = key
-        .as_ref()
-        .filter(|_| !socket.query_pairs().any(|(name, _)| name == "apiKey"))
-    {
-        socket.query_pairs_mut().append_pair("apiKey", key);
-    }
-    if let Some(view) = session["sessionViewerUrl"].as_str() {
-        reporter.notice(format!(
-            "watch the browser live at {}",
-            key.iter()
-                .fold(address::without_login(view), |view, key| view
-                    .replace(key, "[key]"))
-        ));
+    if let Some(viewer) = session["sessionViewerUrl"].as_str() {
+        let viewer = api.redact_key(&address::without_login(viewer));
+        let notice = format!("watch the browser live at {viewer}");
+        launch.reporter.notice(notice);
     }
     Ok((socket, lease))
+}
+
+fn session_request(id: &str, launch: &Launch) -> Result<Value> {
+    let lifetime = match launch.time_limit {
+        Some(limit) => limit.saturating_add(LIFETIME_MARGIN),
+        None => DEFAULT_LIFETIME,
+    };
+    let (width, height) = launch.options.viewport;
+    let mut body = json!({
+        "sessionId": id,
+        "timeout": lifetime.as_millis() as u64,
+        "dimensions": { "width": width, "height": height },
+    });
+    if let Some(proxy) = launch.options.proxy_url()? {
+        body["proxyUrl"] = proxy.as_str().trim_end_matches('/').into();
+    }
+    Ok(body)
+}
+
+struct Api {
+    base_url: Url,
+    key: Option<String>,
+    headers: HeaderMap,
+}
+
+impl Api {
+    fn from_env(env: &Env) -> Result<Self> {
+        let self_hosted = env.get("STEEL_BASE_URL");
+        let base_url = self_hosted.as_deref().unwrap_or("https://api.steel.dev");
+        let base_url = service_url("STEEL_BASE_URL", base_url, &["https", "http"])?;
+        let key = env.get("STEEL_API_KEY");
+        let mut headers = HeaderMap::new();
+        match key.as_deref().map(HeaderValue::from_str) {
+            Some(Ok(key)) => {
+                headers.insert("steel-api-key", key);
+            }
+            None if self_hosted.is_some() => {}
+            Some(Err(_)) | None => {
+                return Err(Error::Missing(
+                    "--steel needs a key: set STEEL_API_KEY in the environment or in .env".into(),
+                ));
+            }
+        }
+        Ok(Self {
+            base_url,
+            key,
+            headers,
+        })
+    }
+
+    fn sessions_url(&self, path: &str) -> Url {
+        let prefix = self.base_url.path().trim_end_matches('/');
+        let mut url = self.base_url.clone();
+        url.set_path(&format!("{prefix}/v1/sessions{path}"));
+        url
+    }
+
+    fn lease(&self, id: &str) -> Lease {
+        let release = self.sessions_url(&format!("/{id}/release"));
+        Lease::new(Method::POST, release, self.headers.clone())
+    }
+
+    async fn create_session(&self, body: &Value) -> reqwest::Result<(StatusCode, String)> {
+        let client = client_for(&self.base_url)
+            .timeout(REQUEST_TIMEOUT)
+            .default_headers(self.headers.clone())
+            .build()?;
+        let response = client.post(self.sessions_url("")).json(body).send().await?;
+        Ok((response.status(), response.text().await?))
+    }
+
+    fn with_key(&self, mut socket: Url) -> Url {
+        let has_key = socket.query_pairs().any(|(name, _)| name == "apiKey");
+        if !has_key && let Some(key) = &self.key {
+            socket.query_pairs_mut().append_pair("apiKey", key);
+        }
+        socket
+    }
+
+    fn redact_key(&self, text: &str) -> String {
+        match &self.key {
+            Some(key) => text.replace(key, "[key]"),
+            None => text.into(),
+        }
+    }
+
+    fn http_error(&self, status: StatusCode, body: &str) -> Error {
+        let fix = match status {
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => "check STEEL_API_KEY; ",
+            _ => "",
+        };
+        self.error(&format!("{fix}HTTP {}: {body}", status.as_u16()))
+    }
+
+    fn error(&self, why: &str) -> Error {
+        Error::Browser(format!(
+            "Steel at {} gave no browser: {}",
+            address::service(&self.base_url),
+            cut(&one_line(&self.redact_key(why)), MAX_ERROR_CHARS)
+        ))
+    }
 }

@@ -1,4 +1,4 @@
-//! CDP's framing: commands with their replies, and events, over any channel of text messages.
+//! CDP's framing: commands with their replies, and events, over any transport.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
@@ -8,29 +8,28 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::mpsc::UnboundedSender;
+use tokio::sync::oneshot;
 
+use crate::browser::json::text;
 use crate::browser::{BrowserError, Result};
 use crate::sys::lock;
 use crate::types::text::mend_surrogates;
 
-const LONGEST_CALL: Duration = Duration::from_secs(120);
-/// How Chromium says that a document, frame or tab went away under a command.
-const STALE: &[&str] = &[
+/// Stands for the browser itself, where a command takes the session of a target.
+pub(super) const BROWSER_SESSION: &str = "";
+
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(120);
+/// How Chromium says, in lower case, that a document, frame or tab went away under a command.
+const STALE_PHRASES: &[&str] = &[
     "context",
     "navigated or closed",
-    "Session with given id",
-    "No frame",
-    "No target",
-    "Promise was collected",
+    "session with given id",
+    "no frame",
+    "no target",
+    "promise was collected",
     "active page",
 ];
-
-/// Messages to and from the browser. The incoming side closes when the link is lost.
-pub(super) struct Link {
-    pub outgoing: mpsc::UnboundedSender<String>,
-    pub incoming: mpsc::UnboundedReceiver<String>,
-}
 
 pub(super) struct Event {
     pub method: String,
@@ -38,6 +37,7 @@ pub(super) struct Event {
     pub params: Value,
 }
 
+/// A reply if it has an id, and else an event.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Message<'a> {
@@ -50,123 +50,134 @@ struct Message<'a> {
     error: Option<Value>,
 }
 
-struct Waiter {
+struct PendingCommand {
     session: String,
     reply: oneshot::Sender<Result<Value>>,
 }
 
 pub(super) struct Connection {
-    outgoing: Mutex<Result<mpsc::UnboundedSender<String>>>,
-    waiters: Mutex<HashMap<u64, Waiter>>,
-    /// The session that stands for the browser, where several connections share one link.
-    root: String,
+    /// Once the connection is closed, the error that commands fail with.
+    outgoing: Mutex<Result<UnboundedSender<String>>>,
+    /// By id.
+    pending: Mutex<HashMap<u64, PendingCommand>>,
+    /// The session that stands for the browser, where several connections share one transport.
+    root_session: String,
 }
 
 impl Connection {
-    pub(super) fn new(outgoing: mpsc::UnboundedSender<String>, root: String) -> Self {
+    pub(super) fn new(outgoing: UnboundedSender<String>, root_session: String) -> Self {
         Self {
             outgoing: Mutex::new(Ok(outgoing)),
-            waiters: Mutex::default(),
-            root,
+            pending: Mutex::default(),
+            root_session,
         }
     }
 
-    /// Sends the command at once, so that several can be on their way together. An empty session is the browser's own.
+    /// Sends the command at once, not when the future is polled, so that several can be on their
+    /// way together.
     pub(super) fn send(
         &self,
         session: &str,
         method: &str,
         params: Value,
     ) -> impl Future<Output = Result<Value>> + use<> {
-        // No two connections use the same id, since they may share a link.
-        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed) % i32::MAX as u64;
-        let session = if session.is_empty() {
-            &self.root
-        } else {
-            session
+        tracing::trace!(method, "CDP command");
+        let id = next_id();
+        let session = match session {
+            BROWSER_SESSION => &self.root_session,
+            _ => session,
         };
         let mut message = json!({ "id": id, "method": method, "params": params });
-        if !session.is_empty() {
+        if session != BROWSER_SESSION {
             message["sessionId"] = session.into();
         }
         let (reply, replied) = oneshot::channel();
         match &*lock(&self.outgoing) {
             Ok(outgoing) => {
-                lock(&self.waiters).insert(
-                    id,
-                    Waiter {
-                        session: session.into(),
-                        reply,
-                    },
-                );
+                let session = session.into();
+                lock(&self.pending).insert(id, PendingCommand { session, reply });
                 let _ = outgoing.send(message.to_string());
             }
-            Err(error) => drop(reply.send(Err(error.clone()))),
+            Err(error) => {
+                let _ = reply.send(Err(error.clone()));
+            }
         }
         async move {
-            tokio::time::timeout(LONGEST_CALL, replied)
-                .await
-                .map_err(|_| BrowserError::Timeout)?
-                .unwrap_or(Err(BrowserError::Stale))
+            match tokio::time::timeout(COMMAND_TIMEOUT, replied).await {
+                Ok(Ok(result)) => result,
+                Ok(Err(_abandoned)) => Err(BrowserError::Stale),
+                Err(_) => Err(BrowserError::Timeout),
+            }
         }
     }
 
     /// Sends a command whose reply does not matter.
-    pub(super) fn tell(&self, session: &str, method: &str, params: Value) {
-        drop(self.send(session, method, params));
+    pub(super) fn send_and_forget(&self, session: &str, method: &str, params: Value) {
+        let _reply = self.send(session, method, params);
     }
 
-    /// Delivers a reply to whoever waits for it, or returns the event if it is one of those `wanted`.
-    pub(super) fn receive(&self, text: &str, wanted: impl Fn(&str) -> bool) -> Option<Event> {
-        let text = mend_surrogates(text);
-        let message: Message = serde_json::from_str(&text).ok()?;
-        let Some(id) = message.id else {
-            let method = message.method.filter(|method| wanted(method))?;
-            let params = serde_json::from_str(message.params?.get()).ok()?;
-            return Some(Event {
-                method,
-                session: message.session_id.unwrap_or_default(),
-                params,
-            });
+    /// Delivers a reply to whoever waits for it, or returns the event if it is one of those
+    /// `wanted`.
+    pub(super) fn receive(&self, json: &str, wanted: impl Fn(&str) -> bool) -> Option<Event> {
+        let json = mend_surrogates(json);
+        let message: Message = serde_json::from_str(&json).ok()?;
+        if let Some(id) = message.id {
+            self.deliver(id, message);
+            return None;
+        }
+        let method = message.method.filter(|method| wanted(method))?;
+        Some(Event {
+            method,
+            session: message.session_id.unwrap_or_default(),
+            params: serde_json::from_str(message.params?.get()).ok()?,
+        })
+    }
+
+    fn deliver(&self, id: u64, reply: Message) {
+        let Some(command) = lock(&self.pending).remove(&id) else {
+            return;
         };
-        let outcome = match message
-            .error
-            .as_ref()
-            .map(|error| error["message"].as_str().unwrap_or_default())
-        {
-            None => Ok(message.result.unwrap_or_default()),
-            Some(why)
-                if STALE
-                    .iter()
-                    .any(|sign| why.to_lowercase().contains(&sign.to_lowercase())) =>
-            {
-                Err(BrowserError::Stale)
-            }
-            Some(why) => Err(BrowserError::Refused(why.into())),
+        let result = match reply.error {
+            Some(error) => Err(classify(text(&error["message"]))),
+            None => Ok(reply.result.unwrap_or_default()),
         };
-        let _ = lock(&self.waiters).remove(&id)?.reply.send(outcome);
-        None
+        let _ = command.reply.send(result);
     }
 
     /// Fails the commands of a session that will never answer them.
     pub(super) fn abandon(&self, session: &str) {
-        lock(&self.waiters).retain(|_, waiter| waiter.session != session);
+        lock(&self.pending).retain(|_, command| command.session != session);
     }
 
     pub(super) fn is_open(&self) -> bool {
         lock(&self.outgoing).is_ok()
     }
 
-    pub(super) fn resume(&self, outgoing: mpsc::UnboundedSender<String>) {
+    pub(super) fn reopen(&self, outgoing: UnboundedSender<String>) {
         *lock(&self.outgoing) = Ok(outgoing);
     }
 
-    /// Fails every command, now and from now on.
-    pub(super) fn end(&self, error: BrowserError) {
+    /// Fails every command, pending or to come.
+    pub(super) fn close(&self, error: BrowserError) {
         *lock(&self.outgoing) = Err(error.clone());
-        for (_, waiter) in lock(&self.waiters).drain() {
-            let _ = waiter.reply.send(Err(error.clone()));
+        for (_, command) in lock(&self.pending).drain() {
+            let _ = command.reply.send(Err(error.clone()));
         }
+    }
+}
+
+/// No two connections use the same id, since they may share a transport.
+fn next_id() -> u64 {
+    static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+    NEXT_ID.fetch_add(1, Ordering::Relaxed) % i32::MAX as u64
+}
+
+/// The error that Chromium's message amounts to.
+fn classify(message: &str) -> BrowserError {
+    let lower = message.to_lowercase();
+    if STALE_PHRASES.iter().any(|phrase| lower.contains(phrase)) {
+        BrowserError::Stale
+    } else {
+        BrowserError::Refused(message.into())
     }
 }

@@ -3,36 +3,38 @@
 use serde_json::{Value, json};
 
 use crate::browser::{Cookie, SameSite};
+use crate::types::text::without_nulls;
 
 /// None for one that belongs to an opaque partition, which no later run can reach.
-pub(super) fn cookie_from(json: &Value) -> Option<Cookie> {
-    let expires = json["expires"].as_f64().filter(|_| json["session"] != true);
-    Cookie::reported(
-        json,
-        json["value"].as_str()?.into(),
-        expires,
-        &json["partitionKey"],
-    )
-    .filter(|_| json["partitionKeyOpaque"] != true)
+pub(super) fn from_json(json: &Value) -> Option<Cookie> {
+    if json["partitionKeyOpaque"] == true {
+        return None;
+    }
+    let value = json["value"].as_str()?.into();
+    let expires = if json["session"] == true {
+        None
+    } else {
+        json["expires"].as_f64()
+    };
+    Cookie::from_protocol(json, value, expires, &json["partitionKey"])
 }
 
-pub(super) fn cookie_to(cookie: &Cookie) -> Value {
-    let Cookie {
-        name,
-        value,
-        domain,
-        path,
-        expires,
-        http_only,
-        secure,
-        same_site,
-        partition,
-    } = cookie;
-    let partition = partition
-        .as_ref()
-        .map(|(site, across)| json!({ "topLevelSite": site, "hasCrossSiteAncestor": across }));
-    crate::types::text::without_nulls(json!({
-        "name": name, "value": value, "domain": domain, "path": path, "expires": expires, "httpOnly": http_only, "secure": secure,
-        "sameSite": same_site.map(SameSite::name), "partitionKey": partition,
+pub(super) fn to_json(cookie: &Cookie) -> Value {
+    let partition_key = cookie.partition.as_ref().map(|(site, cross_site)| {
+        json!({
+            "topLevelSite": site,
+            "hasCrossSiteAncestor": cross_site,
+        })
+    });
+    without_nulls(json!({
+        "name": cookie.name,
+        "value": cookie.value,
+        "domain": cookie.domain,
+        "path": cookie.path,
+        "expires": cookie.expires,
+        "httpOnly": cookie.http_only,
+        "secure": cookie.secure,
+        "sameSite": cookie.same_site.map(SameSite::name),
+        "partitionKey": partition_key,
     }))
 }

@@ -1,4 +1,6 @@
-//! One local Chromium for many runs at once. Each has a session of its own on the one pipe, and a context of its own.
+//! One local Chromium for many runs at once.
+//!
+//! Each run has a session of its own on the one pipe, and a browser context of its own.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -10,35 +12,159 @@ use serde_json::json;
 use serde_json::value::RawValue;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use super::connection::{Connection, Link};
-use super::{Cdp, Holding, Settings, launch};
-use crate::browser::{BrowserError, Launch};
+use super::connection::{BROWSER_SESSION, Connection};
+use super::launch::{Chromium, Proxy};
+use super::transport::Transport;
+use super::{Cdp, Resources, Settings};
+use crate::browser::launch::StartError;
+use crate::browser::{BrowserError, CLOSED_OR_CRASHED, Launch};
 use crate::sys::lock;
 use crate::sys::os::{Process, Scratch};
 use crate::types::error::{Error, Result};
 
 /// A browser is replaced after this many runs, so that whatever it leaks does not add up.
-const MOST_GUESTS: usize = 100;
-const JOIN_LIMIT: Duration = Duration::from_secs(30);
+const MAX_RUNS_PER_BROWSER: usize = 100;
+const ATTACH_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// It starts a browser when the first run needs one, and another if that has gone.
 #[derive(Default)]
-pub(crate) struct Host(tokio::sync::Mutex<Option<(Arc<Running>, usize)>>);
+pub(crate) struct Host(tokio::sync::Mutex<Option<CurrentBrowser>>);
+
+struct CurrentBrowser {
+    browser: Arc<HostedBrowser>,
+    /// How many runs have joined it so far.
+    runs: usize,
+}
+
+impl CurrentBrowser {
+    fn takes_more_runs(&self) -> bool {
+        self.browser.router.connection.is_open() && self.runs < MAX_RUNS_PER_BROWSER
+    }
+}
+
+impl Host {
+    /// Gives a run a tab of its own in the shared browser.
+    pub(in crate::browser) async fn join(
+        &self,
+        program: &Path,
+        launch: &Launch<'_>,
+    ) -> Result<Cdp, StartError> {
+        let (hosted, session) = self.new_session(program, launch).await?;
+        let scratch = Scratch::new()?;
+        let (route, incoming) = unbounded_channel();
+        lock(&hosted.router.routes).insert(session.clone(), route);
+        let transport = Transport {
+            outgoing: hosted.outgoing.clone(),
+            incoming,
+        };
+        let settings = Settings {
+            is_guest: true,
+            root_session: session.clone(),
+            ..Settings::new(launch, scratch.path())
+        };
+        let browser = Cdp::new(transport, settings, None);
+        browser.hold(Resources {
+            process: None,
+            lease: None,
+            scratch,
+            _host_session: Some(HostSession { hosted, session }),
+        });
+        let browser = browser
+            .enter_as_guest(Proxy::of(launch))
+            .await
+            .map_err(|why| Error::Browser(format!("the shared browser cannot be used: {why}")))?;
+        Ok(browser)
+    }
+
+    /// A browser that does not answer is not kept for the next run.
+    async fn new_session(
+        &self,
+        program: &Path,
+        launch: &Launch<'_>,
+    ) -> Result<(Arc<HostedBrowser>, String), StartError> {
+        let mut slot = self.0.lock().await;
+        let mut current = match slot.take().filter(CurrentBrowser::takes_more_runs) {
+            Some(current) => current,
+            None => CurrentBrowser {
+                browser: Arc::new(HostedBrowser::start(program, launch)?),
+                runs: 0,
+            },
+        };
+        let hosted = current.browser.clone();
+        let Some(session) = hosted.attach().await else {
+            let output = hosted.process.log_tail();
+            let error = Error::Browser(format!("{} does not answer: {output}", program.display()));
+            return Err(StartError::classify(&output, error));
+        };
+        current.runs += 1;
+        *slot = Some(current);
+        Ok((hosted, session))
+    }
+}
 
 /// The browser ends with the last run that holds this.
-pub(super) struct Running {
-    switchboard: Arc<Switchboard>,
+struct HostedBrowser {
+    router: Arc<Router>,
     outgoing: UnboundedSender<String>,
-    _process: Process,
+    process: Process,
     _scratch: Scratch,
 }
 
-struct Switchboard {
-    own: Connection,
+impl HostedBrowser {
+    fn start(program: &Path, launch: &Launch) -> Result<Self> {
+        let chromium = Chromium::spawn(program, launch)?;
+        let Transport { outgoing, incoming } = chromium.transport;
+        let router = Arc::new(Router {
+            connection: Connection::new(outgoing.clone(), BROWSER_SESSION.into()),
+            routes: Mutex::default(),
+        });
+        tokio::spawn(router.clone().run(incoming));
+        Ok(Self {
+            router,
+            outgoing,
+            process: chromium.process,
+            _scratch: chromium.scratch,
+        })
+    }
+
+    /// The id of a new session with the browser itself.
+    async fn attach(&self) -> Option<String> {
+        let connection = &self.router.connection;
+        let reply = connection.send(BROWSER_SESSION, "Target.attachToBrowserTarget", json!({}));
+        let Ok(Ok(reply)) = tokio::time::timeout(ATTACH_TIMEOUT, reply).await else {
+            return None;
+        };
+        reply["sessionId"].as_str().map(String::from)
+    }
+}
+
+/// A run's session with the shared browser, which ends when this is dropped.
+pub(super) struct HostSession {
+    hosted: Arc<HostedBrowser>,
+    session: String,
+}
+
+impl Drop for HostSession {
+    fn drop(&mut self) {
+        let Router { connection, routes } = &*self.hosted.router;
+        let params = json!({ "sessionId": self.session });
+        connection.send_and_forget(BROWSER_SESSION, "Target.detachFromTarget", params);
+        let mut routes = lock(routes);
+        if let Some(our_route) = routes.remove(&self.session) {
+            routes.retain(|_, route| !route.same_channel(&our_route));
+        }
+    }
+}
+
+/// Hands each message of the browser to the run that it is for.
+struct Router {
+    /// For the host's own commands.
+    connection: Connection,
     /// The run that each session belongs to.
     routes: Mutex<HashMap<String, UnboundedSender<String>>>,
 }
 
+/// As much of a message as it takes to route it.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Envelope<'a> {
@@ -48,148 +174,53 @@ struct Envelope<'a> {
     params: Option<&'a RawValue>,
 }
 
-impl Switchboard {
-    async fn route(self: Arc<Self>, mut incoming: UnboundedReceiver<String>) {
+impl Envelope<'_> {
+    /// The session that was attached or detached.
+    fn child_session(&self) -> Option<String> {
+        let params: Envelope = serde_json::from_str(self.params?.get()).ok()?;
+        params.session_id
+    }
+}
+
+impl Router {
+    async fn run(self: Arc<Self>, mut incoming: UnboundedReceiver<String>) {
         while let Some(message) = incoming.recv().await {
-            let Ok(Envelope {
-                session_id,
-                method,
-                params,
-            }) = serde_json::from_str(&message)
-            else {
-                continue;
-            };
-            let mut routes = lock(&self.routes);
-            let Some(session) = session_id else {
-                // The refusal of a command for a session that has gone names no session. Only its sender knows its id.
-                self.own.receive(&message, |_| false);
-                routes
-                    .values()
-                    .filter(|_| method.is_none())
-                    .for_each(|route| drop(route.send(message.clone())));
-                continue;
-            };
-            let Some(route) = routes.get(&session).cloned() else {
-                continue;
-            };
-            let child = || {
-                serde_json::from_str::<Envelope>(params?.get())
-                    .ok()?
-                    .session_id
-            };
-            match method.as_deref() {
-                Some("Target.attachedToTarget") => {
-                    routes.extend(child().map(|child| (child, route.clone())))
-                }
-                Some("Target.detachedFromTarget") => {
-                    drop(child().and_then(|child| routes.remove(&child)))
-                }
-                _ => {}
-            }
-            let _ = route.send(message);
+            self.route(message);
         }
-        self.own
-            .end(BrowserError::Gone("it closed or crashed".into()));
+        let gone = BrowserError::Gone(CLOSED_OR_CRASHED.into());
+        self.connection.close(gone);
         lock(&self.routes).clear();
     }
-}
 
-/// A run's place in the browser, which it gives up when this is dropped.
-pub(super) struct Seat(Arc<Running>, String);
-
-impl Drop for Seat {
-    fn drop(&mut self) {
-        let Switchboard { own, routes } = &*self.0.switchboard;
-        own.tell(
-            "",
-            "Target.detachFromTarget",
-            json!({ "sessionId": self.1 }),
-        );
-        let mut routes = lock(routes);
-        routes
-            .remove(&self.1)
-            .into_iter()
-            .for_each(|ours| routes.retain(|_, route| !route.same_channel(&ours)));
-    }
-}
-
-impl Host {
-    pub(in crate::browser) async fn admit(
-        &self,
-        program: &Path,
-        launch: &Launch<'_>,
-    ) -> Result<Cdp> {
-        let mut current = self.0.lock().await;
-        let (running, guests) = match current
-            .take()
-            .filter(|(running, guests)| running.switchboard.own.is_open() && *guests < MOST_GUESTS)
-        {
-            Some(usable) => usable,
-            None => {
-                let (_process, _scratch, Link { outgoing, incoming }) =
-                    launch::start(program, launch)?;
-                let switchboard = Arc::new(Switchboard {
-                    own: Connection::new(outgoing.clone(), String::new()),
-                    routes: Mutex::default(),
-                });
-                tokio::spawn(switchboard.clone().route(incoming));
-                (
-                    Arc::new(Running {
-                        switchboard,
-                        outgoing,
-                        _process,
-                        _scratch,
-                    }),
-                    0,
-                )
+    fn route(&self, message: String) {
+        let Ok(envelope) = serde_json::from_str::<Envelope>(&message) else {
+            return;
+        };
+        let mut routes = lock(&self.routes);
+        let Some(session) = &envelope.session_id else {
+            self.connection.receive(&message, |_| false);
+            // The refusal of a command for a session that has gone names no session. Only its
+            // sender knows its id, so every run gets it.
+            let is_reply = envelope.method.is_none();
+            if is_reply {
+                for route in routes.values() {
+                    let _ = route.send(message.clone());
+                }
             }
+            return;
         };
-        let attached = tokio::time::timeout(
-            JOIN_LIMIT,
-            running
-                .switchboard
-                .own
-                .send("", "Target.attachToBrowserTarget", json!({})),
-        )
-        .await;
-        let session = attached
-            .ok()
-            .and_then(|reply| reply.ok()?["sessionId"].as_str().map(String::from));
-        let session = session.ok_or_else(|| {
-            Error::Browser(format!(
-                "{} does not answer: {}",
-                program.display(),
-                running._process.log_tail()
-            ))
-        })?;
-        *current = Some((running.clone(), guests + 1));
-        drop(current);
-
-        let (route, incoming) = unbounded_channel();
-        let scratch = Scratch::new()?;
-        lock(&running.switchboard.routes).insert(session.clone(), route);
-        let settings = Settings {
-            guest: true,
-            root: session.clone(),
-            ..Settings::new(launch, scratch.path())
+        let Some(route) = routes.get(session).cloned() else {
+            return;
         };
-        let browser = Cdp::new(
-            Link {
-                outgoing: running.outgoing.clone(),
-                incoming,
-            },
-            settings,
-            None,
-        );
-        *lock(&browser.holding) = Some(Holding {
-            process: None,
-            lease: None,
-            scratch,
-            _seat: Some(Seat(running, session)),
-        });
-        browser
-            .enter_as_guest(launch::proxy(launch))
-            .await
-            .map_err(|why| Error::Browser(format!("the shared browser cannot be used: {why}")))
+        match envelope.method.as_deref() {
+            Some("Target.attachedToTarget") if let Some(child) = envelope.child_session() => {
+                routes.insert(child, route.clone());
+            }
+            Some("Target.detachedFromTarget") if let Some(child) = envelope.child_session() => {
+                routes.remove(&child);
+            }
+            _ => {}
+        }
+        let _ = route.send(message);
     }
 }

@@ -1,78 +1,112 @@
-//! Input events as CDP commands, each of which carries the whole state of the pointer and the modifiers.
+//! Input events as CDP commands, each of which carries the whole state of the pointer and the
+//! modifiers.
 
 use serde_json::{Value, json};
 
-use crate::browser::{Button, Input};
+use crate::browser::input::modifier::{ALT, CONTROL, META};
+use crate::browser::{Button, Input, Key};
+use crate::sys::os::SYSTEM;
+
+const MOUSE_EVENT: &str = "Input.dispatchMouseEvent";
+const KEY_EVENT: &str = "Input.dispatchKeyEvent";
+/// The pressure of a mouse, which has no sensor for it, while a button is down.
+const MOUSE_PRESSURE: f64 = 0.5;
 
 #[derive(Default)]
-pub(super) struct Devices {
+pub(super) struct InputState {
     x: f64,
     y: f64,
-    held: Option<Button>,
+    held_button: Option<Button>,
     modifiers: u8,
 }
 
-impl Devices {
-    pub(super) fn command(&mut self, event: &Input) -> (&'static str, Value) {
-        match event {
+impl InputState {
+    /// Takes the event in, and returns the method and the parameters that send it.
+    pub(super) fn apply(&mut self, event: &Input) -> (&'static str, Value) {
+        match *event {
             Input::Move(x, y) => {
-                self.x = *x;
-                self.y = *y;
-                self.mouse("mouseMoved", self.held, 0)
+                self.x = x;
+                self.y = y;
+                (MOUSE_EVENT, self.mouse("mouseMoved", self.held_button, 0))
             }
             Input::Down(button, count) => {
-                self.held = Some(*button);
-                self.mouse("mousePressed", Some(*button), *count)
+                self.held_button = Some(button);
+                (MOUSE_EVENT, self.mouse("mousePressed", Some(button), count))
             }
             Input::Up(button, count) => {
-                self.held = None;
-                self.mouse("mouseReleased", Some(*button), *count)
+                self.held_button = None;
+                let params = self.mouse("mouseReleased", Some(button), count);
+                (MOUSE_EVENT, params)
             }
-            Input::Wheel(x, y) => {
-                let (method, mut params) = self.mouse("mouseWheel", None, 0);
-                params["deltaX"] = (*x).into();
-                params["deltaY"] = (*y).into();
-                (method, params)
+            Input::Wheel(delta_x, delta_y) => {
+                let mut params = self.mouse("mouseWheel", None, 0);
+                params["deltaX"] = delta_x.into();
+                params["deltaY"] = delta_y.into();
+                (MOUSE_EVENT, params)
             }
-            Input::KeyDown(key) | Input::KeyUp(key) => {
-                let down = matches!(event, Input::KeyDown(_));
-                self.modifiers = if down {
-                    self.modifiers | key.modifier()
-                } else {
-                    self.modifiers & !key.modifier()
-                };
-                // With Control, Alt or Meta held, a key is a shortcut and types nothing.
-                let text = key.text().filter(|_| down && self.modifiers & 7 == 0);
-                let kind = match (down, text) {
-                    (false, _) => "keyUp",
-                    (true, None) => "rawKeyDown",
-                    (true, Some(_)) => "keyDown",
-                };
-                let select_all = crate::sys::os::SYSTEM.has_command_key
-                    && down
-                    && self.modifiers & 6 != 0
-                    && key.key == "a";
-                let params = json!({
-                    "type": kind, "key": key.key, "code": key.code, "windowsVirtualKeyCode": key.key_code,
-                    "text": text.unwrap_or_default(), "modifiers": self.modifiers,
-                    "commands": if select_all { &["selectAll"][..] } else { &[] },
-                });
-                ("Input.dispatchKeyEvent", params)
+            Input::KeyDown(ref key) => {
+                self.modifiers |= key.modifier();
+                (KEY_EVENT, self.key_down(key))
             }
-            Input::Text(text) => ("Input.insertText", json!({ "text": text })),
+            Input::KeyUp(ref key) => {
+                self.modifiers &= !key.modifier();
+                (KEY_EVENT, self.key("keyUp", key))
+            }
+            Input::Text(ref text) => ("Input.insertText", json!({ "text": text })),
         }
     }
 
-    fn mouse(&self, kind: &str, button: Option<Button>, count: u8) -> (&'static str, Value) {
-        let describe = |button| match button {
-            None => ("none", 0),
-            Some(Button::Left) => ("left", 1),
-            Some(Button::Right) => ("right", 2),
+    fn holds_any(&self, modifiers: u8) -> bool {
+        self.modifiers & modifiers != 0
+    }
+
+    fn key_down(&self, key: &Key) -> Value {
+        let mut params = self.key("rawKeyDown", key);
+        // With Control, Alt or Meta held, a key is a shortcut and types nothing.
+        if !self.holds_any(CONTROL | ALT | META)
+            && let Some(text) = key.text()
+        {
+            params["type"] = "keyDown".into();
+            params["text"] = text.into();
+        }
+        if SYSTEM.has_command_key && self.holds_any(CONTROL | META) && key.key == "a" {
+            params["commands"] = json!(["selectAll"]);
+        }
+        params
+    }
+
+    fn key(&self, kind: &str, key: &Key) -> Value {
+        json!({
+            "type": kind,
+            "key": key.key,
+            "code": key.code,
+            "windowsVirtualKeyCode": key.key_code,
+            "text": "",
+            "modifiers": self.modifiers,
+            "commands": [],
+        })
+    }
+
+    fn mouse(&self, kind: &str, button: Option<Button>, click_count: u8) -> Value {
+        let button = match button {
+            None => "none",
+            Some(Button::Left) => "left",
+            Some(Button::Right) => "right",
         };
-        let params = json!({
-            "type": kind, "x": self.x, "y": self.y, "button": describe(button).0, "buttons": describe(self.held).1,
-            "clickCount": count, "modifiers": self.modifiers, "force": if self.held.is_some() { 0.5 } else { 0.0 },
-        });
-        ("Input.dispatchMouseEvent", params)
+        let held_bits = match self.held_button {
+            None => 0,
+            Some(Button::Left) => 1,
+            Some(Button::Right) => 2,
+        };
+        json!({
+            "type": kind,
+            "x": self.x,
+            "y": self.y,
+            "button": button,
+            "buttons": held_bits,
+            "clickCount": click_count,
+            "modifiers": self.modifiers,
+            "force": if self.held_button.is_some() { MOUSE_PRESSURE } else { 0.0 },
+        })
     }
 }

@@ -1,4 +1,4 @@
-//! Pausing requests for the gate.
+//! Pausing requests for the request interceptor, with CDP's `Fetch` domain.
 
 use std::sync::Arc;
 
@@ -8,74 +8,79 @@ use serde_json::{Value, json};
 use super::Shared;
 use super::connection::Event;
 use crate::browser::intercept::{BLANK_PAGE, BLANK_PATH, InterceptDecision, decide};
+use crate::browser::json::text;
 use crate::sys::lock;
 
 /// How many challenges are remembered, so that a wrong password is sent once and not for ever.
-const MOST_CHALLENGES: usize = 1000;
+const MAX_CHALLENGES: usize = 1000;
 
 impl Shared {
     /// The parameters of `Fetch.enable`, if any request has to be paused.
-    pub(super) fn interception(&self) -> Option<Value> {
-        let intercept_options = self.settings.interceptor.intercept_options();
-        let pattern = match () {
-            () if intercept_options.credentials => json!({ "urlPattern": "*" }),
-            () if intercept_options.judging => json!({ "resourceType": "Document" }),
-            () if intercept_options.logins => json!({ "urlPattern": format!("*{BLANK_PATH}") }),
-            () => return None,
+    pub(super) fn fetch_params(&self) -> Option<Value> {
+        let options = self.settings.interceptor.intercept_options();
+        let pattern = if options.credentials {
+            json!({ "urlPattern": "*" })
+        } else if options.judging {
+            json!({ "resourceType": "Document" })
+        } else if options.logins {
+            json!({ "urlPattern": format!("*{BLANK_PATH}") })
+        } else {
+            return None;
         };
-        Some(json!({ "patterns": [pattern], "handleAuthRequests": intercept_options.credentials }))
+        Some(json!({ "patterns": [pattern], "handleAuthRequests": options.credentials }))
     }
 
-    pub(super) async fn paused(
-        self: Arc<Self>,
-        Event {
-            method,
-            session,
-            params,
-        }: Event,
-    ) {
-        let id = &params["requestId"];
-        let url = params["request"]["url"].as_str().unwrap_or_default();
-        let interceptor = &*self.settings.interceptor;
-        let (command, answer) = if method == "Fetch.authRequired" {
-            let mut registry = lock(&self.registry);
-            if registry.challenged.len() > MOST_CHALLENGES {
-                registry.challenged.clear();
-            }
-            let source = &params["authChallenge"]["source"];
-            let response = match interceptor
-                .credentials(url, source == "Proxy")
-                .filter(|_| registry.challenged.insert(format!("{id}{source}")))
-            {
-                Some((username, password)) => {
-                    json!({ "response": "ProvideCredentials", "username": username, "password": password })
-                }
-                None => json!({ "response": "CancelAuth" }),
-            };
-            (
-                "Fetch.continueWithAuth",
-                json!({ "requestId": id, "authChallengeResponse": response }),
-            )
-        } else {
-            match decide(interceptor, url, params["resourceType"] == "Document").await {
-                InterceptDecision::Open => ("Fetch.continueRequest", json!({ "requestId": id })),
-                InterceptDecision::Blank => {
-                    let headers = json!([{ "name": "Content-Type", "value": "text/html" }]);
-                    (
-                        "Fetch.fulfillRequest",
-                        json!({ "requestId": id, "responseCode": 200, "responseHeaders": headers, "body": BASE64_STANDARD.encode(BLANK_PAGE) }),
-                    )
-                }
-                InterceptDecision::Blocked(note) => {
-                    self.shared_state.note(note);
-                    // `Aborted` would leave a popup whose screenshot hangs.
-                    (
-                        "Fetch.failRequest",
-                        json!({ "requestId": id, "errorReason": "BlockedByClient" }),
-                    )
-                }
-            }
+    pub(super) async fn on_request_paused(self: Arc<Self>, event: Event) {
+        let send = |method, params| {
+            self.connection
+                .send_and_forget(&event.session, method, params);
         };
-        self.connection.tell(&session, command, answer);
+        let params = &event.params;
+        let id = &params["requestId"];
+        if event.method == "Fetch.authRequired" {
+            let response = self.challenge_response(params);
+            let params = json!({ "requestId": id, "authChallengeResponse": response });
+            return send("Fetch.continueWithAuth", params);
+        }
+        let url = text(&params["request"]["url"]);
+        let is_page = params["resourceType"] == "Document";
+        match decide(&*self.settings.interceptor, url, is_page).await {
+            InterceptDecision::Open => send("Fetch.continueRequest", json!({ "requestId": id })),
+            InterceptDecision::Blank => {
+                let params = json!({
+                    "requestId": id,
+                    "responseCode": 200,
+                    "responseHeaders": [{ "name": "Content-Type", "value": "text/html" }],
+                    "body": BASE64_STANDARD.encode(BLANK_PAGE),
+                });
+                send("Fetch.fulfillRequest", params);
+            }
+            InterceptDecision::Blocked(note) => {
+                self.state.note(note);
+                // `Aborted` would leave a popup whose screenshot hangs.
+                let params = json!({ "requestId": id, "errorReason": "BlockedByClient" });
+                send("Fetch.failRequest", params);
+            }
+        }
+    }
+
+    /// Gives the credentials to a request's first challenge from its server or its proxy.
+    fn challenge_response(&self, params: &Value) -> Value {
+        let cancel = json!({ "response": "CancelAuth" });
+        let url = text(&params["request"]["url"]);
+        let source = &params["authChallenge"]["source"];
+        let answered = &mut lock(&self.registry).answered_challenges;
+        if answered.len() > MAX_CHALLENGES {
+            answered.clear();
+        }
+        let interceptor = &self.settings.interceptor;
+        let Some((username, password)) = interceptor.credentials(url, source == "Proxy") else {
+            return cancel;
+        };
+        let is_first = answered.insert(format!("{}{source}", params["requestId"]));
+        if !is_first {
+            return cancel;
+        }
+        json!({ "response": "ProvideCredentials", "username": username, "password": password })
     }
 }

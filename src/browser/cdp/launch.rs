@@ -1,21 +1,22 @@
 //! Starting a local Chromium and talking to it over pipes: no port is open, and it ends when we do.
 
+use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::process::Command;
-use tokio::sync::mpsc;
 
-use super::connection::Link;
-use super::{Cdp, Holding, Settings};
+use super::transport::Transport;
+use super::{Cdp, Resources, Settings};
 use crate::browser::intercept::NO_PROXY;
-use crate::browser::{Browser, BrowserError, Launch};
-use crate::sys::os::{Process, Scratch};
-use crate::sys::{lock, os};
+use crate::browser::launch::StartError;
+use crate::browser::{BrowserError, BrowserState, Launch};
+use crate::sys::os::{self, Process, Scratch};
 use crate::types::error::{Error, Result};
 
-const START_LIMIT: Duration = Duration::from_secs(30);
+const START_TIMEOUT: Duration = Duration::from_secs(30);
+/// What the window's tabs and address bar add to the viewport, in pixels.
+const TOOLBAR_HEIGHT: u32 = 140;
 
 /// No traffic of its own, no prompts of its own, and no slowing of tabs that it thinks nobody sees.
 const FLAGS: &[&str] = &[
@@ -41,53 +42,56 @@ const FLAGS: &[&str] = &[
     "--allow-pre-commit-input",
     "--password-store=basic",
     "--use-mock-keychain",
-    "--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,PaintHolding,HttpsUpgrades,Prerender2,NetworkTimeServiceQuerying,\
-        WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,InitialWebUI,WebUIReloadButton",
+    "--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,\
+        PaintHolding,HttpsUpgrades,Prerender2,NetworkTimeServiceQuerying,WebUIOmniboxPopup,\
+        WebUIOmniboxAimPopup,PreloadTopChromeWebUI,InitialWebUI,WebUIReloadButton",
 ];
 
-/// The proxy, and the hosts that go around it.
-pub(super) fn proxy(launch: &Launch) -> Option<(String, String)> {
-    let only = launch.interceptor.intercept_options().only_hosts;
-    if only.is_empty() {
-        return launch
-            .options
-            .proxy_server()
-            .map(|proxy| (proxy, String::new()));
-    }
-    Some((
-        format!("http://{NO_PROXY}"),
-        format!("<-loopback>;{}", only.join(";")),
-    ))
+/// A proxy, as Chromium is told of it.
+pub(super) struct Proxy {
+    pub server: String,
+    /// The hosts that go around it.
+    pub bypass_list: String,
 }
 
-/// The command line that both backends start a Chromium with.
+impl Proxy {
+    /// The user's proxy, or the one that closes off all hosts but the allowed ones.
+    pub(super) fn of(launch: &Launch) -> Option<Self> {
+        let only_hosts = launch.interceptor.intercept_options().only_hosts;
+        if only_hosts.is_empty() {
+            return Some(Self {
+                server: launch.options.proxy_server()?,
+                bypass_list: String::new(),
+            });
+        }
+        Some(Self {
+            server: format!("http://{NO_PROXY}"),
+            bypass_list: format!("<-loopback>;{}", only_hosts.join(";")),
+        })
+    }
+}
+
+/// The command line that both backends start a Chromium with. One on another machine has no
+/// `scratch` folder.
 pub(in crate::browser) fn arguments(launch: &Launch, scratch: Option<&Path>) -> Vec<String> {
     let options = launch.options;
-    let (width, height) = options.viewport;
-    let mut arguments: Vec<_> = FLAGS.iter().map(|flag| (*flag).to_owned()).collect();
-    arguments.extend(
-        scratch
-            .map(|scratch| format!("--user-data-dir={}", options.data_folder(scratch).display())),
-    );
-    if let Some((proxy, exceptions)) = proxy(launch) {
-        arguments.extend([
-            format!("--proxy-server={proxy}"),
-            format!("--proxy-bypass-list={exceptions}"),
-        ]);
+    let mut arguments: Vec<_> = FLAGS.iter().copied().map(String::from).collect();
+    if let Some(scratch) = scratch {
+        let folder = options.data_folder(scratch);
+        arguments.push(format!("--user-data-dir={}", folder.display()));
     }
-    arguments.extend(
-        options
-            .user_agent
-            .as_ref()
-            .map(|agent| format!("--user-agent={agent}")),
-    );
-    arguments.extend(
-        options
-            .locale
-            .as_ref()
-            .map(|locale| format!("--accept-lang={locale}")),
-    );
-    arguments.push(format!("--window-size={width},{}", height + 140));
+    if let Some(proxy) = Proxy::of(launch) {
+        arguments.push(format!("--proxy-server={}", proxy.server));
+        arguments.push(format!("--proxy-bypass-list={}", proxy.bypass_list));
+    }
+    if let Some(agent) = &options.user_agent {
+        arguments.push(format!("--user-agent={agent}"));
+    }
+    if let Some(locale) = &options.locale {
+        arguments.push(format!("--accept-lang={locale}"));
+    }
+    let (width, height) = options.viewport;
+    arguments.push(format!("--window-size={width},{}", height + TOOLBAR_HEIGHT));
     if !options.headed {
         arguments.extend(["--headless", "--disable-gpu", "--mute-audio"].map(String::from));
     }
@@ -99,91 +103,75 @@ pub(in crate::browser) fn arguments(launch: &Launch, scratch: Option<&Path>) -> 
     arguments
 }
 
-fn not_started(program: &Path, why: String) -> Error {
-    Error::Browser(format!("{} did not start: {why}", program.display()))
+/// A Chromium that has been started, and may not answer yet.
+pub(super) struct Chromium {
+    pub process: Process,
+    pub scratch: Scratch,
+    pub transport: Transport,
 }
 
-pub(super) fn start(program: &Path, launch: &Launch<'_>) -> Result<(Process, Scratch, Link)> {
-    let scratch = Scratch::new()?;
-    let mut command = Command::new(program);
-    command
-        .args(arguments(launch, Some(scratch.path())))
-        .args(["--remote-debugging-pipe", "about:blank"]);
-    command.env("TMPDIR", scratch.path());
-    let cannot = |why| not_started(program, why);
-    let (to_browser, from_browser, _theirs) =
-        os::protocol_pipes(&mut command).map_err(|error| cannot(error.to_string()))?;
-    let process = Process::start(command, &scratch.path().join("browser.log"))
-        .map_err(|error| cannot(error.to_string()))?;
-    Ok((process, scratch, link(to_browser, from_browser)))
-}
-
-pub(in crate::browser) async fn launch(program: &Path, launch: &Launch<'_>) -> Result<Cdp> {
-    let (process, scratch, link) = start(program, launch)?;
-    let cannot = |why| not_started(program, why);
-    let browser = Cdp::new(link, Settings::new(launch, scratch.path()), None);
-    let first_tab = async {
-        browser.shared.follow_targets().await?;
-        browser
-            .shared_state()
-            .until(|state| {
-                state
-                    .gone
-                    .clone()
-                    .map(|why| Err(BrowserError::Gone(why)))
-                    .or(state.tabs.first().map(|_| Ok(())))
-            })
-            .await
-    };
-    match tokio::time::timeout(START_LIMIT, first_tab).await {
-        Ok(Ok(())) => {
-            *lock(&browser.holding) = Some(Holding {
-                process: Some(process),
-                lease: None,
-                scratch,
-                _seat: None,
-            });
-            Ok(browser)
-        }
-        Ok(Err(_)) => Err(cannot(process.log_tail())),
-        Err(_) => Err(cannot(format!(
-            "no answer in {} s; {}",
-            START_LIMIT.as_secs(),
-            process.log_tail()
-        ))),
+impl Chromium {
+    pub(super) fn spawn(program: &Path, launch: &Launch) -> Result<Self> {
+        let failed = |error: io::Error| not_started(program, &error.to_string());
+        let scratch = Scratch::new()?;
+        let mut command = Command::new(program);
+        command
+            .args(arguments(launch, Some(scratch.path())))
+            .args(["--remote-debugging-pipe", "about:blank"])
+            .env("TMPDIR", scratch.path());
+        let (to_browser, from_browser, _its_ends) =
+            os::protocol_pipes(&mut command).map_err(failed)?;
+        let log = scratch.path().join("browser.log");
+        let process = Process::start(command, &log).map_err(failed)?;
+        Ok(Self {
+            process,
+            scratch,
+            transport: Transport::over_pipes(to_browser, from_browser),
+        })
     }
 }
 
-/// Each message ends with a zero byte.
-fn link(
-    to_browser: impl AsyncWrite + Send + 'static,
-    from_browser: impl AsyncRead + Send + 'static,
-) -> Link {
-    let mut to_browser = Box::pin(to_browser);
-    let from_browser = Box::pin(from_browser);
-    let (outgoing, mut to_send) = mpsc::unbounded_channel::<String>();
-    let (received, incoming) = mpsc::unbounded_channel();
-    tokio::spawn(async move {
-        while let Some(message) = to_send.recv().await {
-            if to_browser
-                .write_all((message + "\0").as_bytes())
-                .await
-                .and(to_browser.flush().await)
-                .is_err()
-            {
-                break;
-            }
-        }
-    });
-    tokio::spawn(async move {
-        let mut messages = BufReader::with_capacity(1 << 16, from_browser).split(0);
-        while let Ok(Some(bytes)) = messages.next_segment().await {
-            let text = String::from_utf8(bytes)
-                .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-            if received.send(text).is_err() {
-                break;
-            }
-        }
-    });
-    Link { outgoing, incoming }
+/// Starts a Chromium for this run alone.
+pub(in crate::browser) async fn launch(
+    program: &Path,
+    launch: &Launch<'_>,
+) -> Result<Cdp, StartError> {
+    let Chromium {
+        process,
+        scratch,
+        transport,
+    } = Chromium::spawn(program, launch)?;
+    let browser = Cdp::new(transport, Settings::new(launch, scratch.path()), None);
+    let started = tokio::time::timeout(START_TIMEOUT, browser.wait_for_first_tab()).await;
+    if let Ok(Ok(())) = started {
+        browser.hold(Resources {
+            process: Some(process),
+            lease: None,
+            scratch,
+            _host_session: None,
+        });
+        return Ok(browser);
+    }
+    let output = process.log_tail();
+    let why = match started {
+        Ok(_) => output.clone(),
+        Err(_timeout) => format!("no answer in {} s; {output}", START_TIMEOUT.as_secs()),
+    };
+    Err(StartError::classify(&output, not_started(program, &why)))
+}
+
+impl Cdp {
+    async fn wait_for_first_tab(&self) -> Result<(), BrowserError> {
+        self.shared.follow_targets().await?;
+        let outcome = |state: &BrowserState| match &state.gone {
+            Some(why) => Some(Err(BrowserError::Gone(why.clone()))),
+            None if state.tabs.is_empty() => None,
+            None => Some(Ok(())),
+        };
+        self.shared.state.until(outcome).await
+    }
+}
+
+fn not_started(program: &Path, why: &str) -> Error {
+    Error::Browser(format!("{} did not start: {why}", program.display()))
 }

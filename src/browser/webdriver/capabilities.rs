@@ -1,122 +1,207 @@
 //! What each browser's driver is asked for.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
+use url::Url;
 
 use crate::browser::intercept::NO_PROXY;
 use crate::browser::{BrowserKind as Kind, Launch, cdp};
+use crate::sys::os::SYSTEM;
 use crate::types::error::{Error, Result};
 
+/// Asks a Selenium Grid to keep downloads and hand them over.
+pub(super) const GRID_DOWNLOADS: &str = "se:downloadsEnabled";
+const SOCKS_PORT: u16 = 1080;
+/// The `browser.download.folderList` at which Firefox heeds `browser.download.dir`.
+const FIREFOX_CUSTOM_FOLDER: u8 = 2;
+
+/// A browser that runs on this machine.
+#[derive(Clone, Copy)]
+pub(super) struct LocalBrowser<'a> {
+    pub program: &'a Path,
+    /// Its temporary folder.
+    pub scratch: &'a Path,
+}
+
 /// The browser that a user's `browserName` means.
-pub(super) fn kind_named(name: &str) -> Kind {
-    let name = name.to_lowercase();
-    let signs = [
+pub(super) fn kind_in(capabilities: &Map<String, Value>) -> Option<Kind> {
+    let name = capabilities.get("browserName")?.as_str()?.to_lowercase();
+    let known = [
         ("firefox", Kind::Firefox),
         ("edge", Kind::Edge),
         ("safari", Kind::Webkit),
         ("minibrowser", Kind::Webkit),
     ];
-    signs
-        .iter()
-        .find(|(sign, _)| name.contains(sign))
-        .map_or(Kind::Chrome, |(_, kind)| *kind)
+    let found = known.into_iter().find(|(part, _)| name.contains(part));
+    Some(found.map_or(Kind::Chrome, |(_, kind)| kind))
 }
 
-/// `local` is the browser's program and its temporary folder, if it runs on this machine.
-pub(super) fn of(
+/// The capabilities for a new session, with the user's own merged over them.
+pub(super) fn build(
     kind: Kind,
     launch: &Launch,
-    local: Option<(&Path, &Path)>,
+    local: Option<LocalBrowser>,
 ) -> Result<Map<String, Value>> {
-    let options = launch.options;
-    let only_hosts = launch.interceptor.intercept_options().only_hosts;
-    let program = local
-        .map(|(program, _)| program)
-        .or(options.path.as_deref());
-    let scratch = local.map(|(_, scratch)| scratch);
-    let downloads = scratch.map(|scratch| scratch.join("downloads"));
-    let mut wanted = json!({ "webSocketUrl": true, "pageLoadStrategy": "none", "unhandledPromptBehavior": "ignore" });
-    let own = match kind {
-        Kind::Chromium | Kind::Chrome | Kind::Edge => {
-            // Its BiDi starts to intercept in a new tab only after that tab's first request may have left.
-            if launch.interceptor.intercept_options().promised && only_hosts.is_empty() {
-                let fix = "add --strict-domains, or use --backend cdp or --browser firefox";
-                return Err(Error::Input(format!(
-                    "through WebDriver, Chromium cannot hold a popup to --allow-domain: {fix}"
-                )));
-            }
-            let (name, key) = if kind == Kind::Edge {
-                ("MicrosoftEdge", "ms:edgeOptions")
-            } else {
-                ("chrome", "goog:chromeOptions")
-            };
-            let args = cdp::arguments(launch, scratch);
-            json!({ "browserName": name, key: { "binary": program, "args": args, "prefs": { "download.default_directory": downloads } } })
-        }
-        Kind::Firefox => {
-            let mut args = options.args.clone();
-            args.extend((!options.headed).then(|| "-headless".into()));
-            if let Some(scratch) = scratch.filter(|_| options.user_data_dir.is_some()) {
-                args.extend([
-                    "-profile".into(),
-                    options.data_folder(scratch).to_string_lossy().into(),
-                ]);
-            }
-            let prefs = json!({
-                "general.useragent.override": options.user_agent, "intl.accept_languages": options.locale,
-                "browser.download.dir": downloads, "browser.download.folderList": downloads.as_ref().map(|_| 2),
-                "browser.download.alwaysOpenPanel": false, "general.smoothScroll": false,
-                "network.proxy.allow_hijacking_localhost": !only_hosts.is_empty(), "network.proxy.failover_direct": false,
-                // Input that is sent to a tab does not reach frames in other processes.
-                "fission.webContentIsolationStrategy": 0,
-            });
-            json!({ "browserName": "firefox", "moz:firefoxOptions": { "binary": program, "args": args, "prefs": prefs } })
-        }
-        Kind::Webkit if local.is_none() || crate::sys::os::SYSTEM.has_safari => {
-            if options.user_agent.is_some()
-                || options.locale.is_some()
-                || options.proxy.is_some()
-                || !options.args.is_empty()
-            {
-                return Err(Error::Input(
-                    "Safari takes no user agent, locale, proxy or arguments: use --browser chromium or firefox".into(),
-                ));
-            }
-            json!({ "browserName": "safari", "webSocketUrl": null })
-        }
-        Kind::Webkit => {
-            let mut args = vec!["--automation".to_owned()];
-            args.extend(
-                options
-                    .user_agent
-                    .iter()
-                    .map(|agent| format!("--user-agent={agent}"))
-                    .chain(options.args.iter().cloned()),
-            );
-            json!({ "webSocketUrl": null, "webkitgtk:browserOptions": { "binary": program, "args": args } })
-        }
+    let builder = Builder { launch, local };
+    let browser_specific = match kind {
+        Kind::Chromium | Kind::Chrome => builder.chromium("chrome", "goog:chromeOptions")?,
+        Kind::Edge => builder.chromium("MicrosoftEdge", "ms:edgeOptions")?,
+        Kind::Firefox => builder.firefox(),
+        Kind::Webkit if local.is_none() || SYSTEM.has_safari => builder.safari()?,
+        Kind::Webkit => builder.webkitgtk(),
     };
-    merge(&mut wanted, own);
-    if let Some(proxy) = options.proxy_url()?.filter(|_| !kind.speaks_cdp()) {
-        let at = format!(
-            "{}:{}",
-            proxy.host_str().unwrap_or_default(),
-            proxy.port_or_known_default().unwrap_or(1080)
-        );
-        wanted["proxy"] = match proxy.scheme() {
-            "socks5" => json!({ "proxyType": "manual", "socksProxy": at, "socksVersion": 5 }),
-            _ => json!({ "proxyType": "manual", "httpProxy": at, "sslProxy": at }),
-        };
-    }
-    if !only_hosts.is_empty() && !kind.speaks_cdp() {
-        wanted["proxy"] = json!({ "proxyType": "manual", "httpProxy": NO_PROXY, "sslProxy": NO_PROXY, "noProxy": only_hosts });
+    let mut capabilities = json!({
+        "webSocketUrl": true,
+        "pageLoadStrategy": "none",
+        "unhandledPromptBehavior": "ignore",
+    });
+    merge(&mut capabilities, browser_specific);
+    let proxy = builder.proxy()?;
+    // Chromium has its proxy among its arguments.
+    if !kind.speaks_cdp()
+        && let Some(proxy) = proxy
+    {
+        capabilities["proxy"] = proxy;
     }
     if local.is_none() {
-        wanted[super::DOWNLOADS] = true.into();
+        capabilities[GRID_DOWNLOADS] = true.into();
     }
-    merge(&mut wanted, options.capabilities.clone().into());
-    Ok(wanted.as_object().cloned().unwrap_or_default())
+    let users_own = launch.options.capabilities.clone();
+    merge(&mut capabilities, users_own.into());
+    Ok(capabilities.as_object().cloned().unwrap_or_default())
+}
+
+struct Builder<'a> {
+    launch: &'a Launch<'a>,
+    local: Option<LocalBrowser<'a>>,
+}
+
+impl Builder<'_> {
+    fn chromium(&self, browser_name: &str, options_key: &str) -> Result<Value> {
+        // Its BiDi starts to intercept in a new tab only after that tab's first request may have
+        // left.
+        let intercept = self.launch.interceptor.intercept_options();
+        if intercept.promised && intercept.only_hosts.is_empty() {
+            return Err(Error::Input(
+                "through WebDriver, Chromium cannot hold a popup to --allow-domain: \
+                 add --strict-domains, or use --backend cdp or --browser firefox"
+                    .into(),
+            ));
+        }
+        Ok(json!({
+            "browserName": browser_name,
+            options_key: {
+                "binary": self.program(),
+                "args": cdp::arguments(self.launch, self.scratch()),
+                "prefs": { "download.default_directory": self.download_folder() },
+            },
+        }))
+    }
+
+    fn firefox(&self) -> Value {
+        let options = self.launch.options;
+        let mut args = options.args.clone();
+        if !options.headed {
+            args.push("-headless".into());
+        }
+        if options.user_data_dir.is_some()
+            && let Some(scratch) = self.scratch()
+        {
+            args.push("-profile".into());
+            args.push(options.data_folder(scratch).to_string_lossy().into());
+        }
+        let downloads = self.download_folder();
+        let prefs = json!({
+            "general.useragent.override": options.user_agent,
+            "intl.accept_languages": options.locale,
+            "browser.download.dir": downloads,
+            "browser.download.folderList": downloads.is_some().then_some(FIREFOX_CUSTOM_FOLDER),
+            "browser.download.alwaysOpenPanel": false,
+            "general.smoothScroll": false,
+            "network.proxy.allow_hijacking_localhost": !self.only_hosts().is_empty(),
+            "network.proxy.failover_direct": false,
+            // Input that is sent to a tab does not reach frames in other processes.
+            "fission.webContentIsolationStrategy": 0,
+        });
+        json!({
+            "browserName": "firefox",
+            "moz:firefoxOptions": { "binary": self.program(), "args": args, "prefs": prefs },
+        })
+    }
+
+    fn safari(&self) -> Result<Value> {
+        let options = self.launch.options;
+        if options.user_agent.is_some()
+            || options.locale.is_some()
+            || options.proxy.is_some()
+            || !options.args.is_empty()
+        {
+            return Err(Error::Input(
+                "Safari takes no user agent, locale, proxy or arguments: \
+                 use --browser chromium or firefox"
+                    .into(),
+            ));
+        }
+        Ok(json!({ "browserName": "safari", "webSocketUrl": null }))
+    }
+
+    fn webkitgtk(&self) -> Value {
+        let options = self.launch.options;
+        let mut args = vec!["--automation".to_owned()];
+        if let Some(agent) = &options.user_agent {
+            args.push(format!("--user-agent={agent}"));
+        }
+        args.extend(options.args.iter().cloned());
+        json!({
+            "webSocketUrl": null,
+            "webkitgtk:browserOptions": { "binary": self.program(), "args": args },
+        })
+    }
+
+    /// The user's proxy, or the one that closes off all hosts but the allowed ones.
+    fn proxy(&self) -> Result<Option<Value>> {
+        let users_proxy = self.launch.options.proxy_url()?;
+        let only_hosts = self.only_hosts();
+        if only_hosts.is_empty() {
+            return Ok(users_proxy.as_ref().map(manual_proxy));
+        }
+        Ok(Some(json!({
+            "proxyType": "manual",
+            "httpProxy": NO_PROXY,
+            "sslProxy": NO_PROXY,
+            "noProxy": only_hosts,
+        })))
+    }
+
+    fn only_hosts(&self) -> Vec<String> {
+        self.launch.interceptor.intercept_options().only_hosts
+    }
+
+    fn program(&self) -> Option<&Path> {
+        match self.local {
+            Some(local) => Some(local.program),
+            None => self.launch.options.path.as_deref(),
+        }
+    }
+
+    fn scratch(&self) -> Option<&Path> {
+        Some(self.local?.scratch)
+    }
+
+    fn download_folder(&self) -> Option<PathBuf> {
+        Some(self.scratch()?.join("downloads"))
+    }
+}
+
+fn manual_proxy(proxy: &Url) -> Value {
+    let host = proxy.host_str().unwrap_or_default();
+    let port = proxy.port_or_known_default().unwrap_or(SOCKS_PORT);
+    let server = format!("{host}:{port}");
+    match proxy.scheme() {
+        "socks5" => json!({ "proxyType": "manual", "socksProxy": server, "socksVersion": 5 }),
+        _ => json!({ "proxyType": "manual", "httpProxy": server, "sslProxy": server }),
+    }
 }
 
 /// Objects are merged, lists are joined, and null takes a value out.
@@ -127,11 +212,12 @@ fn merge(base: &mut Value, over: Value) {
             if !base.is_object() {
                 *base = json!({});
             }
-            over.into_iter()
-                .for_each(|(key, value)| merge(&mut base[key], value));
-            base.as_object_mut()
-                .into_iter()
-                .for_each(|fields| fields.retain(|_, value| !value.is_null()));
+            for (key, value) in over {
+                merge(&mut base[key], value);
+            }
+            if let Value::Object(fields) = base {
+                fields.retain(|_, value| !value.is_null());
+            }
         }
         (base, over) => *base = over,
     }
