@@ -1,273 +1,252 @@
 //! Cypress in TypeScript. It runs inside one tab, with simulated input, so it can do the least.
 
-use super::{
-    Framework, Handle, Line, Statements, escaped, handle, hosts, key_names, literal, path_pattern,
-    typed,
-};
-use crate::types::action::{Action, Claim, Direction};
+use super::literals::{key_names, literal, path_pattern, text_pattern, typed_text};
+use super::script::{Context, Language, Writer};
+use super::step::{Assertion, Click, Command, DialogAnswer, ElementState, Reason, scroll_distance};
+use super::strategy::{Row, Strategy, shadow_hosts};
+use crate::types::action::Direction;
 use crate::types::locator::Locator;
+
+/// From an `iframe` to its body, once that has loaded.
+const ENTER_FRAME: &str = concat!(
+    r#".its("0.contentDocument.body").should("not.be.empty")"#,
+    ".then((body) => cy.wrap<HTMLElement>(body))"
+);
 
 pub(super) struct Cypress;
 
-fn root(locator: &Locator) -> String {
-    let enter = |outer: String, frame: &String| {
-        format!(
-            "{outer}.find({}).its(\"0.contentDocument.body\").should(\"not.be.empty\").then((body) => cy.wrap<HTMLElement>(body))",
-            literal(frame)
-        )
-    };
-    let document = locator.frames.iter().fold("cy.get(\"body\")".into(), enter);
-    hosts(locator).iter().fold(document, |outer, host| {
-        format!("{outer}.find({}).shadow()", literal(host))
-    })
-}
-
-fn locate(locator: &Option<Locator>) -> Result<String, &'static str> {
-    let locator = locator.as_ref().ok_or("it has no target")?;
-    if locator.foreign {
-        return Err("Cypress cannot enter a frame of another origin");
+impl Writer for Cypress {
+    fn language(&self) -> Language {
+        Language::TypeScript
     }
-    let root = root(locator);
-    let name = literal(&locator.attributes.name);
-    Ok(match handle(locator)? {
-        Handle::Css(selector) => format!("{root}.find({})", literal(&selector)),
-        other => {
-            let (row, nth) = if let Handle::Role { row, nth } = other {
-                (row, nth)
-            } else {
-                (None, None)
-            };
-            let within = row
-                .map(|(rows, text)| format!(".contains({}, {})", literal(rows), literal(text)))
-                .unwrap_or_default();
-            let kind = literal(if locator.tag.is_empty() {
-                "*"
-            } else {
-                &locator.tag
-            });
-            format!(
-                "{root}{within}.find({kind}).filter(named({name})){}",
-                nth.map(|nth| format!(".eq({nth})")).unwrap_or_default()
-            )
-        }
-    })
-}
 
-fn assertion(what: Claim, text: &str, line: &Line) -> Result<String, &'static str> {
-    let subject = || locate(&line.step.target);
-    let wanted = literal(text);
-    Ok(
-        match (
-            what,
-            text,
-            line.step
-                .target
-                .as_ref()
-                .map_or("", |target| target.tag.as_str()),
-        ) {
-            (Claim::Text | Claim::NoText, ..) if line.step.effect.framed => {
-                return Err("Cypress cannot search the text of every frame");
-            }
-            (Claim::Text, ..) => {
-                format!("cy.contains({wanted}, {{ matchCase: false }}).should(\"exist\")")
-            }
-            (Claim::NoText, ..) => {
-                format!("cy.contains({wanted}, {{ matchCase: false }}).should(\"not.exist\")")
-            }
-            (Claim::Url, ..) => format!(
-                "cy.url().should(\"match\", new RegExp({}))",
-                literal(&escaped(text))
-            ),
-            (Claim::Value, _, "input" | "textarea") => {
-                format!("{}.should(\"have.value\", {wanted})", subject()?)
-            }
-            (Claim::Value, _, tag) => {
-                format!(
-                    "{}{}.should(\"contain.text\", {wanted})",
-                    subject()?,
-                    if tag == "select" {
-                        ".find(\"option:selected\")"
-                    } else {
-                        ""
-                    }
-                )
-            }
-            (_, "checked" | "enabled" | "disabled", _) => {
-                format!("{}.should(\"be.{text}\")", subject()?)
-            }
-            (_, "unchecked", _) => format!("{}.should(\"not.be.checked\")", subject()?),
-            (_, "collapsed", _) => format!(
-                "{}.should(\"have.attr\", \"aria-expanded\", \"false\")",
-                subject()?
-            ),
-            (_, state, _) => format!(
-                "{}.should(\"have.attr\", {}, \"true\")",
-                subject()?,
-                literal(&format!("aria-{state}"))
-            ),
-        },
-    )
-}
-
-fn press(keys: &str) -> Result<String, &'static str> {
-    let word = |name: &String| match name.as_str() {
-        "{" => "{{}".into(),
-        one if one.chars().count() == 1 => one.into(),
-        "Control" => "{ctrl}".into(),
-        "Escape" => "{esc}".into(),
-        "Delete" => "{del}".into(),
-        name => format!(
-            "{{{}}}",
-            name.strip_prefix("Arrow")
-                .map_or(name.to_lowercase(), |side| format!(
-                    "{}Arrow",
-                    side.to_lowercase()
-                ))
-        ),
-    };
-    match &key_names(keys)?[..] {
-        [only] if only == "Tab" => Ok("cy.press(Cypress.Keyboard.Keys.TAB)".into()),
-        names
-            if names
-                .iter()
-                .any(|name| name == "Tab" || (name.len() > 1 && name.starts_with('F'))) =>
-        {
-            Err("Cypress cannot press these keys")
-        }
-        names => Ok(format!(
-            "cy.focused().type({})",
-            literal(&names.iter().map(word).collect::<String>())
-        )),
-    }
-}
-
-fn act(line: &Line) -> Result<String, &'static str> {
-    let step = line.step;
-    let target = || locate(&line.step.target);
-    let tag = step
-        .target
-        .as_ref()
-        .map_or("", |target| target.tag.as_str());
-    let typing = |text| {
-        format!(
-            "type({}, {{ parseSpecialCharSequences: false{} }})",
-            typed(text, step),
-            if step.secrets().count() > 0 {
-                ", log: false"
-            } else {
-                ""
-            }
-        )
-    };
-    Ok(match line.action {
-        _ if step.effect.tab > 0 => return Err("Cypress works in one tab only"),
-        Action::Click { .. } => format!("{}.click()", target()?),
-        Action::DoubleClick { .. } => format!("{}.dblclick()", target()?),
-        Action::RightClick { .. } => format!("{}.rightclick()", target()?),
-        Action::Check { .. } if tag == "input" => format!("{}.check()", target()?),
-        Action::Uncheck { .. } if tag == "input" => format!("{}.uncheck()", target()?),
-        Action::Check { .. } | Action::Uncheck { .. } => {
-            return Err("Cypress can check only an input");
-        }
-        Action::ClickAt { x, y } => format!(
-            "cy.window().then((view) => cy.get(\"html\").click({x} + view.scrollX, {y} + view.scrollY, {{ scrollBehavior: false }}))"
-        ),
-        Action::Fill { text, .. } if text.is_empty() => format!("{}.clear()", target()?),
-        Action::Fill { text, .. } => format!("{}.clear().{}", target()?, typing(text)),
-        Action::Type { text } => format!("cy.focused().{}", typing(text)),
-        Action::Press { keys } => press(keys)?,
-        Action::Select { option, .. } if tag == "select" => {
-            format!("{}.select({})", target()?, literal(option))
-        }
-        Action::Select { option, .. } => {
-            format!(
-                "{}.click(); cy.get(\"[role=option]\").filter(named({})).click()",
-                target()?,
-                literal(option)
-            )
-        }
-        Action::Upload { path, .. } if tag == "input" => format!(
-            "{}.selectFile({}, {{ force: true }})",
-            target()?,
-            literal(path)
-        ),
-        Action::Scroll {
-            direction: end @ (Direction::Top | Direction::Bottom),
-            mark: None,
-        } => {
-            format!(
-                "cy.scrollTo(\"{}\", {{ ensureScrollable: false }})",
-                if *end == Direction::Top {
-                    "top"
-                } else {
-                    "bottom"
-                }
-            )
-        }
-        Action::Scroll {
-            direction,
-            mark: None,
-        } => {
-            format!(
-                "cy.window().invoke(\"scrollBy\", {}, {})",
-                direction.distance().0,
-                direction.distance().1
-            )
-        }
-        Action::Scroll { .. } => format!("{}.scrollIntoView()", target()?),
-        Action::Find { text }
-        | Action::Wait {
-            text: Some(text), ..
-        } => assertion(Claim::Text, text, line)?,
-        Action::Navigate { url } => format!("cy.visit({})", literal(url)),
-        Action::Back => "cy.go(\"back\")".into(),
-        Action::Forward => "cy.go(\"forward\")".into(),
-        Action::Reload => "cy.reload()".into(),
-        Action::Capture { .. } => format!("{}.screenshot()", target().unwrap_or("cy".into())),
-        Action::Expect { what, text, .. } => assertion(*what, text, line)?,
-        Action::Hover { .. } | Action::Drag { .. } => {
-            return Err("Cypress has no real pointer to hover or drag with");
-        }
-        _ => return Err("Cypress has no such action"),
-    })
-}
-
-impl Framework for Cypress {
     fn template(&self) -> &'static str {
         include_str!("templates/cypress.ts.txt")
     }
 
-    fn is_python(&self) -> bool {
-        false
+    fn statements(&self, command: Command, context: &Context) -> Result<Vec<String>, Reason> {
+        let effect = &context.step.effect;
+        if effect.tab > 0 {
+            return Err("Cypress works in one tab only");
+        }
+        let mut chains = Vec::new();
+        if let Some(answer) = context.answer {
+            chains.push(answer_dialog(answer));
+        }
+        chains.push(perform(command, context)?);
+        if !effect.path.is_empty() {
+            chains.push(url_matches(&path_pattern(&effect.path)));
+        }
+        if let Some(text) = effect.steady_text()
+            && let Ok(check) = assert(Assertion::Text(text), context)
+        {
+            chains.push(check);
+        }
+        Ok(chains.into_iter().map(|chain| chain + ";").collect())
     }
+}
 
-    fn statements(&self, line: &Line) -> Statements {
-        let effect = &line.step.effect;
-        let mut written = Vec::new();
-        written.extend(line.answer.map(|answer| match answer {
-            (true, Some(text)) => format!(
-                "cy.window().then((view) => void cy.stub(view, \"prompt\").returns({}))",
-                literal(text)
-            ),
-            (accept, _) => {
-                format!("cy.then(() => void cy.once(\"window:confirm\", () => {accept}))")
-            }
-        }));
-        written.push(act(line)?);
-        written.extend((!effect.path.is_empty()).then(|| {
-            format!(
-                "cy.url().should(\"match\", new RegExp({}))",
-                path_pattern(&effect.path)
-            )
-        }));
-        written.extend(
-            effect
-                .steady_text()
-                .and_then(|text| assertion(Claim::Text, text, line).ok()),
-        );
-        Ok(written
-            .into_iter()
-            .map(|statement| statement + ";")
-            .collect())
+fn perform(command: Command, context: &Context) -> Result<String, Reason> {
+    let target = || locate(context.target()?);
+    let tag = context.target_tag();
+    Ok(match command {
+        Command::Click(Click::Single) => format!("{}.click()", target()?),
+        Command::Click(Click::Double) => format!("{}.dblclick()", target()?),
+        Command::Click(Click::Right) => format!("{}.rightclick()", target()?),
+        Command::ClickAt((x, y)) => {
+            let position = format!("{x} + view.scrollX, {y} + view.scrollY");
+            let click = format!(r#"cy.get("html").click({position}, {{ scrollBehavior: false }})"#);
+            format!("cy.window().then((view) => {click})")
+        }
+        Command::Check | Command::Uncheck if tag != "input" => {
+            return Err("Cypress can check only an input");
+        }
+        Command::Check => format!("{}.check()", target()?),
+        Command::Uncheck => format!("{}.uncheck()", target()?),
+        Command::Fill("") => format!("{}.clear()", target()?),
+        Command::Fill(text) => format!("{}.clear().{}", target()?, type_call(text, context)),
+        Command::Type(text) => format!("cy.focused().{}", type_call(text, context)),
+        Command::Press(chord) => press(chord)?,
+        Command::SelectOption(option) if tag == "select" => {
+            format!("{}.select({})", target()?, literal(option))
+        }
+        Command::SelectOption(option) => format!(
+            r#"{}.click(); cy.get("[role=option]").filter(named({})).click()"#,
+            target()?,
+            literal(option)
+        ),
+        Command::Upload(path) if tag == "input" => {
+            let path = literal(path);
+            format!("{}.selectFile({path}, {{ force: true }})", target()?)
+        }
+        Command::Scroll(direction) => match &context.step.target {
+            Some(target) => format!("{}.scrollIntoView()", locate(target)?),
+            None => scroll_page(direction),
+        },
+        Command::Goto(url) => format!("cy.visit({})", literal(url)),
+        Command::Back => r#"cy.go("back")"#.into(),
+        Command::Forward => r#"cy.go("forward")"#.into(),
+        Command::Reload => "cy.reload()".into(),
+        Command::Screenshot { .. } | Command::Pdf => {
+            format!("{}.screenshot()", target().unwrap_or("cy".into()))
+        }
+        Command::Assert(assertion) => assert(assertion, context)?,
+        Command::Hover | Command::Drag(_) => {
+            return Err("Cypress has no real pointer to hover or drag with");
+        }
+        Command::KeyDown(_)
+        | Command::KeyUp(_)
+        | Command::Upload(_)
+        | Command::SwitchTab(_)
+        | Command::CloseTab(_)
+        | Command::NoEquivalent => return Err("Cypress has no such action"),
+    })
+}
+
+fn locate(locator: &Locator) -> Result<String, Reason> {
+    if locator.foreign {
+        return Err("Cypress cannot enter a frame of another origin");
+    }
+    let query = match Strategy::choose(locator)? {
+        Strategy::Css(selector) => format!(".find({})", literal(&selector)),
+        Strategy::Label => find_by_name(locator, None, None),
+        Strategy::Role { row, nth } => find_by_name(locator, row, nth),
+    };
+    Ok(format!("{}{query}", root_of(locator)))
+}
+
+/// The body or the shadow root that holds the element.
+fn root_of(locator: &Locator) -> String {
+    let mut chain = String::from(r#"cy.get("body")"#);
+    for frame in &locator.frames {
+        chain.push_str(&format!(".find({}){ENTER_FRAME}", literal(frame)));
+    }
+    for host in shadow_hosts(locator) {
+        chain.push_str(&format!(".find({}).shadow()", literal(host)));
+    }
+    chain
+}
+
+/// Cypress knows neither roles nor labels, so the tag and the template's `named` stand in.
+fn find_by_name(locator: &Locator, row: Option<Row>, nth: Option<usize>) -> String {
+    let mut chain = match row {
+        Some(row) => format!(
+            ".contains({}, {})",
+            literal(row.selector),
+            literal(row.text)
+        ),
+        None => String::new(),
+    };
+    let tag = match locator.tag.as_str() {
+        "" => literal("*"),
+        tag => literal(tag),
+    };
+    let name = literal(&locator.attributes.name);
+    chain.push_str(&format!(".find({tag}).filter(named({name}))"));
+    if let Some(nth) = nth {
+        chain.push_str(&format!(".eq({nth})"));
+    }
+    chain
+}
+
+fn type_call(text: &str, context: &Context) -> String {
+    let has_secret = context.step.secrets().next().is_some();
+    let no_log = if has_secret { ", log: false" } else { "" };
+    let text = typed_text(text, context.step);
+    format!("type({text}, {{ parseSpecialCharSequences: false{no_log} }})")
+}
+
+fn press(chord: &str) -> Result<String, Reason> {
+    let keys = key_names(chord)?;
+    if keys == ["Tab"] {
+        return Ok("cy.press(Cypress.Keyboard.Keys.TAB)".into());
+    }
+    let is_function_key = |key: &str| key.len() > 1 && key.starts_with('F');
+    if keys.iter().any(|key| key == "Tab" || is_function_key(key)) {
+        return Err("Cypress cannot press these keys");
+    }
+    let sequence: String = keys.iter().map(|key| key_sequence(key)).collect();
+    Ok(format!("cy.focused().type({})", literal(&sequence)))
+}
+
+/// A key as `type` spells it.
+fn key_sequence(key: &str) -> String {
+    match key {
+        "{" => "{{}".into(),
+        "Control" => "{ctrl}".into(),
+        "Escape" => "{esc}".into(),
+        "Delete" => "{del}".into(),
+        _ if key.chars().count() == 1 => key.into(),
+        _ => match key.strip_prefix("Arrow") {
+            Some(side) => format!("{{{}Arrow}}", side.to_lowercase()),
+            None => format!("{{{}}}", key.to_lowercase()),
+        },
+    }
+}
+
+fn scroll_page(direction: Direction) -> String {
+    let scroll_to = |end| format!(r#"cy.scrollTo("{end}", {{ ensureScrollable: false }})"#);
+    match direction {
+        Direction::Top => scroll_to("top"),
+        Direction::Bottom => scroll_to("bottom"),
+        Direction::Up | Direction::Down | Direction::Left | Direction::Right => {
+            let (across, down) = scroll_distance(direction);
+            format!(r#"cy.window().invoke("scrollBy", {across}, {down})"#)
+        }
+    }
+}
+
+fn answer_dialog(DialogAnswer { accept, text }: DialogAnswer) -> String {
+    match text {
+        Some(text) if accept => format!(
+            r#"cy.window().then((view) => void cy.stub(view, "prompt").returns({}))"#,
+            literal(text)
+        ),
+        _ => format!(r#"cy.then(() => void cy.once("window:confirm", () => {accept}))"#),
+    }
+}
+
+fn assert(assertion: Assertion, context: &Context) -> Result<String, Reason> {
+    let target = || locate(context.target()?);
+    let contains = |text| format!("cy.contains({}, {{ matchCase: false }})", literal(text));
+    Ok(match assertion {
+        Assertion::Text(_) | Assertion::NoText(_) if context.step.effect.framed => {
+            return Err("Cypress cannot search the text of every frame");
+        }
+        Assertion::Text(text) => format!(r#"{}.should("exist")"#, contains(text)),
+        Assertion::NoText(text) => format!(r#"{}.should("not.exist")"#, contains(text)),
+        Assertion::UrlContains(text) => url_matches(&text_pattern(text)),
+        Assertion::Value(value) => {
+            let check = should_have_value(context.target_tag(), value);
+            format!("{}{check}", target()?)
+        }
+        Assertion::State { state, .. } => format!("{}.should({})", target()?, chainer(state)),
+    })
+}
+
+fn url_matches(pattern: &str) -> String {
+    format!(r#"cy.url().should("match", new RegExp({pattern}))"#)
+}
+
+fn should_have_value(tag: &str, value: &str) -> String {
+    let value = literal(value);
+    match tag {
+        "input" | "textarea" => format!(r#".should("have.value", {value})"#),
+        "select" => format!(r#".find("option:selected").should("contain.text", {value})"#),
+        _ => format!(r#".should("contain.text", {value})"#),
+    }
+}
+
+/// The arguments of `should` for a state.
+fn chainer(state: ElementState) -> String {
+    match state {
+        ElementState::Checked => literal("be.checked"),
+        ElementState::Unchecked => literal("not.be.checked"),
+        ElementState::Enabled => literal("be.enabled"),
+        ElementState::Disabled => literal("be.disabled"),
+        ElementState::Aria { name, value } => {
+            let attribute = literal(&format!("aria-{name}"));
+            format!(r#""have.attr", {attribute}, "{value}""#)
+        }
     }
 }

@@ -1,252 +1,230 @@
-//! Selenium in Python. It has no locators by role, so the script brings helpers.
+//! Selenium in Python. It has no locators by role, so the template brings helpers.
 
-use super::{
-    Framework, Handle, Line, Statements, escaped, handle, hosts, key_names, literal, path_pattern,
-    typed,
+use super::literals::{key_names, literal, path_pattern, text_pattern, typed_text};
+use super::script::{Context, Language, Writer};
+use super::step::{
+    Assertion, Click, Command, DialogAnswer, Drag, ElementState, Point, Reason, scroll_distance,
 };
-use crate::types::action::{Action, Claim, Extent};
+use super::strategy::{Strategy, shadow_hosts};
+use crate::types::action::Direction;
 use crate::types::locator::Locator;
+
+const NO_SUCH_ACTION: Reason = "Selenium has no such action";
 
 pub(super) struct Selenium;
 
-fn list(name: &str, items: &[String]) -> Option<String> {
-    (!items.is_empty()).then(|| {
-        format!(
-            "{name}=[{}]",
-            items
-                .iter()
-                .map(|item| literal(item))
-                .collect::<Vec<_>>()
-                .join(", ")
-        )
-    })
-}
+impl Writer for Selenium {
+    fn language(&self) -> Language {
+        Language::Python
+    }
 
-fn locate(locator: &Option<Locator>) -> Result<String, &'static str> {
-    let locator = locator.as_ref().ok_or("it has no target")?;
-    let name = literal(&locator.attributes.name);
-    let (method, arguments) = match handle(locator)? {
-        Handle::Label => ("by_label", vec![Some(name)]),
-        Handle::Css(selector) => ("by_css", vec![Some(literal(&selector))]),
-        Handle::Role { row, nth } => {
-            let row = row.map(|(rows, text)| format!("row=({}, {})", literal(rows), literal(text)));
-            (
-                "by_role",
-                vec![
-                    Some(literal(&locator.role)),
-                    Some(name),
-                    row,
-                    nth.filter(|_| hosts(locator).is_empty())
-                        .map(|nth| format!("nth={nth}")),
-                ],
-            )
-        }
-    };
-    let places = [
-        list("frames", &locator.frames),
-        list("hosts", hosts(locator)),
-    ];
-    Ok(format!(
-        "page.{method}({})",
-        arguments
-            .into_iter()
-            .chain(places)
-            .flatten()
-            .collect::<Vec<_>>()
-            .join(", ")
-    ))
-}
-
-fn keys(names: &str, down: bool, up: bool) -> Result<String, &'static str> {
-    let constant = |name: &String| match name.chars().count() {
-        1 => literal(name),
-        _ => format!(
-            "Keys.{}",
-            name.replace("Arrow", "Arrow_")
-                .replace("Page", "Page_")
-                .to_uppercase()
-        ),
-    };
-    let held: Vec<_> = key_names(names)?.iter().map(constant).collect();
-    let presses = held
-        .iter()
-        .filter(|_| down)
-        .map(|key| format!(".key_down({key})"))
-        .chain(
-            held.iter()
-                .rev()
-                .filter(|_| up)
-                .map(|key| format!(".key_up({key})")),
-        );
-    Ok(format!(
-        "ActionChains(driver){}.perform()",
-        presses.collect::<String>()
-    ))
-}
-
-fn assertion(what: Claim, text: &str, line: &Line) -> Result<String, &'static str> {
-    let subject = || locate(&line.step.target);
-    let wanted = literal(text);
-    let holds = match (what, text) {
-        (Claim::Text, _) => return Ok(format!("page.expect_text({wanted})")),
-        (Claim::NoText, _) => return Ok(format!("page.expect_text({wanted}, shown=False)")),
-        (Claim::Url, _) => return Ok(format!("page.expect_url({})", literal(&escaped(text)))),
-        (Claim::Value, _) => format!("value_of({}) == {wanted}", subject()?),
-        (_, "checked") => format!("is_checked({})", subject()?),
-        (_, "unchecked") => format!("not is_checked({})", subject()?),
-        (_, "enabled") => format!("{}.is_enabled()", subject()?),
-        (_, "disabled") => format!("not {}.is_enabled()", subject()?),
-        (_, "collapsed") => format!(
-            "{}.get_attribute(\"aria-expanded\") == \"false\"",
-            subject()?
-        ),
-        (_, state) => format!(
-            "{}.get_attribute({}) == \"true\"",
-            subject()?,
-            literal(&format!("aria-{state}"))
-        ),
-    };
-    Ok(format!(
-        "page.until(lambda: {holds}, {})",
-        literal(&format!("the control is not {text:?}"))
-    ))
-}
-
-fn act(line: &Line) -> Statements {
-    let step = line.step;
-    let target = || locate(&line.step.target);
-    let chain = |calls: String| format!("ActionChains(driver).{calls}.perform()");
-    let tag = step
-        .target
-        .as_ref()
-        .map_or("", |target| target.tag.as_str());
-    Ok(vec![match line.action {
-        Action::Click { .. } => format!("page.click({})", target()?),
-        Action::DoubleClick { .. } => chain(format!("double_click({})", target()?)),
-        Action::RightClick { .. } => chain(format!("context_click({})", target()?)),
-        Action::Hover { .. } => chain(format!("move_to_element({})", target()?)),
-        Action::Check { .. } => format!("set_checked({}, True)", target()?),
-        Action::Uncheck { .. } => format!("set_checked({}, False)", target()?),
-        Action::ClickAt { x, y } => format!("page.pointer(({x:.0}, {y:.0}))"),
-        Action::Fill { text, .. } => format!("fill({}, {})", target()?, typed(text, step)),
-        Action::Type { text } => chain(format!("send_keys({})", typed(text, step))),
-        Action::Press { keys: names } => keys(names, true, true)?,
-        Action::KeyDown { keys: names } => keys(names, true, false)?,
-        Action::KeyUp { keys: names } => keys(names, false, true)?,
-        Action::Select { option, .. } if tag == "select" => format!(
-            "Select({}).select_by_visible_text({})",
-            target()?,
-            literal(option)
-        ),
-        Action::Select { option, .. } => {
-            let frames = step
-                .target
-                .iter()
-                .filter_map(|target| list("frames", &target.frames))
-                .map(|frames| format!(", {frames}"))
-                .collect::<String>();
-            return Ok(vec![
-                format!("page.click({})", target()?),
-                format!(
-                    "page.click(page.by_role(\"option\", {}{frames}))",
-                    literal(option)
-                ),
-            ]);
-        }
-        Action::Upload { path, .. } if tag == "input" => format!(
-            "{}.send_keys(os.path.abspath({}))",
-            target()?,
-            literal(path)
-        ),
-        Action::Upload { .. } => return Err("Selenium cannot answer a file chooser"),
-        Action::Drag {
-            mark: Some(_),
-            to: Some(_),
-            via,
-            ..
-        } if via.is_empty() => chain(format!(
-            "drag_and_drop({}, {})",
-            target()?,
-            locate(&step.to)?
-        )),
-        Action::Drag {
-            mark: None,
-            x: Some(x),
-            y: Some(y),
-            to_x: Some(to_x),
-            to_y: Some(to_y),
-            via,
-            ..
-        } => {
-            let via: String = via
-                .iter()
-                .map(|(x, y)| format!("({x:.0}, {y:.0}), "))
-                .collect();
-            format!("page.pointer(({x:.0}, {y:.0}), {via}({to_x:.0}, {to_y:.0}))")
-        }
-        Action::Scroll {
-            direction,
-            mark: None,
-        } => chain(format!("scroll_by_amount{:?}", direction.distance())),
-        Action::Scroll { direction, .. } => chain(format!(
-            "scroll_from_origin(ScrollOrigin.from_element({}), *{:?})",
-            target()?,
-            direction.distance()
-        )),
-        Action::Find { text }
-        | Action::Wait {
-            text: Some(text), ..
-        } => assertion(Claim::Text, text, line)?,
-        Action::Navigate { url } => format!("driver.get({})", literal(url)),
-        Action::Back => "driver.back()".into(),
-        Action::Forward => "driver.forward()".into(),
-        Action::Reload => "driver.refresh()".into(),
-        Action::SwitchTab { tab } => format!("page.switch_to({})", tab.0),
-        Action::CloseTab { tab } => format!("page.close({})", tab.0),
-        Action::Capture {
-            what: Extent::Viewport | Extent::Mark,
-            ..
-        } => target().map_or("driver.save_screenshot(\"capture.png\")".into(), |target| {
-            format!("{target}.screenshot(\"capture.png\")")
-        }),
-        Action::Expect { what, text, .. } => assertion(*what, text, line)?,
-        _ => return Err("Selenium has no such action"),
-    }])
-}
-
-impl Framework for Selenium {
     fn template(&self) -> &'static str {
         include_str!("templates/selenium.py.txt")
     }
 
-    fn is_python(&self) -> bool {
-        true
+    fn statements(&self, command: Command, context: &Context) -> Result<Vec<String>, Reason> {
+        let effect = &context.step.effect;
+        let mut statements = perform(command, context)?;
+        if let Some(answer) = context.answer {
+            statements.push(answer_dialog(answer));
+        }
+        if effect.tab > 0 && !matches!(command, Command::SwitchTab(_)) {
+            statements.push(format!("page.switch_to({})", effect.tab));
+        }
+        if !effect.path.is_empty() {
+            statements.push(format!("page.expect_url({})", path_pattern(&effect.path)));
+        }
+        if let Some(text) = effect.steady_text() {
+            statements.push(assert(Assertion::Text(text), context)?);
+        }
+        Ok(statements)
     }
+}
 
-    fn statements(&self, line: &Line) -> Statements {
-        let effect = &line.step.effect;
-        let mut written = act(line)?;
-        written.extend(line.answer.map(|(accept, text)| {
-            format!(
-                "page.answer({}{})",
-                if accept { "True" } else { "False" },
-                text.map(|text| format!(", {}", literal(text)))
-                    .unwrap_or_default()
-            )
-        }));
-        written.extend(
-            (effect.tab > 0 && !matches!(line.action, Action::SwitchTab { .. }))
-                .then(|| format!("page.switch_to({})", effect.tab)),
-        );
-        written.extend(
-            (!effect.path.is_empty())
-                .then(|| format!("page.expect_url({})", path_pattern(&effect.path))),
-        );
-        written.extend(
-            effect
-                .steady_text()
-                .map(|text| format!("page.expect_text({})", literal(text))),
-        );
-        Ok(written)
+fn perform(command: Command, context: &Context) -> Result<Vec<String>, Reason> {
+    let target = || locate(context.target()?);
+    let typed = |text| typed_text(text, context.step);
+    let tag = context.target_tag();
+    let statement = match command {
+        Command::Click(Click::Single) => format!("page.click({})", target()?),
+        Command::Click(Click::Double) => action_chain(&format!(".double_click({})", target()?)),
+        Command::Click(Click::Right) => action_chain(&format!(".context_click({})", target()?)),
+        Command::ClickAt(point) => move_pressed_pointer(&[point]),
+        Command::Hover => action_chain(&format!(".move_to_element({})", target()?)),
+        Command::Check => format!("set_checked({}, True)", target()?),
+        Command::Uncheck => format!("set_checked({}, False)", target()?),
+        Command::Fill(text) => format!("fill({}, {})", target()?, typed(text)),
+        Command::Type(text) => action_chain(&format!(".send_keys({})", typed(text))),
+        Command::Press(chord) => action_chain(&[keys_down(chord)?, keys_up(chord)?].concat()),
+        Command::KeyDown(chord) => action_chain(&keys_down(chord)?),
+        Command::KeyUp(chord) => action_chain(&keys_up(chord)?),
+        Command::SelectOption(option) if tag == "select" => {
+            let option = literal(option);
+            format!("Select({}).select_by_visible_text({option})", target()?)
+        }
+        Command::SelectOption(option) => return select_in_listbox(context.target()?, option),
+        Command::Upload(path) if tag == "input" => {
+            let path = literal(path);
+            format!("{}.send_keys(os.path.abspath({path}))", target()?)
+        }
+        Command::Upload(_) => return Err("Selenium cannot answer a file chooser"),
+        Command::Drag(path) => drag(path, context)?,
+        Command::Scroll(direction) => scroll(direction, context)?,
+        Command::Goto(url) => format!("driver.get({})", literal(url)),
+        Command::Back => "driver.back()".into(),
+        Command::Forward => "driver.forward()".into(),
+        Command::Reload => "driver.refresh()".into(),
+        Command::SwitchTab(tab) => format!("page.switch_to({tab})"),
+        Command::CloseTab(tab) => format!("page.close({tab})"),
+        Command::Screenshot { full_page: false } => match target() {
+            Ok(element) => format!(r#"{element}.screenshot("capture.png")"#),
+            Err(_) => r#"driver.save_screenshot("capture.png")"#.into(),
+        },
+        Command::Assert(assertion) => assert(assertion, context)?,
+        Command::Screenshot { full_page: true } | Command::Pdf | Command::NoEquivalent => {
+            return Err(NO_SUCH_ACTION);
+        }
+    };
+    Ok(vec![statement])
+}
+
+fn locate(locator: &Locator) -> Result<String, Reason> {
+    let name = literal(&locator.attributes.name);
+    let hosts = shadow_hosts(locator);
+    let (method, mut arguments) = match Strategy::choose(locator)? {
+        Strategy::Label => ("by_label", vec![name]),
+        Strategy::Css(selector) => ("by_css", vec![literal(&selector)]),
+        Strategy::Role { row, nth } => {
+            let mut arguments = vec![literal(&locator.role), name];
+            if let Some(row) = row {
+                let selector = literal(row.selector);
+                arguments.push(format!("row=({selector}, {})", literal(row.text)));
+            }
+            if let Some(nth) = nth
+                && hosts.is_empty()
+            {
+                arguments.push(format!("nth={nth}"));
+            }
+            ("by_role", arguments)
+        }
+    };
+    arguments.extend(list_argument("frames", &locator.frames));
+    arguments.extend(list_argument("hosts", hosts));
+    Ok(format!("page.{method}({})", arguments.join(", ")))
+}
+
+/// `name=["a", "b"]`. None for an empty list.
+fn list_argument(name: &str, items: &[String]) -> Option<String> {
+    if items.is_empty() {
+        return None;
+    }
+    let items: Vec<_> = items.iter().map(|item| literal(item)).collect();
+    Some(format!("{name}=[{}]", items.join(", ")))
+}
+
+fn action_chain(calls: &str) -> String {
+    format!("ActionChains(driver){calls}.perform()")
+}
+
+fn keys_down(chord: &str) -> Result<String, Reason> {
+    let call = |key: &String| format!(".key_down({})", key_constant(key));
+    Ok(key_names(chord)?.iter().map(call).collect())
+}
+
+fn keys_up(chord: &str) -> Result<String, Reason> {
+    let call = |key: &String| format!(".key_up({})", key_constant(key));
+    Ok(key_names(chord)?.iter().rev().map(call).collect())
+}
+
+fn key_constant(key: &str) -> String {
+    if key.chars().count() == 1 {
+        return literal(key);
+    }
+    let name = key.replace("Arrow", "Arrow_").replace("Page", "Page_");
+    format!("Keys.{}", name.to_uppercase())
+}
+
+/// Opens a list that is no `select`, and clicks the option.
+fn select_in_listbox(list: &Locator, option: &str) -> Result<Vec<String>, Reason> {
+    let mut arguments = vec![literal("option"), literal(option)];
+    arguments.extend(list_argument("frames", &list.frames));
+    Ok(vec![
+        format!("page.click({})", locate(list)?),
+        format!("page.click(page.by_role({}))", arguments.join(", ")),
+    ])
+}
+
+/// Presses at the first point, and lets go at the last.
+fn move_pressed_pointer(points: &[Point]) -> String {
+    let tuple = |(x, y): &Point| format!("({x:.0}, {y:.0})");
+    let points: Vec<_> = points.iter().map(tuple).collect();
+    format!("page.pointer({})", points.join(", "))
+}
+
+fn drag(drag: Drag, context: &Context) -> Result<String, Reason> {
+    match drag {
+        Drag::ToElement => {
+            let from = locate(context.target()?)?;
+            let to = locate(context.drop_target()?)?;
+            Ok(action_chain(&format!(".drag_and_drop({from}, {to})")))
+        }
+        Drag::ToPoint {
+            from: Some(from),
+            via,
+            to,
+        } => Ok(move_pressed_pointer(&[&[from], via, &[to]].concat())),
+        Drag::ToPoint { from: None, .. } | Drag::Other => Err(NO_SUCH_ACTION),
+    }
+}
+
+fn scroll(direction: Direction, context: &Context) -> Result<String, Reason> {
+    let (across, down) = scroll_distance(direction);
+    let call = match &context.step.target {
+        Some(target) => {
+            let origin = format!("ScrollOrigin.from_element({})", locate(target)?);
+            format!(".scroll_from_origin({origin}, *({across}, {down}))")
+        }
+        None => format!(".scroll_by_amount({across}, {down})"),
+    };
+    Ok(action_chain(&call))
+}
+
+fn answer_dialog(answer: DialogAnswer) -> String {
+    let accept = Language::Python.boolean(answer.accept);
+    match answer.text {
+        Some(text) => format!("page.answer({accept}, {})", literal(text)),
+        None => format!("page.answer({accept})"),
+    }
+}
+
+fn assert(assertion: Assertion, context: &Context) -> Result<String, Reason> {
+    let target = || locate(context.target()?);
+    Ok(match assertion {
+        Assertion::Text(text) => format!("page.expect_text({})", literal(text)),
+        Assertion::NoText(text) => format!("page.expect_text({}, shown=False)", literal(text)),
+        Assertion::UrlContains(text) => format!("page.expect_url({})", text_pattern(text)),
+        Assertion::Value(value) => {
+            let condition = format!("value_of({}) == {}", target()?, literal(value));
+            wait_until(&condition, value)
+        }
+        Assertion::State { state, word } => wait_until(&is_in_state(&target()?, state), word),
+    })
+}
+
+fn wait_until(condition: &str, expected: &str) -> String {
+    let message = literal(&format!("the control is not {expected:?}"));
+    format!("page.until(lambda: {condition}, {message})")
+}
+
+fn is_in_state(element: &str, state: ElementState) -> String {
+    match state {
+        ElementState::Checked => format!("is_checked({element})"),
+        ElementState::Unchecked => format!("not is_checked({element})"),
+        ElementState::Enabled => format!("{element}.is_enabled()"),
+        ElementState::Disabled => format!("not {element}.is_enabled()"),
+        ElementState::Aria { name, value } => {
+            let attribute = literal(&format!("aria-{name}"));
+            format!(r#"{element}.get_attribute({attribute}) == "{value}""#)
+        }
     }
 }

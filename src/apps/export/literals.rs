@@ -1,0 +1,85 @@
+//! Recorded text as source code that reads the same in TypeScript and in Python.
+//!
+//! The text comes from pages and models, so it reaches a statement only through [`literal`].
+
+use super::step::Reason;
+use crate::browser::Key;
+use crate::storage::recording::Step;
+use crate::types::expected_effect::ExpectedEffect;
+use crate::types::text::quote;
+
+/// A string literal, with invisible characters written as escapes.
+pub(super) fn literal(text: &str) -> String {
+    let mut literal = String::new();
+    for c in quote(text).chars() {
+        if is_invisible(c) {
+            literal.push_str(&format!("\\u{:04x}", u32::from(c)));
+        } else {
+            literal.push(c);
+        }
+    }
+    literal
+}
+
+/// Control characters, line separators, bidirectional controls and the byte order mark.
+fn is_invisible(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
+}
+
+/// An expression for a text to be typed, with its secrets taken from the environment.
+pub(super) fn typed_text(text: &str, step: &Step) -> String {
+    let mut parts = Vec::new();
+    let mut rest = text;
+    for name in step.secrets() {
+        let Some((before, after)) = rest.split_once(&format!("${{{name}}}")) else {
+            continue;
+        };
+        if !before.is_empty() {
+            parts.push(literal(before));
+        }
+        parts.push(format!("secret({})", literal(name)));
+        rest = after;
+    }
+    if !rest.is_empty() || parts.is_empty() {
+        parts.push(literal(rest));
+    }
+    parts.join(" + ")
+}
+
+/// The literal of a regular expression that finds this text.
+pub(super) fn text_pattern(text: &str) -> String {
+    literal(&escape_regex(text))
+}
+
+/// The literal of a regular expression for a URL with this path, whatever ids it has.
+pub(super) fn path_pattern(path: &str) -> String {
+    let segments = path.trim_end_matches('/').split('/');
+    let segments: Vec<_> = segments.map(segment_pattern).collect();
+    literal(&format!("//[^/]*{}/?([?#]|$)", segments.join("/")))
+}
+
+fn segment_pattern(segment: &str) -> String {
+    let may_be_encoded = segment.contains(|c: char| !c.is_ascii_graphic());
+    if ExpectedEffect::varies(segment) || may_be_encoded {
+        "[^/]+".into()
+    } else {
+        escape_regex(segment)
+    }
+}
+
+fn escape_regex(text: &str) -> String {
+    let mut escaped = String::new();
+    for c in text.chars() {
+        if r"\^$.|?*+()[]{}".contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
+}
+
+/// The `KeyboardEvent.key` of each key in a chord.
+pub(super) fn key_names(chord: &str) -> Result<Vec<String>, Reason> {
+    let keys = Key::chord(chord).map_err(|_| "it names no key")?;
+    Ok(keys.into_iter().map(|key| key.key).collect())
+}
