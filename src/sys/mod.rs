@@ -3,6 +3,7 @@
 //! It knows nothing of browsers or models. Code for one operating system stays in `os`.
 
 pub(crate) mod download;
+pub(crate) mod encoding;
 pub(crate) mod env;
 pub(crate) mod http;
 pub(crate) mod os;

@@ -45,13 +45,10 @@ pub fn read_text(path: &Path) -> Result<String> {
 /// Reads UTF-8, or UTF-16 with a byte order mark.
 pub(crate) fn read_text_within(path: &Path, megabytes: u64) -> Result<String> {
     let bytes = read_bytes(path, megabytes)?;
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(Error::Input(format!(
-            "{} is not UTF-8 text: save it as UTF-8",
-            path.display()
-        ))),
-    }
+    crate::sys::encoding::decode_unicode(&bytes).ok_or_else(|| {
+        let path = path.display();
+        Error::Input(format!("{path} is not UTF-8 text: save it as UTF-8"))
+    })
 }
 
 /// A file that is to get its name once it is whole.
