@@ -1,55 +1,60 @@
-//! Logins that last: loaded into the browser before its first request, and saved whenever they change.
+//! Logins that last: loaded into the browser before its first request, and saved as they change.
 
 mod origin;
+mod restore;
+mod save;
 mod transfer;
 
 use std::collections::BTreeSet;
 use std::fs::File;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::timeout;
 use url::Url;
 
-use self::origin::{Part, Read};
-use crate::browser::{Browser, BrowserError, BrowserOptions, Cookie, Tab};
-use crate::storage::profile::file::LoginFile;
-use crate::storage::profile::state::StorageState;
-use crate::storage::profile::{file, folder, formats};
+use crate::browser::{Browser, BrowserError, BrowserOptions};
+use crate::storage::profile::file::{LoginFile, profiles_folder};
+use crate::storage::profile::formats::Contents;
+use crate::storage::profile::state::{Cookies, StorageState, cookies_by_key};
+use crate::storage::profile::user_data_dir::UserDataDir;
 use crate::sys::env::Env;
-use crate::types::error::{Error, Result};
+use crate::types::error::Result;
 use crate::types::event::Reporter;
 
-const COOKIE_LIMIT: Duration = Duration::from_secs(5);
-const LAST_SAVE_LIMIT: Duration = Duration::from_secs(60);
+const GET_COOKIES_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Keeps the files of a run's login up with its browser. With no file, it does nothing.
 #[derive(Default)]
 pub(crate) struct StorageStateSync {
-    stores: Vec<Arc<LoginFile>>,
+    /// That of a user-data folder comes first.
+    files: Vec<Arc<LoginFile>>,
     /// The files' contents, until they are in the browser.
-    loaded: Vec<(formats::Contents, Strength)>,
-    /// What the browser held when the files were last written, and what it is known to hold now.
+    pending: Vec<(Contents, RestoreScope)>,
+    /// What the browser held when the files were last written.
     saved: StorageState,
-    seen: StorageState,
-    /// Origins whose local storage, and whose IndexedDB, may have changed since it was read.
-    stale_items: BTreeSet<String>,
-    stale_databases: BTreeSet<String>,
-    /// A user-data folder keeps its own IndexedDB.
-    folder_lock: Option<File>,
+    /// What the browser is known to hold.
+    current: StorageState,
+    /// Origins whose local storage may have changed since it was read.
+    stale_local_storage: BTreeSet<String>,
+    /// Origins whose IndexedDB may have changed since it was read.
+    stale_indexed_db: BTreeSet<String>,
+    user_data_dir_lock: Option<File>,
     /// The login is kept only for resuming, which is not worth a spare tab.
-    pub in_passing: bool,
+    only_for_resume: bool,
     /// This run has signed in, so its login is the newest.
     pub signed_in: bool,
-    said: BTreeSet<String>,
+    notices_given: BTreeSet<String>,
     reporter: Reporter,
 }
 
+/// How much of a file goes into the browser.
 #[derive(Clone, Copy, PartialEq)]
-enum Strength {
-    Whole,
-    /// The browser's own files are newer, and lack only the session cookies.
-    SessionOnly,
+enum RestoreScope {
+    All,
+    /// The browser's own files are newer, and lack only these.
+    SessionCookies,
 }
 
 impl StorageStateSync {
@@ -60,322 +65,68 @@ impl StorageStateSync {
         env: &Env,
         reporter: &Reporter,
     ) -> Result<Self> {
-        let mut storage_state = Self {
+        let mut sync = Self {
             reporter: reporter.clone(),
             ..Self::default()
         };
-        let mut stores = Vec::new();
+        let mut files = Vec::new();
         if let Some(path) = &options.user_data_dir {
-            let folder::Folder {
-                store,
-                ours_is_newer,
-                lock,
-            } = folder::claim(path, env)?;
-            stores.push((
-                store,
-                if ours_is_newer {
-                    Strength::Whole
-                } else {
-                    Strength::SessionOnly
-                },
-            ));
-            storage_state.folder_lock = Some(lock);
-        }
-        stores.extend(
-            options
-                .profile
-                .as_ref()
-                .map(|name| LoginFile::profile(name, env))
-                .transpose()?
-                .map(|store| (store, Strength::Whole)),
-        );
-        stores.extend(
-            options
-                .cookies
-                .as_ref()
-                .map(|path| (LoginFile::users(path, Some(start)), Strength::Whole)),
-        );
-        if let Some(path) = options.kept_login.as_ref().filter(|_| stores.is_empty()) {
-            storage_state.in_passing = true;
-            let store = LoginFile::own(path.clone(), env);
-            storage_state.loaded.extend(
-                path.exists()
-                    .then(|| store.load())
-                    .transpose()?
-                    .map(|contents| (contents, Strength::Whole)),
-            );
-            storage_state.stores.push(Arc::new(store));
-        }
-        for (store, strength) in stores {
-            if !store.path.exists()
-                && store
-                    .path
-                    .starts_with(file::profiles_folder(env).unwrap_or_default())
-            {
-                reporter.notice(format!(
-                    "the profile {} is new",
-                    options.profile.as_deref().unwrap_or_default()
-                ));
-            }
-            storage_state.loaded.push((store.load()?, strength));
-            storage_state.stores.push(Arc::new(store));
-        }
-        Ok(storage_state)
-    }
-
-    /// Puts the login into a browser that has not made a request yet. True if that took a spare tab.
-    pub(crate) async fn restore(&mut self, browser: &dyn Browser) -> Result<bool> {
-        if self.loaded.is_empty() {
-            return Ok(false);
-        }
-        let had = cookies_of(browser).await?;
-        let mut wanted = StorageState::default();
-        let mut rejected = 0;
-        for (
-            formats::Contents {
-                mut state,
-                rejected: unusable,
-            },
-            strength,
-        ) in std::mem::take(&mut self.loaded)
-        {
-            if strength == Strength::SessionOnly {
-                state.cookies.retain(|key, cookie| {
-                    cookie.expires.is_none() && !had.cookies.contains_key(key)
-                });
-                self.seen.origins = std::mem::take(&mut state.origins);
-            }
-            wanted.absorb(state);
-            rejected += unusable;
-        }
-        let (expired, fresh): (Vec<Cookie>, Vec<Cookie>) =
-            wanted.cookies.into_values().partition(Cookie::has_expired);
-        timeout(LAST_SAVE_LIMIT, browser.set_cookies(&fresh))
-            .await
-            .map_err(|_| BrowserError::Timeout)??;
-        self.seen.cookies = cookies_of(browser).await?.cookies;
-        // A browser drops a cookie that it does not like without a word.
-        let taken = fresh
-            .iter()
-            .filter(|cookie| self.seen.cookies.contains_key(&cookie.key()))
-            .count();
-        if fresh.len() + expired.len() + rejected > 0 {
-            self.reporter.notice(format!(
-                "cookies: {taken} loaded, {} expired, {} rejected",
-                expired.len(),
-                rejected + fresh.len() - taken
-            ));
-        }
-
-        let any = !wanted.origins.is_empty();
-        let restore = async |tab: &str| {
-            for (origin, storage) in wanted.origins {
-                match origin::write(browser, tab, &origin, &storage)
-                    .await
-                    .join(" and ")
-                {
-                    failed if failed.is_empty() => drop(self.seen.origins.insert(origin, storage)),
-                    failed => self
-                        .reporter
-                        .notice(format!("for {origin}, {failed} could not be restored")),
-                }
-            }
-        };
-        if any {
-            origin::in_spare_tab(browser, restore).await?;
-        }
-        self.saved = self.seen.clone();
-        // The file in a user-data folder follows the browser, which may have been used without us.
-        if let Some(store) = self.stores.first().filter(|_| self.folder_lock.is_some()) {
-            store.save(
-                &self.seen.changes_since(&store.read()?.contents().state),
-                true,
-            )?;
-        }
-        Ok(any)
-    }
-
-    fn say_once(&mut self, text: String) {
-        if self.said.insert(text.clone()) {
-            self.reporter.notice(text);
-        }
-    }
-
-    fn take_in(
-        &mut self,
-        Read {
-            origin,
-            items,
-            databases,
-            lost,
-        }: Read,
-    ) {
-        for what in if self.in_passing { Vec::new() } else { lost } {
-            self.say_once(format!(
-                "IndexedDB of {origin} was saved without {what}; --user-data-dir keeps all of it"
-            ));
-        }
-        self.stale_items.remove(&origin);
-        let storage = self.seen.origins.entry(origin.clone()).or_default();
-        storage.items = items.into_iter().collect();
-        if let Some(databases) = databases {
-            storage.databases = databases;
-            self.stale_databases.remove(&origin);
-        }
-    }
-
-    fn keeps_databases(&self) -> bool {
-        !self.stores.is_empty() && self.folder_lock.is_none()
-    }
-
-    /// Returns the tabs that were read; None if a dialog is open, since its tab answers nothing and may block the others.
-    async fn read_open_tabs(&mut self, browser: &dyn Browser, part: Part) -> Option<Vec<Tab>> {
-        let visited = browser.shared_state().take_origins();
-        let tabs = browser.shared_state().read(|state| state.tabs.clone());
-        self.stale_items.extend(visited.iter().cloned());
-        self.stale_databases
-            .extend(visited.into_iter().filter(|_| self.folder_lock.is_none()));
-        if tabs.iter().any(|tab| tab.dialog.is_some()) {
-            return None;
-        }
-        let reads = tabs
-            .iter()
-            .filter(|tab| !tab.navigating)
-            .map(|tab| origin::read(browser, &tab.id, part));
-        for read in futures_util::future::join_all(reads)
-            .await
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
-            self.take_in(read);
-        }
-        Some(tabs)
-    }
-
-    /// Reads the open tabs, and then the origins that were left since they were read. True if that took a spare tab.
-    async fn read_all(&mut self, browser: &dyn Browser, part: Part) -> bool {
-        let Some(tabs) = self
-            .read_open_tabs(browser, part)
-            .await
-            .filter(|_| !self.in_passing)
-        else {
-            return false;
-        };
-        let shown = |origin: &&String| {
-            tabs.iter()
-                .any(|tab| tab.url.starts_with(&format!("{origin}/")))
-        };
-        let left: Vec<_> = match part {
-            Part::Items => self
-                .stale_items
-                .iter()
-                .filter(|origin| !shown(origin))
-                .cloned()
-                .collect(),
-            Part::Everything => self.stale_databases.iter().cloned().collect(),
-        };
-        if left.is_empty() {
-            return false;
-        }
-        let read_each = async |tab: &str| {
-            for origin in left {
-                match origin::read_apart(browser, tab, &origin, part).await {
-                    Ok(Some(read)) => self.take_in(read),
-                    _ => self.say_once(format!(
-                        "the storage of {origin} could not be read; --user-data-dir keeps all of it"
-                    )),
-                }
-                self.stale_items.remove(&origin);
-            }
-        };
-        let _ = origin::in_spare_tab(browser, read_each).await;
-        true
-    }
-
-    /// Saves cookies and local storage, if they have changed. With `apart`, it may open a tab for a moment, and says if it did.
-    pub(crate) async fn save(&mut self, browser: &dyn Browser, apart: bool) -> bool {
-        if self.stores.is_empty() {
-            return false;
-        }
-        let read = async {
-            if apart {
-                self.read_all(browser, Part::Items).await
+            let folder = UserDataDir::claim(path, env)?;
+            let scope = if folder.ours_is_newer {
+                RestoreScope::All
             } else {
-                self.read_open_tabs(browser, Part::Items).await;
-                false
-            }
-        };
-        let (cookies, took_a_tab) = tokio::join!(cookies_of(browser), read);
-        // A browser drops its session cookies when its last window closes, and that is no logout.
-        if let Ok(state) = cookies
-            && browser.shared_state().read(|state| !state.tabs.is_empty())
+                RestoreScope::SessionCookies
+            };
+            files.push((folder.file, scope));
+            sync.user_data_dir_lock = Some(folder.lock);
+        }
+        if let Some(name) = &options.profile {
+            files.push((LoginFile::profile(name, env)?, RestoreScope::All));
+        }
+        if let Some(path) = &options.cookies {
+            files.push((LoginFile::cookie_file(path, Some(start)), RestoreScope::All));
+        }
+        if files.is_empty()
+            && let Some(path) = &options.kept_login
         {
-            self.seen.cookies = state.cookies;
+            sync.keep_for_resume(path, env)?;
         }
-        self.write().await;
-        took_a_tab
-    }
-
-    /// Reads the open tabs' IndexedDB for the next save. It may be dropped half-way, when there is something better to do.
-    pub(crate) async fn read_databases(&mut self, browser: &dyn Browser) {
-        if self.keeps_databases() {
-            self.read_open_tabs(browser, Part::Everything).await;
-        }
-    }
-
-    /// Saves everything, at the end of a run. False if a change could not be written.
-    pub(crate) async fn finish(&mut self, browser: &dyn Browser) -> bool {
-        let everything = async {
-            self.save(browser, true).await;
-            if self.keeps_databases() {
-                self.read_all(browser, Part::Everything).await;
+        for (file, scope) in files {
+            if is_new_profile(&file, env) {
+                let name = options.profile.as_deref().unwrap_or_default();
+                reporter.notice(format!("the profile {name} is new"));
             }
-        };
-        let _ = timeout(LAST_SAVE_LIMIT, everything).await;
-        self.write().await;
-        self.seen.changes_since(&self.saved).is_empty()
+            sync.pending.push((file.read_or_create()?, scope));
+            sync.files.push(Arc::new(file));
+        }
+        Ok(sync)
     }
 
-    async fn write(&mut self) {
-        let changes = self.seen.changes_since(&self.saved);
-        if changes.is_empty() {
-            return;
+    /// This file is not made until there is something to save.
+    fn keep_for_resume(&mut self, path: &Path, env: &Env) -> Result<()> {
+        self.only_for_resume = true;
+        let file = LoginFile::own(path.into(), env);
+        if path.exists() {
+            let contents = file.read_or_create()?;
+            self.pending.push((contents, RestoreScope::All));
         }
-        let stores = self.stores.clone();
-        let insist = self.signed_in;
-        let saves = tokio::task::spawn_blocking(move || {
-            stores
-                .iter()
-                .map(|store| (store.path.clone(), store.save(&changes, insist)))
-                .collect::<Vec<_>>()
-        });
-        let Ok(results) = saves.await else { return };
-        if results.iter().all(|(_, result)| result.is_ok()) {
-            self.saved = self.seen.clone();
-        }
-        for (path, result) in results {
-            match result {
-                Ok(true) => {}
-                Ok(false) => self.say_once(format!(
-                    "the format of {} cannot hold all of this login; --profile keeps it whole",
-                    path.display()
-                )),
-                Err(why) => self.say_once(format!("THE LOGIN WAS NOT SAVED: {why}")),
-            }
-        }
+        self.files.push(Arc::new(file));
+        Ok(())
+    }
+
+    fn has_user_data_dir(&self) -> bool {
+        self.user_data_dir_lock.is_some()
     }
 }
 
-async fn cookies_of(browser: &dyn Browser) -> Result<StorageState, Error> {
-    let cookies = timeout(COOKIE_LIMIT, browser.cookies())
+fn is_new_profile(file: &LoginFile, env: &Env) -> bool {
+    let profiles = profiles_folder(env).unwrap_or_default();
+    !file.path.exists() && file.path.starts_with(profiles)
+}
+
+async fn get_cookies(browser: &dyn Browser) -> Result<Cookies> {
+    let cookies = timeout(GET_COOKIES_TIMEOUT, browser.cookies())
         .await
         .map_err(|_| BrowserError::Timeout)??;
-    Ok(StorageState {
-        cookies: cookies
-            .into_iter()
-            .map(|cookie| (cookie.key(), cookie))
-            .collect(),
-        ..StorageState::default()
-    })
+    Ok(cookies_by_key(cookies))
 }

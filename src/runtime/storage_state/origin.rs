@@ -1,4 +1,4 @@
-//! Reaching an origin's storage: in a tab that shows it, or through an empty page that stands in for it.
+//! Reaching an origin's storage: in a tab that shows it, or through a blank page of that origin.
 
 use std::time::Duration;
 
@@ -10,108 +10,76 @@ use url::Url;
 
 use crate::browser::{BLANK_PATH, Browser, BrowserError, Frame, Result};
 use crate::storage::profile::state::OriginStorage;
+use crate::types::text::mend_surrogates;
 
 /// The most of one origin's IndexedDB that is saved, in characters of JSON.
-const DATABASE_ROOM: usize = 8 << 20;
+const LARGEST_INDEXED_DB: usize = 8 << 20;
 /// A page that takes longer over its local storage is hung, and is read another time.
-const QUICK: Duration = Duration::from_secs(3);
-const SLOW: Duration = Duration::from_secs(20);
+const SHORT_TIMEOUT: Duration = Duration::from_secs(3);
+const LONG_TIMEOUT: Duration = Duration::from_secs(20);
+const BLANK_PAGE_TIMEOUT: Duration = Duration::from_secs(6);
+const LONGEST_SETTLE_MS: u64 = 1000;
 
 /// How much of an origin's storage to read.
 #[derive(Clone, Copy)]
-pub(super) enum Part {
-    /// Its local storage.
-    Items,
-    /// Its IndexedDB too.
-    Everything,
+pub(super) enum ReadScope {
+    LocalStorage,
+    /// IndexedDB too.
+    All,
 }
 
+/// What the injected `readStorage` returns.
 #[derive(Deserialize)]
-pub(super) struct Read {
+pub(super) struct StorageDump {
     pub origin: String,
+    /// Those of local storage.
     pub items: Vec<(String, String)>,
+    /// None unless IndexedDB was asked for.
     pub databases: Option<Vec<Value>>,
     /// What has no saved form, or is too large.
     #[serde(default)]
     pub lost: Vec<String>,
 }
 
-async fn call<T: DeserializeOwned>(
+/// None if the tab shows no origin that has storage.
+pub(super) async fn read(
     browser: &dyn Browser,
     tab: &str,
-    method: &str,
-    request: &Value,
-    limit: Duration,
-) -> Result<Option<T>> {
-    let reply = timeout(
-        limit,
-        browser.call(&Frame::top(tab), method, &request.to_string()),
-    )
-    .await
-    .map_err(|_| BrowserError::Timeout)??;
-    serde_json::from_str(&crate::types::text::mend_surrogates(&reply))
-        .map_err(|_| BrowserError::Stale)
-}
-
-/// None if the tab shows no origin that has storage.
-pub(super) async fn read(browser: &dyn Browser, tab: &str, part: Part) -> Result<Option<Read>> {
-    let (room, limit) = match part {
-        Part::Items => (None, QUICK),
-        Part::Everything => (Some(DATABASE_ROOM), SLOW),
+    scope: ReadScope,
+) -> Result<Option<StorageDump>> {
+    let (room, limit) = match scope {
+        ReadScope::LocalStorage => (None, SHORT_TIMEOUT),
+        ReadScope::All => (Some(LARGEST_INDEXED_DB), LONG_TIMEOUT),
     };
     call(browser, tab, "readStorage", &json!({ "room": room }), limit).await
 }
 
-/// Shows the empty page of `origin` in the tab. No request leaves, and none of the site's scripts run.
-async fn stand_in(browser: &dyn Browser, tab: &str, origin: &str) -> Result<()> {
-    let url = Url::parse(&format!("{origin}{BLANK_PATH}")).map_err(|_| BrowserError::Stale)?;
-    let arrive = async {
-        browser.navigate(tab, &url).await?;
-        browser
-            .shared_state()
-            .until(|state| {
-                state
-                    .tab(tab)
-                    .is_none_or(|tab| !tab.navigating && tab.url == url.as_str())
-                    .then_some(())
-            })
-            .await;
-        call::<Value>(browser, tab, "settle", &json!({ "capMs": 1000 }), QUICK)
-            .await
-            .map(drop)
-    };
-    timeout(QUICK * 2, arrive)
-        .await
-        .map_err(|_| BrowserError::Timeout)?
-}
-
-pub(super) async fn read_apart(
+/// For an origin that no tab shows. The spare `tab` goes there.
+pub(super) async fn visit_and_read(
     browser: &dyn Browser,
     tab: &str,
     origin: &str,
-    part: Part,
-) -> Result<Option<Read>> {
-    stand_in(browser, tab, origin).await?;
-    read(browser, tab, part).await
+    scope: ReadScope,
+) -> Result<Option<StorageDump>> {
+    show_blank_page(browser, tab, origin).await?;
+    read(browser, tab, scope).await
 }
 
-/// Returns what could not be restored.
+/// The spare `tab` goes to the origin. Returns what could not be restored.
 pub(super) async fn write(
     browser: &dyn Browser,
     tab: &str,
     origin: &str,
     storage: &OriginStorage,
 ) -> Vec<String> {
-    let request = json!({ "origin": origin, "items": storage.items.iter().collect::<Vec<_>>(), "databases": storage.databases });
-    let written = async {
-        stand_in(browser, tab, origin).await.and(Ok(()))?;
-        call(browser, tab, "writeStorage", &request, SLOW).await
-    };
-    written
-        .await
-        .ok()
-        .flatten()
-        .unwrap_or(vec!["its storage".into()])
+    let items: Vec<_> = storage.local_storage.iter().collect();
+    let request = json!({ "origin": origin, "items": items, "databases": storage.indexed_db });
+    if show_blank_page(browser, tab, origin).await.is_ok()
+        && let Ok(Some(failed)) = call(browser, tab, "writeStorage", &request, LONG_TIMEOUT).await
+    {
+        return failed;
+    }
+    vec!["its storage".into()]
 }
 
 /// Runs `work` in a tab of its own, which is gone again before anyone else looks at the tabs.
@@ -119,10 +87,45 @@ pub(super) async fn in_spare_tab<T>(
     browser: &dyn Browser,
     work: impl AsyncFnOnce(&str) -> T,
 ) -> Result<T> {
-    let tab = timeout(SLOW, browser.open_tab())
-        .await
-        .map_err(|_| BrowserError::Timeout)??;
+    let tab = within(LONG_TIMEOUT, browser.open_tab()).await?;
     let result = work(&tab).await;
-    let _ = timeout(QUICK, browser.close_tab(&tab)).await;
+    let _ = timeout(SHORT_TIMEOUT, browser.close_tab(&tab)).await;
     Ok(result)
+}
+
+/// No request leaves, and none of the site's scripts run.
+async fn show_blank_page(browser: &dyn Browser, tab: &str, origin: &str) -> Result<()> {
+    let url = Url::parse(&format!("{origin}{BLANK_PATH}")).map_err(|_| BrowserError::Stale)?;
+    let load = async {
+        browser.navigate(tab, &url).await?;
+        let arrived_or_closed = browser.shared_state().until(|state| {
+            let done = state
+                .tab(tab)
+                .is_none_or(|tab| !tab.navigating && tab.url == url.as_str());
+            done.then_some(())
+        });
+        arrived_or_closed.await;
+        let request = json!({ "capMs": LONGEST_SETTLE_MS });
+        call::<Value>(browser, tab, "settle", &request, SHORT_TIMEOUT).await?;
+        Ok(())
+    };
+    within(BLANK_PAGE_TIMEOUT, load).await
+}
+
+/// Calls a function of the injected script in the tab's top frame.
+async fn call<T: DeserializeOwned>(
+    browser: &dyn Browser,
+    tab: &str,
+    method: &str,
+    request: &Value,
+    limit: Duration,
+) -> Result<Option<T>> {
+    let frame = Frame::top(tab);
+    let reply = within(limit, browser.call(&frame, method, &request.to_string())).await?;
+    serde_json::from_str(&mend_surrogates(&reply)).map_err(|_| BrowserError::Stale)
+}
+
+async fn within<T>(limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let finished = timeout(limit, work).await;
+    finished.map_err(|_| BrowserError::Timeout)?
 }

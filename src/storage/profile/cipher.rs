@@ -11,95 +11,137 @@ use serde_json::{Value, json};
 
 use crate::sys::lock;
 
-const FORMAT: u64 = 1;
-const METHOD: &str = "argon2id-xchacha20poly1305";
-/// Argon2's memory in KiB and its passes. They are part of the format.
-const EFFORT: (u32, u32) = (19_456, 2);
 pub(super) const KEY_VARIABLE: &str = "BROWSE_URL_KEY";
+
+// All of these are part of the format.
+const FORMAT_VERSION: u64 = 1;
+const METHOD: &str = "argon2id-xchacha20poly1305";
+const ARGON2_MEMORY_KIB: u32 = 19_456;
+const ARGON2_PASSES: u32 = 2;
+const ARGON2_LANES: u32 = 1;
+const SALT_BYTES: usize = 16;
+const NONCE_BYTES: usize = 24;
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum CipherError {
+    #[error("it was written by a newer browse-url; upgrade to use it")]
+    NewerFormat,
+    #[error("it is encrypted; set {KEY_VARIABLE} to its key")]
+    NoKey,
+    #[error("{KEY_VARIABLE} is not its key, or the file is damaged")]
+    Decryption,
+    #[error("it is not in the format of a profile")]
+    NotAProfile,
+    #[error("it cannot be encrypted")]
+    Encryption,
+}
 
 pub(super) struct Cipher {
     passphrase: Option<String>,
-    /// The last salt with its key, since deriving one takes longer than a step.
-    derived: Mutex<Option<(Vec<u8>, Key)>>,
+    /// It is kept because deriving a key takes longer than a step.
+    last_key: Mutex<Option<DerivedKey>>,
+}
+
+struct DerivedKey {
+    salt: Vec<u8>,
+    key: Key,
+}
+
+impl DerivedKey {
+    fn derive(passphrase: &str, salt: &[u8]) -> Option<Self> {
+        let params = Params::new(ARGON2_MEMORY_KIB, ARGON2_PASSES, ARGON2_LANES, None).ok()?;
+        let mut key = Key::default();
+        Argon2::new(Algorithm::Argon2id, Version::V0x13, params)
+            .hash_password_into(passphrase.as_bytes(), salt, &mut key)
+            .ok()?;
+        Some(Self {
+            salt: salt.into(),
+            key,
+        })
+    }
 }
 
 impl Cipher {
     pub(super) fn new(passphrase: Option<String>) -> Self {
         Self {
             passphrase,
-            derived: Mutex::default(),
+            last_key: Mutex::default(),
         }
     }
 
-    fn keyed(&self, passphrase: &str, salt: &[u8]) -> Option<XChaCha20Poly1305> {
-        let mut derived = lock(&self.derived);
-        if derived.as_ref().is_none_or(|(known, _)| known != salt) {
-            let argon = Argon2::new(
-                Algorithm::Argon2id,
-                Version::V0x13,
-                Params::new(EFFORT.0, EFFORT.1, 1, None).ok()?,
-            );
-            let mut key = Key::default();
-            argon
-                .hash_password_into(passphrase.as_bytes(), salt, &mut key)
-                .ok()?;
-            *derived = Some((salt.into(), key));
-        }
-        derived.as_ref().map(|(_, key)| XChaCha20Poly1305::new(key))
-    }
-
-    /// The state in a file, as JSON in Playwright's format. Broken JSON is passed on, for its reader to place the fault.
-    pub(super) fn open(&self, bytes: Vec<u8>) -> Result<Vec<u8>, String> {
+    /// The state in a file, as JSON in Playwright's format.
+    ///
+    /// Broken JSON is passed on, so that its parser can say where the fault is.
+    pub(super) fn open(&self, bytes: Vec<u8>) -> Result<Vec<u8>, CipherError> {
         let Ok(envelope) = serde_json::from_slice::<Value>(&bytes) else {
             return Ok(bytes);
         };
-        if envelope
-            .get("version")
-            .is_some_and(|version| *version != FORMAT)
+        if let Some(version) = envelope.get("version")
+            && *version != FORMAT_VERSION
         {
-            return Err("it was written by a newer browse-url; upgrade to use it".into());
+            return Err(CipherError::NewerFormat);
         }
         if envelope["encryption"].is_null() {
             return Ok(bytes);
         }
-        let passphrase = self
-            .passphrase
-            .as_ref()
-            .ok_or(format!("it is encrypted; set {KEY_VARIABLE} to its key"))?;
-        let field = |name| BASE64_STANDARD.decode(envelope[name].as_str()?).ok();
-        let decrypt = || {
-            let nonce = field("nonce")
-                .filter(|nonce| nonce.len() == 24 && envelope["encryption"] == METHOD)?;
-            self.keyed(passphrase, &field("salt")?)?
-                .decrypt(XNonce::from_slice(&nonce), &*field("data")?)
-                .ok()
-        };
-        decrypt().ok_or(format!(
-            "{KEY_VARIABLE} is not its key, or the file is damaged"
-        ))
+        let passphrase = self.passphrase.as_ref().ok_or(CipherError::NoKey)?;
+        self.decrypt(passphrase, &envelope)
+            .ok_or(CipherError::Decryption)
     }
 
-    pub(super) fn seal(&self, state: &[u8]) -> Result<Vec<u8>, String> {
-        let mut envelope: Value = serde_json::from_slice(state)
+    pub(super) fn seal(&self, state: &[u8]) -> Result<Vec<u8>, CipherError> {
+        let plain = serde_json::from_slice(state)
             .ok()
             .filter(Value::is_object)
-            .ok_or("it is not in the format of a profile")?;
-        if let Some(passphrase) = &self.passphrase {
-            let mut salt = vec![0; 16];
-            OsRng.fill_bytes(&mut salt);
-            let salt = lock(&self.derived)
-                .as_ref()
-                .map_or(salt, |(known, _)| known.clone());
-            let nonce = XChaCha20Poly1305::generate_nonce(OsRng);
-            let data = self
-                .keyed(passphrase, &salt)
-                .and_then(|cipher| cipher.encrypt(&nonce, state).ok())
-                .ok_or("it cannot be encrypted")?;
-            let [salt, nonce, data] =
-                [&salt[..], &nonce, &data].map(|bytes| BASE64_STANDARD.encode(bytes));
-            envelope = json!({ "encryption": METHOD, "salt": salt, "nonce": nonce, "data": data });
-        }
-        envelope["version"] = FORMAT.into();
+            .ok_or(CipherError::NotAProfile)?;
+        let mut envelope = match &self.passphrase {
+            Some(passphrase) => self
+                .encrypt(passphrase, state)
+                .ok_or(CipherError::Encryption)?,
+            None => plain,
+        };
+        envelope["version"] = FORMAT_VERSION.into();
         Ok(format!("{envelope:#}\n").into_bytes())
+    }
+
+    fn decrypt(&self, passphrase: &str, envelope: &Value) -> Option<Vec<u8>> {
+        let field = |name| BASE64_STANDARD.decode(envelope[name].as_str()?).ok();
+        let nonce = field("nonce")?;
+        if nonce.len() != NONCE_BYTES || envelope["encryption"] != METHOD {
+            return None;
+        }
+        let aead = self.aead(passphrase, &field("salt")?)?;
+        let data = field("data")?;
+        aead.decrypt(XNonce::from_slice(&nonce), &*data).ok()
+    }
+
+    fn encrypt(&self, passphrase: &str, state: &[u8]) -> Option<Value> {
+        let salt = self.salt();
+        let nonce = XChaCha20Poly1305::generate_nonce(OsRng);
+        let data = self.aead(passphrase, &salt)?.encrypt(&nonce, state).ok()?;
+        Some(json!({
+            "encryption": METHOD,
+            "salt": BASE64_STANDARD.encode(salt),
+            "nonce": BASE64_STANDARD.encode(nonce),
+            "data": BASE64_STANDARD.encode(data),
+        }))
+    }
+
+    /// That of the last key, so that no other has to be derived; otherwise a random one.
+    fn salt(&self) -> Vec<u8> {
+        if let Some(last) = &*lock(&self.last_key) {
+            return last.salt.clone();
+        }
+        let mut salt = vec![0; SALT_BYTES];
+        OsRng.fill_bytes(&mut salt);
+        salt
+    }
+
+    fn aead(&self, passphrase: &str, salt: &[u8]) -> Option<XChaCha20Poly1305> {
+        let mut last_key = lock(&self.last_key);
+        if last_key.as_ref().is_none_or(|last| last.salt != salt) {
+            *last_key = Some(DerivedKey::derive(passphrase, salt)?);
+        }
+        Some(XChaCha20Poly1305::new(&last_key.as_ref()?.key))
     }
 }

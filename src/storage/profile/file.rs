@@ -1,8 +1,10 @@
-//! A file that keeps a login. Each save merges one run's changes into what the file holds at that moment.
+//! A file that keeps a login.
+//!
+//! Runs can share one: each save merges a run's changes into what the file holds at that moment.
 
-use std::fs::File;
-use std::io;
-use std::io::Read;
+use std::fmt::Display;
+use std::fs::{File, TryLockError};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -15,9 +17,11 @@ use crate::sys::env::Env;
 use crate::sys::os;
 use crate::types::error::{Error, Result};
 
-const LARGEST: u64 = 256 << 20;
+const LARGEST_FILE_MB: u64 = 256;
 const LONGEST_NAME: usize = 64;
-const LOCK_WAIT: Duration = Duration::from_secs(10);
+const LONGEST_NAME_BYTES: usize = 200;
+const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
+const LOCK_RETRY: Duration = Duration::from_millis(5);
 
 pub(crate) struct LoginFile {
     pub path: PathBuf,
@@ -26,27 +30,39 @@ pub(crate) struct LoginFile {
     site: Option<Url>,
 }
 
+/// What a save does with a value that another run has changed meanwhile.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum OnConflict {
+    KeepTheirs,
+    /// Replaces it, but never removes it.
+    Overwrite,
+}
+
 pub(crate) fn profiles_folder(env: &Env) -> Result<PathBuf> {
     Ok(env.home()?.join("profiles"))
 }
 
+fn is_profile_name(name: &str) -> bool {
+    let is_allowed = |c: char| c.is_alphanumeric() || "-_.@+".contains(c);
+    name.starts_with(char::is_alphanumeric)
+        && name.chars().all(is_allowed)
+        && name.chars().count() <= LONGEST_NAME
+        && name.len() <= LONGEST_NAME_BYTES
+}
+
 impl LoginFile {
     pub(crate) fn profile(name: &str, env: &Env) -> Result<Self> {
-        let plain = name
-            .chars()
-            .all(|c| c.is_alphanumeric() || "-_.@+".contains(c))
-            && name.starts_with(char::is_alphanumeric);
-        if !plain || name.chars().count() > LONGEST_NAME || name.len() > 200 {
+        if !is_profile_name(name) {
             return Err(Error::Input(format!(
-                "{name:?} cannot name a profile: use up to {LONGEST_NAME} letters, digits, dots, - and _"
+                "{name:?} cannot name a profile: \
+                 use up to {LONGEST_NAME} letters, digits, dots, - and _"
             )));
         }
-        Ok(Self::own(
-            profiles_folder(env)?.join(format!("{name}.json")),
-            env,
-        ))
+        let path = profiles_folder(env)?.join(format!("{name}.json"));
+        Ok(Self::own(path, env))
     }
 
+    /// A file in our own format.
     pub(crate) fn own(path: PathBuf, env: &Env) -> Self {
         Self {
             path,
@@ -56,7 +72,7 @@ impl LoginFile {
     }
 
     /// A cookie file of the user's. `site` owns its cookies that name no domain.
-    pub(crate) fn users(path: &Path, site: Option<&Url>) -> Self {
+    pub(crate) fn cookie_file(path: &Path, site: Option<&Url>) -> Self {
         Self {
             path: path.into(),
             cipher: None,
@@ -64,91 +80,84 @@ impl LoginFile {
         }
     }
 
-    fn refuse(&self, why: impl std::fmt::Display) -> Error {
-        Error::Input(format!(
-            "{} cannot be used, and was left as it is: {why}",
-            self.path.display()
-        ))
-    }
-
     /// A file that is not there is an empty one.
     pub(crate) fn read(&self) -> Result<Document> {
-        let mut bytes = Vec::new();
-        match self.path.metadata() {
-            Err(why) if why.kind() == io::ErrorKind::NotFound => {}
-            Ok(file) if !file.is_file() || file.len() > LARGEST => {
-                return Err(self.refuse("it must be a file of at most 256 MB"));
-            }
-            _ => drop(
-                File::open(&self.path)
-                    .and_then(|mut file| file.read_to_end(&mut bytes))
-                    .map_err(|why| self.refuse(why))?,
-            ),
+        let mut bytes = self.read_bytes()?;
+        if let Some(cipher) = &self.cipher {
+            bytes = cipher.open(bytes).map_err(|why| self.unusable(why))?;
         }
-        let bytes = match &self.cipher {
-            Some(cipher) => cipher.open(bytes).map_err(|why| self.refuse(why))?,
-            None => bytes,
-        };
-        Document::parse(&bytes, self.site.as_ref()).map_err(|why| self.refuse(why))
+        Document::parse(&bytes, self.site.as_ref()).map_err(|why| self.unusable(why))
     }
 
-    /// Reads the file, and makes it if it is not there, so that a place that cannot be written to is known at once.
-    pub(crate) fn load(&self) -> Result<Contents> {
+    fn read_bytes(&self) -> Result<Vec<u8>> {
+        match self.path.metadata() {
+            Err(why) if why.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+            Ok(file) if !file.is_file() || file.len() > LARGEST_FILE_MB << 20 => {
+                Err(self.unusable(format!("it must be a file of at most {LARGEST_FILE_MB} MB")))
+            }
+            _ => std::fs::read(&self.path).map_err(|why| self.unusable(why)),
+        }
+    }
+
+    /// Making a missing file shows at once whether its place can be written to.
+    pub(crate) fn read_or_create(&self) -> Result<Contents> {
         let contents = self.read()?.contents();
         if !self.path.exists() {
             os::private_folder(os::folder_of(&self.path))?;
-            self.save(&[], false)?;
+            self.save(&[], OnConflict::KeepTheirs)?;
         }
         Ok(contents)
     }
 
-    /// The lock is on the folder, since the file is replaced. The system drops it when its holder ends, so none is ever stale.
-    fn lock(&self) -> Result<File> {
-        let real = self
-            .path
-            .canonicalize()
-            .ok()
-            .and_then(|file| Some(file.parent()?.to_owned()))
-            .unwrap_or(os::folder_of(&self.path).into());
-        let folder = os::folder_lock(&real).map_err(Error::file(&real))?;
-        let began = Instant::now();
-        while matches!(folder.try_lock(), Err(std::fs::TryLockError::WouldBlock)) {
-            if began.elapsed() > LOCK_WAIT {
-                return Err(self.refuse("another program keeps its folder locked"));
-            }
-            std::thread::sleep(Duration::from_millis(5));
-        }
-        Ok(folder)
-    }
-
-    /// What another run has changed meanwhile stands, unless we `insist`. False if the format has no place for a change.
-    pub(crate) fn save(&self, changes: &[Change], insist: bool) -> Result<bool> {
-        let _lock = self.lock()?;
+    /// False if the format has no place for one of the changes.
+    pub(crate) fn save(&self, changes: &[Change], on_conflict: OnConflict) -> Result<bool> {
+        let _lock = self.lock_folder()?;
         let mut document = self.read()?;
         let before = document.render();
-        let held = document.contents().state;
-        let removes = |change: &Change| {
-            matches!(
-                change,
-                Change::Cookie { now: None, .. } | Change::Item { now: None, .. }
-            )
-        };
-        let fit = document.apply(
-            &changes
-                .iter()
-                .filter(|change| !held.conflicts_with(change) || (insist && !removes(change)))
-                .collect::<Vec<_>>(),
-        );
+        let on_disk = document.contents().state;
+        let overwrites =
+            |change: &Change| on_conflict == OnConflict::Overwrite && !change.is_removal();
+        let accepted: Vec<_> = changes
+            .iter()
+            .filter(|change| !on_disk.conflicts_with(change) || overwrites(change))
+            .collect();
+        let all_fit = document.apply(&accepted);
         let after = document.render();
         if after != before || !self.path.exists() {
-            let bytes = self
-                .cipher
-                .as_ref()
-                .map_or(Ok(after.clone()), |cipher| cipher.seal(&after))
-                .map_err(|why| self.refuse(why))?;
-            os::sweep_drafts(os::folder_of(&self.path));
-            os::write_whole(&self.path, &bytes)?;
+            self.write(after)?;
         }
-        Ok(fit)
+        Ok(all_fit)
+    }
+
+    fn write(&self, mut bytes: Vec<u8>) -> Result<()> {
+        if let Some(cipher) = &self.cipher {
+            bytes = cipher.seal(&bytes).map_err(|why| self.unusable(why))?;
+        }
+        os::sweep_drafts(os::folder_of(&self.path));
+        os::write_whole(&self.path, &bytes)
+    }
+
+    /// The lock is on the folder, since the file is replaced. The system drops it when its holder
+    /// ends, so none is ever stale.
+    fn lock_folder(&self) -> Result<File> {
+        let real_path = self.path.canonicalize().ok();
+        let real_folder = real_path.as_deref().and_then(Path::parent);
+        let folder = real_folder.unwrap_or(os::folder_of(&self.path));
+        let lock = os::folder_lock(folder).map_err(Error::file(folder))?;
+        let began = Instant::now();
+        while matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
+            if began.elapsed() > LOCK_TIMEOUT {
+                return Err(self.unusable("another program keeps its folder locked"));
+            }
+            std::thread::sleep(LOCK_RETRY);
+        }
+        Ok(lock)
+    }
+
+    fn unusable(&self, why: impl Display) -> Error {
+        Error::Input(format!(
+            "{} cannot be used, and was left as it is: {why}",
+            self.path.display()
+        ))
     }
 }

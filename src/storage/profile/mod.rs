@@ -4,7 +4,7 @@
 
 mod cipher;
 pub(crate) mod file;
-pub(crate) mod folder;
 pub(crate) mod formats;
 pub(crate) mod manage;
 pub(crate) mod state;
+pub(crate) mod user_data_dir;

@@ -6,117 +6,162 @@ use serde_json::Value;
 
 use crate::browser::{Cookie, CookieKey};
 
+/// What Playwright's `storageState` holds.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct StorageState {
-    pub cookies: BTreeMap<CookieKey, Cookie>,
+    pub cookies: Cookies,
     pub origins: BTreeMap<String, OriginStorage>,
 }
 
+pub(crate) type Cookies = BTreeMap<CookieKey, Cookie>;
+
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct OriginStorage {
-    pub items: BTreeMap<String, String>,
-    /// As in Playwright's state files.
-    pub databases: Vec<Value>,
+    pub local_storage: BTreeMap<String, String>,
+    /// Its databases, as in Playwright's state files.
+    pub indexed_db: Vec<Value>,
 }
 
-/// One difference between two states. `was` lets a file tell whether someone else has changed the same thing.
+/// One difference between two states.
+///
+/// `old` lets a file tell whether someone else has changed the same thing.
 pub(crate) enum Change {
     Cookie {
         key: CookieKey,
-        was: Option<String>,
-        now: Option<Cookie>,
+        old_value: Option<String>,
+        new: Option<Cookie>,
     },
-    Item {
+    LocalStorage {
         origin: String,
         name: String,
-        was: Option<String>,
-        now: Option<String>,
+        old: Option<String>,
+        new: Option<String>,
     },
-    Databases {
+    IndexedDb {
         origin: String,
-        was: Vec<Value>,
-        now: Vec<Value>,
+        old: Vec<Value>,
+        new: Vec<Value>,
     },
 }
 
-/// The keys whose values differ, with both values.
-fn differences<'a, K: Ord, V: PartialEq>(
+impl Change {
+    /// Whether it removes a cookie or an item of local storage.
+    pub(super) fn is_removal(&self) -> bool {
+        match self {
+            Self::Cookie { new, .. } => new.is_none(),
+            Self::LocalStorage { new, .. } => new.is_none(),
+            Self::IndexedDb { .. } => false,
+        }
+    }
+}
+
+pub(crate) fn cookies_by_key(cookies: impl IntoIterator<Item = Cookie>) -> Cookies {
+    let keyed = cookies.into_iter().map(|cookie| (cookie.key(), cookie));
+    keyed.collect()
+}
+
+/// The keys whose values differ, or that only one map has.
+fn changed_keys<'a, K: Ord, V: PartialEq>(
     old: &'a BTreeMap<K, V>,
     new: &'a BTreeMap<K, V>,
-) -> impl Iterator<Item = (&'a K, Option<&'a V>, Option<&'a V>)> {
-    let keys = old
-        .keys()
-        .chain(new.keys().filter(|key| !old.contains_key(key)));
-    keys.map(|key| (key, old.get(key), new.get(key)))
-        .filter(|(_, was, now)| was != now)
+) -> impl Iterator<Item = &'a K> {
+    let changed_or_removed = old.keys().filter(|key| old.get(key) != new.get(key));
+    let added = new.keys().filter(|key| !old.contains_key(key));
+    changed_or_removed.chain(added)
 }
 
 impl StorageState {
     pub(crate) fn changes_since(&self, old: &Self) -> Vec<Change> {
-        let cookies = differences(&old.cookies, &self.cookies);
-        let mut changes: Vec<_> = cookies
-            .map(|(key, was, now)| Change::Cookie {
+        let mut changes = Vec::new();
+        for key in changed_keys(&old.cookies, &self.cookies) {
+            changes.push(Change::Cookie {
                 key: key.clone(),
-                was: was.map(|was| was.value.clone()),
-                now: now.cloned(),
-            })
-            .collect();
-        let none = OriginStorage::default();
-        for (origin, was, now) in differences(&old.origins, &self.origins) {
-            let was = was.unwrap_or(&none);
-            let now = now.unwrap_or(&none);
-            let item =
-                |(name, was, now): (&String, Option<&String>, Option<&String>)| Change::Item {
-                    origin: origin.clone(),
-                    name: name.clone(),
-                    was: was.cloned(),
-                    now: now.cloned(),
-                };
-            changes.extend(differences(&was.items, &now.items).map(item));
-            if was.databases != now.databases {
-                changes.push(Change::Databases {
-                    origin: origin.clone(),
-                    was: was.databases.clone(),
-                    now: now.databases.clone(),
-                });
-            }
+                old_value: old.cookies.get(key).map(|cookie| cookie.value.clone()),
+                new: self.cookies.get(key).cloned(),
+            });
+        }
+        let empty = OriginStorage::default();
+        for origin in changed_keys(&old.origins, &self.origins) {
+            let old_storage = old.origins.get(origin).unwrap_or(&empty);
+            let new_storage = self.origins.get(origin).unwrap_or(&empty);
+            changes.extend(new_storage.changes_since(old_storage, origin));
         }
         changes
     }
 
-    /// Whether this state has something else than the change started from, so that another run has been at it.
-    /// If it has nothing there, only the renewal of a cookie is in conflict: it would undo a logout.
+    /// The changes that make this state of an empty one.
+    pub(crate) fn as_additions(&self) -> Vec<Change> {
+        self.changes_since(&Self::default())
+    }
+
+    /// Whether this state has something other than what the change started from, so that another
+    /// run has been at it.
+    ///
+    /// If it has nothing there, only the renewal of a cookie conflicts: it would undo a logout.
     pub(crate) fn conflicts_with(&self, change: &Change) -> bool {
         match change {
-            Change::Cookie { key, was, now } => {
-                match self.cookies.get(key).filter(|cookie| !cookie.has_expired()) {
-                    Some(here) => Some(&here.value) != was.as_ref(),
-                    None => was.is_some() && now.as_ref().map(|now| &now.value) == was.as_ref(),
+            Change::Cookie {
+                key,
+                old_value,
+                new,
+            } => {
+                let old_value = old_value.as_ref();
+                let new_value = new.as_ref().map(|cookie| &cookie.value);
+                match self.cookies.get(key) {
+                    Some(current) if !current.has_expired() => Some(&current.value) != old_value,
+                    _ => old_value.is_some() && new_value == old_value,
                 }
             }
-            Change::Item {
-                origin, name, was, ..
+            Change::LocalStorage {
+                origin, name, old, ..
             } => self
                 .origins
                 .get(origin)
-                .and_then(|here| here.items.get(name))
-                .is_some_and(|here| Some(here) != was.as_ref()),
-            Change::Databases { origin, was, .. } => self
+                .and_then(|storage| storage.local_storage.get(name))
+                .is_some_and(|current| Some(current) != old.as_ref()),
+            Change::IndexedDb { origin, old, .. } => self
                 .origins
                 .get(origin)
-                .is_some_and(|here| !here.databases.is_empty() && here.databases != *was),
+                .map(|storage| &storage.indexed_db)
+                .is_some_and(|current| !current.is_empty() && current != old),
         }
     }
 
-    /// Takes in another state, whose values win.
-    pub(crate) fn absorb(&mut self, other: Self) {
+    /// The values of `other` win.
+    pub(crate) fn merge(&mut self, other: Self) {
         self.cookies.extend(other.cookies);
         for (origin, storage) in other.origins {
             let own = self.origins.entry(origin).or_default();
-            own.items.extend(storage.items);
-            if !storage.databases.is_empty() {
-                own.databases = storage.databases;
+            own.local_storage.extend(storage.local_storage);
+            if !storage.indexed_db.is_empty() {
+                own.indexed_db = storage.indexed_db;
             }
         }
+    }
+
+    pub(super) fn remove_expired_cookies(&mut self) {
+        self.cookies.retain(|_, cookie| !cookie.has_expired());
+    }
+}
+
+impl OriginStorage {
+    fn changes_since(&self, old: &Self, origin: &str) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for name in changed_keys(&old.local_storage, &self.local_storage) {
+            changes.push(Change::LocalStorage {
+                origin: origin.into(),
+                name: name.clone(),
+                old: old.local_storage.get(name).cloned(),
+                new: self.local_storage.get(name).cloned(),
+            });
+        }
+        if old.indexed_db != self.indexed_db {
+            changes.push(Change::IndexedDb {
+                origin: origin.into(),
+                old: old.indexed_db.clone(),
+                new: self.indexed_db.clone(),
+            });
+        }
+        changes
     }
 }

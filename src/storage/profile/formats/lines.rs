@@ -1,299 +1,161 @@
-//! The cookie files that are lines of text: Netscape's `cookies.txt`, Perl's and Python's `Set-Cookie3`, and a `Cookie` header.
+//! The cookie files that are lines of text: Netscape's `cookies.txt`, Perl's and Python's
+//! `Set-Cookie3`, and a `Cookie` header.
 
 use url::Url;
 
-use super::{edit, expiry, tidy, written_expiry};
+use super::ParseError;
+use super::cookie::apply_to_entries;
+use super::line_cookie::{
+    HTTP_ONLY_PREFIX, LWP_PREFIX, read_lwp, read_netscape, read_pair, write_lwp, write_netscape,
+    write_pair,
+};
 use crate::browser::Cookie;
 use crate::storage::profile::state::Change;
 
-const HTTP_ONLY: &str = "#HttpOnly_";
-const LWP: &str = "Set-Cookie3:";
+const HEADER_NAME: &str = "cookie:";
 
-enum Kind {
+pub(super) struct LinesFile {
+    format: Format,
+    /// Lines, comments included; for a header, its comments and then its pairs.
+    entries: Vec<String>,
+}
+
+enum Format {
     Netscape,
     Lwp,
-    /// `name=value` pairs of this host, after what the line starts with.
-    Pairs {
+    /// One line of this host's `name=value` pairs.
+    Header {
         host: String,
+        /// `Cookie: ` as the file spells it, or nothing.
         prefix: String,
     },
 }
 
-pub(super) struct Lines {
-    kind: Kind,
-    /// Lines, comments included; for a header, its comments and then its pairs.
-    entries: Vec<String>,
+impl LinesFile {
+    pub(super) fn parse(text: &str, site: Option<&Url>) -> Result<Self, ParseError> {
+        let data: Vec<_> = text.lines().filter(|line| !is_comment(line)).collect();
+        let has_lwp_line = data.iter().any(|line| line.starts_with(LWP_PREFIX));
+        let format = if text.starts_with("#LWP-Cookies") || has_lwp_line {
+            Format::Lwp
+        } else if data.is_empty() || data.iter().any(|line| read_netscape(line).is_some()) {
+            Format::Netscape
+        } else if let [line] = data[..]
+            && is_header(line.trim())
+        {
+            return Self::parse_header(text, line.trim(), site);
+        } else {
+            let comments = text.lines().take_while(|line| is_comment(line)).count();
+            return Err(ParseError::UnknownFormat { line: comments + 1 });
+        };
+        let entries = text.lines().map(String::from).collect();
+        Ok(Self { format, entries })
+    }
+
+    fn parse_header(text: &str, header: &str, site: Option<&Url>) -> Result<Self, ParseError> {
+        let host = site.and_then(Url::host_str).ok_or(ParseError::NoSite)?;
+        let (name, pairs) = split_header(header);
+        let prefix = match name {
+            "" => String::new(),
+            name => format!("{name} "),
+        };
+        let comments = text
+            .lines()
+            .filter(|line| is_comment(line) && !line.trim().is_empty());
+        let pairs = pairs.split(';').map(str::trim);
+        let pairs = pairs.filter(|pair| !pair.is_empty());
+        Ok(Self {
+            format: Format::Header {
+                host: host.into(),
+                prefix,
+            },
+            entries: comments.chain(pairs).map(String::from).collect(),
+        })
+    }
+
+    /// None for each entry that is no usable cookie.
+    pub(super) fn cookies(&self) -> Vec<Option<Cookie>> {
+        self.entries
+            .iter()
+            .filter(|entry| !is_comment(entry))
+            .map(|entry| self.format.read(entry))
+            .collect()
+    }
+
+    pub(super) fn apply(&mut self, changes: &[&Change]) -> bool {
+        let cookies_fit = apply_to_entries(
+            &mut self.entries,
+            changes,
+            |entry| self.format.read(entry),
+            |cookie, _| self.format.write(cookie),
+        );
+        let is_cookie = |change: &&Change| matches!(change, Change::Cookie { .. });
+        cookies_fit && changes.iter().all(is_cookie)
+    }
+
+    pub(super) fn render(&self) -> String {
+        let terminated = |line: &str| format!("{line}\n");
+        let entries = self.entries.iter().map(String::as_str);
+        let Format::Header { prefix, .. } = &self.format else {
+            return entries.map(terminated).collect();
+        };
+        let (comments, pairs): (Vec<_>, Vec<_>) = entries.partition(|entry| is_comment(entry));
+        let mut text: String = comments.into_iter().map(terminated).collect();
+        if !pairs.is_empty() {
+            text.push_str(&format!("{prefix}{}\n", pairs.join("; ")));
+        }
+        text
+    }
+}
+
+impl Format {
+    fn read(&self, entry: &str) -> Option<Cookie> {
+        if is_comment(entry) {
+            return None;
+        }
+        match self {
+            Self::Netscape => read_netscape(entry),
+            Self::Lwp => read_lwp(entry),
+            Self::Header { host, .. } => read_pair(entry, host),
+        }
+    }
+
+    /// None if the format cannot express the cookie.
+    fn write(&self, cookie: &Cookie) -> Option<String> {
+        if cookie.partition.is_some() {
+            return None;
+        }
+        match self {
+            Self::Netscape => Some(write_netscape(cookie)),
+            Self::Lwp => Some(write_lwp(cookie)),
+            Self::Header { host, .. } => write_pair(cookie, host),
+        }
+    }
 }
 
 fn is_comment(line: &str) -> bool {
     let line = line.trim_start();
     line.is_empty()
         || line.starts_with("//")
-        || (line.starts_with('#') && !line.starts_with(HTTP_ONLY))
+        || (line.starts_with('#') && !line.starts_with(HTTP_ONLY_PREFIX))
 }
 
-impl Lines {
-    pub(super) fn parse(text: &str, site: Option<&Url>) -> Result<Self, String> {
-        let entries: Vec<String> = text.lines().map(String::from).collect();
-        let data: Vec<_> = (1..)
-            .zip(&entries)
-            .filter(|(_, line)| !is_comment(line))
-            .collect();
-        if text.starts_with("#LWP-Cookies") || data.iter().any(|(_, line)| line.starts_with(LWP)) {
-            return Ok(Self {
-                kind: Kind::Lwp,
-                entries,
-            });
-        }
-        if data.is_empty() || data.iter().any(|(_, line)| netscape(line).is_some()) {
-            return Ok(Self {
-                kind: Kind::Netscape,
-                entries,
-            });
-        }
-        let unknown = || {
-            format!(
-                "line {} is in no known format; see docs/logins.md for the formats",
-                data[0].0
-            )
-        };
-        let line = data[0].1.trim();
-        let (prefix, pairs) = line.split_at(if line.to_ascii_lowercase().starts_with("cookie:") {
-            "cookie:".len()
-        } else {
-            0
-        });
-        let plain = |name: &str| {
-            name.trim()
-                .chars()
-                .all(|c| c.is_ascii_graphic() && !"<>\"{},".contains(c))
-        };
-        if data.len() > 1
-            || line.starts_with('<')
-            || !pairs
-                .split(';')
-                .filter(|pair| !is_comment(pair))
-                .any(|pair| pair.split_once('=').is_some_and(|(name, _)| plain(name)))
-        {
-            return Err(unknown());
-        }
-        let host = site.and_then(Url::host_str).ok_or(
-            "its name=value pairs do not say whose they are; use it with --cookies and a start URL",
-        )?;
-        let kind = Kind::Pairs {
-            host: host.into(),
-            prefix: if prefix.is_empty() {
-                String::new()
-            } else {
-                format!("{prefix} ")
-            },
-        };
-        let comments = entries
-            .iter()
-            .filter(|line| is_comment(line) && !line.trim().is_empty())
-            .cloned();
-        Ok(Self {
-            kind,
-            entries: comments
-                .chain(
-                    pairs
-                        .split(';')
-                        .map(str::trim)
-                        .filter(|pair| !pair.is_empty())
-                        .map(String::from),
-                )
-                .collect(),
-        })
-    }
-
-    pub(super) fn cookies(&self) -> Vec<Option<Cookie>> {
-        self.entries
-            .iter()
-            .filter(|line| !is_comment(line))
-            .map(|line| self.kind.read(line))
-            .collect()
-    }
-
-    pub(super) fn apply(&mut self, changes: &[&Change]) -> bool {
-        let read = |line: &String| {
-            if is_comment(line) {
-                None
-            } else {
-                self.kind.read(line)
-            }
-        };
-        let fit = edit(&mut self.entries, changes, read, |cookie, _| {
-            self.kind.write(cookie)
-        });
-        fit && changes
-            .iter()
-            .all(|change| matches!(change, Change::Cookie { .. }))
-    }
-
-    pub(super) fn render(&self) -> String {
-        let Kind::Pairs { prefix, .. } = &self.kind else {
-            return self
-                .entries
-                .iter()
-                .map(|line| format!("{line}\n"))
-                .collect();
-        };
-        let (comments, pairs): (Vec<&str>, Vec<&str>) = self
-            .entries
-            .iter()
-            .map(String::as_str)
-            .partition(|line| is_comment(line));
-        let header = (!pairs.is_empty()).then(|| format!("{prefix}{}", pairs.join("; ")));
-        comments
-            .into_iter()
-            .chain(header.as_deref())
-            .map(|line| format!("{line}\n"))
-            .collect()
-    }
-}
-
-impl Kind {
-    fn read(&self, entry: &str) -> Option<Cookie> {
-        match self {
-            Self::Netscape => netscape(entry),
-            Self::Lwp => lwp(entry.strip_prefix(LWP)?),
-            Self::Pairs { host, .. } => {
-                let (name, value) = entry.split_once('=')?;
-                let secure = name.starts_with("__Secure-") || name.starts_with("__Host-");
-                tidy(
-                    Cookie {
-                        name: name.trim().into(),
-                        value: value.trim().into(),
-                        domain: host.clone(),
-                        secure,
-                        ..Cookie::default()
-                    },
-                    None,
-                )
-            }
-        }
-    }
-
-    fn write(&self, cookie: &Cookie) -> Option<String> {
-        let Cookie {
-            name,
-            value,
-            domain,
-            path,
-            expires,
-            http_only,
-            secure,
-            ..
-        } = Some(cookie).filter(|cookie| cookie.partition.is_none())?;
-        let (word, when) = (
-            |truth| if truth { "TRUE" } else { "FALSE" },
-            |truth: &bool, text| if *truth { text } else { "" },
-        );
-        match self {
-            Self::Netscape => {
-                let mark = when(http_only, HTTP_ONLY);
-                let subdomains = word(domain.starts_with('.'));
-                let expires = expires.unwrap_or(0);
-                Some(format!(
-                    "{mark}{domain}\t{subdomains}\t{path}\t{}\t{expires}\t{name}\t{value}",
-                    word(*secure)
-                ))
-            }
-            Self::Lwp => {
-                let quoted =
-                    |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
-                let time = expires.and_then(|seconds| jiff::Timestamp::from_second(seconds).ok());
-                let end = time.map_or("discard".into(), |time| {
-                    format!("expires=\"{}\"", time.strftime("%Y-%m-%d %H:%M:%SZ"))
-                });
-                let flags = format!(
-                    "{}{end}{}",
-                    when(secure, "secure; "),
-                    when(http_only, "; HttpOnly=None")
-                );
-                Some(format!(
-                    "{LWP} {name}={}; path={}; domain={}; path_spec; {flags}; version=0",
-                    quoted(value),
-                    quoted(path),
-                    quoted(domain)
-                ))
-            }
-            Self::Pairs { host, .. } => {
-                (domain == host && path == "/").then(|| format!("{name}={value}"))
-            }
-        }
-    }
-}
-
-fn netscape(line: &str) -> Option<Cookie> {
-    let (http_only, line) = line
-        .trim_start()
-        .strip_prefix(HTTP_ONLY)
-        .map_or((false, line.trim_start()), |rest| (true, rest));
-    // Pasting turns tabs into spaces, and editors trim the tab before an empty value.
-    let columns: Vec<_> = if line.contains('\t') {
-        line.splitn(7, '\t').collect()
+/// The header's name, which may have been left out, and its pairs.
+fn split_header(line: &str) -> (&str, &str) {
+    if line.to_ascii_lowercase().starts_with(HEADER_NAME) {
+        line.split_at(HEADER_NAME.len())
     } else {
-        line.split_whitespace().collect()
-    };
-    let [domain, subdomains, path, secure, expires, name, value @ ..] = columns.as_slice() else {
-        return None;
-    };
-    let flag = |word: &str| word.to_lowercase().parse::<bool>().ok();
-    let expires = if expires.is_empty() {
-        None
-    } else {
-        expiry(expires.parse().ok()?)
-    };
-    let name = (*name).into();
-    let value = value.join(" ").trim_end().into();
-    let domain = (*domain).into();
-    let path = (*path).into();
-    tidy(
-        Cookie {
-            name,
-            value,
-            domain,
-            path,
-            expires,
-            http_only,
-            secure: flag(secure)?,
-            ..Cookie::default()
-        },
-        Some(flag(subdomains)?),
-    )
+        ("", line)
+    }
 }
 
-fn lwp(line: &str) -> Option<Cookie> {
-    let unquoted = |text: &str| {
-        text.strip_prefix('"')
-            .and_then(|text| text.strip_suffix('"'))
-            .map_or(text.into(), |text| {
-                text.replace("\\\"", "\"").replace("\\\\", "\\")
-            })
-    };
-    let mut fields = line.split(';').map(str::trim).map(|field| {
-        field
-            .split_once('=')
-            .map_or((field, String::new()), |(name, value)| {
-                (name, unquoted(value))
-            })
-    });
-    let (name, value) = fields.next()?;
-    let mut cookie = Cookie {
-        name: name.into(),
-        value,
-        ..Cookie::default()
-    };
-    for (field, value) in fields {
-        match field.to_lowercase().as_str() {
-            "domain" => cookie.domain = value,
-            "path" => cookie.path = value,
-            "secure" => cookie.secure = true,
-            "httponly" => cookie.http_only = true,
-            "expires" => cookie.expires = written_expiry(&value)?,
-            _ => {}
-        }
-    }
-    tidy(cookie, None)
+/// Whether the line has a pair with a plain name. Markup has `=` in it too.
+fn is_header(line: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_graphic() && !"<>\"{},".contains(c);
+    let (_, pairs) = split_header(line);
+    let has_plain_name = pairs
+        .split(';')
+        .filter(|pair| !is_comment(pair))
+        .filter_map(|pair| pair.split_once('='))
+        .any(|(name, _)| name.trim().chars().all(is_plain));
+    has_plain_name && !line.starts_with('<')
 }
