@@ -2,106 +2,130 @@
 
 use bm25::{Language, SearchEngineBuilder};
 
-pub(super) const PASSAGE: usize = 1000;
-const LONGEST_HEADER: usize = 400;
+use crate::types::text::one_line;
 
-/// Pieces of about `size` characters at most. One that starts inside a table repeats the table's header.
+/// The characters in a passage, the piece of text that a search ranks.
+pub(super) const PASSAGE: usize = 1000;
+const LONGEST_TABLE_HEADER: usize = 400;
+/// So many bytes at a word's start find its other forms.
+const PREFIX_BYTES: usize = 5;
+/// It outweighs any BM25 score.
+const EXACT_MATCH_SCORE: f32 = 1000.0;
+
+/// Pieces of about `size` characters at most, from Markdown.
+///
+/// One that starts inside a table repeats the table's header.
 pub(super) fn split(text: &str, size: usize) -> Vec<String> {
     let mut pieces = Vec::new();
     let mut piece = String::new();
     let mut length = 0;
-    let mut header = "";
-    let mut previous = "";
+    let mut table_header = "";
+    let mut previous_line = "";
     for line in text.lines() {
-        header = match line {
-            _ if line.starts_with("| --- |") && previous.len() <= LONGEST_HEADER => previous,
-            _ if line.starts_with('|') => header,
-            _ => "",
-        };
-        previous = line;
-        let mut rest = line;
-        loop {
-            // A line that is longer than a piece is broken after a word, if it has one.
-            let end = rest.char_indices().nth(size).map_or(rest.len(), |(at, _)| {
-                rest[..at].rfind(' ').map_or(at, |space| space + 1)
-            });
-            let words = rest[..end].trim_end();
-            let more = rest[..end].chars().count() + 1;
-            if length + more > size || (line.starts_with('#') && length > size * 3 / 4) {
-                pieces.push(std::mem::replace(
-                    &mut piece,
-                    if header.is_empty() {
-                        String::new()
-                    } else {
-                        format!("{header}\n")
-                    },
-                ));
+        if line.starts_with("| --- |") && previous_line.len() <= LONGEST_TABLE_HEADER {
+            table_header = previous_line;
+        } else if !line.starts_with('|') {
+            table_header = "";
+        }
+        previous_line = line;
+        let is_heading = line.starts_with('#');
+        for part in wrap(line, size) {
+            let part_length = part.chars().count() + 1;
+            let mostly_full = length > size * 3 / 4;
+            if length + part_length > size || (is_heading && mostly_full) {
+                pieces.push(std::mem::take(&mut piece));
+                if !table_header.is_empty() {
+                    piece = format!("{table_header}\n");
+                }
                 length = piece.chars().count();
             }
-            piece.extend([words, "\n"]);
-            length = length + more;
-            rest = &rest[end..];
-            if rest.is_empty() {
-                break;
-            }
+            piece.push_str(part.trim_end());
+            piece.push('\n');
+            length += part_length;
         }
     }
+    pieces.push(piece);
     pieces
-        .into_iter()
-        .chain([piece])
-        .map(|piece| piece.trim_matches('\n').to_owned())
+        .iter()
         .filter(|piece| !piece.trim().is_empty())
+        .map(|piece| piece.trim_matches('\n').to_owned())
         .collect()
 }
 
-/// The passages that match, each with the index of its text. Those that hold the query word for word come first, then BM25 decides.
+/// The line in parts of at most `size` characters, each broken after a word if it has one.
+fn wrap(line: &str, size: usize) -> Vec<&str> {
+    let mut parts = Vec::new();
+    let mut rest = line;
+    while let Some((limit, _)) = rest.char_indices().nth(size) {
+        let end = rest[..limit].rfind(' ').map_or(limit, |space| space + 1);
+        parts.push(&rest[..end]);
+        rest = &rest[end..];
+    }
+    parts.push(rest);
+    parts
+}
+
+struct Candidate {
+    text_index: usize,
+    passage: String,
+    /// In lower case, on one line.
+    normalized: String,
+    score: f32,
+}
+
+/// The passages that match, each with the index of its text.
+///
+/// Those that hold the query word for word come first, then BM25 decides.
 pub(crate) fn best_passages(texts: &[&str], query: &str) -> Vec<(usize, String)> {
-    let phrase = crate::types::text::one_line(query).to_lowercase();
-    // A word's start finds its other forms. Passages with none are not worth the stemmer's time.
-    let words = phrase.split(|c: char| !c.is_alphanumeric()).filter(|word| {
-        word.len() > 2 || word.len() == phrase.len() || !word.chars().all(char::is_alphabetic)
-    });
-    let starts: Vec<_> = words
-        .map(|word| &word[..word.floor_char_boundary(5)])
-        .collect();
-    let all = texts.iter().enumerate().flat_map(|(at, text)| {
-        split(text, PASSAGE)
-            .into_iter()
-            .map(move |passage| (at, passage))
-    });
-    let lowered = all.map(|(at, passage)| {
-        (
-            crate::types::text::one_line(&passage).to_lowercase(),
-            at,
-            passage,
-        )
-    });
-    let passages: Vec<_> = lowered
-        .filter(|(lower, ..)| starts.iter().any(|start| lower.contains(start)))
-        .collect();
-    let engine = SearchEngineBuilder::<u32>::with_corpus(
-        Language::English,
-        passages.iter().map(|(lower, ..)| lower.as_str()),
-    )
-    .build();
-    let mut scores: Vec<_> = passages
-        .iter()
-        .map(|(lower, ..)| if lower.contains(&phrase) { 1000.0 } else { 0.0 })
-        .collect();
-    engine
-        .search(&phrase, None)
+    let query = normalize(query);
+    let mut candidates = candidates(texts, &query);
+    let corpus = candidates.iter().map(|found| found.normalized.as_str());
+    let engine = SearchEngineBuilder::<u32>::with_corpus(Language::English, corpus).build();
+    for hit in engine.search(&query, None) {
+        candidates[hit.document.id as usize].score += hit.score;
+    }
+    candidates.retain(|candidate| candidate.score > 0.0);
+    candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
+    candidates
         .into_iter()
-        .for_each(|found| scores[found.document.id as usize] += found.score);
-    let mut ranked: Vec<_> = scores
-        .into_iter()
-        .zip(passages)
-        .filter(|(score, _)| *score > 0.0)
-        .collect();
-    ranked.sort_by(|(a, _), (b, _)| b.total_cmp(a));
-    ranked
-        .into_iter()
-        .map(|(_, (_, at, passage))| (at, passage))
+        .map(|candidate| (candidate.text_index, candidate.passage))
         .collect()
+}
+
+/// The passages with the start of one of the query's words. No other is worth the stemmer's time.
+fn candidates(texts: &[&str], query: &str) -> Vec<Candidate> {
+    let prefixes = word_prefixes(query);
+    let mut candidates = Vec::new();
+    for (text_index, text) in texts.iter().enumerate() {
+        for passage in split(text, PASSAGE) {
+            let normalized = normalize(&passage);
+            if !prefixes.iter().any(|prefix| normalized.contains(prefix)) {
+                continue;
+            }
+            let is_exact = normalized.contains(query);
+            candidates.push(Candidate {
+                text_index,
+                passage,
+                normalized,
+                score: if is_exact { EXACT_MATCH_SCORE } else { 0.0 },
+            });
+        }
+    }
+    candidates
+}
+
+/// A word of one or two letters is left out, unless it is the whole query.
+fn word_prefixes(query: &str) -> Vec<&str> {
+    let is_short = |word: &str| word.len() <= 2 && word.chars().all(char::is_alphabetic);
+    query
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !is_short(word) || word.len() == query.len())
+        .map(|word| &word[..word.floor_char_boundary(PREFIX_BYTES)])
+        .collect()
+}
+
+fn normalize(text: &str) -> String {
+    one_line(text).to_lowercase()
 }
 
 #[cfg(test)]

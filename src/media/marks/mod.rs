@@ -1,7 +1,9 @@
-//! Set-of-Marks pictures: a box and a number for each control, drawn onto the screenshot.
+//! Set-of-Marks pictures: a box and a numbered label for each control, drawn onto the screenshot.
 
+mod area;
+mod canvas;
 mod draw;
 mod place;
 mod sheet;
 
-pub(crate) use draw::{Canvas, PictureError};
+pub(crate) use canvas::{Canvas, PictureError};
