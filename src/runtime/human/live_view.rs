@@ -1,4 +1,6 @@
-//! The live view: a page on loopback, behind a token, that shows a run and takes a person's input for it.
+//! The live view: a page that shows a run and takes a person's input for it.
+//!
+//! It is served on loopback only, and every path starts with a random token.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -11,13 +13,15 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
+use tokio::net::TcpListener;
 use tokio::sync::{Mutex, mpsc, watch};
 use tokio::time::timeout;
+use uuid::Uuid;
 
 use crate::page::PageSnapshot;
 use crate::types::action::Action;
 use crate::types::error::{Error, Result};
-use crate::types::event::Events;
+use crate::types::event::{Event, Events};
 
 const PAGE: &str = concat!(
     include_str!("live_view.html"),
@@ -25,11 +29,14 @@ const PAGE: &str = concat!(
     include_str!("live_view.js"),
     "</script>"
 );
-const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'; connect-src 'self'; frame-ancestors 'none'";
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; img-src data:; \
+    style-src 'unsafe-inline'; script-src 'unsafe-inline'; connect-src 'self'; \
+    frame-ancestors 'none'";
 const LINES_KEPT: usize = 200;
-const MOST_ORDERS: usize = 1000;
-const LONGEST_POLL: Duration = Duration::from_secs(20);
+const MOST_QUEUED_ORDERS: usize = 1000;
+const LONG_POLL_TIMEOUT: Duration = Duration::from_secs(20);
 
+/// What the person asks for.
 #[derive(Deserialize)]
 #[serde(tag = "order", rename_all = "snake_case")]
 pub(crate) enum Order {
@@ -39,137 +46,164 @@ pub(crate) enum Order {
     Act { action: Action },
 }
 
+/// What `live_view.js` draws.
 #[derive(Clone, Default, Serialize)]
-struct Shown {
+struct ViewState {
     /// It grows with each change.
     version: u64,
-    /// A person has asked for the page, and has got it.
+    /// A person has asked for the page.
     paused: bool,
-    yours: bool,
+    /// They have got it.
+    #[serde(rename = "yours")]
+    person_in_control: bool,
     dialog: bool,
     url: String,
+    /// A JPEG in base64.
     picture: String,
     lines: VecDeque<String>,
 }
 
 pub struct LiveView {
     pub url: String,
-    shown: watch::Sender<Shown>,
-    queue: mpsc::Sender<Order>,
+    state: watch::Sender<ViewState>,
+    order_sender: mpsc::Sender<Order>,
     orders: Mutex<mpsc::Receiver<Order>>,
-}
-
-/// Answers once there is something newer than the version that the page has.
-async fn state(State(watch): State<Arc<LiveView>>, Path(known): Path<u64>) -> Json<Shown> {
-    let _ = timeout(
-        LONGEST_POLL,
-        watch
-            .shown
-            .subscribe()
-            .wait_for(|shown| shown.version != known),
-    )
-    .await
-    .map(drop);
-    Json(watch.shown.borrow().clone())
-}
-
-async fn order(State(watch): State<Arc<LiveView>>, Json(order): Json<Order>) -> StatusCode {
-    match order {
-        Order::Pause => watch.change(|shown| shown.paused = true),
-        Order::Act { .. } if !watch.is_paused() => return StatusCode::CONFLICT,
-        _ if watch.queue.try_send(order).is_err() => return StatusCode::TOO_MANY_REQUESTS,
-        _ => {}
-    }
-    StatusCode::NO_CONTENT
 }
 
 impl LiveView {
     /// Serves until the events end.
     pub async fn serve(mut events: Events) -> Result<Arc<Self>> {
-        let cannot = |why| {
+        let cannot_serve = |why| {
             Error::Input(format!(
                 "the live view cannot be served on this machine: {why}"
             ))
         };
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0")
+        let listener = TcpListener::bind("127.0.0.1:0")
             .await
-            .map_err(cannot)?;
-        let token = uuid::Uuid::new_v4().simple();
-        let url = format!("http://{}/{token}/", listener.local_addr().map_err(cannot)?);
-        let (queue, orders) = mpsc::channel(MOST_ORDERS);
-        let watch = Arc::new(Self {
-            url,
-            shown: watch::Sender::new(Shown {
-                version: 1,
-                ..Shown::default()
-            }),
-            queue,
-            orders: orders.into(),
-        });
-        let router = Router::new()
-            .route(
-                &format!("/{token}/"),
-                get((
-                    [
-                        ("content-security-policy", POLICY),
-                        ("cache-control", "no-store"),
-                    ],
-                    Html(PAGE),
-                )),
-            )
-            .route(&format!("/{token}/state/{{known}}"), get(state))
-            .route(&format!("/{token}/order"), post(order))
-            .with_state(watch.clone());
+            .map_err(cannot_serve)?;
+        let address = listener.local_addr().map_err(cannot_serve)?;
+        let token = Uuid::new_v4().simple().to_string();
+        let live_view = Arc::new(Self::new(format!("http://{address}/{token}/")));
+        let router = router(&token, live_view.clone());
         let server = tokio::spawn(axum::serve(listener, router).into_future());
-        let follower = watch.clone();
+        let follower = live_view.clone();
         tokio::spawn(async move {
             while let Some(event) = events.recv().await {
-                follower.change(|shown| {
-                    shown.lines.extend(event.line());
-                    shown
-                        .lines
-                        .drain(..shown.lines.len().saturating_sub(LINES_KEPT));
-                });
+                follower.log(event);
             }
             server.abort();
         });
-        Ok(watch)
+        Ok(live_view)
     }
 
-    fn change(&self, change: impl FnOnce(&mut Shown)) {
-        self.shown.send_modify(|shown| {
-            shown.version += 1;
-            change(shown);
+    fn new(url: String) -> Self {
+        let (order_sender, orders) = mpsc::channel(MOST_QUEUED_ORDERS);
+        // The page starts at version 0, so its first poll is answered at once.
+        let state = ViewState {
+            version: 1,
+            ..ViewState::default()
+        };
+        Self {
+            url,
+            state: watch::Sender::new(state),
+            order_sender,
+            orders: orders.into(),
+        }
+    }
+
+    fn update(&self, change: impl FnOnce(&mut ViewState)) {
+        self.state.send_modify(|state| {
+            state.version += 1;
+            change(state);
+        });
+    }
+
+    fn log(&self, event: Event) {
+        self.update(|state| {
+            state.lines.extend(event.line());
+            let excess = state.lines.len().saturating_sub(LINES_KEPT);
+            state.lines.drain(..excess);
         });
     }
 
     /// There is no picture while a dialog is open, and the last one then stays.
-    pub(crate) fn show(&self, view: &PageSnapshot, jpeg: Option<Vec<u8>>, yours: bool) {
-        self.change(|shown| {
-            shown.url = view.url.clone();
-            shown.dialog = view.has_dialog();
-            shown.yours = yours;
-            jpeg.into_iter()
-                .for_each(|jpeg| shown.picture = BASE64_STANDARD.encode(jpeg));
+    pub(crate) fn show(
+        &self,
+        snapshot: &PageSnapshot,
+        jpeg: Option<Vec<u8>>,
+        person_in_control: bool,
+    ) {
+        self.update(|state| {
+            state.url = snapshot.url.clone();
+            state.dialog = snapshot.has_dialog();
+            state.person_in_control = person_in_control;
+            if let Some(jpeg) = jpeg {
+                state.picture = BASE64_STANDARD.encode(jpeg);
+            }
         });
     }
 
     pub(crate) fn is_paused(&self) -> bool {
-        self.shown.borrow().paused
+        self.state.borrow().paused
     }
 
+    /// Waits until a person asks for the page.
     pub(crate) async fn paused(&self) {
-        let _ = self.shown.subscribe().wait_for(|shown| shown.paused).await;
+        let _ = self.state.subscribe().wait_for(|state| state.paused).await;
     }
 
     /// Handing back waits its turn, so that no key that was typed before it is lost.
-    pub(crate) async fn next_order(&self, patience: Duration) -> Option<Order> {
-        let order = timeout(patience, self.orders.lock().await.recv())
-            .await
-            .ok()??;
+    pub(crate) async fn next_order(&self, limit: Duration) -> Option<Order> {
+        let received = timeout(limit, self.orders.lock().await.recv()).await;
+        let order = received.ok()??;
         if matches!(order, Order::HandBack) {
-            self.change(|shown| (shown.paused, shown.yours) = (false, false));
+            self.update(|state| {
+                state.paused = false;
+                state.person_in_control = false;
+            });
         }
         Some(order)
+    }
+}
+
+fn router(token: &str, live_view: Arc<LiveView>) -> Router {
+    let headers = [
+        ("content-security-policy", CONTENT_SECURITY_POLICY),
+        ("cache-control", "no-store"),
+    ];
+    Router::new()
+        .route(&format!("/{token}/"), get((headers, Html(PAGE))))
+        .route(&format!("/{token}/state/{{known}}"), get(poll_state))
+        .route(&format!("/{token}/order"), post(take_order))
+        .with_state(live_view)
+}
+
+/// Answers once there is something newer than the version that the page has.
+async fn poll_state(
+    State(live_view): State<Arc<LiveView>>,
+    Path(known_version): Path<u64>,
+) -> Json<ViewState> {
+    let mut updates = live_view.state.subscribe();
+    let changed = updates.wait_for(|state| state.version != known_version);
+    let _ = timeout(LONG_POLL_TIMEOUT, changed).await;
+    Json(live_view.state.borrow().clone())
+}
+
+async fn take_order(
+    State(live_view): State<Arc<LiveView>>,
+    Json(order): Json<Order>,
+) -> StatusCode {
+    match order {
+        Order::Pause => {
+            live_view.update(|state| state.paused = true);
+            StatusCode::NO_CONTENT
+        }
+        Order::Act { .. } if !live_view.is_paused() => StatusCode::CONFLICT,
+        Order::Act { .. } | Order::Hint { .. } | Order::HandBack => {
+            match live_view.order_sender.try_send(order) {
+                Ok(()) => StatusCode::NO_CONTENT,
+                Err(_) => StatusCode::TOO_MANY_REQUESTS,
+            }
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Numbers as people write them.
+//! Numbers as people write them. One that can be read in two ways is refused, never guessed.
 
 use std::ops::Range;
 
@@ -6,8 +6,11 @@ use serde::Deserialize;
 use serde_json::Value;
 
 /// Marks that only ever group digits.
-const SPACERS: &[char] = &[' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
+const GROUP_SEPARATORS: &[char] = &[' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
+const DECIMAL_MARKS: [char; 2] = ['.', ','];
+const MINUS_SIGNS: [char; 3] = ['-', '−', '–'];
 const CURRENCIES: &[char] = &['$', '€', '£', '¥', '₹'];
+/// Words that scale a number in any language, each with its power of ten.
 const UNITS: &[(&str, i32)] = &[
     ("k", 3),
     ("K", 3),
@@ -18,6 +21,8 @@ const UNITS: &[(&str, i32)] = &[
     ("million", 6),
     ("billion", 9),
 ];
+/// Below this, an `f64` holds every whole number exactly.
+const LARGEST_EXACT: f64 = 9e15;
 
 /// How a page's language writes numbers. The default is for a page that declares none.
 #[derive(Default, Deserialize)]
@@ -27,144 +32,163 @@ pub(crate) struct NumberStyle {
     units: Vec<(String, i32)>,
 }
 
-/// Where the runs of digits are, each with the marks inside it.
-fn runs(text: &str, spaced: bool) -> Vec<Range<usize>> {
-    let (mut runs, mut from): (Vec<Range<usize>>, _) = (Vec::new(), 0);
-    while let Some(start) = text[from..]
-        .find(|c: char| c.is_ascii_digit())
-        .map(|at| at + from)
-    {
-        from = text[start..]
-            .find(|c: char| !c.is_ascii_digit())
-            .map_or(text.len(), |length| start + length);
-        let groups = |gap: &str| {
-            from - start == 3 && gap.strip_prefix(SPACERS) == Some("") && (spaced || gap != " ")
-        };
-        match runs.last_mut() {
-            Some(last)
-                if matches!(&text[last.end..start], "." | ",")
-                    || groups(&text[last.end..start]) =>
-            {
-                last.end = from
-            }
-            _ => runs.push(start..from),
-        }
-    }
-    runs
+/// Each completes a sentence about the text.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub(super) enum NumberError {
+    #[error("holds no number")]
+    NoNumber,
+    #[error("holds more than one number")]
+    SeveralNumbers,
+    #[error("is ambiguous, as the page declares no language")]
+    Ambiguous,
+    #[error("is not written as a number")]
+    Malformed,
+    #[error("has more digits than a number can hold")]
+    TooLarge,
 }
 
-/// The run with a point for its decimal mark and no other, if `decimal` can be its decimal mark.
-fn plain(run: &str, decimal: char) -> Option<String> {
-    let (whole, fraction) = run.split_once(decimal).unwrap_or((run, ""));
+/// What an ordinary space before three digits does.
+#[derive(Clone, Copy, PartialEq)]
+enum Space {
+    /// As in a cell that holds one number.
+    GroupsDigits,
+    /// As in running text.
+    SeparatesNumbers,
+}
+
+/// Where the numerals are: runs of digits, with the marks between them.
+fn numerals(text: &str, space: Space) -> Vec<Range<usize>> {
+    let mut numerals: Vec<Range<usize>> = Vec::new();
+    let mut position = 0;
+    while let Some(digits) = next_digits(text, position) {
+        position = digits.end;
+        match numerals.last_mut() {
+            Some(last) if joins(&text[last.end..digits.start], digits.len(), space) => {
+                last.end = digits.end;
+            }
+            _ => numerals.push(digits),
+        }
+    }
+    numerals
+}
+
+fn next_digits(text: &str, from: usize) -> Option<Range<usize>> {
+    let start = from + text[from..].find(|c: char| c.is_ascii_digit())?;
+    let length = text[start..].bytes().take_while(u8::is_ascii_digit).count();
+    Some(start..start + length)
+}
+
+/// Whether so many digits after this gap belong to the numeral before it.
+fn joins(gap: &str, digits: usize, space: Space) -> bool {
+    match gap {
+        "." | "," => true,
+        " " if space == Space::SeparatesNumbers => false,
+        _ => digits == 3 && gap.strip_prefix(GROUP_SEPARATORS) == Some(""),
+    }
+}
+
+/// The numeral with a point for its decimal mark, and no other mark. None if `decimal` cannot be
+/// its decimal mark.
+fn normalize(numeral: &str, decimal: char) -> Option<String> {
+    let (whole, fraction) = numeral.split_once(decimal).unwrap_or((numeral, ""));
     let groups: Vec<_> = whole.split(|c: char| !c.is_ascii_digit()).collect();
+    if !is_well_grouped(&groups) || !fraction.chars().all(|c| c.is_ascii_digit()) {
+        return None;
+    }
+    let whole = groups.concat();
+    if fraction.is_empty() {
+        Some(whole)
+    } else {
+        Some(format!("{whole}.{fraction}"))
+    }
+}
+
+fn is_well_grouped(groups: &[&str]) -> bool {
+    let [first, middle @ .., last] = groups else {
+        return true;
+    };
+    let middle_has = |digits| middle.iter().all(|group| group.len() == digits);
     // In India, all groups but the last have two digits.
-    let grouped = |first: &str, rest: &[&str], last: &str| {
-        (1..=3).contains(&first.len())
-            && !first.starts_with('0')
-            && last.len() == 3
-            && [2, 3]
-                .iter()
-                .any(|size| rest.iter().all(|group| group.len() == *size))
-    };
-    let sound = match groups[..] {
-        [first, ref rest @ .., last] => grouped(first, rest, last),
-        _ => true,
-    };
-    (sound && fraction.chars().all(|c| c.is_ascii_digit())).then(|| {
-        [groups.concat(), fraction.into()]
-            .join(".")
-            .trim_end_matches('.')
-            .into()
-    })
+    (1..=3).contains(&first.len())
+        && !first.starts_with('0')
+        && (middle_has(3) || middle_has(2))
+        && last.len() == 3
 }
 
 /// Each figure in the text, with the values that it may have.
 pub(crate) fn figures_in(text: &str) -> Vec<(Range<usize>, Vec<f64>)> {
-    let values = |run: &str| {
-        ['.', ',']
-            .iter()
-            .filter_map(|mark| plain(run, *mark)?.parse().ok())
-            .collect::<Vec<f64>>()
-    };
     let mut figures = Vec::new();
-    for run in runs(text, false) {
-        match values(&text[run.clone()]) {
-            // A version or a date is a row of figures.
-            none if none.is_empty() => figures.extend(text[run.clone()].split(['.', ',']).scan(
-                run.start,
-                |at, part| {
-                    let place = *at..*at + part.len();
-                    *at = place.end + 1;
-                    Some((place, values(part)))
-                },
-            )),
-            values => figures.push((run, values)),
+    for range in numerals(text, Space::SeparatesNumbers) {
+        let numeral = &text[range.clone()];
+        let values = possible_values(numeral);
+        if !values.is_empty() {
+            figures.push((range, values));
+            continue;
+        }
+        // A version or a date is a row of figures.
+        let mut start = range.start;
+        for part in numeral.split(DECIMAL_MARKS) {
+            let end = start + part.len();
+            figures.push((start..end, possible_values(part)));
+            start = end + 1;
         }
     }
     figures
 }
 
+fn possible_values(numeral: &str) -> Vec<f64> {
+    DECIMAL_MARKS
+        .iter()
+        .filter_map(|mark| normalize(numeral, *mark)?.parse().ok())
+        .collect()
+}
+
 impl NumberStyle {
-    /// The one number in the text. The error completes a sentence about the text.
-    pub(super) fn read(&self, text: &str) -> Result<Value, &'static str> {
-        let run = match &runs(text, true)[..] {
-            [] => return Err("holds no number"),
-            [run] => run.clone(),
-            _ => return Err("holds more than one number"),
+    /// The one number in the text.
+    pub(super) fn parse(&self, text: &str) -> Result<Value, NumberError> {
+        let range = match &numerals(text, Space::GroupsDigits)[..] {
+            [] => return Err(NumberError::NoNumber),
+            [only] => only.clone(),
+            _ => return Err(NumberError::SeveralNumbers),
         };
-        let before = &text[..run.start];
-        let after = &text[run.end..];
-        let bare_fraction = before
+        let before = &text[..range.start];
+        let after = &text[range.end..];
+        let numeral = &text[range];
+        // A point starts the number in `$.50`, but not in `No.50`.
+        let before_point = before
             .strip_suffix('.')
             .filter(|rest| !rest.ends_with(char::is_alphabetic));
-        let digits = match (
-            plain(&text[run.clone()], '.'),
-            plain(&text[run], ','),
-            self.decimal,
-        ) {
-            (Some(digits), ..) if bare_fraction.is_some() => format!("0.{digits}"),
-            (Some(point), Some(comma), None) if point != comma => {
-                return Err("is ambiguous, as the page declares no language");
-            }
-            (_, Some(digits), Some(',')) | (Some(digits), ..) | (_, Some(digits), _) => digits,
-            (None, None, _) => return Err("is not written as a number"),
+        let digits = match normalize(numeral, '.') {
+            Some(fraction) if before_point.is_some() => format!("0.{fraction}"),
+            _ => self.digits_of(numeral)?,
         };
-        let lead = bare_fraction
-            .unwrap_or(before)
-            .trim_end_matches(CURRENCIES)
-            .trim_end_matches(['\u{a0}']);
-        let money = text.contains(CURRENCIES);
-        let negative = lead
-            .strip_suffix(['-', '−', '–'])
-            .is_some_and(|rest| !rest.ends_with(char::is_alphanumeric))
-            || (money && lead.ends_with('(') && after.ends_with(')'));
-        let number = format!("{}{digits}", if negative { "-" } else { "" });
-        let power = self.power(after, money);
-        if let Some(whole) = number.parse::<i64>().ok().filter(|_| power == 0) {
-            return Ok(whole.into());
-        }
-        let value: f64 = format!("{number}e{power}")
-            .parse()
-            .map_err(|_| "is not written as a number")?;
-        match value.abs() < 9e15 {
-            true if value.fract() == 0.0 => Ok((value as i64).into()),
-            true => Ok(value.into()),
-            false => Err("has more digits than a number can hold"),
+        let is_money = text.contains(CURRENCIES);
+        let negative = is_negative(before_point.unwrap_or(before), after, is_money);
+        let sign = if negative { "-" } else { "" };
+        scaled(&format!("{sign}{digits}"), self.power(after, is_money))
+    }
+
+    /// The language decides only where both marks could be the decimal one.
+    fn digits_of(&self, numeral: &str) -> Result<String, NumberError> {
+        match (normalize(numeral, '.'), normalize(numeral, ',')) {
+            (Some(by_point), Some(by_comma)) => match self.decimal {
+                None if by_point != by_comma => Err(NumberError::Ambiguous),
+                Some(',') => Ok(by_comma),
+                _ => Ok(by_point),
+            },
+            (Some(digits), None) | (None, Some(digits)) => Ok(digits),
+            (None, None) => Err(NumberError::Malformed),
         }
     }
 
-    /// A single letter counts only where it touches the number: `5 K` is a temperature, and `5m` a length unless it is money.
-    fn power(&self, after: &str, money: bool) -> i32 {
-        let own = self
-            .units
-            .iter()
-            .map(|(unit, power)| (unit.as_str(), *power));
-        let mut units = own
-            .filter(|(unit, _)| *unit != "T")
-            .chain(UNITS.iter().copied())
-            .chain(money.then_some(("m", 6)));
-        let follows = |(unit, _): &(&str, i32)| {
-            let rest = if unit.len() > 1 || money {
+    /// The power of ten that the unit after a number stands for.
+    ///
+    /// A single letter counts only where it touches the number: `5 K` is a temperature, and `5m` a
+    /// length unless it is money.
+    fn power(&self, after: &str, is_money: bool) -> i32 {
+        let follows = |unit: &str| {
+            let may_stand_apart = unit.len() > 1 || is_money;
+            let rest = if may_stand_apart {
                 after.trim_start()
             } else {
                 after
@@ -172,7 +196,47 @@ impl NumberStyle {
             rest.strip_prefix(unit)
                 .is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_alphabetic()))
         };
-        units.find(follows).map_or(0, |(_, power)| power)
+        let language_units = self
+            .units
+            .iter()
+            .map(|(unit, power)| (unit.as_str(), *power))
+            .filter(|(unit, _)| *unit != "T");
+        let money_unit = is_money.then_some(("m", 6));
+        language_units
+            .chain(UNITS.iter().copied())
+            .chain(money_unit)
+            .find(|(unit, _)| follows(unit))
+            .map_or(0, |(_, power)| power)
+    }
+}
+
+/// By a minus sign that is no hyphen, or by an accountant's parentheses around money.
+fn is_negative(before: &str, after: &str, is_money: bool) -> bool {
+    let before = before
+        .trim_end_matches(CURRENCIES)
+        .trim_end_matches('\u{a0}');
+    let has_minus = before
+        .strip_suffix(MINUS_SIGNS)
+        .is_some_and(|rest| !rest.ends_with(char::is_alphanumeric));
+    has_minus || (is_money && before.ends_with('(') && after.ends_with(')'))
+}
+
+/// The number times ten to the power, as an integer if it is one.
+fn scaled(number: &str, power: i32) -> Result<Value, NumberError> {
+    if power == 0
+        && let Ok(whole) = number.parse::<i64>()
+    {
+        return Ok(whole.into());
+    }
+    let value: f64 = format!("{number}e{power}")
+        .parse()
+        .map_err(|_| NumberError::Malformed)?;
+    if value.abs() >= LARGEST_EXACT {
+        Err(NumberError::TooLarge)
+    } else if value.fract() == 0.0 {
+        Ok((value as i64).into())
+    } else {
+        Ok(value.into())
     }
 }
 
@@ -210,7 +274,7 @@ mod tests {
                 json!(9_007_199_254_740_993_i64),
             ),
         ] {
-            assert_eq!(style.read(text), Ok(number), "{text}");
+            assert_eq!(style.parse(text), Ok(number), "{text}");
         }
         for (style, text) in [
             (&unknown, "1,240"),
@@ -218,7 +282,7 @@ mod tests {
             (&english, "1.2.3"),
             (&english, "free"),
         ] {
-            assert!(style.read(text).is_err(), "{text}");
+            assert!(style.parse(text).is_err(), "{text}");
         }
     }
 }
