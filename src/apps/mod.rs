@@ -4,6 +4,7 @@
 
 pub(crate) mod batch;
 pub(crate) mod export;
+#[cfg(feature = "mcp")]
 pub(crate) mod mcp;
 pub(crate) mod report;
 pub(crate) mod session;

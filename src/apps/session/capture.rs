@@ -1,110 +1,92 @@
-//! A session's listing, pictures, PDFs, readings and console.
+//! A session's listing, screenshots, PDFs, readings and console.
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
-use super::{Command, Live, Reply, Told, Trust, text};
+use super::command::{Capture, CaptureCommand};
+use super::live::LiveSession;
+use super::reply::{CommandResult, Refusal, Reply};
 use crate::media::marks::Canvas;
 use crate::sys::os;
-use crate::types::action::{Extent, Number};
 
-impl Live {
-    /// A client that may not name any file gets a safe name in the download folder, which no other file has.
-    pub(super) fn save(
-        &mut self,
-        bytes: &[u8],
-        name: &str,
-        trust: Trust,
-    ) -> Result<PathBuf, String> {
-        if trust.files {
-            return os::write_whole(Path::new(name), bytes)
-                .map(|()| name.into())
-                .map_err(|why| why.to_string());
+impl LiveSession {
+    pub(super) async fn run_capture_command(&mut self, command: CaptureCommand) -> CommandResult {
+        match command {
+            CaptureCommand::Listing => self.listing().await,
+            CaptureCommand::Console => self.console(),
+            CaptureCommand::Read(action) => self.perform(action).await,
+            CaptureCommand::MarkedScreenshot { file } => {
+                self.marked_screenshot(file.as_deref()).await
+            }
+            CaptureCommand::Screenshot(capture) => {
+                let png = self.capture(&capture).await?;
+                self.image_reply(png, capture.file.as_deref())
+            }
+            CaptureCommand::Pdf(capture) => {
+                let pdf = self.capture(&capture).await?;
+                let name = capture.file.as_deref().unwrap_or("page.pdf");
+                Ok(Reply {
+                    file: Some(self.save_file(&pdf, name)?),
+                    ..Reply::success()
+                })
+            }
+            CaptureCommand::Invalid(refusal) => Err(refusal.into()),
         }
-        self.page
-            .keep_file(bytes, name)
-            .map_err(|why| format!("it could not be saved: {why}"))
     }
 
-    pub(super) async fn capture(&mut self, action: &str, command: &Command, trust: Trust) -> Told {
-        let mut reply = Reply::of("");
-        let flag = |name| command.get(name).is_some_and(|flag| flag == true);
-        let whole = flag("full")
-            || ["mark", "selector"]
-                .iter()
-                .any(|field| command.get(*field).is_some_and(|value| !value.is_null()));
-        let bytes = match action {
-            "read" => return self.page_action("read", command).await,
-            "console" => {
-                let messages = self
-                    .session
-                    .browser
-                    .shared_state()
-                    .take_console()
-                    .ok_or("this browser does not report its console".to_owned());
-                return Ok(messages.map(|all| {
-                    Reply::with_data(
-                        all.iter()
-                            .map(|message| self.page.redact(message))
-                            .collect(),
-                    )
-                }));
-            }
-            "listing" => {
-                self.page.forget_view();
-                self.list(&mut reply, false).await?;
-                return Ok(Ok(reply));
-            }
-            "screenshot" if flag("marked") && whole => Err(
-                "a marked screenshot shows the viewport: leave out `full`, `mark` and `selector`"
-                    .into(),
-            ),
-            "screenshot" if flag("marked") => {
-                // The look that an action has just taken serves once.
-                if std::mem::replace(&mut self.pictured, true) {
-                    self.page.forget_view();
-                }
-                self.list(&mut reply, true).await?;
-                self.shown
-                    .picture(Canvas::png)
-                    .await?
-                    .ok_or("the page cannot be drawn while a dialog is open".into())
-            }
-            "screenshot" | "pdf" => {
-                let mut command = command.clone();
-                let extent = if action == "pdf" {
-                    Extent::Pdf
-                } else if flag("full") {
-                    Extent::Page
-                } else {
-                    Extent::Viewport
-                };
-                match self.targets(&mut command).await? {
-                    Ok(shown) => {
-                        let mark = command
-                            .get("mark")
-                            .and_then(|mark| serde_json::from_value(Value::clone(mark)).ok())
-                            .map(|Number(mark)| mark);
-                        self.page
-                            .capture_bytes(extent, &shown, mark.filter(|mark| *mark > 0))
-                            .await?
-                    }
-                    Err(why) => Err(why),
-                }
-            }
-            _ => Err("the action must be listing, screenshot, pdf, read or console".into()),
-        };
-        Ok(bytes.and_then(|bytes| {
-            let name = text(command, "file").or((action == "pdf").then_some("page.pdf"));
-            let file = name
-                .map(|name| self.save(&bytes, name, trust))
-                .transpose()?;
-            Ok(Reply {
-                file,
-                image: (action != "pdf").then_some(bytes),
-                ..reply
-            })
-        }))
+    /// A client that may not name any file gets a safe name in the download folder, which no other
+    /// file has.
+    pub(super) fn save_file(&mut self, bytes: &[u8], name: &str) -> Result<PathBuf, Refusal> {
+        if !self.trust.files {
+            return self.page.keep_file(bytes, name).map_err(Refusal::NotSaved);
+        }
+        os::write_whole(Path::new(name), bytes).map_err(|why| Refusal::Other(why.to_string()))?;
+        Ok(name.into())
+    }
+
+    async fn listing(&mut self) -> CommandResult {
+        self.page.forget_view();
+        self.refresh_snapshot().await?;
+        let mut reply = Reply::success();
+        self.add_listing(&mut reply);
+        Ok(reply)
+    }
+
+    fn console(&self) -> CommandResult {
+        let shared = self.session.browser.shared_state();
+        let messages = shared.take_console().ok_or(Refusal::NoConsole)?;
+        let redacted = messages.iter().map(|message| self.page.redact(message));
+        Ok(Reply::with_data(redacted.collect()))
+    }
+
+    async fn marked_screenshot(&mut self, file: Option<&str>) -> CommandResult {
+        // The snapshot that an action has just taken serves once.
+        if self.wants_screenshots {
+            self.page.forget_view();
+        }
+        self.wants_screenshots = true;
+        self.refresh_snapshot_with_screenshot().await?;
+
+        let png = self.shown.picture(Canvas::png).await?;
+        let mut reply = self.image_reply(png.ok_or(Refusal::DialogOpen)?, file)?;
+        self.add_listing(&mut reply);
+        Ok(reply)
+    }
+
+    async fn capture(&mut self, capture: &Capture) -> CommandResult<Vec<u8>> {
+        let shown = self.locate(&capture.targets).await?;
+        let bytes = self
+            .page
+            .capture_bytes(capture.extent, &shown, capture.mark)
+            .await?;
+        Ok(bytes.map_err(Refusal::Other)?)
+    }
+
+    fn image_reply(&mut self, png: Vec<u8>, file: Option<&str>) -> CommandResult {
+        let mut reply = Reply::success();
+        if let Some(name) = file {
+            reply.file = Some(self.save_file(&png, name)?);
+        }
+        reply.image = Some(png);
+        Ok(reply)
     }
 }

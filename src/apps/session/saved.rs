@@ -1,5 +1,9 @@
-//! What a session keeps in its folder, so that it can start again after its browser or its process has ended.
+//! What a session keeps in its folder, so that it can start again after its browser or its process
+//! has ended.
+//!
+//! `session.json` is a stored format: a renamed field needs `#[serde(rename)]`.
 
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,11 +14,14 @@ use crate::sys::env::Env;
 use crate::sys::os;
 use crate::types::error::{Error, Result};
 
-const FILE: &str = "session.json";
+const SESSION_FILE: &str = "session.json";
+const LOGIN_FILE: &str = "login.json";
 const VERSION: u32 = 1;
+const LONGEST_NAME: usize = 64;
 const IDLE_VARIABLE: &str = "BROWSE_URL_IDLE_SECONDS";
-/// Numbers are set aside in blocks, so that the file is not written for each.
-const BLOCK: u32 = 100;
+const DEFAULT_IDLE_LIMIT: Duration = Duration::from_secs(1800);
+/// Mark numbers are reserved in blocks, so that the file is not written for each.
+const NUMBER_BLOCK: u32 = 100;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,8 +29,9 @@ pub struct SavedSession {
     version: u32,
     pub name: String,
     pub flags: Vec<String>,
-    /// Its first address, by which the limits go, and its last.
+    /// Its first address, by which the limits go.
     pub start_url: Option<String>,
+    /// Its last address.
     pub url: String,
     /// No mark has had a higher number.
     pub(super) last_number: u32,
@@ -32,73 +40,73 @@ pub struct SavedSession {
 }
 
 pub fn check_name(name: &str) -> Result<()> {
-    let plain = name
+    let starts_well = name.starts_with(|c: char| c.is_ascii_alphanumeric());
+    let is_plain = name
         .chars()
-        .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-        && name.starts_with(|c: char| c.is_ascii_alphanumeric());
-    if plain && name.len() <= 64 {
-        Ok(())
-    } else {
-        Err(Error::Input(
-            "a session's name has up to 64 letters, digits, dots, - and _".into(),
-        ))
+        .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+    if starts_well && is_plain && name.len() <= LONGEST_NAME {
+        return Ok(());
     }
+    Err(Error::Input(format!(
+        "a session's name has up to {LONGEST_NAME} letters, digits, dots, - and _"
+    )))
 }
 
 /// How long a session may go without a command.
 pub fn idle_limit() -> Result<Duration> {
-    let seconds = Env::load()?
-        .get(IDLE_VARIABLE)
-        .map_or(Some(1800), |seconds| {
-            seconds.parse().ok().filter(|seconds| *seconds > 0)
-        });
-    seconds
-        .map(|seconds: u32| Duration::from_secs(seconds.into()))
-        .ok_or(Error::Input(format!(
+    let Some(given) = Env::load()?.get(IDLE_VARIABLE) else {
+        return Ok(DEFAULT_IDLE_LIMIT);
+    };
+    match given.parse::<NonZeroU32>() {
+        Ok(seconds) => Ok(Duration::from_secs(seconds.get().into())),
+        Err(_) => Err(Error::Input(format!(
             "{IDLE_VARIABLE} must be a number of seconds above 0"
-        )))
+        ))),
+    }
 }
 
-/// Deletes what the store has of a session, and says how many runs that was.
-pub fn delete_runs(saved: &SavedSession) -> Result<usize> {
+/// Deletes what the store has of a session.
+pub fn delete_runs(saved: &SavedSession) -> Result<()> {
     let store = RunStore::open()?;
-    let mut count = 0;
     while let Some(run) = store.of_row(&saved.key())? {
-        count += store.delete(&run.run_id).map(|_| 1)?;
+        store.delete(&run.run_id)?;
     }
-    Ok(count)
+    Ok(())
 }
 
 impl SavedSession {
     /// An empty one if the folder has none.
     pub fn read(folder: &Path, name: &str) -> Result<Self> {
-        let file = folder.join(FILE);
-        let saved = if file.exists() {
-            serde_json::from_str(&os::read_text(&file)?).ok()
+        let file = folder.join(SESSION_FILE);
+        let stored = if file.exists() {
+            Self::read_file(&file)?
         } else {
-            Some(Self::default())
-        };
-        let unusable = || {
-            Error::Input(format!(
-                "{} is damaged, or from a newer browse-url: `browse-url session delete-data` removes it",
-                file.display()
-            ))
+            Self::default()
         };
         Ok(Self {
             version: VERSION,
             name: name.into(),
             folder: folder.into(),
-            ..saved
-                .filter(|saved| saved.version <= VERSION)
-                .ok_or_else(unusable)?
+            ..stored
         })
     }
 
-    /// Its page and its login go.
-    pub fn forget(folder: &Path) -> Self {
-        [FILE, "login.json"]
-            .into_iter()
-            .for_each(|file| drop(std::fs::remove_file(folder.join(file))));
+    fn read_file(file: &Path) -> Result<Self> {
+        match serde_json::from_str::<Self>(&os::read_text(file)?) {
+            Ok(stored) if stored.version <= VERSION => Ok(stored),
+            Ok(_) | Err(_) => Err(Error::Input(format!(
+                "{} is damaged, or from a newer browse-url: \
+                 `browse-url session delete-data` removes it",
+                file.display()
+            ))),
+        }
+    }
+
+    /// Forgets its page and its login. What is returned still finds its runs.
+    pub fn delete_files(folder: &Path) -> Self {
+        for file in [SESSION_FILE, LOGIN_FILE] {
+            let _ = std::fs::remove_file(folder.join(file));
+        }
         Self {
             folder: folder.into(),
             ..Self::default()
@@ -111,20 +119,19 @@ impl SavedSession {
     }
 
     pub(super) fn login_file(&self) -> PathBuf {
-        self.folder.join("login.json")
+        self.folder.join(LOGIN_FILE)
     }
 
-    pub(super) fn note(&mut self, url: String, last_number: u32) -> Result<()> {
-        let set_aside = last_number.next_multiple_of(BLOCK);
-        if (&url, set_aside) == (&self.url, self.last_number) {
+    /// Writes the file, if anything in it has changed.
+    pub(super) fn update(&mut self, url: String, last_number: u32) -> Result<()> {
+        let reserved = last_number.next_multiple_of(NUMBER_BLOCK);
+        if url == self.url && reserved == self.last_number {
             return Ok(());
         }
         self.url = url;
-        self.last_number = set_aside;
-        os::write_whole(
-            &self.folder.join(FILE),
-            &serde_json::to_vec(self).unwrap_or_default(),
-        )
+        self.last_number = reserved;
+        let json = serde_json::to_vec(self).unwrap_or_default();
+        os::write_whole(&self.folder.join(SESSION_FILE), &json)
     }
 }
 

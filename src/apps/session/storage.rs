@@ -1,4 +1,6 @@
 //! A session's cookies, local storage and session storage, and its whole state as a file.
+//!
+//! A cookie's value reaches only a client that is trusted with it.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -7,194 +9,225 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 use url::Url;
 
-use super::{Command, Live, Reply, Told, Trust, text};
+use super::command::{CookieAttributes, ItemCommand, Operation, StorageCommand, WebStorage};
+use super::live::LiveSession;
+use super::reply::{CommandError, CommandResult, Refusal, Reply};
 use crate::browser::{BrowserError, Cookie, SameSite};
 use crate::types::error::Error;
 
-const COOKIE_LIMIT: Duration = Duration::from_secs(30);
-const VALUES_OFF: &str =
-    "cookie values are closed: the user can open them with --allow-cookie-values";
+const COOKIE_TIMEOUT: Duration = Duration::from_secs(30);
+/// An expiry in the past, in seconds since 1970. Setting it deletes a cookie.
+const EXPIRED: i64 = 1;
 
-fn new_cookie(
-    command: &Command,
-    name: &str,
-    value: &str,
-    page: Option<&Url>,
-) -> Result<Cookie, String> {
-    let flag = |name| command.get(name).is_some_and(|flag| flag == true);
-    let domain = text(command, "domain")
-        .or(page.and_then(Url::host_str))
-        .ok_or("this page has no site: give `domain`")?;
-    Ok(Cookie {
-        name: name.into(),
-        value: value.into(),
-        domain: domain.into(),
-        path: text(command, "path").unwrap_or("/").into(),
-        expires: command.get("expires").and_then(Value::as_i64),
-        http_only: flag("http_only"),
-        secure: flag("secure"),
-        same_site: text(command, "same_site")
-            .and_then(|name| SameSite::named(name, flag("secure"))),
-        partition: None,
-    })
+impl From<BrowserError> for CommandError {
+    fn from(error: BrowserError) -> Self {
+        match error {
+            BrowserError::Refused(why) => Refusal::Other(why).into(),
+            other => Self::Fatal(other.into()),
+        }
+    }
 }
 
-impl Live {
-    pub(super) async fn storage(&mut self, action: &str, command: &Command, trust: Trust) -> Told {
-        let area = text(command, "area").unwrap_or("cookies");
-        let name = text(command, "name").unwrap_or_default();
-        let value = command
-            .get("value")
-            .and_then(|value| crate::types::action::words(value).ok())
-            .unwrap_or_default();
-        let told = match (action, area) {
-            ("save" | "load", _) => {
-                self.state(action == "save", text(command, "file"), trust).await?.map(|file| Reply { file: Some(file), ..Reply::of("") })
-            }
-            ("get" | "set" | "delete", _) if name.is_empty() => Err("give the item's `name`".into()),
-            ("get" | "list" | "set" | "delete" | "clear", "cookies") => {
-                match timeout(COOKIE_LIMIT, self.cookies(action, command, (name, &value), trust)).await {
-                    Ok(Err(BrowserError::Refused(why))) => Err(why),
-                    done => done.unwrap_or(Err(BrowserError::Timeout))?,
-                }
-            }
-            ("get" | "list" | "set" | "delete" | "clear", "local" | "session") => {
-                self.page.storage(area, action, name, &value).await?.and_then(|items| match action {
-                    "get" => items
-                        .into_iter()
-                        .find(|(its, _)| its == name)
-                        .map(|(_, value)| Reply::with_data(value.into()))
-                        .ok_or("there is no item of that name; list them".into()),
-                    "list" => Ok(Reply::with_data(items.into_iter().collect())),
-                    _ => Ok(Reply::of(format!("the {area} storage has {} items now", items.len()))),
-                })
-            }
-            _ => Err("the action must be get, list, set, delete, clear, save or load, and the area cookies, local or session".into()),
+/// Which cookies a command is about.
+struct CookieFilter<'a> {
+    /// Empty for all names.
+    name: &'a str,
+    domain: Option<&'a str>,
+    page: Option<&'a Url>,
+}
+
+impl CookieFilter<'_> {
+    /// Without a domain, a name is looked up among the cookies that the page gets.
+    fn matches(&self, cookie: &Cookie) -> bool {
+        let any_name = self.name.is_empty();
+        let on_site = match self.domain {
+            Some(domain) => cookie.domain.trim_start_matches('.') == domain.trim_start_matches('.'),
+            None => any_name || self.page.is_some_and(|page| cookie.goes_to(page)),
         };
+        on_site && (any_name || cookie.name == self.name)
+    }
+}
+
+impl LiveSession {
+    pub(super) async fn run_storage_command(&mut self, command: StorageCommand) -> CommandResult {
+        let result = match command {
+            StorageCommand::Save { file } => self.save_state(&file).await,
+            StorageCommand::Load { file } => self.load_state(&file).await,
+            StorageCommand::Cookies(item, attributes) => {
+                timeout(COOKIE_TIMEOUT, self.use_cookies(&item, &attributes))
+                    .await
+                    .unwrap_or_else(|_| Err(BrowserError::Timeout.into()))
+            }
+            StorageCommand::WebStorage(item, area) => self.use_web_storage(&item, area).await,
+            StorageCommand::Invalid(refusal) => Err(refusal.into()),
+        };
+        if matches!(result, Err(CommandError::Fatal(_))) {
+            return result;
+        }
         self.session.save_login(&self.page).await;
-        Ok(told.map(|mut reply| {
-            (
-                self.session.policy.secrets.redact_json(&mut reply.data),
-                reply,
-            )
-                .1
-        }))
+        let mut reply = result?;
+        self.session.policy.secrets.redact_json(&mut reply.data);
+        Ok(reply)
     }
 
-    /// Without `domain`, a name is looked up among the cookies that the page gets.
-    async fn cookies(
-        &self,
-        action: &str,
-        command: &Command,
-        (name, value): (&str, &str),
-        trust: Trust,
-    ) -> Result<Result<Reply, String>, BrowserError> {
-        let browser = &self.session.browser;
-        let page = Url::parse(&self.page.url()).ok();
-        let domain = text(command, "domain");
-        let on_site = |cookie: &Cookie| match domain {
-            Some(domain) => cookie.domain.trim_start_matches('.') == domain.trim_start_matches('.'),
-            None => name.is_empty() || page.as_ref().is_some_and(|page| cookie.goes_to(page)),
-        };
-        let chosen = async || {
-            Ok::<Vec<_>, BrowserError>(
-                browser
-                    .cookies()
-                    .await?
-                    .into_iter()
-                    .filter(|cookie| on_site(cookie) && (name.is_empty() || cookie.name == name))
-                    .collect(),
-            )
-        };
-        let describe = |cookie: &Cookie| {
-            let Cookie {
-                name,
-                value,
-                domain,
-                path,
-                expires,
-                http_only,
-                secure,
-                same_site,
-                ..
-            } = cookie;
-            json!({ "name": name, "value": trust.cookie_values.then_some(value), "domain": domain, "path": path, "expires": expires,
-                "http_only": http_only, "secure": secure, "same_site": same_site.map(SameSite::name) })
-        };
-        Ok(match action {
-            "list" => Ok(Reply::with_data(
-                chosen().await?.iter().map(describe).collect(),
-            )),
-            "get" if !trust.cookie_values => Err(VALUES_OFF.into()),
-            "get" => chosen()
-                .await?
-                .pop()
-                .map(|cookie| Reply::with_data(cookie.value.into()))
-                .ok_or("there is no cookie of that name; list them".into()),
-            "set" => match new_cookie(command, name, value, page.as_ref()) {
-                Ok(cookie) => {
-                    browser.set_cookies(std::slice::from_ref(&cookie)).await?;
-                    let taken = browser
-                        .cookies()
-                        .await?
-                        .iter()
-                        .any(|held| held.key() == cookie.key() && held.value == cookie.value);
-                    if taken {
-                        Ok(Reply::of("the cookie is set"))
-                    } else {
-                        Err("the browser did not take the cookie; check its name, value, domain and expiry".into())
-                    }
-                }
-                Err(why) => Err(why),
-            },
-            _ => {
-                let expired: Vec<_> = chosen()
-                    .await?
-                    .into_iter()
-                    .map(|cookie| Cookie {
-                        expires: Some(1),
-                        ..cookie
-                    })
-                    .collect();
-                browser.set_cookies(&expired).await?;
-                Ok(Reply::of(format!(
-                    "{} cookies were deleted",
-                    expired.len().saturating_sub(chosen().await?.len())
-                )))
+    async fn use_web_storage(&mut self, item: &ItemCommand, area: WebStorage) -> CommandResult {
+        let items = self
+            .page
+            .storage(area.into(), item.operation.into(), &item.name, &item.value)
+            .await?
+            .map_err(Refusal::Other)?;
+        match item.operation {
+            Operation::Get => {
+                let found = items.into_iter().find(|(name, _)| *name == item.name);
+                let (_, value) = found.ok_or(Refusal::NoSuchItem)?;
+                Ok(Reply::with_data(value.into()))
             }
+            Operation::List => Ok(Reply::with_data(items.into_iter().collect())),
+            Operation::Set | Operation::Delete | Operation::Clear => {
+                let effect = format!("the {area} storage has {} items now", items.len());
+                Ok(Reply::with_effect(effect))
+            }
+        }
+    }
+
+    async fn use_cookies(
+        &self,
+        item: &ItemCommand,
+        attributes: &CookieAttributes,
+    ) -> CommandResult {
+        let page = Url::parse(&self.page.url()).ok();
+        let filter = CookieFilter {
+            name: &item.name,
+            domain: attributes.domain.as_deref(),
+            page: page.as_ref(),
+        };
+        match item.operation {
+            Operation::List => {
+                let cookies = self.find_cookies(&filter).await?;
+                let described = cookies.iter().map(|cookie| self.describe_cookie(cookie));
+                Ok(Reply::with_data(described.collect()))
+            }
+            Operation::Get => self.get_cookie(&filter).await,
+            Operation::Set => {
+                let cookie = new_cookie(item, attributes, page.as_ref())?;
+                self.set_cookie(&cookie).await
+            }
+            Operation::Delete | Operation::Clear => self.delete_cookies(&filter).await,
+        }
+    }
+
+    async fn find_cookies(&self, filter: &CookieFilter<'_>) -> Result<Vec<Cookie>, BrowserError> {
+        let mut cookies = self.session.browser.cookies().await?;
+        cookies.retain(|cookie| filter.matches(cookie));
+        Ok(cookies)
+    }
+
+    fn describe_cookie(&self, cookie: &Cookie) -> Value {
+        json!({
+            "name": cookie.name,
+            "value": self.trust.cookie_values.then_some(&cookie.value),
+            "domain": cookie.domain,
+            "path": cookie.path,
+            "expires": cookie.expires,
+            "http_only": cookie.http_only,
+            "secure": cookie.secure,
+            "same_site": cookie.same_site.map(SameSite::name),
         })
     }
 
-    async fn state(&mut self, save: bool, name: Option<&str>, trust: Trust) -> Told<PathBuf> {
-        let done = match (save, name) {
-            (true, _) if !trust.cookie_values => {
-                return Ok(Err(format!(
-                    "the state holds cookie values, and {VALUES_OFF}"
-                )));
-            }
-            (true, _) => self
-                .session
-                .export_state()
-                .await
-                .map(|state| self.save(&state, name.unwrap_or("state.json"), trust)),
-            (false, None) => return Ok(Err("name the `file` to load".into())),
-            (false, Some(name)) => match if trust.files {
-                Ok(name.into())
-            } else {
-                self.page.files.own(name)
-            } {
-                Ok(file) => self
-                    .session
-                    .import_state(&file, &self.page.url())
-                    .await
-                    .map(|()| Ok(file)),
-                Err(why) => Ok(Err(why)),
-            },
+    async fn get_cookie(&self, filter: &CookieFilter<'_>) -> CommandResult {
+        if !self.trust.cookie_values {
+            return Err(Refusal::CookieValuesClosed.into());
+        }
+        let mut cookies = self.find_cookies(filter).await?;
+        let cookie = cookies.pop().ok_or(Refusal::NoSuchCookie)?;
+        Ok(Reply::with_data(cookie.value.into()))
+    }
+
+    async fn set_cookie(&self, cookie: &Cookie) -> CommandResult {
+        let browser = &self.session.browser;
+        browser.set_cookies(std::slice::from_ref(cookie)).await?;
+        let held = browser.cookies().await?;
+        let taken = held
+            .iter()
+            .any(|held| held.key() == cookie.key() && held.value == cookie.value);
+        if !taken {
+            return Err(Refusal::CookieRejected.into());
+        }
+        Ok(Reply::with_effect("the cookie is set"))
+    }
+
+    async fn delete_cookies(&self, filter: &CookieFilter<'_>) -> CommandResult {
+        let mut cookies = self.find_cookies(filter).await?;
+        for cookie in &mut cookies {
+            cookie.expires = Some(EXPIRED);
+        }
+        self.session.browser.set_cookies(&cookies).await?;
+        let remaining = self.find_cookies(filter).await?;
+        let count = cookies.len().saturating_sub(remaining.len());
+        Ok(Reply::with_effect(format!("{count} cookies were deleted")))
+    }
+
+    async fn save_state(&mut self, name: &str) -> CommandResult {
+        if !self.trust.cookie_values {
+            return Err(Refusal::StateClosed.into());
+        }
+        let file = self.export_state(name).await;
+        self.finish_transfer(file).await
+    }
+
+    async fn load_state(&mut self, name: &str) -> CommandResult {
+        let file = self.import_state(name).await;
+        self.finish_transfer(file).await
+    }
+
+    async fn export_state(&mut self, name: &str) -> CommandResult<PathBuf> {
+        let state = self.session.export_state().await?;
+        Ok(self.save_file(&state, name)?)
+    }
+
+    async fn import_state(&mut self, name: &str) -> CommandResult<PathBuf> {
+        let file = if self.trust.files {
+            PathBuf::from(name)
+        } else {
+            self.page.files.own(name).map_err(Refusal::Other)?
         };
+        self.session.import_state(&file, &self.page.url()).await?;
+        Ok(file)
+    }
+
+    /// Brings the page back to the front, however the transfer went. A bad file ends no session.
+    async fn finish_transfer(&mut self, file: CommandResult<PathBuf>) -> CommandResult {
         self.page.come_forward().await;
-        match done {
-            Err(error @ (Error::Input(_) | Error::File { .. })) => Ok(Err(error.to_string())),
-            other => other,
+        match file {
+            Ok(file) => Ok(Reply {
+                file: Some(file),
+                ..Reply::success()
+            }),
+            Err(CommandError::Fatal(error @ (Error::Input(_) | Error::File { .. }))) => {
+                Err(Refusal::Other(error.to_string()).into())
+            }
+            Err(other) => Err(other),
         }
     }
+}
+
+fn new_cookie(
+    item: &ItemCommand,
+    attributes: &CookieAttributes,
+    page: Option<&Url>,
+) -> Result<Cookie, Refusal> {
+    let page_host = page.and_then(Url::host_str);
+    let domain = attributes.domain.as_deref().or(page_host);
+    Ok(Cookie {
+        name: item.name.clone(),
+        value: item.value.clone(),
+        domain: domain.ok_or(Refusal::DomainMissing)?.into(),
+        path: attributes.path.clone(),
+        expires: attributes.expires,
+        http_only: attributes.http_only,
+        secure: attributes.secure,
+        same_site: attributes.same_site,
+        partition: None,
+    })
 }

@@ -1,0 +1,221 @@
+//! The tools, and the state behind them. Their schemas are in `tools.json`.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::{NotificationContext, RequestContext};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::Value;
+use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio_util::task::TaskTracker;
+
+use super::browsers::Browsers;
+use super::content::tool_result;
+use crate::apps::session::{Arguments, Group, Offer, Reply, idle_limit};
+use crate::run::job::Job;
+use crate::storage::runs::Journal;
+use crate::types::address;
+use crate::types::error::{Error, Result};
+use crate::types::event::Events;
+use crate::types::outcome::Status;
+
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// What all clients have in common.
+pub(super) struct Shared {
+    offer: Arc<Offer>,
+    idle_limit: Duration,
+    /// The browsers of clients that keep no connection, and so cannot be told apart.
+    browsers: Arc<Browsers>,
+    pub stop: CancellationToken,
+    /// Work that has to end before the process does.
+    tasks: TaskTracker,
+}
+
+/// The server as one client has it.
+pub(super) struct Server {
+    shared: Arc<Shared>,
+    /// Set once the client has shaken hands.
+    own: OnceLock<OwnBrowsers>,
+}
+
+/// A client's own browsers, which are killed when this is dropped.
+struct OwnBrowsers {
+    browsers: Arc<Browsers>,
+    _kill_on_drop: DropGuard,
+}
+
+impl Shared {
+    pub(super) fn new(offer: Offer) -> Result<Arc<Self>> {
+        offer.check()?;
+        let offer = Arc::new(offer);
+        let idle_limit = idle_limit()?;
+        let stop = CancellationToken::new();
+        let tasks = TaskTracker::new();
+        let browsers = Browsers::new(offer.clone(), idle_limit);
+        tasks.spawn(browsers.clone().kill_when(stop.clone()));
+        Ok(Arc::new(Self {
+            offer,
+            idle_limit,
+            browsers,
+            stop,
+            tasks,
+        }))
+    }
+
+    pub(super) async fn shut_down(&self) {
+        self.stop.cancel();
+        self.tasks.close();
+        let _ = tokio::time::timeout(SHUTDOWN_TIMEOUT, self.tasks.wait()).await;
+    }
+
+    fn browsers_for_client(&self) -> OwnBrowsers {
+        let gone = self.stop.child_token();
+        let browsers = Browsers::new(self.offer.clone(), self.idle_limit);
+        self.tasks.spawn(browsers.clone().kill_when(gone.clone()));
+        OwnBrowsers {
+            browsers,
+            _kill_on_drop: gone.drop_guard(),
+        }
+    }
+}
+
+impl Server {
+    pub(super) fn new(shared: Arc<Shared>) -> Self {
+        Self {
+            shared,
+            own: OnceLock::new(),
+        }
+    }
+
+    fn browsers(&self) -> &Browsers {
+        match self.own.get() {
+            Some(own) => &own.browsers,
+            None => &self.shared.browsers,
+        }
+    }
+
+    fn job(&self, arguments: &Arguments) -> Result<Job> {
+        let offer = &self.shared.offer;
+        let start_url = text(arguments, "start_url");
+        if address::start(start_url)?.scheme() == "file" {
+            return Err(Error::Input(
+                "file: addresses are closed: start on an http or https address".into(),
+            ));
+        }
+        let max_steps = arguments.get("max_steps").and_then(Value::as_u64);
+        let mut job = offer.job_for(text(arguments, "task"), start_url, max_steps);
+        if let Some(schema) = arguments.get("schema")
+            && !schema.is_null()
+        {
+            job = job.schema(schema.clone());
+        }
+        if offer.record {
+            job.extras.journal = Some(Journal::start(true, offer.flags.clone())?);
+        }
+        Ok(job)
+    }
+
+    async fn browse(
+        &self,
+        arguments: &Arguments,
+        context: RequestContext<RoleServer>,
+    ) -> Result<Reply> {
+        let mut job = self.job(arguments)?;
+        let events = job.events();
+        let canceller = job.canceller();
+        // As a task of its own, the run ends in order even if this request is dropped.
+        let run = self.shared.tasks.spawn(job.run());
+
+        let stop = self.shared.stop.clone();
+        let request = context.ct.child_token();
+        let _cancel_on_drop = request.clone().drop_guard();
+        tokio::spawn(async move {
+            stop.run_until_cancelled(request.cancelled()).await;
+            canceller.cancel();
+        });
+
+        report_progress(events, &context).await;
+        let outcome = run
+            .await
+            .map_err(|why| Error::Browser(format!("the run broke down: {why}")))??;
+        Ok(Reply {
+            ok: outcome.status == Status::Done,
+            effect: serde_json::to_string(&outcome).unwrap_or_default(),
+            ..Reply::default()
+        })
+    }
+}
+
+/// Reads the events to their end, and passes them on if the client asked for progress.
+async fn report_progress(mut events: Events, context: &RequestContext<RoleServer>) {
+    let mut count = 0.0;
+    while let Some(event) = events.recv().await {
+        if let Some(token) = context.meta.get_progress_token()
+            && let Some(line) = event.line()
+        {
+            count += 1.0;
+            let progress = ProgressNotificationParam::new(token, count).with_message(line);
+            let _ = context.peer.notify_progress(progress).await;
+        }
+    }
+}
+
+/// Empty if it is missing or no text.
+fn text<'a>(arguments: &'a Arguments, field: &str) -> &'a str {
+    let value = arguments.get(field);
+    value.and_then(Value::as_str).unwrap_or_default()
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("browse-url", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn on_initialized(&self, _: NotificationContext<RoleServer>) {
+        self.own.get_or_init(|| self.shared.browsers_for_client());
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        serde_json::from_str(include_str!("tools.json"))
+            .map(ListToolsResult::with_all_items)
+            .map_err(|why| ErrorData::internal_error(why.to_string(), None))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let arguments = request.arguments.unwrap_or_default();
+        let browsers = self.browsers();
+        let session = match text(&arguments, "session") {
+            "" => "default",
+            name => name,
+        };
+        let result = match &*request.name {
+            "browse_url" => self.browse(&arguments, context).await,
+            "browser" => browsers.run(session, Group::Browser, &arguments).await,
+            "browser_capture" => browsers.run(session, Group::Capture, &arguments).await,
+            "browser_storage" => browsers.run(session, Group::Storage, &arguments).await,
+            "browser_session" => match text(&arguments, "action").parse() {
+                Ok(command) => browsers.manage(session, command).await,
+                Err(error) => Err(error),
+            },
+            other => {
+                let message = format!("there is no tool {other:?}");
+                return Err(ErrorData::invalid_params(message, None));
+            }
+        };
+        Ok(tool_result(result).into())
+    }
+}

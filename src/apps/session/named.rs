@@ -1,0 +1,143 @@
+//! A session's life: its browser starts on demand, and starts again where it was after it ended.
+
+use std::sync::Arc;
+
+use super::command::{Arguments, BrowserCommand, Group, SessionCommand};
+use super::live::LiveSession;
+use super::offer::Trust;
+use super::reply::{CommandError, Refusal, Reply};
+use super::saved::SavedSession;
+use crate::run::job::Job;
+use crate::storage::runs::Journal;
+use crate::types::address;
+use crate::types::error::{Error, Result};
+
+pub struct NamedSession {
+    job: Arc<Job>,
+    trust: Trust,
+    saved: SavedSession,
+    /// Whether the store keeps what it does.
+    record: bool,
+    live: Option<LiveSession>,
+}
+
+/// What it took to have a browser for a command.
+#[derive(Clone, Copy)]
+enum Startup {
+    AlreadyRunning,
+    FirstStart,
+    Restart,
+}
+
+impl NamedSession {
+    /// The job gives its browser and its limits.
+    pub fn new(job: Arc<Job>, trust: Trust, saved: SavedSession, record: bool) -> Self {
+        Self {
+            job,
+            trust,
+            saved,
+            record,
+            live: None,
+        }
+    }
+
+    /// Whether it has ever had a page.
+    pub fn has_begun(&self) -> bool {
+        self.saved.start_url.is_some()
+    }
+
+    /// The address of its tab, if it has a browser.
+    pub fn url(&self) -> Option<String> {
+        self.live.as_ref().map(|live| live.page.url())
+    }
+
+    /// What it has saved stays, so that it can start again where it was.
+    pub async fn close(&mut self) {
+        if let Some(live) = self.live.take() {
+            live.close().await;
+        }
+    }
+
+    /// An error means that the browser could not be started, or was lost.
+    pub async fn run(&mut self, group: Group, arguments: &Arguments) -> Result<Reply> {
+        let command = SessionCommand::parse(group, arguments)?;
+        let startup = self.ensure_browser(command.url_to_open()).await?;
+        let Some(live) = &mut self.live else {
+            return Ok(Reply::default());
+        };
+
+        let needs_listing = matches!(command, SessionCommand::Browser(_));
+        let result = match command {
+            SessionCommand::Browser(command) => match (startup, command) {
+                (Startup::FirstStart, _) => Ok(Reply::with_effect("opened")),
+                (Startup::AlreadyRunning, command)
+                | (Startup::Restart, command @ BrowserCommand::Open { .. }) => {
+                    live.run_browser_command(command).await
+                }
+                (Startup::Restart, _) => Err(Refusal::Restarted.into()),
+            },
+            SessionCommand::Capture(command) => live.run_capture_command(command).await,
+            SessionCommand::Storage(command) => live.run_storage_command(command).await,
+        };
+        let mut reply = match result {
+            Ok(reply) => reply,
+            Err(CommandError::Refused(refusal)) => Reply::failure(refusal.to_string()),
+            Err(CommandError::Fatal(error)) => return Err(error),
+        };
+
+        if needs_listing {
+            live.refresh_snapshot().await?;
+            live.add_listing(&mut reply);
+        }
+        live.add_notices(&mut reply);
+        reply.url = Some(live.page.url());
+        self.saved
+            .update(live.page.url(), live.page.last_number())?;
+        Ok(reply)
+    }
+
+    async fn ensure_browser(&mut self, url: Option<&str>) -> Result<Startup> {
+        if self.live.as_ref().is_some_and(LiveSession::is_gone) {
+            self.close().await;
+        }
+        if self.live.is_some() {
+            return Ok(Startup::AlreadyRunning);
+        }
+        let startup = if self.has_begun() {
+            Startup::Restart
+        } else {
+            Startup::FirstStart
+        };
+        self.start(url).await?;
+        Ok(startup)
+    }
+
+    /// Starts where the session was, or else at `url`.
+    async fn start(&mut self, url: Option<&str>) -> Result<()> {
+        let Some(start_url) = self.saved.start_url.as_deref().or(url) else {
+            return Err(Error::Input(
+                "this session has no page yet: open an address first".into(),
+            ));
+        };
+        if !self.trust.files && address::start(start_url)?.scheme() == "file" {
+            return Err(Error::Input(
+                "file: addresses are closed: open an http or https address".into(),
+            ));
+        }
+
+        let mut job = self.job.like("", start_url);
+        if self.record {
+            let journal = Journal::start(true, self.saved.flags.clone())?;
+            job.extras.journal = Some(journal.under(self.saved.key()));
+        }
+        let last_url = self.has_begun().then_some(self.saved.url.as_str());
+        let (session, mut page) = job.open_session(self.saved.login_file(), last_url).await?;
+        page.keep_numbers(self.saved.last_number);
+
+        let without_login = address::without_login(address::start(start_url)?.as_str());
+        let storable = page.redact(&without_login);
+        self.saved.start_url.get_or_insert(storable);
+        self.live = Some(LiveSession::new(session, page, self.trust));
+        Ok(())
+    }
+}

@@ -1,0 +1,61 @@
+//! `browse-url demo`: the real loop and browser on a bundled shop.
+
+mod recorded;
+
+use std::io;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::response::Html;
+use browse_url::Error;
+use browse_url::internal::Extras;
+use tokio::net::TcpListener;
+
+use self::recorded::RecordedModel;
+use super::run::run_job;
+use crate::cli::args::flags::Flags;
+use crate::cli::args::options::JobArgs;
+use crate::cli::args::resolve::JobConfig;
+use crate::cli::output::exit::Exit;
+use crate::cli::output::print::{DIM, PLAIN, line, note, warning};
+
+const TASK: &str = "Order two of the cheapest kettle that is in stock, for Ada Lovelace, \
+    with express shipping. Report the order number and the total.";
+
+pub async fn run(options: JobArgs, flags: Flags) -> Result<Exit, Error> {
+    let shop_url = serve_shop().await.map_err(|why| {
+        Error::Input(format!(
+            "the demo shop cannot be served on this machine: {why}"
+        ))
+    })?;
+    let config = JobConfig { options, flags };
+    let mut job = config.job(TASK, &shop_url)?;
+    if config.options.model.model.is_none() {
+        job = job.custom_model(recorded_model(&config.options, &shop_url)?);
+    }
+    line(&[(DIM, "Task: "), (PLAIN, TASK)]);
+    run_job(job, &config, Extras::default()).await
+}
+
+/// Serves it on loopback for as long as the process lives, and returns its address.
+async fn serve_shop() -> io::Result<String> {
+    let listener = TcpListener::bind("127.0.0.1:0").await?;
+    let url = format!("http://{}/", listener.local_addr()?);
+    let shop = Router::new().fallback(Html(include_str!("shop.html")));
+    tokio::spawn(axum::serve(listener, shop).into_future());
+    Ok(url)
+}
+
+fn recorded_model(options: &JobArgs, shop_url: &str) -> Result<Arc<RecordedModel>, Error> {
+    if options.planner_model.is_some() || options.model.base_url.is_some() {
+        return Err(Error::Input(
+            "recorded replies cannot be mixed with a live model: add --model".into(),
+        ));
+    }
+    warning(
+        "The model's replies in this demo are recorded. \
+         The browser, the marks, the effects and the stall are real.",
+    );
+    note("Add --model PROVIDER/NAME to let a live model do it.");
+    Ok(Arc::new(RecordedModel::new(shop_url)))
+}

@@ -1,0 +1,86 @@
+//! `browse-url mcp`
+
+use std::sync::Arc;
+
+use browse_url::Error;
+use browse_url::internal::{self, Offer, Trust, interruption};
+use tokio::net::TcpListener;
+
+use crate::cli::args::command_line::McpArgs;
+use crate::cli::args::flags::Flags;
+use crate::cli::args::resolve::JobConfig;
+use crate::cli::output::exit::Exit;
+use crate::cli::output::print::{PLAIN, line};
+
+const TOKEN_VARIABLE: &str = "BROWSE_URL_MCP_TOKEN";
+const SHORTEST_TOKEN: usize = 16;
+
+pub async fn run(args: McpArgs, flags: Flags) -> Result<Exit, Error> {
+    flags.refuse_single_run_flags(&["output", "json"])?;
+    let config = JobConfig {
+        options: args.options,
+        flags,
+    };
+    let offer = Offer {
+        job: Arc::new(config.template()?),
+        trust: Trust {
+            eval: args.allow_eval,
+            cookie_values: args.allow_cookie_values,
+            files: false,
+        },
+        flags: config.flags.to_store(),
+        record: !config.options.no_record,
+    };
+    match args.http {
+        Some(port) => serve_http(offer, port).await?,
+        None => internal::serve_stdio(offer, interruption()).await?,
+    }
+    Ok(Exit::Done)
+}
+
+async fn serve_http(offer: Offer, port: u16) -> Result<(), Error> {
+    let token = Token::load()?;
+    let unusable = |why| {
+        Error::Input(format!(
+            "port {port} cannot be used: {why}. Give another to --http"
+        ))
+    };
+    let listener = TcpListener::bind(("127.0.0.1", port))
+        .await
+        .map_err(unusable)?;
+    // Whoever reads the next line may send a signal at once.
+    let stop = interruption();
+    let address = listener.local_addr().map_err(unusable)?;
+    let shown = &token.shown;
+    let message = format!("serving http://{address}/mcp with the bearer token {shown}");
+    line(&[(PLAIN, &message)]);
+    internal::serve_http(offer, listener, &token.value, stop).await
+}
+
+struct Token {
+    value: String,
+    /// A token that the user gave is not printed.
+    shown: String,
+}
+
+impl Token {
+    /// The user's, or else a new one.
+    fn load() -> Result<Self, Error> {
+        match internal::setting(TOKEN_VARIABLE)? {
+            Some(value) if value.len() < SHORTEST_TOKEN => Err(Error::Input(format!(
+                "{TOKEN_VARIABLE} must have at least {SHORTEST_TOKEN} characters"
+            ))),
+            Some(value) => Ok(Self {
+                value,
+                shown: format!("in {TOKEN_VARIABLE}"),
+            }),
+            None => {
+                let value = uuid::Uuid::new_v4().simple().to_string();
+                Ok(Self {
+                    shown: value.clone(),
+                    value,
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! `browse-url replay`
+
+use std::path::{Path, PathBuf};
+
+use browse_url::Error;
+use browse_url::internal::{self, Extras, Recording, Replay, RunStore};
+
+use super::run::run_job;
+use crate::cli::args::command_line::ReplayArgs;
+use crate::cli::args::flags::Flags;
+use crate::cli::args::resolve::JobConfig;
+use crate::cli::output::exit::Exit;
+
+/// What is replayed: a stored run, or a file.
+pub struct Source {
+    pub recording: Recording,
+    /// The flags of its run. A file has none.
+    pub flags: Vec<String>,
+    /// The run's id, or the file's name without its extension.
+    stem: PathBuf,
+}
+
+impl Source {
+    pub fn load(name: &str) -> Result<Self, Error> {
+        let path = Path::new(name);
+        if path.exists() || name.contains(['.', '/']) {
+            return Ok(Self {
+                recording: Recording::read(path)?,
+                flags: Vec::new(),
+                stem: path.with_extension(""),
+            });
+        }
+        let run = RunStore::open()?.load(name, false)?;
+        Ok(Self {
+            recording: Recording::of(&run),
+            flags: run.flags,
+            stem: run.run_id.into(),
+        })
+    }
+}
+
+pub async fn run(args: &ReplayArgs, flags: &Flags) -> Result<Exit, Error> {
+    if args.options.watch || args.options.confirm {
+        return Err(Error::Input(
+            "--watch and --confirm are for the agents' runs; --headed shows a replay".into(),
+        ));
+    }
+    let source = Source::load(&args.source)?;
+    let mut replay = Replay::new(source.recording, parse_variables(&args.var)?)?;
+    replay.patience = args.patience;
+    if args.heal {
+        let file = internal::free_name(&source.stem, "healed.json");
+        internal::output_kind("the mended recording", &file, &[])?;
+        replay.heal = Some(file);
+    }
+
+    let config = JobConfig::from_flags(flags.over_for_replay(&source.flags, args.heal)?)?;
+    let recording = replay.recording();
+    let job = config.job(&recording.task, &recording.start_url)?;
+    let extras = Extras {
+        replay: Some(replay),
+        ..Extras::default()
+    };
+    run_job(job, &config, extras).await
+}
+
+fn parse_variables(assignments: &[String]) -> Result<Vec<(&str, &str)>, Error> {
+    let variables: Option<_> = assignments.iter().map(|it| it.split_once('=')).collect();
+    variables.ok_or_else(|| Error::Input("write --var like city=Oslo".into()))
+}

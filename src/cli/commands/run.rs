@@ -1,0 +1,111 @@
+//! `browse-url --task ...`: runs a job with live progress, and prints its outcome.
+//!
+//! The demo, a replay and a resumed run end up here too.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use browse_url::internal::{self, Extras, HumanInTheLoop, Journal, LiveView};
+use browse_url::{Error, Job, Outcome, Status};
+
+use super::interrupt::on_interrupt;
+use crate::cli::args::flags::Flags;
+use crate::cli::args::options::JobArgs;
+use crate::cli::args::resolve::JobConfig;
+use crate::cli::output::event_stream::EventStream;
+use crate::cli::output::exit::Exit;
+use crate::cli::output::outcome::{print_answer, print_resume_hint, print_sources, print_status};
+use crate::cli::output::print::{self, BOLD, PLAIN, line};
+use crate::cli::output::terminal::Terminal;
+use crate::cli::output::{files, progress};
+
+pub async fn run(
+    task: &str,
+    start_url: &str,
+    options: JobArgs,
+    flags: Flags,
+) -> Result<Exit, Error> {
+    let config = JobConfig { options, flags };
+    run_job(config.job(task, start_url)?, &config, Extras::default()).await
+}
+
+pub async fn run_job(mut job: Job, config: &JobConfig, mut extras: Extras) -> Result<Exit, Error> {
+    let options = &config.options;
+    files::check(options)?;
+    let journal = match extras.journal.take() {
+        Some(journal) => journal,
+        None => Journal::start(!options.no_record, config.flags.to_store())?,
+    };
+    let mut stream = EventStream::open(options.events.as_deref())?;
+    let resumable = journal.lasts() && extras.replay.is_none();
+    extras.journal = Some(journal.clone());
+    extras.human = human_in_the_loop(&mut job, options).await?;
+
+    let began = Instant::now();
+    let outcome = run_to_end(internal::extend(job, extras), &mut stream).await?;
+    stream.end(&outcome).await;
+
+    print_status(&outcome, began.elapsed());
+    if resumable {
+        print_resume_hint(&outcome);
+    }
+    Ok(deliver(&outcome, options, &journal).await)
+}
+
+async fn human_in_the_loop(job: &mut Job, options: &JobArgs) -> Result<HumanInTheLoop, Error> {
+    let mut watch = None;
+    if options.watch {
+        let view = LiveView::serve(job.events()).await?;
+        line(&[(BOLD, "Watch at "), (PLAIN, &view.url)]);
+        watch = Some(view);
+    }
+    Ok(HumanInTheLoop {
+        terminal: Some(Arc::new(Terminal)),
+        confirm: options.confirm,
+        watch,
+    })
+}
+
+async fn run_to_end(mut job: Job, stream: &mut EventStream) -> Result<Outcome, Error> {
+    let to_show = job.events();
+    let to_stream = job.events();
+    let canceller = job.canceller();
+    on_interrupt(move || canceller.cancel());
+    let (outcome, (), ()) =
+        tokio::join!(job.run(), progress::show(to_show), stream.follow(to_stream));
+    outcome
+}
+
+/// Prints the result, and writes the files that were asked for.
+async fn deliver(outcome: &Outcome, options: &JobArgs, journal: &Journal) -> Exit {
+    let is_done = outcome.status == Status::Done;
+    let mut errors = Vec::new();
+    let mut data_is_saved = false;
+    // A file from an earlier run is worth more than half of a new one.
+    if is_done && let Some(file) = &options.output {
+        match outcome.save(file) {
+            Ok(()) => data_is_saved = true,
+            Err(error) => errors.push(error),
+        }
+    }
+
+    if options.json {
+        print::json(outcome);
+    } else {
+        print_answer(outcome);
+        if !data_is_saved && let Some(data) = &outcome.data {
+            print::json(data);
+        }
+        print_sources(outcome);
+    }
+
+    errors.extend(files::write(options, outcome, journal).await);
+    for error in &errors {
+        print::error(&error.to_string());
+    }
+    if is_done && !errors.is_empty() {
+        Exit::BadInput
+    } else {
+        Exit::of_status(outcome.status)
+    }
+}
