@@ -5,6 +5,8 @@
 
 use std::path::PathBuf;
 
+use strum::IntoEnumIterator;
+
 pub use crate::apps::batch::{Batch, Item, Options as BatchOptions, Pattern, Results};
 pub use crate::apps::export::Format;
 #[cfg(feature = "mcp")]
@@ -28,16 +30,19 @@ pub use crate::storage::profile::manage::{
     ProfileSummary, delete_profile, export_profile, import_profile, list_profiles,
 };
 pub use crate::storage::recording::Recording;
-pub use crate::storage::runs::{Entry, Journal, Run, RunStore};
+pub use crate::storage::runs::{Entry, Journal, Run, RunKind, RunStatus, RunStore};
 use crate::sys::env::Env;
 pub use crate::sys::os::{
     Connection, Listener, SYSTEM, connect, end_process, free_name, interruption, is_root,
     output_kind, private_file, private_folder, read_text as read_file, set_apart,
     write_whole as write_file,
 };
+use crate::types::action::{ActionKind, Performer};
 use crate::types::error::{Error, Result};
-use crate::types::event::{Event, Events, Reporter};
+use crate::types::event::{Event, Events};
+pub use crate::types::journal::{Acted, CopiedTable, Intent, JournalEntry, Wishes};
 use crate::types::outcome::Problem;
+use crate::types::reporter::Reporter;
 use crate::types::vision::Vision;
 
 pub const DATA_EXTENSIONS: &[&str] = output::EXTENSIONS;
@@ -132,7 +137,7 @@ pub fn extend(mut job: Job, extras: Extras) -> Job {
 
 /// An event as `--events` writes it, if it is worth keeping.
 pub fn event_json(event: &Event) -> Option<serde_json::Value> {
-    event.to_json()
+    JournalEntry::of(event).map(|entry| entry.to_json())
 }
 
 /// An error as `--json` reports it.
@@ -141,4 +146,10 @@ pub fn problem(error: &Error) -> Problem {
         kind: error.kind().into(),
         message: error.to_string(),
     }
+}
+
+/// The actions that need only a page, each of which a session offers.
+pub fn page_action_names() -> impl Iterator<Item = &'static str> {
+    let on_page = ActionKind::iter().filter(|kind| kind.spec().performer == Performer::Page);
+    on_page.map(ActionKind::name)
 }

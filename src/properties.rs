@@ -70,7 +70,7 @@ pub fn recordings(bytes: &[u8]) {
         return;
     };
     let outline = |recording: &Recording| (recording.steps.len(), recording.variables.clone());
-    let read_back = Recording::parse(&recording.to_text());
+    let read_back = Recording::parse(&recording.to_text()).map_err(|why| why.to_string());
     assert_eq!(read_back.as_ref().map(outline), Ok(outline(&recording)));
     for format in [
         Format::Playwright,

@@ -35,8 +35,8 @@ Boxes = list[list[float]]
 
 def probe() -> str:
     """The product's probe, joined as the product joins it."""
-    listed = (SOURCE / "mod.rs").read_text().split("probe: probe_of!(")[1].split(")")[0]
-    return "(() => {" + "".join((SOURCE / "js" / f"{name}.js").read_text() for name in re.findall(r'"(\w+)"', listed)) + "})();"
+    listed = (SOURCE / "scripts.rs").read_text().split("probe: probe_of!(")[1].split(")")[0]
+    return "(() => {" + "".join((SOURCE / "injected" / f"{name}.js").read_text() for name in re.findall(r'"(\w+)"', listed)) + "})();"
 
 
 def marks(page: Page) -> Boxes:

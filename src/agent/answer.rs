@@ -1,4 +1,6 @@
-//! The checks that an answer passes before the user gets it: the schema, its quotes, the user's own, and the planner's.
+//! The checks that an answer passes before the user gets it: its quotes, the schema, the user's own, and the planner's.
+//!
+//! They come in that order, so that no model is paid to check what code can refuse.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -6,11 +8,10 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
+use super::briefing::Briefing;
 use super::{Agent, Ending, evidence, planner};
-use crate::page::defuse;
 use crate::types::action::Quote;
-use crate::types::data;
-use crate::types::data::Table;
+use crate::types::data::{self, Table};
 use crate::types::error::Result;
 use crate::types::event::{Cost, Event};
 use crate::types::outcome::{Answer, Citation, Evidence, Status};
@@ -18,182 +19,211 @@ use crate::types::text::{cut, one_line, quote};
 
 /// How often an answer may be sent back.
 const MOST_REJECTIONS: u32 = 2;
-const LONGEST_GUARD: Duration = Duration::from_secs(600);
+const LONGEST_USER_CHECK: Duration = Duration::from_secs(600);
+const QUOTE_ADVICE: &str = "Copy each quote exactly from its page, or leave it out, and correct the answer if it rested on it";
 
 /// A check of the user's own. Its error is the correction.
-pub(crate) type Guard = Arc<dyn Fn(Answer) -> BoxFuture<'static, Result<(), String>> + Send + Sync>;
+pub(crate) type AnswerCheck =
+    Arc<dyn Fn(Answer) -> BoxFuture<'static, Result<(), String>> + Send + Sync>;
+
+/// The arguments of `done`.
+pub(super) struct Proposal {
+    pub text: String,
+    pub quotes: Vec<Quote>,
+    pub data: Option<Value>,
+}
+
+struct Rejection {
+    judge: Judge,
+    reason: String,
+    cost: Cost,
+}
+
+#[derive(derive_more::Display)]
+enum Judge {
+    #[display("code")]
+    Code,
+    #[display("the user's check")]
+    User,
+    #[display("the planner")]
+    Planner,
+}
+
+impl Rejection {
+    /// One that took no model.
+    fn by(judge: Judge, reason: String) -> Self {
+        Self {
+            judge,
+            reason,
+            cost: Cost::default(),
+        }
+    }
+}
 
 impl Agent<'_> {
-    pub(super) async fn check(
-        &mut self,
-        text: String,
-        quotes: Vec<Quote>,
-        written: Option<Value>,
-    ) -> Result<Option<Ending>> {
+    pub(super) async fn check(&mut self, proposal: Proposal) -> Result<Option<Ending>> {
         self.page.finish_downloads().await;
-        let mut briefing = self.brief().await?;
-        let written = written.and_then(|written| self.parsed(written));
-        let claims = format!(
-            "{text}\n{}",
-            written
-                .as_ref()
-                .map(|data| data.to_string().replace(',', ", "))
-                .unwrap_or_default()
-        );
-        let (citations, unsupported_figures) =
-            evidence::weigh(&claims, quotes, &self.sources, &self.tables);
-        let data = data::assemble(written, &self.tables, self.rules.schema.as_deref());
-        let mut answer = Answer {
-            text,
-            data,
-            citations,
-            unsupported_figures,
-        };
-
-        let missed: Vec<_> = answer
-            .citations
-            .iter()
-            .filter(|citation| citation.evidence == Evidence::None)
-            .map(tell)
-            .collect();
-        if !missed.is_empty()
+        let briefing = self.brief().await?;
+        let mut answer = self.weigh(proposal);
+        // Quotes are sent back once, and that does not count as a rejection.
+        if let Some(rejection) = check_quotes(&answer)
             && self.budget_spent().is_none()
-            && !std::mem::replace(&mut self.progress.quotes_sent_back, true)
+            && !self.progress.quotes_sent_back
         {
-            let advice = "Copy each quote exactly from its page, or leave it out, and correct the answer if it rested on it";
-            self.send_back(
-                &answer,
-                "code",
-                &format!("{} {advice}", missed.join(" ")),
-                Cost::default(),
-            );
+            self.progress.quotes_sent_back = true;
+            self.send_back(&answer, &rejection);
             return Ok(None);
         }
-        let misfit = self
-            .rules
-            .schema
-            .as_ref()
-            .and_then(|schema| schema.faults(answer.data.as_ref().unwrap_or(&Value::Null), ""));
-        let (judge, objection, cost) = match (misfit, &mut answer) {
-            (Some(faults), answer) => {
-                answer.data = None;
-                (
-                    "code",
-                    Some(format!("the data does not fit the schema: {faults}")),
-                    Cost::default(),
-                )
-            }
-            (None, answer) if let Some(correction) = self.guards_object(answer).await => {
-                ("the user's check", Some(correction), Cost::default())
-            }
-            (None, answer) => {
-                let image = briefing.image.take();
-                let shown = defuse(&cut(&answer.text, 20_000));
-                let cited = defuse(&grounds(answer, &self.tables));
-                let (check, cost) = planner::check(
-                    &mut self.planner,
-                    &briefing.with(&[("answer", &shown), ("citations", &cited)]),
-                    image,
-                )
-                .await?;
-                if check.accept {
-                    self.reporter.send(Event::Checked {
-                        accepted: true,
-                        reason: check.reason.clone(),
-                        cost,
-                    });
-                }
-                (
-                    "the planner",
-                    Some(check.reason).filter(|_| !check.accept),
-                    cost,
-                )
+        let ending = match self.judge(&mut answer, briefing).await? {
+            None => Some(Ending::done()),
+            Some(rejection) => {
+                self.send_back(&answer, &rejection);
+                self.progress.rejections += 1;
+                let is_last =
+                    self.progress.rejections > MOST_REJECTIONS || self.budget_spent().is_some();
+                let reason = format!("the answer was not accepted: {}", rejection.reason);
+                is_last.then(|| Ending::new(Status::CheckFailed, reason))
             }
         };
-        objection
-            .iter()
-            .for_each(|why| self.send_back(&answer, judge, why, cost));
         self.offered = Some(answer);
-        self.progress.rejections += u32::from(objection.is_some());
-        Ok(match objection {
-            None => Some(Ending(Status::Done, String::new())),
-            Some(why)
-                if self.progress.rejections > MOST_REJECTIONS || self.budget_spent().is_some() =>
-            {
-                Some(Ending(
-                    Status::CheckFailed,
-                    format!("the answer was not accepted: {why}"),
-                ))
-            }
-            Some(_) => None,
-        })
+        Ok(ending)
     }
 
-    fn send_back(&mut self, answer: &Answer, judge: &str, why: &str, cost: Cost) {
-        self.reporter.send(Event::Checked {
-            accepted: false,
-            reason: why.into(),
-            cost,
-        });
-        self.memory.record(
-            self.progress.steps,
-            &format!(
-                "done {} -> SENT BACK by {judge}: {why}",
-                quote(&cut(&answer.text, 300))
-            ),
-        );
+    /// The answer with the copied rows in its data, and with what supports it.
+    fn weigh(&self, proposal: Proposal) -> Answer {
+        let written = proposal.data.and_then(|data| self.parse_data(data));
+        // With spaces, the numbers of a list are not read as one.
+        let data_text = written
+            .as_ref()
+            .map(|data| data.to_string().replace(',', ", "));
+        let claims = format!("{}\n{}", proposal.text, data_text.unwrap_or_default());
+        let support = evidence::weigh(&claims, proposal.quotes, &self.sources, &self.tables);
+        Answer {
+            text: proposal.text,
+            data: data::assemble(written, &self.tables, self.rules.schema.as_deref()),
+            citations: support.citations,
+            unsupported_figures: support.unsupported_figures,
+        }
     }
 
     /// A strict reply can hold free JSON only as text.
-    fn parsed(&self, written: Value) -> Option<Value> {
-        match written
-            .as_str()
-            .filter(|_| self.rules.schema.is_some())
-            .map(str::trim)
-        {
+    fn parse_data(&self, written: Value) -> Option<Value> {
+        match written.as_str().map(str::trim) {
+            _ if self.rules.schema.is_none() => Some(written),
             Some("") => None,
             Some(json) => Some(serde_json::from_str(json).unwrap_or(written)),
             None => Some(written),
         }
     }
 
-    async fn guards_object(&self, answer: &Answer) -> Option<String> {
-        for guard in &self.rules.guards {
-            let verdict = tokio::time::timeout(LONGEST_GUARD, guard(answer.clone())).await;
-            if let Err(correction) =
-                verdict.unwrap_or(Err("the check took more than 10 minutes".into()))
-            {
-                return Some(self.session.policy.secrets.redact(&correction));
+    /// None if the answer stands. Data that does not fit the schema is taken out of it.
+    async fn judge(
+        &mut self,
+        answer: &mut Answer,
+        briefing: Briefing,
+    ) -> Result<Option<Rejection>> {
+        if let Some(schema) = &self.rules.schema
+            && let Some(faults) = schema.faults(answer.data.as_ref().unwrap_or(&Value::Null), "")
+        {
+            answer.data = None;
+            return Ok(Some(Rejection::by(
+                Judge::Code,
+                format!("the data does not fit the schema: {faults}"),
+            )));
+        }
+        if let Some(correction) = self.run_user_checks(answer).await {
+            return Ok(Some(Rejection::by(Judge::User, correction)));
+        }
+        let text = cut(&answer.text, 20_000);
+        let grounds = grounds(answer, &self.tables);
+        let (check, cost) =
+            planner::check(&mut self.callers.planner, briefing, &text, &grounds).await?;
+        if !check.accept {
+            return Ok(Some(Rejection {
+                judge: Judge::Planner,
+                reason: check.reason,
+                cost,
+            }));
+        }
+        self.reporter.send(Event::Checked {
+            accepted: true,
+            reason: check.reason,
+            cost,
+        });
+        Ok(None)
+    }
+
+    /// Returns the first correction.
+    async fn run_user_checks(&self, answer: &Answer) -> Option<String> {
+        for check in &self.rules.checks {
+            match tokio::time::timeout(LONGEST_USER_CHECK, check(answer.clone())).await {
+                Ok(Ok(())) => {}
+                Ok(Err(correction)) => return Some(self.page.redact(&correction)),
+                Err(_) => return Some("the check took more than 10 minutes".into()),
             }
         }
         None
     }
+
+    fn send_back(
+        &mut self,
+        answer: &Answer,
+        Rejection {
+            judge,
+            reason,
+            cost,
+        }: &Rejection,
+    ) {
+        self.reporter.send(Event::Checked {
+            accepted: false,
+            reason: reason.clone(),
+            cost: *cost,
+        });
+        let text = quote(&cut(&answer.text, 300));
+        self.remember(&format!("done {text} -> SENT BACK by {judge}: {reason}"));
+    }
+}
+
+fn check_quotes(answer: &Answer) -> Option<Rejection> {
+    let unfound = answer
+        .citations
+        .iter()
+        .filter(|citation| citation.evidence == Evidence::None);
+    let lines: Vec<_> = unfound.map(describe).collect();
+    if lines.is_empty() {
+        return None;
+    }
+    Some(Rejection::by(
+        Judge::Code,
+        format!("{} {QUOTE_ADVICE}", lines.join(" ")),
+    ))
 }
 
 /// What code found out about the answer, for the planner.
 fn grounds(answer: &Answer, tables: &[Table]) -> String {
-    let mut lines: Vec<_> = answer.citations.iter().map(tell).collect();
-    lines.extend(lines.is_empty().then(|| "(none)".into()));
-    let figures = &answer.unsupported_figures;
-    lines.extend(
-        (!figures.is_empty())
-            .then(|| format!("Figures that are in no source: {}", figures.join("; "))),
-    );
-    lines.extend(
-        tables
-            .iter()
-            .map(|table| format!("Code {}", table.summary())),
-    );
-    lines.extend(answer.data.as_ref().map(|data| {
-        format!(
+    let mut lines: Vec<_> = answer.citations.iter().map(describe).collect();
+    if lines.is_empty() {
+        lines.push("(none)".into());
+    }
+    if !answer.unsupported_figures.is_empty() {
+        lines.push(format!(
+            "Figures that are in no source: {}",
+            answer.unsupported_figures.join("; ")
+        ));
+    }
+    for table in tables {
+        lines.push(format!("Code {}", table.summary()));
+    }
+    if let Some(data) = &answer.data {
+        lines.push(format!(
             "The user also gets this data: {}",
             cut(&data.to_string(), 1500)
-        )
-    }));
+        ));
+    }
     lines.join("\n")
 }
 
-fn tell(citation: &Citation) -> String {
+fn describe(citation: &Citation) -> String {
     let verdict = match citation.evidence {
         Evidence::Text => "FOUND on",
         Evidence::Derived => "is a CORRECT calculation with figures of",

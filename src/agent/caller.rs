@@ -1,74 +1,88 @@
-//! Asking a model for a reply of a given shape, and telling it back when the reply is broken.
+//! Asking a model for a reply of a given shape, and telling it when the reply is broken.
+//!
+//! Every call to a model from the agents goes through here, and so into the journal and the count of tokens.
 
 use std::sync::Arc;
 use std::time::Instant;
 
-use serde_json::{Value, json};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-use super::prompts::Prompts;
-use crate::llm::{Client, ModelError, ModelErrorKind, Request, Tokens, object_in};
-use crate::types::error::Result;
+use super::prompts::{Prompts, Variables};
+use crate::llm::{Client, Reply, Request, object_in};
+use crate::types::error::{ModelError, ModelErrorKind, Result};
 use crate::types::event::Cost;
+use crate::types::journal::JournalEntry;
 use crate::types::text::{cut, one_line};
+use crate::types::usage::{Tokens, Usage};
 
 const ATTEMPTS: usize = 4;
+
+/// The two agents' ways to their models.
+#[derive(Clone)]
+pub(crate) struct Callers {
+    pub planner: ModelCaller,
+    pub web: ModelCaller,
+}
+
+impl Callers {
+    pub(crate) fn usage(&self) -> Usage {
+        Usage::of(self.planner.tokens, self.web.tokens)
+    }
+}
 
 #[derive(Clone)]
 pub(crate) struct ModelCaller {
     pub client: Client,
     pub prompts: Arc<Prompts>,
+    /// Of all its calls so far.
     pub tokens: Tokens,
 }
 
-pub(super) struct Question<'a> {
+pub(super) struct Question {
     /// The prompt with the instructions.
-    pub role: &'static str,
+    pub system_prompt: &'static str,
     /// The prompt with the variables, which also names the schema.
-    pub name: &'static str,
-    pub values: &'a [(&'a str, &'a str)],
+    pub user_prompt: &'static str,
+    pub variables: Variables,
     pub image: Option<Vec<u8>>,
     pub schema: Value,
-    /// A field that the reply must have.
-    pub key: &'static str,
+    /// A field that tells the reply from other JSON in a model's words.
+    pub required_field: &'static str,
+}
+
+/// For a reply that needs no check beyond its type.
+pub(super) fn deserialize<T: DeserializeOwned>(reply: Value) -> Result<T, String> {
+    serde_json::from_value(reply).map_err(|why| why.to_string())
 }
 
 impl ModelCaller {
+    /// An error of `read` goes back to the model, which then tries again.
     pub(super) async fn ask<T>(
         &mut self,
-        question: Question<'_>,
+        question: Question,
         read: impl Fn(Value) -> Result<T, String>,
     ) -> Result<(T, Cost)> {
-        let Question {
-            role,
-            name,
-            values,
-            image,
-            schema,
-            key,
-        } = question;
-        let text = self.prompts.render(name, values)?;
+        let text = self
+            .prompts
+            .render(question.user_prompt, &question.variables)?;
         let mut request = Request {
-            system: self.prompts.render(role, values)?,
+            system: self
+                .prompts
+                .render(question.system_prompt, &question.variables)?,
             text: text.clone(),
-            image,
-            schema_name: name.into(),
-            schema,
+            image: question.image,
+            schema_name: question.user_prompt.into(),
+            schema: question.schema,
         };
         let began = Instant::now();
         let mut tokens = Tokens::default();
         let mut problem = String::new();
         for _ in 0..ATTEMPTS {
             let reply = self.client.complete(&request).await?;
-            let entry = || {
-                (
-                    json!({ "event": "request", "name": name, "sent": request.text, "answered": reply.text }),
-                    request.image.clone(),
-                )
-            };
-            self.client.reporter.keep(entry);
+            self.record(&request, &reply);
             tokens.add(reply.tokens);
-            self.tokens.add(reply.tokens);
-            problem = match object_in(&reply.text, key).and_then(&read) {
+            match object_in(&reply.text, question.required_field).and_then(&read) {
                 Ok(value) => {
                     return Ok((
                         value,
@@ -78,20 +92,39 @@ impl ModelCaller {
                         },
                     ));
                 }
-                Err(problem) => cut(&one_line(&problem), 600).into(),
-            };
+                Err(why) => problem = cut(&one_line(&why), 600).into(),
+            }
             self.client
                 .reporter
                 .notice(format!("the model's reply could not be used: {problem}"));
-            request.text = format!(
-                "{text}\n\n{}",
-                self.prompts
-                    .render("broken_reply", &[("problem", &problem)])?
-            );
+            let complaint = self.prompts.render(
+                "broken_reply",
+                &Variables::default().with("problem", &problem),
+            )?;
+            request.text = format!("{text}\n\n{complaint}");
         }
         let message = format!(
             "the model gave {ATTEMPTS} unusable replies in a row ({problem}): choose a more capable --model"
         );
         Err(ModelError::new(ModelErrorKind::BadReply, message).into())
+    }
+
+    fn record(&mut self, request: &Request, reply: &Reply) {
+        tracing::info!(
+            prompt = request.schema_name,
+            characters = request.text.len(),
+            picture = request.image.is_some(),
+            tokens = reply.tokens.total(),
+            "the model answered"
+        );
+        self.tokens.add(reply.tokens);
+        if let Some(journal) = &self.client.reporter.journal {
+            let entry = JournalEntry::Request {
+                name: request.schema_name.clone(),
+                sent: request.text.clone(),
+                answered: reply.text.clone(),
+            };
+            journal.add(entry, request.image.clone());
+        }
     }
 }

@@ -1,10 +1,10 @@
-//! The occasions on which the planner is called, each a bounded number of times.
+//! The occasions on which the planner is asked for a plan, each a bounded number of times.
 
-use super::planner::Verdict;
-use super::{Agent, Ending, planner};
-use crate::page::defuse;
+use super::planner::{self, Revision, Verdict};
+use super::{Agent, Ending};
 use crate::types::error::Result;
-use crate::types::event::Event;
+use crate::types::event::{Cost, Event};
+use crate::types::journal::JournalEntry;
 use crate::types::outcome::Status;
 use crate::types::text::{cut, one_line};
 
@@ -13,26 +13,49 @@ const MOST_REPLANS: u32 = 5;
 impl Agent<'_> {
     /// It leaves the run without a plan if a person takes the page meanwhile.
     pub(super) async fn plan(&mut self) -> Result<()> {
-        let mut briefing = self.brief().await?;
-        let image = briefing.image.take();
-        let values = briefing.with(&[]);
-        let Some(planned) = self
-            .human
-            .unless_paused(planner::plan(&mut self.planner, &values, image))
-            .await
-        else {
+        let briefing = self.brief().await?;
+        let planning = planner::plan(&mut self.callers.planner, briefing);
+        let Some((plan, cost)) = self.human.unless_paused(planning).await.transpose()? else {
             return Ok(());
         };
-        let ((subgoals, wishes), cost) = planned?;
-        self.memory.adopt(subgoals, None);
+        self.memory.adopt_plan(plan.subgoals, None);
         self.reporter.send(Event::Planned {
             subgoals: self.memory.plan.clone(),
             trouble: None,
             cost,
         });
-        self.reporter.keep(|| (wishes, None));
+        self.reporter.record(JournalEntry::Wishes(plan.wishes));
         self.save_state(None);
         Ok(())
+    }
+
+    pub(super) async fn replan_on_request(&mut self, reason: &str) -> Result<Option<Ending>> {
+        let trouble = format!("the web agent asks for a new plan: {reason}");
+        self.replan(&trouble, Status::Stalled).await
+    }
+
+    /// The first time, the planner may know another way.
+    pub(super) async fn consider_giving_up(
+        &mut self,
+        reason: &str,
+        needs_login: bool,
+    ) -> Result<Option<Ending>> {
+        let status = if needs_login {
+            Status::NeedsLogin
+        } else {
+            Status::GaveUp
+        };
+        let place = if needs_login {
+            " at a sign-in wall or CAPTCHA"
+        } else {
+            ""
+        };
+        let trouble = format!("the web agent gives up{place}: {reason}");
+        if self.progress.gave_up_before {
+            return Ok(Some(Ending::new(status, trouble)));
+        }
+        self.progress.gave_up_before = true;
+        self.replan(&trouble, status).await
     }
 
     /// Asks for a new plan. When none is left to ask for, the run ends with `otherwise`.
@@ -43,84 +66,48 @@ impl Agent<'_> {
     ) -> Result<Option<Ending>> {
         let trouble = cut(&one_line(trouble), 1000).into_owned();
         if self.progress.replans >= MOST_REPLANS {
-            return Ok(Some(Ending(
-                otherwise,
-                format!("{trouble}, after {MOST_REPLANS} new plans"),
-            )));
+            let reason = format!("{trouble}, after {MOST_REPLANS} new plans");
+            return Ok(Some(Ending::new(otherwise, reason)));
         }
         // A plan that no step is left to follow is not worth paying for.
-        if let Some(spent) = self.budget_spent() {
-            return Ok(Some(if otherwise == Status::Stalled {
-                spent
-            } else {
-                Ending(otherwise, trouble)
-            }));
+        match self.budget_spent() {
+            Some(spent) if otherwise == Status::Stalled => return Ok(Some(spent)),
+            Some(_) => return Ok(Some(Ending::new(otherwise, trouble))),
+            None => {}
         }
-        self.page.look_harder();
-        let mut briefing = self.brief().await?;
-        let image = briefing.image.take();
-        let (revision, cost) = planner::revise(
-            &mut self.planner,
-            &briefing.with(&[("trouble", &defuse(&trouble))]),
-            image,
-        )
-        .await?;
-        let status = match revision.verdict {
-            Verdict::Impossible => Status::GaveUp,
-            Verdict::NeedsLogin => Status::NeedsLogin,
-            Verdict::NeedsInput => {
-                return Ok(self
-                    .ask_user(if revision.reason.trim().is_empty() {
-                        &trouble
-                    } else {
-                        &revision.reason
-                    })
-                    .await);
-            }
-            Verdict::Continue => {
-                self.progress.replans += 1;
-                self.stalls.forgive();
-                self.memory.adopt(revision.subgoals, Some(&trouble));
-                self.memory.record(
-                    self.progress.steps,
-                    &format!(
-                        "the plan is new, because {trouble}. The planner says: {}",
-                        revision.reason
-                    ),
-                );
-                self.reporter.send(Event::Planned {
-                    subgoals: self.memory.plan.clone(),
-                    trouble: Some(trouble),
-                    cost,
-                });
-                return Ok(None);
-            }
+        self.page.observer().detect_everywhere();
+        let briefing = self.brief().await?;
+        let (revision, cost) =
+            planner::revise(&mut self.callers.planner, briefing, &trouble).await?;
+        let reason = if revision.reason.trim().is_empty() {
+            &trouble
+        } else {
+            &revision.reason
         };
-        Ok(Some(Ending(
-            status,
-            if revision.reason.trim().is_empty() {
-                trouble
-            } else {
-                revision.reason
-            },
-        )))
+        Ok(match revision.verdict {
+            Verdict::Impossible => Some(Ending::new(Status::GaveUp, reason)),
+            Verdict::NeedsLogin => Some(Ending::new(Status::NeedsLogin, reason)),
+            Verdict::NeedsInput => self.ask_user(reason).await,
+            Verdict::Continue => {
+                self.adopt_revision(revision, trouble, cost);
+                None
+            }
+        })
     }
 
-    /// The first time, the planner may know another way.
-    pub(super) async fn consider_giving_up(
-        &mut self,
-        reason: String,
-        needs_login: bool,
-    ) -> Result<Option<Ending>> {
-        let (status, wall) = if needs_login {
-            (Status::NeedsLogin, " at a sign-in wall or CAPTCHA")
-        } else {
-            (Status::GaveUp, "")
-        };
-        let trouble = format!("the web agent gives up{wall}: {reason}");
-        if std::mem::replace(&mut self.progress.gave_up_before, true) {
-            return Ok(Some(Ending(status, trouble)));
-        }
-        self.replan(&trouble, status).await
+    fn adopt_revision(&mut self, revision: Revision, trouble: String, cost: Cost) {
+        tracing::info!(replans = self.progress.replans + 1, "the plan is new");
+        self.progress.replans += 1;
+        self.stalls.reset();
+        self.memory.adopt_plan(revision.subgoals, Some(&trouble));
+        self.remember(&format!(
+            "the plan is new, because {trouble}. The planner says: {}",
+            revision.reason
+        ));
+        self.reporter.send(Event::Planned {
+            subgoals: self.memory.plan.clone(),
+            trouble: Some(trouble),
+            cost,
+        });
     }
 }

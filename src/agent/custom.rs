@@ -6,8 +6,9 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
-use super::Agent;
-use crate::page::ActionResult;
+use crate::page::Page;
+use crate::page::effect::{ActionResult, Report};
+use crate::page::refusal::Refusal;
 use crate::types::data::Schema;
 use crate::types::error::{Error, Result};
 use crate::types::text::{cut, one_line};
@@ -26,14 +27,14 @@ pub struct Call {
 }
 
 #[derive(Clone)]
-pub(crate) struct Custom {
+pub(crate) struct CustomAction {
     pub name: String,
     pub description: String,
     pub schema: Value,
     pub handler: Arc<dyn Fn(Call) -> BoxFuture<'static, Result<String, String>> + Send + Sync>,
 }
 
-impl Custom {
+impl CustomAction {
     pub(crate) fn check(all: &[Self]) -> Result<()> {
         for (at, Self { name, schema, .. }) in all.iter().enumerate() {
             let plain = (1..=64).contains(&name.len())
@@ -59,37 +60,37 @@ impl Custom {
     }
 }
 
-impl Agent<'_> {
-    pub(super) async fn call_custom(&self, name: &str, input: &Value) -> Result<ActionResult> {
-        let Some(custom) = self.rules.actions.iter().find(|custom| custom.name == name) else {
-            return Ok(ActionResult::of(false, "there is no such action".into()));
-        };
-        // A strict reply can hold free JSON only as text.
-        let input = input
-            .as_str()
-            .and_then(|json| serde_json::from_str(json).ok())
-            .unwrap_or_else(|| input.clone());
-        let result = match Schema::new(&custom.schema)?.faults(&input, "") {
-            Some(faults) => Err(format!("the input does not fit the schema: {faults}")),
-            None => {
-                let call = (custom.handler)(Call {
-                    input,
-                    url: self.page.url(),
-                });
-                tokio::time::timeout(LONGEST_CALL, call)
-                    .await
-                    .unwrap_or(Err(
-                        "it took more than 10 minutes, and may or may not have taken effect".into(),
-                    ))
-            }
-        };
-        Ok(ActionResult::of(
-            result.is_ok(),
-            cut(
-                &self.page.redact(&result.unwrap_or_else(|why| why)),
-                LONGEST_RESULT,
-            )
-            .into(),
-        ))
-    }
+/// Calls the action of this name. What its handler returns is bounded, and has its secrets masked.
+pub(super) async fn perform(
+    actions: &[CustomAction],
+    name: &str,
+    input: &Value,
+    page: &Page,
+) -> Result<ActionResult> {
+    let Some(action) = actions.iter().find(|action| action.name == name) else {
+        return Ok(ActionResult::off_page(Err(Refusal::NoSuchCustomAction)));
+    };
+    // A strict reply can hold free JSON only as text.
+    let parsed = input
+        .as_str()
+        .and_then(|json| serde_json::from_str(json).ok());
+    let input = parsed.unwrap_or_else(|| input.clone());
+    let returned = match Schema::new(&action.schema)?.faults(&input, "") {
+        Some(faults) => Err(format!("the input does not fit the schema: {faults}")),
+        None => {
+            let call = (action.handler)(Call {
+                input,
+                url: page.url(),
+            });
+            let too_slow = "it took more than 10 minutes, and may or may not have taken effect";
+            tokio::time::timeout(LONGEST_CALL, call)
+                .await
+                .unwrap_or(Err(too_slow.into()))
+        }
+    };
+    let shown = |text: String| cut(&page.redact(&text), LONGEST_RESULT).into_owned();
+    Ok(ActionResult::off_page(match returned {
+        Ok(text) => Ok(Report::Foreign(shown(text))),
+        Err(text) => Err(Refusal::Foreign(shown(text))),
+    }))
 }

@@ -1,5 +1,8 @@
 //! What supports an answer: its quotes, its calculations, and the figures that have neither.
+//!
+//! Only code sets `verified`.
 
+use super::calculation::{checked_result, rounds_to};
 use super::sources::Sources;
 use crate::types::action::Quote;
 use crate::types::data::{Table, figures_in};
@@ -11,230 +14,181 @@ const MOST_OPERANDS: usize = 12;
 /// Small numbers come out of too many pairs for one to explain them.
 const SMALLEST_GUESSED: f64 = 11.0;
 
-/// Whether `exact` rounds to the figure as it is written.
-fn rounds_to(exact: f64, figure: f64) -> bool {
-    let decimals = figure
-        .to_string()
-        .split_once('.')
-        .map_or(0, |(_, fraction)| fraction.len());
-    (exact - figure).abs() <= 0.5 / 10f64.powi(decimals as i32) + 1e-9
+pub(super) struct Support {
+    pub citations: Vec<Citation>,
+    /// The figures that no source has and no calculation gives.
+    pub unsupported_figures: Vec<String>,
 }
 
-/// Works out sums of products, with brackets.
-struct Calculator<'a> {
-    rest: &'a str,
-    sources: &'a Sources,
+/// A way to get a figure that the answer does not spell out.
+#[derive(derive_more::Display)]
+enum Derivation<'a> {
+    #[display("the count of the copied rows")]
+    Count,
+    #[display("the sum of {field}")]
+    Sum { field: &'a str },
+    #[display("the mean of {field}")]
+    Mean { field: &'a str },
+    #[display("{high} {operator} {low}")]
+    Pair { high: f64, operator: char, low: f64 },
 }
 
-impl Calculator<'_> {
-    fn take(&mut self, signs: &[char]) -> bool {
-        self.rest
-            .trim_start()
-            .strip_prefix(signs)
-            .map(|rest| self.rest = rest)
-            .is_some()
-    }
+struct Derived<'a> {
+    how: Derivation<'a>,
+    value: f64,
+    /// The page that its figures are from.
+    url: String,
+}
 
-    fn sum(&mut self) -> Option<f64> {
-        let mut total = self.product()?;
-        loop {
-            match () {
-                () if self.take(&['+']) => total += self.product()?,
-                () if self.take(&['-', '−']) => total -= self.product()?,
-                () => return Some(total),
-            }
-        }
-    }
-
-    fn product(&mut self) -> Option<f64> {
-        let mut total = self.operand()?;
-        loop {
-            match () {
-                () if self.take(&['*', '×', 'x']) => total *= self.operand()?,
-                () if self.take(&['/', '÷']) => total /= self.operand()?,
-                () => return Some(total),
-            }
-        }
-    }
-
-    /// A figure that the run has seen, or a count or a base that needs no source.
-    fn operand(&mut self) -> Option<f64> {
-        if self.take(&['(']) {
-            return self.sum().filter(|_| self.take(&[')']));
-        }
-        let rest = self.rest.trim_start();
-        let (place, values) = figures_in(rest)
-            .into_iter()
-            .next()
-            .filter(|(place, _)| place.start == 0)?;
-        self.rest = &rest[place.end..];
-        values.into_iter().find(|value| {
-            self.sources.has_figure(*value)
-                || (value.fract() == 0.0 && *value <= 12.0)
-                || [24.0, 60.0, 100.0, 1000.0].contains(value)
-        })
+impl Derived<'_> {
+    fn gives(&self, figure: f64) -> bool {
+        let may_be_rounded = matches!(self.how, Derivation::Mean { .. });
+        (self.value - figure).abs() < 1e-6 || (may_be_rounded && rounds_to(self.value, figure))
     }
 }
 
-/// The result of a quote such as `2 * 24.50 = 49`, if it is right and made of known figures.
-fn calculation(quote: &str, sources: &Sources) -> Option<f64> {
-    let (left, right) = quote
-        .split_once('=')
-        .filter(|(left, _)| quote.len() < 300 && figures_in(left).len() > 1)?;
-    let mut calculator = Calculator {
-        rest: left,
-        sources,
-    };
-    let exact = calculator
-        .sum()
-        .filter(|_| calculator.rest.trim().is_empty())?;
-    figures_in(right)
-        .into_iter()
-        .next()?
-        .1
-        .into_iter()
-        .find(|figure| rounds_to(exact.abs(), *figure))
-}
-
-/// Ways to get a figure from the copied rows, or from two quoted figures, each with its address.
-fn derivations(citations: &[Citation], tables: &[Table]) -> Vec<(f64, String, String)> {
-    let mut found = Vec::new();
-    for Table {
-        rows,
-        report,
-        mapping,
-        ..
-    } in tables
-    {
-        found.push((
-            rows.len() as f64,
-            "the count of the copied rows".into(),
-            report.url.clone(),
-        ));
-        for field in &mapping.fields {
-            let values: Vec<_> = rows
-                .iter()
-                .filter_map(|row| row[&field.name].as_f64())
-                .collect();
-            let sum: f64 = values.iter().sum();
-            let results = [(sum, "sum"), (sum / values.len() as f64, "mean")]
-                .into_iter()
-                .filter(|_| !values.is_empty());
-            found.extend(results.map(|(value, what)| {
-                (
-                    value,
-                    format!("the {what} of {}", field.name),
-                    report.url.clone(),
-                )
-            }));
-        }
-    }
-    let quoted = citations
-        .iter()
-        .filter(|citation| citation.evidence == Evidence::Text);
-    let operands = quoted.flat_map(|citation| {
-        figures_in(&citation.quote)
-            .into_iter()
-            .filter_map(move |(_, values)| Some((*values.first()?, &citation.url)))
-    });
-    let operands: Vec<_> = operands.take(MOST_OPERANDS).collect();
-    for (at, (a, url)) in operands.iter().enumerate() {
-        for (b, _) in &operands[at + 1..] {
-            let high = a.max(*b);
-            let low = a.min(*b);
-            let results = [(high + low, '+'), (high - low, '-'), (high * low, '*')]
-                .into_iter()
-                .filter(|(value, _)| *value >= SMALLEST_GUESSED || value.fract() != 0.0);
-            found.extend(
-                results
-                    .map(|(value, sign)| (value, format!("{high} {sign} {low}"), (*url).clone())),
-            );
-        }
-    }
-    found
-}
-
-/// The citations, and the figures of `claims` that no source has and no calculation gives.
+/// Judges each quote, and then each figure in the `claims`.
 pub(super) fn weigh(
     claims: &str,
     quotes: Vec<Quote>,
     sources: &Sources,
     tables: &[Table],
-) -> (Vec<Citation>, Vec<String>) {
-    let mut computed = Vec::new();
-    let mut judge = |Quote { url, quote }| {
-        let evidence = match calculation(&quote, sources) {
-            _ if sources.has_quote(&url, &quote) => Evidence::Text,
-            Some(result) => (computed.push(result), Evidence::Derived).1,
-            None if sources.is_pictured(&url) => Evidence::Pixels,
-            None => Evidence::None,
-        };
-        Citation {
-            url,
-            quote,
-            verified: matches!(evidence, Evidence::Text | Evidence::Derived),
-            evidence,
-        }
-    };
+) -> Support {
+    // The figures that count as known besides the sources' own.
+    let mut accepted = Vec::new();
+    let quotes = quotes.into_iter().take(MOST_CITATIONS);
     let mut citations: Vec<_> = quotes
-        .into_iter()
-        .take(MOST_CITATIONS)
-        .map(&mut judge)
+        .map(|quote| judge(quote, sources, &mut accepted))
         .collect();
-    let pictured = citations
-        .iter()
-        .filter(|citation| citation.evidence == Evidence::Pixels);
-    computed.extend(
-        pictured
-            .flat_map(|citation| figures_in(&citation.quote))
-            .flat_map(|(_, values)| values),
-    );
+    let mut derived: Vec<_> = tables.iter().flat_map(derived_from_table).collect();
+    derived.extend(derived_from_pairs(&citations));
 
-    let ways = derivations(&citations, tables);
-    let mut unsupported = Vec::new();
-    for (place, values) in figures_in(claims) {
-        let before = &claims[..place.start];
+    let mut unsupported_figures = Vec::new();
+    for (place, readings) in figures_in(claims) {
         let figure = &claims[place.clone()];
-        let after = &claims[place.end..];
-        let numbers_a_list = before
-            .rsplit('\n')
-            .next()
-            .is_some_and(|line| line.trim().is_empty())
-            && figure.len() < 3
-            && [". ", ") "].iter().any(|mark| after.starts_with(mark));
-        let in_an_address = before
-            .rsplit(char::is_whitespace)
-            .next()
-            .is_some_and(|word| word.contains("://"));
-        let known = values
+        let known = readings
             .iter()
-            .any(|value| sources.has_figure(*value) || computed.contains(value));
-        if known
-            || numbers_a_list
-            || in_an_address
-            || unsupported.len() >= MOST_CITATIONS
-            || unsupported.iter().any(|told| told == figure)
-        {
+            .any(|value| sources.has_figure(*value) || accepted.contains(value));
+        let listed = unsupported_figures.len() >= MOST_CITATIONS
+            || unsupported_figures.iter().any(|listed| listed == figure);
+        if known || listed || is_no_claim(&claims[..place.start], figure, &claims[place.end..]) {
             continue;
         }
-        let fits = |exact: f64, way: &str| {
-            values.iter().any(|value| {
-                (exact - value).abs() < 1e-6
-                    || (way.starts_with("the mean") && rounds_to(exact, *value))
-            })
-        };
-        match ways.iter().find(|(exact, way, _)| fits(*exact, way)) {
-            Some((_, way, url)) => {
+        let gives_it = |derived: &&Derived| readings.iter().any(|value| derived.gives(*value));
+        match derived.iter().find(gives_it) {
+            Some(Derived { how, url, .. }) => {
                 citations.push(Citation {
                     url: url.clone(),
-                    quote: format!("{way} = {figure}"),
+                    quote: format!("{how} = {figure}"),
                     verified: true,
                     evidence: Evidence::Derived,
                 });
-                computed.extend(values);
+                accepted.extend(readings);
             }
-            None => unsupported.push(figure.to_owned()),
+            None => unsupported_figures.push(figure.to_owned()),
         }
     }
-    (citations, unsupported)
+    Support {
+        citations,
+        unsupported_figures,
+    }
+}
+
+/// Adds the figures that the quote vouches for, and that no source has, to `accepted`.
+fn judge(Quote { url, quote }: Quote, sources: &Sources, accepted: &mut Vec<f64>) -> Citation {
+    let evidence = if sources.has_quote(&url, &quote) {
+        Evidence::Text
+    } else if let Some(result) = checked_result(&quote, sources) {
+        accepted.push(result);
+        Evidence::Derived
+    } else if sources.is_pictured(&url) {
+        accepted.extend(
+            figures_in(&quote)
+                .into_iter()
+                .flat_map(|(_, readings)| readings),
+        );
+        Evidence::Pixels
+    } else {
+        Evidence::None
+    };
+    Citation {
+        url,
+        quote,
+        verified: matches!(evidence, Evidence::Text | Evidence::Derived),
+        evidence,
+    }
+}
+
+/// Whether a figure only numbers an item of a list, or is part of an address.
+fn is_no_claim(before: &str, figure: &str, after: &str) -> bool {
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    let word = before
+        .rsplit(char::is_whitespace)
+        .next()
+        .unwrap_or_default();
+    let numbers_an_item = line.trim().is_empty()
+        && figure.len() < 3
+        && (after.starts_with(". ") || after.starts_with(") "));
+    numbers_an_item || word.contains("://")
+}
+
+fn derived_from_table(table: &Table) -> Vec<Derived<'_>> {
+    let derived = |how, value| Derived {
+        how,
+        value,
+        url: table.report.url.clone(),
+    };
+    let mut all = vec![derived(Derivation::Count, table.rows.len() as f64)];
+    for field in table.mapping.fields.iter().map(|field| field.name.as_str()) {
+        let values: Vec<_> = table
+            .rows
+            .iter()
+            .filter_map(|row| row[field].as_f64())
+            .collect();
+        if !values.is_empty() {
+            let sum: f64 = values.iter().sum();
+            all.push(derived(Derivation::Sum { field }, sum));
+            all.push(derived(
+                Derivation::Mean { field },
+                sum / values.len() as f64,
+            ));
+        }
+    }
+    all
+}
+
+/// From each two figures in the quotes that were found.
+fn derived_from_pairs(citations: &[Citation]) -> Vec<Derived<'static>> {
+    let mut operands = Vec::new();
+    for citation in citations
+        .iter()
+        .filter(|citation| citation.evidence == Evidence::Text)
+    {
+        for (_, readings) in figures_in(&citation.quote) {
+            operands.extend(readings.first().map(|value| (*value, &citation.url)));
+        }
+    }
+    operands.truncate(MOST_OPERANDS);
+
+    let mut all = Vec::new();
+    for (at, (first, url)) in operands.iter().enumerate() {
+        for (second, _) in &operands[at + 1..] {
+            let high = first.max(*second);
+            let low = first.min(*second);
+            for (operator, value) in [('+', high + low), ('-', high - low), ('*', high * low)] {
+                if value >= SMALLEST_GUESSED || value.fract() != 0.0 {
+                    all.push(Derived {
+                        how: Derivation::Pair {
+                            high,
+                            operator,
+                            low,
+                        },
+                        value,
+                        url: url.to_string(),
+                    });
+                }
+            }
+        }
+    }
+    all
 }

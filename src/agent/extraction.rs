@@ -1,166 +1,185 @@
-//! From what the web agent wants extracted to copied rows: a model maps the fields, and mends the mapping if the rows do not fit.
+//! From what the web agent wants extracted to copied rows.
+//!
+//! A model maps the fields to selectors, and mends the mapping if the rows do not fit. It never
+//! writes a value: code copies those.
 
-use super::caller::Question;
-use super::{Agent, schemas};
-use crate::page::{ActionOutput, ActionResult, PageSnapshot, defuse};
+use super::caller::{ModelCaller, Question, deserialize};
+use super::prompts::Variables;
+use super::schemas;
+use crate::page::effect::{ActionResult, Report};
+use crate::page::refusal::Refusal;
+use crate::page::{Page, PageSnapshot, actions, defuse};
 use crate::types::action::Action;
-use crate::types::data;
-use crate::types::data::{Mapping, Table};
+use crate::types::data::{self, Mapping, Schema, Table};
 use crate::types::error::Result;
 
 const MOST_MAPPINGS: usize = 3;
 
-impl Agent<'_> {
+pub(super) struct Mapper<'a> {
+    pub web: &'a mut ModelCaller,
+    pub page: &'a mut Page,
+    pub shown: &'a PageSnapshot,
+    pub schema: Option<&'a Schema>,
+    pub task: &'a str,
+    /// What the web agent asked for, in words.
+    pub wanted: &'a str,
+    pub screenshots: bool,
+}
+
+/// An `extract` that was carried out.
+struct Attempt {
+    action: Action,
+    result: ActionResult,
+    /// Why its mapping should be changed, if it should.
+    misfit: Option<String>,
+}
+
+impl Mapper<'_> {
     /// Returns the action as it was carried out in the end.
-    pub(super) async fn extract(
-        &mut self,
-        wanted: &str,
-        shown: &PageSnapshot,
-    ) -> Result<(Action, ActionResult)> {
-        let mut action = Action::Extract(Mapping {
-            text: wanted.into(),
+    pub(super) async fn extract(&mut self) -> Result<(Action, ActionResult)> {
+        let survey = Action::Extract(Mapping {
+            text: self.wanted.into(),
             ..Mapping::default()
         });
-        let mut effect = self.page.act(&action, shown, false).await?;
-        let Some(ActionOutput::Structures(structures)) = effect.found.take() else {
-            return Ok((action, effect));
+        let result = actions::act(self.page, &survey, self.shown, false).await?;
+        let Some(Report::Structures(structures)) = result.report() else {
+            return Ok((survey, result));
         };
-        let start = self.page.url();
-        let mut tried = String::new();
-        for _ in 0..MOST_MAPPINGS {
-            let mapping = Mapping {
-                text: wanted.into(),
-                ..self.ask_for_mapping(wanted, &structures, &tried).await?
-            };
-            // A mapping is tried on the rows that are there before any page is turned.
-            action = Action::Extract(Mapping {
-                follow: Some(false),
-                ..mapping.clone()
-            });
-            effect = self.page.act(&action, shown, false).await?;
-            let mut misfit = self.misfit(&effect, true);
-            if misfit.is_none() {
-                action = Action::Extract(mapping.clone());
-                effect = self
-                    .page
-                    .act(&action, shown, self.settings.screenshots)
-                    .await?;
-                misfit = self.misfit(&effect, false);
-            }
+        let first_page = self.page.url();
+        let mut failures = Vec::new();
+        loop {
+            let mapping = self.ask_for_mapping(structures, &failures).await?;
+            let Attempt {
+                action,
+                result,
+                misfit,
+            } = self.try_mapping(&mapping).await?;
             let Some(misfit) = misfit else {
-                return Ok((action, effect));
+                return Ok((action, result));
             };
-            tried += &format!(
-                "\n{} failed: {misfit}",
+            failures.push(format!(
+                "{} failed: {misfit}",
                 serde_json::to_string(&mapping).unwrap_or_default()
-            );
-            let turned = matches!(effect.found.take(), Some(ActionOutput::Table(table)) if table.turned_pages);
-            effect.ok = false;
-            effect.text = format!("no rows were kept: {misfit}");
-            // A list that has no address for its first page cannot be begun again by code.
-            if turned
-                && (self.page.url() == start
-                    || !self
-                        .page
-                        .act(&Action::Navigate { url: start.clone() }, shown, false)
-                        .await?
-                        .ok)
-            {
-                effect.text +=
-                    ". Go back to the list's first page, and extract again with this in mind";
-                break;
+            ));
+            let turned =
+                matches!(result.report(), Some(Report::Extracted(table)) if table.turned_pages);
+            let stranded = turned && !self.return_to(&first_page).await?;
+            if stranded || failures.len() == MOST_MAPPINGS {
+                return Ok((
+                    action,
+                    result.overruled(Refusal::RowsDiscarded {
+                        misfit,
+                        pages_turned: stranded,
+                    }),
+                ));
             }
         }
-        Ok((action, effect))
     }
 
-    async fn ask_for_mapping(
-        &mut self,
-        wanted: &str,
-        structures: &str,
-        tried: &str,
-    ) -> Result<Mapping> {
-        let schema = self.rules.schema.as_ref().map_or(
-            "(none: name the fields as the task does)".into(),
-            |schema| schema.json.to_string(),
-        );
-        let structures = defuse(structures);
-        let tried = defuse(if tried.is_empty() {
-            "(none)"
-        } else {
-            tried.trim()
+    /// A mapping is tried on the rows that are there before any page is turned.
+    async fn try_mapping(&mut self, mapping: &Mapping) -> Result<Attempt> {
+        let action = Action::Extract(Mapping {
+            follow: Some(false),
+            ..mapping.clone()
         });
-        let values = [
-            ("task", &*self.memory.task),
-            ("wanted", &defuse(wanted)),
-            ("schema", &schema),
-            ("structures", &structures),
-            ("tried", &tried),
-        ];
+        let result = actions::act(self.page, &action, self.shown, false).await?;
+        if let Some(misfit) = self.misfit(&result, true) {
+            return Ok(Attempt {
+                action,
+                result,
+                misfit: Some(misfit),
+            });
+        }
+        let action = Action::Extract(mapping.clone());
+        let result = actions::act(self.page, &action, self.shown, self.screenshots).await?;
+        let misfit = self.misfit(&result, false);
+        Ok(Attempt {
+            action,
+            result,
+            misfit,
+        })
+    }
+
+    /// False for a list that has no address for its first page, and so cannot be begun again by code.
+    async fn return_to(&mut self, url: &str) -> Result<bool> {
+        if self.page.url() == url {
+            return Ok(false);
+        }
+        let navigate = Action::Navigate { url: url.into() };
+        Ok(actions::act(self.page, &navigate, self.shown, false)
+            .await?
+            .is_ok())
+    }
+
+    async fn ask_for_mapping(&mut self, structures: &str, failures: &[String]) -> Result<Mapping> {
+        let schema = match self.schema {
+            Some(schema) => schema.json.to_string(),
+            None => "(none: name the fields as the task does)".into(),
+        };
+        let tried = if failures.is_empty() {
+            "(none)".into()
+        } else {
+            failures.join("\n")
+        };
         let question = Question {
-            role: "mapper",
-            name: "mapping",
-            values: &values,
+            system_prompt: "mapper",
+            user_prompt: "mapping",
+            variables: Variables::default()
+                .with("task", self.task)
+                .with("wanted", defuse(self.wanted))
+                .with("schema", schema)
+                .with("structures", defuse(structures))
+                .with("tried", defuse(tried.trim())),
             image: None,
             schema: schemas::mapping(),
-            key: "rows",
+            required_field: "rows",
         };
-        let read = |reply| match serde_json::from_value::<Mapping>(reply) {
-            Ok(mapping) if mapping.rows.trim().is_empty() => {
-                Err("\"rows\" must be a selector".into())
+        let read = |reply| {
+            let mapping: Mapping = deserialize(reply)?;
+            if mapping.rows.trim().is_empty() {
+                return Err("\"rows\" must be a selector".into());
             }
-            other => other.map_err(|why| why.to_string()),
+            Ok(mapping)
         };
-        Ok(self.web.ask(question, read).await?.0)
+        let (mapping, _) = self.web.ask(question, read).await?;
+        Ok(Mapping {
+            text: self.wanted.into(),
+            ..mapping
+        })
     }
 
-    /// Why the mapping should be changed, if it should.
-    fn misfit(&self, effect: &ActionResult, trial: bool) -> Option<String> {
-        let Some(ActionOutput::Table(table)) = &effect.found else {
-            return Some(effect.text.clone());
+    /// Why the mapping should be changed, in words for the model that made it.
+    fn misfit(&self, result: &ActionResult, is_trial: bool) -> Option<String> {
+        let Some(Report::Extracted(table)) = result.report() else {
+            return Some(result.text.clone());
         };
-        let Table {
-            mapping,
-            rows,
-            report,
-            unconverted,
-            ..
-        } = &**table;
-        if trial && *unconverted >= rows.len().max(2) {
+        if is_trial && table.unconverted >= table.rows.len().max(2) {
             return Some(format!(
                 "most values cannot be converted: {}",
-                report.problems[usize::from(!report.complete)..].join("; ")
+                value_problems(table).join("; ")
             ));
         }
-        let schema = self.rules.schema.as_deref()?;
-        let list = schema.wants_list_at(&mapping.into);
-        if !list
-            && !table.is_record()
-            && (schema.wants_list_at("")
-                || schema
-                    .json
-                    .get("properties")
-                    .is_some_and(|_| mapping.into.is_empty()))
-        {
-            return Some("the schema has no list where `into` points".into());
-        }
-        // What the rows cannot bring, such as a summary beside them, is checked with the answer.
-        let pointer: String = mapping
-            .into
-            .split('.')
-            .filter(|name| !name.is_empty())
-            .map(|name| format!("/{name}"))
-            .collect();
-        let faults = schema.faults(
-            &data::assemble(None, std::slice::from_ref(table), Some(schema))?,
-            &format!("{pointer}/"),
-        )?;
-        Some(
-            report
-                .problems
-                .iter()
-                .skip(usize::from(!report.complete))
-                .fold(faults, |all, problem| format!("{all}; {problem}")),
-        )
+        schema_misfit(table, self.schema?)
     }
+}
+
+/// The first problem of an incomplete table says why it is so, and the others are about its values.
+fn value_problems(table: &Table) -> &[String] {
+    &table.report.problems[usize::from(!table.report.complete)..]
+}
+
+fn schema_misfit(table: &Table, schema: &Schema) -> Option<String> {
+    let into = &table.mapping.into;
+    let is_object_at_root = into.is_empty() && schema.json.get("properties").is_some();
+    let wants_other_shape = schema.wants_list_at("") || is_object_at_root;
+    if !table.is_record() && !schema.wants_list_at(into) && wants_other_shape {
+        return Some("the schema has no list where `into` points".into());
+    }
+    // What the rows cannot bring, such as a summary beside them, is checked with the answer.
+    let names = into.split('.').filter(|name| !name.is_empty());
+    let pointer: String = names.map(|name| format!("/{name}")).collect();
+    let data = data::assemble(None, std::slice::from_ref(table), Some(schema))?;
+    let mut problems = vec![schema.faults(&data, &format!("{pointer}/"))?];
+    problems.extend_from_slice(value_problems(table));
+    Some(problems.join("; "))
 }

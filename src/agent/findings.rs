@@ -1,109 +1,76 @@
 //! Taking in what an action found: a reading, rows, or what a video shows.
 
-use serde_json::json;
-
-use super::{Agent, video};
+use super::Agent;
+use super::video::VideoAnswer;
 use crate::media::document::{Reading, best_passages};
-use crate::page::{ActionOutput, ActionResult};
-use crate::types::data;
-use crate::types::error::Result;
-use crate::types::text::{cut, quote};
+use crate::storage::output::cell_text;
+use crate::types::data::{self, Table};
+use crate::types::journal::{CopiedTable, JournalEntry};
 
 impl Agent<'_> {
-    pub(super) fn saw(&mut self, url: &str, text: &str) {
-        if self.sources.saw(url, text) {
-            self.reporter
-                .keep(|| (json!({ "event": "source", "url": url, "text": text }), None));
+    /// Keeps a text that a model is shown, in the journal too, so that it can be quoted after a resume.
+    pub(super) fn add_source(&mut self, url: &str, text: &str) {
+        if self.sources.add(url, text) {
+            self.reporter.record(JournalEntry::Source {
+                url: url.into(),
+                text: text.into(),
+            });
         }
     }
 
-    pub(super) fn take_in(&mut self, found: ActionOutput, query: Option<&str>) {
-        match found {
-            ActionOutput::Reading(reading) => self.remember(reading, query),
-            ActionOutput::Structures(_)
-            | ActionOutput::Chosen(_)
-            | ActionOutput::Address(_)
-            | ActionOutput::Unmet => {}
-            ActionOutput::Table(table) => {
-                for row in [table.rows.first(), table.rows.last()]
-                    .into_iter()
-                    .flatten()
-                {
-                    let cells: Vec<_> = row
-                        .as_object()
-                        .into_iter()
-                        .flatten()
-                        .map(|(_, value)| crate::storage::output::cell_text(value))
-                        .collect();
-                    self.saw(&table.report.url, &cells.join("\n"));
-                }
-                self.reporter
-                    .keep(|| (json!({ "event": "table", "table": table }), None));
-                data::keep(&mut self.tables, *table);
-            }
+    pub(super) fn take_in_table(&mut self, table: Table) {
+        // The model is told these two rows, and so may quote them.
+        for row in [table.rows.first(), table.rows.last()]
+            .into_iter()
+            .flatten()
+        {
+            let fields = row.as_object().into_iter().flatten();
+            let cells: Vec<_> = fields.map(|(_, value)| cell_text(value)).collect();
+            self.add_source(&table.report.url, &cells.join("\n"));
         }
+        if self.reporter.journal.is_some() {
+            self.reporter.record(JournalEntry::Table(CopiedTable {
+                table: table.clone(),
+            }));
+        }
+        data::keep(&mut self.tables, table);
     }
 
     /// The whole reading is shown once. Its passage that best fits the query, or else the task, stays in the notes.
-    fn remember(&mut self, reading: Reading, query: Option<&str>) {
+    pub(super) fn take_in_reading(&mut self, reading: Reading, query: Option<&str>) {
         for part in &reading.parts {
-            self.saw(&part.source, &part.text);
-            self.sources.know_figures(&part.place);
+            self.add_source(&part.source, &part.text);
+            self.sources.add_figures(&part.place);
         }
-        let texts: Vec<_> = reading
-            .parts
-            .iter()
-            .map(|part| part.text.as_str())
-            .collect();
-        let wanted = query
-            .filter(|query| !query.trim().is_empty())
-            .unwrap_or(&self.memory.task);
-        let (at, passage) = best_passages(&texts, wanted)
-            .into_iter()
-            .next()
-            .unwrap_or((0, texts.first().copied().unwrap_or_default().into()));
-        if let Some(part) = reading.parts.get(at).filter(|_| reading.has_words()) {
+        if reading.has_words() {
+            let texts: Vec<_> = reading
+                .parts
+                .iter()
+                .map(|part| part.text.as_str())
+                .collect();
+            let wanted = query
+                .filter(|query| !query.trim().is_empty())
+                .unwrap_or(&self.memory.task);
+            let best = best_passages(&texts, wanted).into_iter().next();
+            let (at, passage) = best.unwrap_or((0, texts[0].into()));
+            let part = &reading.parts[at];
             self.memory
-                .excerpt(&format!("{}, {}", part.source, part.place), &passage);
+                .keep_excerpt(&format!("{}, {}", part.source, part.place), &passage);
         }
-        if let Some(scan) = reading.parts.last().filter(|_| reading.picture.is_some()) {
-            self.sources.saw_pictures_of(&scan.source);
+        if reading.picture.is_some()
+            && let Some(pictured) = reading.parts.last()
+        {
+            self.sources.add_pictured(&pictured.source);
         }
         self.memory.readings.push(reading);
     }
 
-    pub(super) async fn ask_video(&mut self, question: &str) -> Result<ActionResult> {
-        let url = self.page.url();
-        Ok(
-            match video::ask_video(self.page, &mut self.web, question).await? {
-                Err(why) => ActionResult::of(false, why),
-                Ok(found) => {
-                    found
-                        .captions
-                        .iter()
-                        .chain(&found.transcript)
-                        .for_each(|text| self.saw(&url, text));
-                    self.sources.saw_pictures_of(&url);
-                    self.memory
-                        .excerpt(&format!("the video on {url}"), &found.answer);
-                    let heard = [
-                        (&found.captions, " and the captions"),
-                        (&found.transcript, " and the sound"),
-                    ];
-                    let heard: String = heard
-                        .into_iter()
-                        .filter_map(|(text, what)| text.as_ref().map(|_| what))
-                        .collect();
-                    ActionResult::of(
-                        true,
-                        format!(
-                            "from {} frames{heard}: {}",
-                            found.frame_times.len(),
-                            quote(&cut(&found.answer, 2500))
-                        ),
-                    )
-                }
-            },
-        )
+    pub(super) fn take_in_video(&mut self, url: &str, video: &VideoAnswer) {
+        for speech in video.captions.iter().chain(&video.transcript) {
+            self.add_source(url, speech);
+        }
+        self.sources.add_pictured(url);
+        self.memory
+            .keep_excerpt(&format!("the video on {url}"), &video.answer);
     }
 }

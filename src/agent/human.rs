@@ -1,11 +1,14 @@
 //! Where a person has a say: a question, the approval of an action, a hint, or the page itself.
+//!
+//! With no one there, the run ends as `needs_input`. Nothing is approved by default.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{Agent, Ending};
 use crate::page::PageSnapshot;
 use crate::runtime::human::{LONGEST_WAIT, Order};
-use crate::runtime::perform::{ActionRequest, Picture};
+use crate::runtime::perform::{ActionRequest, NoDelegate, Picture};
 use crate::types::action::{Action, Number};
 use crate::types::error::Result;
 use crate::types::outcome::Status;
@@ -17,156 +20,174 @@ const CHOICES: &str =
     "[y]es, [s]kip, [l]ist the marks, an action in JSON to do in its place, or words for the agent";
 
 pub(super) enum Approval {
+    /// For this action, which the person may have put in the place of the proposed one.
     Given(Action),
     Withheld,
     NoOne(Ending),
+}
+
+/// What a person typed when they were asked to approve an action.
+enum Response {
+    Approve,
+    Skip,
+    List,
+    Replace(Action),
+    /// Words for the agent, which also decline the action.
+    Advice(String),
+    /// They are asked again, after these words.
+    Unclear(String),
+}
+
+impl Response {
+    fn parse(typed: &str) -> Self {
+        let word = typed.trim().to_lowercase();
+        match (word.as_str(), serde_json::from_str::<Action>(typed)) {
+            ("y" | "yes", _) => Self::Approve,
+            ("s" | "skip" | "n" | "no", _) => Self::Skip,
+            ("l", _) => Self::List,
+            ("", _) => Self::Unclear(String::new()),
+            (_, Ok(action)) if !action.is_verdict() => Self::Replace(action),
+            _ if !word.starts_with('{') => Self::Advice(typed.into()),
+            (_, Ok(_)) => Self::Unclear("That is no action on the page\n".into()),
+            (_, Err(why)) => Self::Unclear(format!("That is no action on the page: {why}\n")),
+        }
+    }
 }
 
 impl Agent<'_> {
     /// Takes in the user's words, as the answer to the open question if there is one.
     pub(super) fn hear(&mut self, words: &str) {
         let words = self.page.redact(words.trim());
-        self.sources.know_figures(&words);
-        let question = self
-            .memory
-            .question
-            .take()
-            .map(|question| format!(", asked {}", quote(&question)))
-            .unwrap_or_default();
-        self.memory.tell(format!(
-            "The user says{question}: {}",
+        self.sources.add_figures(&words);
+        let asked = match self.memory.question.take() {
+            Some(question) => format!(", asked {}", quote(&question)),
+            None => String::new(),
+        };
+        self.memory.add_user_message(format!(
+            "The user says{asked}: {}",
             cut(&one_line(&words), 4000)
         ));
-        self.stalls.forgive();
+        self.stalls.reset();
         self.reporter.notice(format!("the user says: {words}"));
     }
 
     pub(super) async fn ask_user(&mut self, question: &str) -> Option<Ending> {
         let question = cut(&one_line(question), 1000).into_owned();
-        self.memory.record(
-            self.progress.steps,
-            &format!("ask_user {}", quote(&question)),
-        );
+        self.remember(&format!("ask_user {}", quote(&question)));
         self.memory.question = Some(question.clone());
         self.save_state(None);
-        match self.human.question(&question).await {
-            Some(answer) => self.hear(&answer),
-            None => return Some(Ending(Status::NeedsInput, question)),
-        }
+        let Some(answer) = self.human.question(&question).await else {
+            return Some(Ending::new(Status::NeedsInput, question));
+        };
+        self.hear(&answer);
         None
     }
 
     pub(super) async fn approval(&mut self, action: &Action, shown: &PageSnapshot) -> Approval {
+        if !self.human.confirm || action.spec().only_looks {
+            return Approval::Given(action.clone());
+        }
         let description = action.describe(|mark| shown.name_of(mark));
         let mut preface = String::new();
-        while self.human.confirm && !action.only_looks() {
-            let Some(reply) = self
+        loop {
+            let Some(typed) = self
                 .human
                 .ask(&format!("{preface}{description}? {CHOICES}"))
                 .await
             else {
-                return Approval::NoOne(Ending(
+                return Approval::NoOne(Ending::new(
                     Status::NeedsInput,
                     format!("no one approved {description}"),
                 ));
             };
-            preface = match (
-                reply.trim().to_lowercase().as_str(),
-                serde_json::from_str::<Action>(&reply),
-            ) {
-                ("y" | "yes", _) => break,
-                (_, Ok(other)) if !other.is_verdict() => {
-                    self.memory.record(
-                        self.progress.steps,
-                        &format!("the user did the next action in place of your {description}"),
-                    );
+            match Response::parse(&typed) {
+                Response::Approve => return Approval::Given(action.clone()),
+                Response::Replace(other) => {
+                    self.remember(&format!(
+                        "the user did the next action in place of your {description}"
+                    ));
                     return Approval::Given(other);
                 }
-                ("", _) => String::new(),
-                ("l", _) => shown.listing() + "\n",
-                (json, other) if json.starts_with('{') => {
-                    format!(
-                        "That is no action on the page{}\n",
-                        other
-                            .err()
-                            .map(|why| format!(": {why}"))
-                            .unwrap_or_default()
-                    )
+                Response::List => preface = shown.listing() + "\n",
+                Response::Unclear(words) => preface = words,
+                Response::Skip => break,
+                Response::Advice(words) => {
+                    self.hear(&words);
+                    break;
                 }
-                (words, _) => {
-                    if !["s", "skip", "n", "no"].contains(&words) {
-                        self.hear(&reply);
-                    }
-                    self.memory.record(
-                        self.progress.steps,
-                        &format!("{description} -> NOT DONE: the user declined it"),
-                    );
-                    return Approval::Withheld;
-                }
-            };
+            }
         }
-        Approval::Given(action.clone())
+        self.remember(&format!("{description} -> NOT DONE: the user declined it"));
+        Approval::Withheld
     }
 
     /// Takes the hints of whoever watches, and leaves them the page for as long as they have paused the run.
-    pub(super) async fn attend(&mut self) -> Result<Option<Ending>> {
-        let Some(watch) = self.human.watch.clone() else {
+    pub(super) async fn follow_live_view(&mut self) -> Result<Option<Ending>> {
+        let Some(live_view) = self.human.watch.clone() else {
             return Ok(None);
         };
-        let mut last_order = Instant::now();
-        let mut clicked = (0, 0);
+        let mut last_action = Instant::now();
+        let mut last_click = (0, 0);
         loop {
-            let view = self.page.observe(true).await?;
-            watch.show(&view, view.jpeg().await?, watch.is_paused());
-            let action = match watch
-                .next_order(if watch.is_paused() {
-                    REFRESH
-                } else {
-                    Duration::ZERO
-                })
-                .await
-            {
-                None if !watch.is_paused() => return Ok(None),
-                None if last_order.elapsed() > LONGEST_WAIT => {
-                    return Ok(Some(Ending(
+            let snapshot = self.page.snapshot(true).await?;
+            live_view.show(&snapshot, snapshot.jpeg().await?, live_view.is_paused());
+            let patience = if live_view.is_paused() {
+                REFRESH
+            } else {
+                Duration::ZERO
+            };
+            match live_view.next_order(patience).await {
+                None if !live_view.is_paused() => return Ok(None),
+                None if last_action.elapsed() > LONGEST_WAIT => {
+                    return Ok(Some(Ending::new(
                         Status::NeedsInput,
-                        "the run was paused for an hour".into(),
+                        "the run was paused for an hour",
                     )));
                 }
-                Some(Order::Hint { text }) => {
-                    self.hear(&text);
-                    continue;
+                Some(Order::Hint { text }) => self.hear(&text),
+                Some(Order::Act { action }) => {
+                    if let Action::ClickAt { x, y } = action {
+                        last_click = (x as i32, y as i32);
+                    }
+                    self.act_for_person(on_mark_at(action, last_click, &snapshot), &snapshot)
+                        .await?;
+                    last_action = Instant::now();
                 }
-                Some(Order::Act { action }) => action,
-                _ => continue,
-            };
-            if let Action::ClickAt { x, y } = action {
-                clicked = (x as i32, y as i32);
+                _ => {}
             }
-            // A replay finds a control again, and not a position.
-            let action = match (
-                action,
-                view.mark_at(clicked).map(|mark| Number(mark.id.into())),
-            ) {
-                (Action::ClickAt { .. }, Some(mark)) => Action::Click { mark },
-                (Action::Select { option, .. }, Some(mark)) => Action::Select { mark, option },
-                (other, _) => other,
-            };
-            let request = ActionRequest {
-                action: &action,
-                shown: &view,
-                step: self.progress.steps,
-                by_person: true,
-                picture: Picture::Taken,
-            };
-            let (description, effect) = self.session.perform(self.page, request).await?;
-            self.memory.record_person(
-                self.progress.steps,
-                &format!("{description} -> {}", effect.text),
-            );
-            self.stalls.forgive();
-            self.save_state(None);
-            last_order = Instant::now();
         }
+    }
+
+    async fn act_for_person(&mut self, action: Action, shown: &Arc<PageSnapshot>) -> Result<()> {
+        let step = self.progress.steps;
+        let request = ActionRequest {
+            action: &action,
+            shown,
+            step,
+            by_person: true,
+            picture: Picture::Taken,
+        };
+        let done = self
+            .session
+            .perform(self.page, request, &mut NoDelegate)
+            .await?;
+        let line = format!("{} -> {}", done.description, done.result.text);
+        self.memory.record_person(step, action.kind(), &line);
+        self.stalls.reset();
+        self.save_state(None);
+        Ok(())
+    }
+}
+
+/// A person points, but a replay finds a control again and not a position.
+fn on_mark_at(action: Action, point: (i32, i32), snapshot: &PageSnapshot) -> Action {
+    let Some(mark) = snapshot.mark_at(point) else {
+        return action;
+    };
+    let mark = Number(mark.id.into());
+    match action {
+        Action::ClickAt { .. } => Action::Click { mark },
+        Action::Select { option, .. } => Action::Select { mark, option },
+        other => other,
     }
 }

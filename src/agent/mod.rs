@@ -1,9 +1,16 @@
-//! The loop of the two agents. It knows neither a wire protocol nor a browser's.
+//! The loop of the two agents: the planner plans and checks, and the web agent looks and acts.
+//!
+//! It knows neither a provider's protocol nor a browser's. Each occasion to call the planner is
+//! bounded, and the state is saved after every turn, so that a run can be resumed.
 
 mod answer;
+mod briefing;
+mod calculation;
 mod caller;
 mod consult;
 mod custom;
+mod delegate;
+mod ending;
 mod evidence;
 mod extraction;
 mod findings;
@@ -21,30 +28,31 @@ mod web;
 
 use std::sync::Arc;
 
-pub(crate) use answer::Guard;
-pub(crate) use caller::ModelCaller;
+pub(crate) use answer::AnswerCheck;
+pub(crate) use caller::{Callers, ModelCaller};
 pub use custom::Call;
-pub(crate) use custom::Custom;
-pub(crate) use prompts::Prompts;
+pub(crate) use custom::CustomAction;
+pub(crate) use ending::Ending;
+pub(crate) use prompts::{Prompts, Variables};
 pub(crate) use resume::Resumption;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 pub use video::VideoAnswer;
 pub(crate) use video::ask_video;
 #[cfg(any(test, fuzzing))]
 pub(crate) use web::actions_in;
 
+use self::answer::Proposal;
 use self::memory::Memory;
+use self::resume::InDoubt;
+use self::sources::Sources;
+use self::stall::{Stall, StallDetector};
 use crate::page::Page;
 use crate::runtime::browser_session::BrowserSession;
 use crate::runtime::human::HumanInTheLoop;
-use crate::types::action::Quote;
-use crate::types::data;
 use crate::types::data::{Schema, Table};
 use crate::types::error::Result;
-use crate::types::event::Reporter;
-use crate::types::outcome::{Answer, Outcome, Problem, Status};
-use crate::types::usage::Usage;
+use crate::types::outcome::{Answer, Outcome, Status};
+use crate::types::reporter::Reporter;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Settings {
@@ -58,11 +66,11 @@ pub(crate) struct Settings {
 pub(crate) struct Rules {
     pub schema: Option<Arc<Schema>>,
     pub requirements: Vec<String>,
-    pub guards: Vec<Guard>,
-    pub actions: Vec<Custom>,
+    pub checks: Vec<AnswerCheck>,
+    pub actions: Vec<CustomAction>,
 }
 
-/// What has been used of each thing that a run may do only so often.
+/// What has been used of each thing that a run may do only so often. It is stored.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Progress {
@@ -77,85 +85,58 @@ pub(crate) struct Agent<'a> {
     session: &'a mut BrowserSession,
     pub page: &'a mut Page,
     pub human: HumanInTheLoop,
-    planner: ModelCaller,
-    web: ModelCaller,
+    pub callers: Callers,
     settings: Settings,
+    rules: Rules,
     reporter: Reporter,
     memory: Memory,
-    stalls: stall::Stalls,
-    sources: sources::Sources,
-    tables: Vec<Table>,
-    rules: Rules,
+    stalls: StallDetector,
+    sources: Sources,
+    pub tables: Vec<Table>,
     progress: Progress,
     /// The last answer that was offered, accepted or not.
     offered: Option<Answer>,
     /// The action that was under way when the run was cut short, until a step has passed.
-    in_doubt: Option<String>,
+    in_doubt: Option<InDoubt>,
 }
-
-/// A status, and for any but `Done` the reason.
-pub(crate) struct Ending(pub Status, pub String);
 
 /// What a step leads to.
 enum Turn {
     GoOn,
-    Stalled(String),
+    Stalled(Stall),
     AsksForPlan(String),
     AsksUser(String),
+    GivesUp { reason: String, needs_login: bool },
+    Answers(Proposal),
     Ends(Ending),
-    GivesUp {
-        reason: String,
-        needs_login: bool,
-    },
-    Answers {
-        answer: String,
-        quotes: Vec<Quote>,
-        data: Option<Value>,
-    },
 }
 
 impl<'a> Agent<'a> {
     pub(crate) fn new(
         session: &'a mut BrowserSession,
         page: &'a mut Page,
-        (planner, web): (ModelCaller, ModelCaller),
+        callers: Callers,
         task: &str,
         settings: Settings,
         rules: Rules,
     ) -> Self {
-        let required = rules
-            .requirements
-            .iter()
-            .map(|requirement| format!("\nThe answer is not accepted unless: {requirement}"));
-        let task = page.redact(&required.fold(task.to_owned(), |task, line| task + line.as_str()));
-        let shape = rules
-            .schema
-            .as_ref()
-            .map(|schema| format!("\nThe data must fit this JSON Schema: {}", schema.json));
-        let means = shape
-            .into_iter()
-            .chain([page.means()])
-            .chain(rules.actions.iter().map(Custom::briefing))
-            .collect();
-        let reporter = web.client.reporter.clone();
-        let memory = Memory::new(task, means);
-        let (stalls, mut sources, tables, progress, human): (_, sources::Sources, _, _, _) =
-            Default::default();
-        sources.know_figures(&memory.task);
+        let task = page.redact(&briefing::task_with_requirements(task, &rules));
+        let resources = briefing::resources(&rules, &session.policy, page.files());
+        let mut sources = Sources::default();
+        sources.add_figures(&task);
         Self {
             session,
             page,
-            human,
-            planner,
-            web,
+            human: HumanInTheLoop::default(),
+            reporter: callers.web.client.reporter.clone(),
+            callers,
             settings,
-            reporter,
-            memory,
-            stalls,
-            sources,
-            tables,
             rules,
-            progress,
+            memory: Memory::new(task, resources),
+            stalls: StallDetector::default(),
+            sources,
+            tables: Vec::new(),
+            progress: Progress::default(),
             offered: None,
             in_doubt: None,
         }
@@ -163,7 +144,7 @@ impl<'a> Agent<'a> {
 
     pub(crate) async fn run(&mut self) -> Result<Ending> {
         loop {
-            if let Some(ending) = self.attend().await? {
+            if let Some(ending) = self.follow_live_view().await? {
                 return Ok(ending);
             }
             if self.memory.plan.is_empty() {
@@ -175,25 +156,15 @@ impl<'a> Agent<'a> {
             }
             let ending = match self.step().await? {
                 Turn::GoOn => None,
-                Turn::Stalled(how) => self.replan(&how, Status::Stalled).await?,
-                Turn::AsksForPlan(why) => {
-                    self.replan(
-                        &format!("the web agent asks for a new plan: {why}"),
-                        Status::Stalled,
-                    )
-                    .await?
-                }
+                Turn::Stalled(stall) => self.replan(&stall.to_string(), Status::Stalled).await?,
+                Turn::AsksForPlan(reason) => self.replan_on_request(&reason).await?,
                 Turn::AsksUser(question) => self.ask_user(&question).await,
-                Turn::Ends(ending) => Some(ending),
                 Turn::GivesUp {
                     reason,
                     needs_login,
-                } => self.consider_giving_up(reason, needs_login).await?,
-                Turn::Answers {
-                    answer,
-                    quotes,
-                    data,
-                } => self.check(answer, quotes, data).await?,
+                } => self.consider_giving_up(&reason, needs_login).await?,
+                Turn::Answers(proposal) => self.check(proposal).await?,
+                Turn::Ends(ending) => Some(ending),
             };
             self.save_state(None);
             if let Some(ending) = ending {
@@ -202,107 +173,46 @@ impl<'a> Agent<'a> {
         }
     }
 
-    fn usage(&self) -> Usage {
-        Usage::of(self.planner.tokens, self.web.tokens)
+    fn budget_spent(&self) -> Option<Ending> {
+        let max_steps = self.settings.max_steps;
+        let used = self.callers.usage().total.total();
+        let quota = self.callers.web.client.quota.as_ref();
+        let reason = if self.progress.steps >= max_steps {
+            format!("all {max_steps} steps were used; raise --max-steps to go further")
+        } else if let Some(budget) = self.settings.token_budget
+            && used >= budget
+        {
+            format!("{used} tokens were used of {budget}; raise --token-budget to go further")
+        } else if quota.is_some_and(|quota| quota.is_spent()) {
+            "the batch's tokens are used up".into()
+        } else {
+            return None;
+        };
+        Some(Ending::new(Status::OutOfBudget, reason))
     }
 
-    fn budget_spent(&self) -> Option<Ending> {
-        let Settings {
-            max_steps,
-            token_budget,
-            ..
-        } = self.settings;
-        let used = self.usage().total.total();
-        let why = match token_budget {
-            _ if self.progress.steps >= max_steps => {
-                format!("all {max_steps} steps were used; raise --max-steps to go further")
-            }
-            Some(budget) if used >= budget => {
-                format!("{used} tokens were used of {budget}; raise --token-budget to go further")
-            }
-            _ if self
-                .web
-                .client
-                .quota
-                .as_ref()
-                .is_some_and(|quota| quota.is_spent()) =>
-            {
-                "the batch's tokens are used up".into()
-            }
-            _ => return None,
-        };
-        Some(Ending(Status::OutOfBudget, why))
+    /// Adds a line to the history, under the current step.
+    fn remember(&mut self, line: &str) {
+        self.memory.record(self.progress.steps, line);
     }
 
     /// The outcome of the run as it stands, however it ended.
     pub(crate) fn outcome(&mut self, ending: Result<Ending>) -> Outcome {
-        let outcome = Outcome::at_the_end(
-            ending,
-            self.page,
-            &self.tables,
-            self.rules.schema.as_deref(),
-        );
-        let outcome = Outcome {
-            steps: self.progress.steps,
-            replans: self.progress.replans,
-            usage: self.usage(),
-            ..outcome
-        };
-        match self
-            .offered
-            .take()
-            .filter(|_| matches!(outcome.status, Status::Done | Status::CheckFailed))
-        {
-            Some(Answer {
-                text,
-                data,
-                citations,
-                unsupported_figures,
-            }) => Outcome {
-                answer: Some(text),
-                data,
-                citations,
-                unsupported_figures,
-                ..outcome
-            },
-            None => Outcome {
-                answer: Some(self.memory.notes.clone()).filter(|notes| !notes.is_empty()),
-                ..outcome
-            },
+        let schema = self.rules.schema.as_deref();
+        let mut outcome = Outcome::at_the_end(ending, self.page, &self.tables, schema);
+        outcome.steps = self.progress.steps;
+        outcome.replans = self.progress.replans;
+        outcome.usage = self.callers.usage();
+        match self.offered.take() {
+            Some(answer) if matches!(outcome.status, Status::Done | Status::CheckFailed) => {
+                outcome.answer = Some(answer.text);
+                outcome.data = answer.data;
+                outcome.citations = answer.citations;
+                outcome.unsupported_figures = answer.unsupported_figures;
+            }
+            _ if self.memory.notes.is_empty() => {}
+            _ => outcome.answer = Some(self.memory.notes.clone()),
         }
-    }
-
-    pub(crate) fn into_parts(self) -> ((ModelCaller, ModelCaller), Vec<Table>) {
-        ((self.planner, self.web), self.tables)
-    }
-}
-
-impl Outcome {
-    /// What is known without a model: the ending, the page, the downloads and the copied rows.
-    pub(crate) fn at_the_end(
-        ending: Result<Ending>,
-        page: &Page,
-        tables: &[Table],
-        schema: Option<&Schema>,
-    ) -> Self {
-        let outcome = ending.map_or_else(Self::from, |Ending(status, why)| {
-            Self::unstarted(status, &status.name(), why)
-        });
-        let error = outcome
-            .error
-            .clone()
-            .filter(|_| outcome.status != Status::Done);
-        Self {
-            error: error.map(|problem| Problem {
-                message: page.redact(&problem.message),
-                ..problem
-            }),
-            data: data::assemble(None, tables, schema)
-                .filter(|data| schema.is_none_or(|schema| schema.faults(data, "").is_none())),
-            extractions: tables.iter().map(|table| table.report.clone()).collect(),
-            final_url: Some(page.url()),
-            downloads: page.files.downloads.clone(),
-            ..outcome
-        }
+        outcome
     }
 }

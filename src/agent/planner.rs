@@ -1,12 +1,20 @@
-//! The planner: writes the plan, revises it, and checks the answer.
+//! The three questions to the planner: for a plan, for a revised one, and whether an answer stands.
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::caller::{ModelCaller, Question};
+use super::briefing::Briefing;
+use super::caller::{ModelCaller, Question, deserialize};
 use super::schemas;
+use crate::page::defuse;
 use crate::types::error::Result;
 use crate::types::event::{Cost, Subgoal};
+use crate::types::journal::Wishes;
+
+pub(super) struct Plan {
+    pub subgoals: Vec<Subgoal>,
+    pub wishes: Wishes,
+}
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -30,62 +38,61 @@ pub(super) struct Check {
     pub reason: String,
 }
 
-type Values<'a> = &'a [(&'a str, &'a str)];
-
 fn subgoals(reply: &Value) -> Result<Vec<Subgoal>, String> {
-    let one = |part: &Value| match part.as_str() {
+    let read = |part: &Value| match part.as_str() {
+        // A model that is held to no schema may list bare goals.
         Some(goal) => Some(Subgoal {
             goal: goal.into(),
             ..Subgoal::default()
         }),
         None => Subgoal::deserialize(part).ok(),
     };
-    let all: Vec<_> = reply["subgoals"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(one)
+    let listed = reply["subgoals"].as_array().into_iter().flatten();
+    let subgoals: Vec<_> = listed
+        .filter_map(read)
         .filter(|part| !part.goal.trim().is_empty())
         .collect();
-    if all.is_empty() {
-        Err("\"subgoals\" must hold at least one object with a \"goal\"".into())
-    } else {
-        Ok(all)
+    if subgoals.is_empty() {
+        return Err("\"subgoals\" must hold at least one object with a \"goal\"".into());
     }
+    Ok(subgoals)
 }
 
-/// With the subgoals comes an entry for the record, which says what files the task asks for.
-pub(super) async fn plan(
-    caller: &mut ModelCaller,
-    values: Values<'_>,
-    image: Option<Vec<u8>>,
-) -> Result<((Vec<Subgoal>, Value), Cost)> {
-    let read = |reply: Value| {
-        Ok((
-            subgoals(&reply)?,
-            json!({ "event": "wishes", "script": reply["script"], "report": reply["report"] }),
-        ))
+pub(super) async fn plan(caller: &mut ModelCaller, briefing: Briefing) -> Result<(Plan, Cost)> {
+    let question = Question {
+        system_prompt: "planner",
+        user_prompt: "plan",
+        variables: briefing.variables,
+        image: briefing.image,
+        schema: schemas::plan(),
+        required_field: "subgoals",
     };
-    caller
-        .ask(
-            Question {
-                role: "planner",
-                name: "plan",
-                values,
-                image,
-                schema: schemas::plan(),
-                key: "subgoals",
+    let read = |reply: Value| {
+        let word = |field: &str| reply[field].as_str().map(String::from);
+        Ok(Plan {
+            subgoals: subgoals(&reply)?,
+            wishes: Wishes {
+                script: word("script"),
+                report: word("report"),
             },
-            read,
-        )
-        .await
+        })
+    };
+    caller.ask(question, read).await
 }
 
 pub(super) async fn revise(
     caller: &mut ModelCaller,
-    values: Values<'_>,
-    image: Option<Vec<u8>>,
+    briefing: Briefing,
+    trouble: &str,
 ) -> Result<(Revision, Cost)> {
+    let question = Question {
+        system_prompt: "planner",
+        user_prompt: "revision",
+        variables: briefing.variables.with("trouble", defuse(trouble)),
+        image: briefing.image,
+        schema: schemas::revision(),
+        required_field: "verdict",
+    };
     let read = |reply: Value| {
         let verdict = Verdict::deserialize(&reply["verdict"])
             .map_err(|why| format!("\"verdict\" is wrong: {why}"))?;
@@ -100,38 +107,26 @@ pub(super) async fn revise(
             subgoals,
         })
     };
-    caller
-        .ask(
-            Question {
-                role: "planner",
-                name: "revision",
-                values,
-                image,
-                schema: schemas::revision(),
-                key: "verdict",
-            },
-            read,
-        )
-        .await
+    caller.ask(question, read).await
 }
 
+/// `grounds` is what code found out about the answer.
 pub(super) async fn check(
     caller: &mut ModelCaller,
-    values: Values<'_>,
-    image: Option<Vec<u8>>,
+    briefing: Briefing,
+    answer: &str,
+    grounds: &str,
 ) -> Result<(Check, Cost)> {
-    let read = |reply| serde_json::from_value(reply).map_err(|why| why.to_string());
-    caller
-        .ask(
-            Question {
-                role: "checker",
-                name: "check",
-                values,
-                image,
-                schema: schemas::check(),
-                key: "accept",
-            },
-            read,
-        )
-        .await
+    let question = Question {
+        system_prompt: "checker",
+        user_prompt: "check",
+        variables: briefing
+            .variables
+            .with("answer", defuse(answer))
+            .with("citations", defuse(grounds)),
+        image: briefing.image,
+        schema: schemas::check(),
+        required_field: "accept",
+    };
+    caller.ask(question, deserialize).await
 }

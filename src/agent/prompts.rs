@@ -1,10 +1,13 @@
 //! The prompts: files that are compiled in, any of which a folder of the user's may replace.
+//!
+//! Their file names and variables are therefore released. A value is never read as a template.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use minijinja::{Environment, UndefinedBehavior};
 
+use crate::sys::os::read_text;
 use crate::types::error::{Error, Result};
 
 macro_rules! prompt_files {
@@ -28,40 +31,56 @@ const BUILT_IN: &[(&str, &str)] = prompt_files!(
     "plain_words"
 );
 
+/// The values of a prompt's variables.
+#[derive(Default)]
+pub(crate) struct Variables(BTreeMap<&'static str, String>);
+
+impl Variables {
+    pub(crate) fn with(mut self, name: &'static str, value: impl Into<String>) -> Self {
+        self.0.insert(name, value.into());
+        self
+    }
+}
+
 pub(crate) struct Prompts(Environment<'static>);
 
 impl Prompts {
     pub(crate) fn load(folder: Option<&Path>) -> Result<Self> {
-        let mut prompts = Self(Environment::new());
-        prompts.0.set_undefined_behavior(UndefinedBehavior::Strict);
+        let mut templates = Environment::new();
+        templates.set_undefined_behavior(UndefinedBehavior::Strict);
         for (name, text) in BUILT_IN {
-            prompts
-                .0
+            templates
                 .add_template(name, text.trim_end())
                 .map_err(|why| unusable(name, why))?;
         }
-        let Some(folder) = folder else {
-            return Ok(prompts);
-        };
-        let files = BUILT_IN
-            .iter()
-            .map(|(name, _)| (*name, folder.join(format!("{name}.md"))));
-        let files: Vec<_> = files.filter(|(_, file)| file.exists()).collect();
-        if files.is_empty() {
-            let names = BUILT_IN
-                .iter()
-                .map(|(name, _)| format!("{name}.md"))
-                .collect::<Vec<_>>()
-                .join(", ");
-            return Err(Error::Input(format!(
-                "{} holds no prompt: it should have one of {names}",
-                folder.display()
-            )));
+        let mut prompts = Self(templates);
+        if let Some(folder) = folder {
+            prompts.replace_from(folder)?;
         }
-        files
+        Ok(prompts)
+    }
+
+    fn replace_from(&mut self, folder: &Path) -> Result<()> {
+        let mut replaced_any = false;
+        for (name, _) in BUILT_IN {
+            let file = folder.join(format!("{name}.md"));
+            if file.exists() {
+                self.replace(name, &file)?;
+                replaced_any = true;
+            }
+        }
+        if replaced_any {
+            return Ok(());
+        }
+        let names: Vec<_> = BUILT_IN
             .iter()
-            .try_for_each(|(name, file)| prompts.replace(name, file))
-            .map(|()| prompts)
+            .map(|(name, _)| format!("{name}.md"))
+            .collect();
+        Err(Error::Input(format!(
+            "{} holds no prompt: it should have one of {}",
+            folder.display(),
+            names.join(", ")
+        )))
     }
 
     fn variables(&self, name: &str) -> Vec<String> {
@@ -76,10 +95,7 @@ impl Prompts {
     }
 
     fn replace(&mut self, name: &'static str, file: &Path) -> Result<()> {
-        let text = crate::sys::os::read_text(file)?
-            .replace("\r\n", "\n")
-            .trim_end()
-            .to_owned();
+        let text = read_text(file)?.replace("\r\n", "\n").trim_end().to_owned();
         let known = self.variables(name);
         if text.is_empty() {
             return Err(Error::Input(format!(
@@ -103,12 +119,10 @@ impl Prompts {
         }
     }
 
-    /// A `{{name}}` in one of the values stays text.
-    pub(crate) fn render(&self, name: &str, values: &[(&str, &str)]) -> Result<String> {
-        let values: BTreeMap<_, _> = values.iter().copied().collect();
+    pub(crate) fn render(&self, name: &str, variables: &Variables) -> Result<String> {
         self.0
             .get_template(name)
-            .and_then(|template| template.render(minijinja::value::Serde(values)))
+            .and_then(|template| template.render(minijinja::value::Serde(&variables.0)))
             .map_err(|why| unusable(name, why))
     }
 }

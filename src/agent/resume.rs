@@ -1,4 +1,7 @@
 //! What a run saves as it goes, and going on from that.
+//!
+//! An action that was under way when the run stopped may have taken effect. The model is told so,
+//! and its first try to repeat it is not carried out.
 
 use std::path::PathBuf;
 
@@ -7,37 +10,77 @@ use serde_json::json;
 
 use super::memory::Memory;
 use super::{Agent, Progress};
+use crate::runtime::perform::ActionRequest;
 use crate::storage::recording::Step;
 use crate::storage::runs::Run;
-use crate::types::action::Action;
+use crate::types::action::{Action, ActionKey};
 use crate::types::data;
-use crate::types::data::Table;
+use crate::types::expected_effect::ExpectedEffect;
+use crate::types::journal::{CopiedTable, JournalEntry};
 use crate::types::usage::Usage;
 
+const STOPPED: &str =
+    "the run was stopped here, and goes on in a new browser. What was typed and not sent is lost";
+const OUTCOME_UNKNOWN: &str = "OUTCOME UNKNOWN: the run was stopped during this. Look on the site whether it took effect, and repeat it only if it did not";
+
+/// It is written with a borrowed memory, and read with its own.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct State<M> {
+struct SavedState<M> {
     memory: M,
     progress: Progress,
     usage: Usage,
     url: String,
     downloads: Vec<PathBuf>,
-    /// The action that had begun, in words.
+    /// The action that had begun, in words and by its key.
     in_doubt: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    in_doubt_key: Option<ActionKey>,
+}
+
+/// An action that has begun, and of which it is not known how it ended.
+#[derive(Clone)]
+pub(super) struct InDoubt {
+    pub description: String,
+    /// None for a run that was stored without keys.
+    key: Option<ActionKey>,
+}
+
+impl InDoubt {
+    pub(super) fn of(request: ActionRequest<'_>) -> Self {
+        Self {
+            description: request.description(),
+            key: Some(request.key()),
+        }
+    }
+
+    pub(super) fn may_be(&self, request: ActionRequest<'_>) -> bool {
+        match &self.key {
+            Some(key) => key.may_be(&request.key()),
+            None => {
+                without_positions(&self.description).eq(without_positions(&request.description()))
+            }
+        }
+    }
+}
+
+/// Run database 1 has only the words of an action, in the form that its release wrote.
+fn without_positions(description: &str) -> impl Iterator<Item = &str> {
+    description
+        .split(' ')
+        .filter(|word| !word.starts_with("at=") && !word.starts_with("hint="))
 }
 
 pub(crate) struct Resumption {
-    state: State<Memory>,
+    state: SavedState<Memory>,
     run: Run,
 }
 
 impl Resumption {
     /// None for a run that stopped before it had a plan, and so begins again.
     pub(crate) fn of(run: Run) -> Option<Self> {
-        Some(Self {
-            state: State::deserialize(&run.state).ok()?,
-            run,
-        })
+        let state = SavedState::deserialize(&run.state).ok()?;
+        Some(Self { state, run })
     }
 
     pub(crate) fn url(&self) -> &str {
@@ -47,80 +90,76 @@ impl Resumption {
 
 impl Agent<'_> {
     /// `under_way` is the action that is about to be done.
-    pub(super) fn save_state(&self, under_way: Option<String>) {
+    pub(super) fn save_state(&self, under_way: Option<InDoubt>) {
         let Some(journal) = &self.session.journal else {
             return;
         };
-        let url = self.page.url();
-        let downloads = self.page.files.downloads.clone();
-        let in_doubt = under_way.or(self.in_doubt.clone());
-        journal.set_state(json!(State {
+        let in_doubt = under_way.as_ref().or(self.in_doubt.as_ref());
+        let state = SavedState {
             memory: &self.memory,
             progress: self.progress,
-            usage: self.usage(),
-            url,
-            downloads,
-            in_doubt
-        }));
+            usage: self.callers.usage(),
+            url: self.page.url(),
+            downloads: self.page.files().downloads.clone(),
+            in_doubt: in_doubt.map(|action| action.description.clone()),
+            in_doubt_key: in_doubt.and_then(|action| action.key.clone()),
+        };
+        journal.set_state(json!(state));
     }
 
-    /// The budgets count anew.
+    /// `answer` is the user's, to what the run had asked.
     pub(crate) fn resume(&mut self, Resumption { state, run }: Resumption, answer: Option<&str>) {
-        let State {
-            mut memory,
-            progress,
-            usage,
-            downloads,
-            in_doubt,
-            ..
-        } = state;
-        memory.task = std::mem::take(&mut self.memory.task);
-        memory.means = std::mem::take(&mut self.memory.means);
-        self.memory = memory;
+        // The task and its resources are as this run's options give them.
+        let given = std::mem::replace(&mut self.memory, state.memory);
+        self.memory.task = given.task;
+        self.memory.resources = given.resources;
+        self.page.files_mut().downloads = state.downloads;
+        self.resume_budgets(state.progress, state.usage);
+        self.resume_findings(run);
+
+        self.remember(STOPPED);
+        if let Some(description) = state.in_doubt {
+            self.remember(&format!("{description} -> {OUTCOME_UNKNOWN}"));
+            self.in_doubt = Some(InDoubt {
+                description,
+                key: state.in_doubt_key,
+            });
+        }
+        if let Some(answer) = answer {
+            self.hear(answer);
+        }
+        let reopen = Action::Navigate {
+            url: self.page.url(),
+        };
+        let recorded = Step::new(&reopen, [], ExpectedEffect::default()).to_json();
+        self.reporter.record(JournalEntry::Resumed { recorded });
+    }
+
+    /// The counts go on, and the budgets are given anew on top of them.
+    fn resume_budgets(&mut self, progress: Progress, usage: Usage) {
         self.progress = Progress {
             steps: progress.steps,
             replans: progress.replans,
             ..Progress::default()
         };
-        self.planner.tokens = usage.planner;
-        self.web.tokens = usage.web_agent;
-        self.page.files.downloads = downloads;
+        self.callers.planner.tokens = usage.planner;
+        self.callers.web.tokens = usage.web_agent;
         self.settings.max_steps = self.settings.max_steps.saturating_add(progress.steps);
-        self.settings.token_budget = self
-            .settings
-            .token_budget
-            .map(|budget| budget.saturating_add(usage.total.total()));
-        for source in run.events("source") {
-            self.sources.saw(
-                source["url"].as_str().unwrap_or_default(),
-                source["text"].as_str().unwrap_or_default(),
-            );
+        if let Some(budget) = &mut self.settings.token_budget {
+            *budget = budget.saturating_add(usage.total.total());
         }
-        run.events("table")
-            .filter_map(|entry| Table::deserialize(&entry["table"]).ok())
-            .for_each(|table| data::keep(&mut self.tables, table));
+    }
 
-        self.memory.record(progress.steps, "the run was stopped here, and goes on in a new browser. What was typed and not sent is lost");
-        if let Some(action) = &in_doubt {
-            let warning = "OUTCOME UNKNOWN: the run was stopped during this. Look on the site whether it took effect, and repeat it only if it did not";
-            self.memory
-                .record(progress.steps, &format!("{action} -> {warning}"));
+    fn resume_findings(&mut self, run: Run) {
+        for entry in run.entries {
+            match entry.event {
+                JournalEntry::Source { url, text } => {
+                    self.sources.add(&url, &text);
+                }
+                JournalEntry::Table(CopiedTable { table }) => data::keep(&mut self.tables, table),
+                _ => {}
+            }
         }
-        self.in_doubt = in_doubt;
-        answer.into_iter().for_each(|answer| self.hear(answer));
-        let reopening = Step::new(
-            &Action::Navigate {
-                url: self.page.url(),
-            },
-            [],
-            Default::default(),
-        );
-        self.reporter.keep(|| {
-            (
-                json!({ "event": "resumed", "recorded": reopening.to_json() }),
-                None,
-            )
-        });
     }
 }
 
@@ -130,7 +169,8 @@ mod tests {
     fn a_stored_state_keeps_every_field() {
         let stored: serde_json::Value =
             serde_json::from_str(include_str!("../../tests/stored/run-state-1.json")).unwrap();
-        let read: super::State<super::Memory> = serde_json::from_value(stored.clone()).unwrap();
+        let read: super::SavedState<super::Memory> =
+            serde_json::from_value(stored.clone()).unwrap();
         assert_eq!(serde_json::json!(read), stored);
     }
 }

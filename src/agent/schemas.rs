@@ -1,246 +1,234 @@
 //! The schemas of the replies, in the subset that every provider enforces: closed objects with every field required.
+//!
+//! The schema of a step follows from the actions' specs.
 
 use serde_json::{Map, Value, json};
+use strum::IntoEnumIterator;
+
+use super::prompts::Variables;
+use crate::types::action::{ActionKind, Field, FieldType, Offered};
+
+/// The actions and fields that are of use only at times. Leaving them out keeps the other requests short.
+pub(super) struct Offer {
+    pub dialog: bool,
+    pub tabs: bool,
+    pub files: bool,
+    pub screenshots: bool,
+    /// The run has a schema for its data.
+    pub data: bool,
+    /// The names of the user's own actions.
+    pub custom: Vec<String>,
+}
+
+impl Offer {
+    /// For the prompt, which describes only what is offered. An empty value is false there.
+    pub(super) fn add_to(&self, variables: Variables) -> Variables {
+        let flag = |offered| if offered { "yes" } else { "" };
+        variables
+            .with("dialog", flag(self.dialog))
+            .with("tabs", flag(self.tabs))
+            .with("upload", flag(self.files))
+            .with("zoom", flag(self.screenshots))
+            .with("data", flag(self.data))
+    }
+
+    fn includes(&self, kind: ActionKind) -> bool {
+        match kind.spec().offered {
+            Offered::Always => true,
+            Offered::WithScreenshots => self.screenshots,
+            Offered::WithFiles => self.files,
+            Offered::WithTabs => self.tabs,
+            Offered::WithDialog => self.dialog,
+            Offered::WithCustomActions => !self.custom.is_empty(),
+        }
+    }
+
+    /// None for a field that is not asked for.
+    fn schema_of(&self, field: &Field) -> Option<Value> {
+        let mut schema = match field.value {
+            FieldType::Integer => integer(),
+            FieldType::Text => string(),
+            FieldType::Boolean => boolean(),
+            FieldType::Choice(names) => one_of(names),
+            FieldType::Points => list(list(integer())),
+            FieldType::Citations => list(object([("url", string()), ("quote", string())])),
+            FieldType::Data => self.data.then(string)?,
+            FieldType::CustomName => one_of(&self.custom),
+        };
+        if field.nullable {
+            schema["type"] = json!([schema["type"], "null"]);
+        }
+        Some(schema)
+    }
+}
 
 fn object(fields: impl IntoIterator<Item = (&'static str, Value)>) -> Value {
     let properties: Map<_, _> = fields
         .into_iter()
         .map(|(name, schema)| (name.to_owned(), schema))
         .collect();
-    json!({ "type": "object", "properties": properties, "required": properties.keys().collect::<Vec<_>>(), "additionalProperties": false })
+    let required: Vec<_> = properties.keys().collect();
+    json!({
+        "type": "object",
+        "properties": properties,
+        "required": required,
+        "additionalProperties": false,
+    })
 }
 
-/// A type's name; a question mark allows null.
-fn of(kind: &str) -> Value {
-    kind.strip_suffix('?').map_or_else(
-        || json!({ "type": kind }),
-        |kind| json!({ "type": [kind, "null"] }),
-    )
+fn string() -> Value {
+    json!({ "type": "string" })
 }
 
-fn one_of(words: &str) -> Value {
-    json!({ "type": "string", "enum": words.split(' ').collect::<Vec<_>>() })
+fn integer() -> Value {
+    json!({ "type": "integer" })
+}
+
+fn number() -> Value {
+    json!({ "type": "number" })
+}
+
+fn boolean() -> Value {
+    json!({ "type": "boolean" })
+}
+
+fn one_of(words: &[impl serde::Serialize]) -> Value {
+    json!({ "type": "string", "enum": words })
 }
 
 fn list(items: Value) -> Value {
     json!({ "type": "array", "items": items })
 }
 
-/// The actions and fields that are of use only at times. Leaving them out keeps the other requests short.
-pub(super) struct Offer {
-    pub dialog: bool,
-    pub tabs: bool,
-    pub upload: bool,
-    pub zoom: bool,
-    pub data: bool,
-    /// The names of the user's own actions, with spaces between.
-    pub custom: String,
-}
-
-impl Offer {
-    /// For the prompt, which describes only what is offered. An empty value is false there.
-    pub(super) fn values(&self) -> [(&'static str, &'static str); 5] {
-        [
-            ("dialog", self.dialog),
-            ("tabs", self.tabs),
-            ("upload", self.upload),
-            ("zoom", self.zoom),
-            ("data", self.data),
-        ]
-        .map(|(name, offered)| (name, if offered { "yes" } else { "" }))
+/// The offered actions' names, grouped by their fields: one entry for each group keeps the schema short.
+fn action_groups(offer: &Offer) -> Vec<(Vec<&'static str>, Vec<Field>)> {
+    let mut kinds: Vec<_> = ActionKind::iter()
+        .filter(|kind| offer.includes(*kind))
+        .collect();
+    // What is offered only at times comes last, so that the start is the same in every request.
+    kinds.sort_by_key(|kind| kind.spec().offered != Offered::Always);
+    let mut groups: Vec<(Vec<_>, Vec<Field>)> = Vec::new();
+    for kind in kinds {
+        let fields = kind.spec().fields;
+        match groups.iter_mut().find(|(_, known)| *known == fields) {
+            Some((names, _)) => names.push(kind.name()),
+            None => groups.push((vec![kind.name()], fields)),
+        }
     }
+    groups
 }
 
-/// Actions with like fields share an entry, for the same reason.
-pub(super) fn step(offer: Offer) -> Value {
-    let action = |types: &str, fields: Vec<(&'static str, Value)>| {
-        object([("type", one_of(types))].into_iter().chain(fields))
-    };
-    let mark = || ("mark", of("integer"));
-    let text = || ("text", of("string"));
-    let positions = ["mark", "to", "x", "y", "to_x", "to_y"].map(|name| (name, of("integer?")));
-    let mut done = vec![
-        ("answer", of("string")),
-        (
-            "citations",
-            list(object([("url", of("string")), ("quote", of("string"))])),
-        ),
-    ];
-    done.extend(offer.data.then(|| ("data", of("string"))));
-    let mut actions = vec![
-        action(
-            "click double_click right_click hover check uncheck",
-            vec![mark()],
-        ),
-        action("click_at", vec![("x", of("integer")), ("y", of("integer"))]),
-        action("fill", vec![mark(), text()]),
-        action("type find extract ask_video ask_user", vec![text()]),
-        action("press key_down key_up", vec![("keys", of("string"))]),
-        action("select", vec![mark(), ("option", of("string"))]),
-        action(
-            if offer.zoom { "drag zoom" } else { "drag" },
-            positions
-                .into_iter()
-                .chain([("via", list(list(of("integer"))))])
-                .collect(),
-        ),
-        action(
-            "scroll",
-            vec![
-                ("direction", one_of("down up left right top bottom")),
-                ("mark", of("integer?")),
-            ],
-        ),
-        action("navigate", vec![("url", of("string"))]),
-        action("back forward reload", vec![]),
-        action(
-            "wait",
-            vec![("ms", of("integer?")), ("text", of("string?"))],
-        ),
-        action(
-            "read",
-            vec![
-                ("query", of("string")),
-                ("page", of("integer")),
-                ("file", of("string")),
-            ],
-        ),
-        action(
-            "capture",
-            vec![("what", one_of("viewport page mark pdf")), mark()],
-        ),
-        action(
-            "expect",
-            vec![
-                ("what", one_of("text no_text url value state")),
-                text(),
-                mark(),
-            ],
-        ),
-        action(
-            "replan give_up",
-            vec![("reason", of("string")), ("needs_login", of("boolean"))],
-        ),
-        action("done", done),
-    ];
-    actions.extend(
-        offer
-            .upload
-            .then(|| action("upload", vec![mark(), ("path", of("string"))])),
-    );
-    actions.extend(
-        offer
-            .tabs
-            .then(|| action("switch_tab close_tab", vec![("tab", of("integer"))])),
-    );
-    actions.extend(offer.dialog.then(|| {
-        action(
-            "dialog",
-            vec![("accept", of("boolean")), ("text", of("string?"))],
-        )
-    }));
-    actions.extend((!offer.custom.is_empty()).then(|| {
-        action(
-            "custom",
-            vec![("name", one_of(&offer.custom)), ("input", of("string"))],
-        )
-    }));
+pub(super) fn step(offer: &Offer) -> Value {
+    let mut actions = Vec::new();
+    for (names, fields) in action_groups(offer) {
+        let arguments = fields
+            .iter()
+            .filter_map(|field| Some((field.name, offer.schema_of(field)?)));
+        actions.push(object(
+            std::iter::once(("type", one_of(&names))).chain(arguments),
+        ));
+    }
     object([
-        ("notes", of("string")),
-        ("subgoal", of("integer")),
+        ("notes", string()),
+        ("subgoal", integer()),
         ("actions", list(json!({ "anyOf": actions }))),
     ])
 }
 
 pub(super) fn mapping() -> Value {
-    let [name, selector, attribute, rows, into, next] =
-        ["name", "selector", "attribute", "rows", "into", "next"].map(|name| (name, of("string")));
-    let [all, hidden, follow] = ["all", "hidden", "follow"].map(|name| (name, of("boolean")));
     let field = object([
-        name,
-        selector,
-        ("take", one_of("text link attribute")),
-        attribute,
-        ("as", one_of("string number boolean")),
-        all,
+        ("name", string()),
+        ("selector", string()),
+        ("take", one_of(&["text", "link", "attribute"])),
+        ("attribute", string()),
+        ("as", one_of(&["string", "number", "boolean"])),
+        ("all", boolean()),
     ]);
     object([
-        rows,
+        ("rows", string()),
         ("fields", list(field)),
-        into,
-        hidden,
-        follow,
-        next,
-        ("limit", of("integer")),
+        ("into", string()),
+        ("hidden", boolean()),
+        ("follow", boolean()),
+        ("next", string()),
+        ("limit", integer()),
     ])
 }
 
 pub(super) fn video() -> Value {
     object([
-        ("answer", of("string")),
-        ("look_from", of("number")),
-        ("look_to", of("number")),
+        ("answer", string()),
+        ("look_from", number()),
+        ("look_to", number()),
     ])
 }
 
-fn subgoals() -> (&'static str, Value) {
-    (
-        "subgoals",
-        list(object([("goal", of("string")), ("evidence", of("string"))])),
-    )
+fn subgoals() -> Value {
+    list(object([("goal", string()), ("evidence", string())]))
 }
 
 pub(super) fn plan() -> Value {
+    let scripts = [
+        "none",
+        "playwright",
+        "playwright-python",
+        "cypress",
+        "selenium",
+    ];
     object([
-        subgoals(),
-        (
-            "script",
-            one_of("none playwright playwright-python cypress selenium"),
-        ),
-        ("report", one_of("none pdf html")),
+        ("subgoals", subgoals()),
+        ("script", one_of(&scripts)),
+        ("report", one_of(&["none", "pdf", "html"])),
     ])
 }
 
 pub(super) fn revision() -> Value {
+    let verdicts = ["continue", "impossible", "needs_login", "needs_input"];
     object([
-        ("reason", of("string")),
-        (
-            "verdict",
-            one_of("continue impossible needs_login needs_input"),
-        ),
-        subgoals(),
+        ("reason", string()),
+        ("verdict", one_of(&verdicts)),
+        ("subgoals", subgoals()),
     ])
 }
 
 pub(super) fn check() -> Value {
-    object([("reason", of("string")), ("accept", of("boolean"))])
+    object([("reason", string()), ("accept", boolean())])
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::agent::Prompts;
+    use crate::agent::prompts::Prompts;
 
     fn offer(all: bool) -> Offer {
+        let custom = if all {
+            vec!["look_up".into(), "save".into()]
+        } else {
+            Vec::new()
+        };
         Offer {
             dialog: all,
             tabs: all,
-            upload: all,
-            zoom: all,
+            files: all,
+            screenshots: all,
             data: all,
-            custom: if all {
-                "look_up save".into()
-            } else {
-                String::new()
-            },
+            custom,
         }
+    }
+
+    fn instructions(offer: &Offer) -> String {
+        let variables = offer.add_to(Variables::default());
+        Prompts::load(None)
+            .unwrap()
+            .render("web_agent", &variables)
+            .unwrap()
     }
 
     #[test]
     fn the_schemas_are_as_reviewed() {
         let all = [
-            ("step_least", step(offer(false))),
-            ("step_most", step(offer(true))),
+            ("step_least", step(&offer(false))),
+            ("step_most", step(&offer(true))),
             ("mapping", mapping()),
             ("video", video()),
             ("plan", plan()),
@@ -254,12 +242,7 @@ mod tests {
 
     #[test]
     fn the_web_agents_instructions_are_as_reviewed() {
-        let prompts = Prompts::load(None).unwrap();
-        for (name, all) in [("instructions_least", false), ("instructions_most", true)] {
-            insta::assert_snapshot!(
-                name,
-                prompts.render("web_agent", &offer(all).values()).unwrap()
-            );
-        }
+        insta::assert_snapshot!("instructions_least", instructions(&offer(false)));
+        insta::assert_snapshot!("instructions_most", instructions(&offer(true)));
     }
 }

@@ -1,4 +1,6 @@
 //! The text that the run has had before it, against which an answer's quotes and figures are checked.
+//!
+//! A quote may differ from its source in form, and never in its words or its numbers.
 
 use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::hash::{BuildHasher, RandomState};
@@ -23,57 +25,59 @@ pub(super) struct Sources {
     pictured: BTreeSet<String>,
 }
 
-/// Leaves out white space, case, typographic variants, and the signs of our own Markdown.
-fn fold(text: &str) -> String {
-    let plain = text
-        .chars()
-        .map(|c| if c == '´' { '’' } else { c })
+/// Stand before and after each number of a folded text, so that none is matched by a part of it.
+const NUMBER_START: char = '\u{1}';
+const NUMBER_END: char = '\u{2}';
+
+/// Leaves out case, typographic variants, and the signs of our own Markdown.
+fn plain_characters(text: &str) -> Vec<char> {
+    let plain = |c| match c {
+        '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => None,
+        '\\' | '`' | '*' | '#' => None,
+        '‘' | '’' | '‚' | '′' | '“' | '”' | '„' | '«' | '»' | '"' => Some('\''),
+        '‐' | '‑' | '‒' | '–' | '—' | '−' => Some('-'),
+        '|' => Some(' '),
+        _ => Some(c),
+    };
+    // NFKC would make a space and an accent of this apostrophe.
+    let characters = text.chars().map(|c| if c == '´' { '’' } else { c });
+    characters
         .nfkc()
         .flat_map(char::to_lowercase)
-        .filter_map(|c| match c {
-            '\u{ad}'
-            | '\u{200b}'..='\u{200f}'
-            | '\u{2060}'
-            | '\u{feff}'
-            | '\\'
-            | '`'
-            | '*'
-            | '#' => None,
-            '‘' | '’' | '‚' | '′' | '“' | '”' | '„' | '«' | '»' | '"' => Some('\''),
-            '‐' | '‑' | '‒' | '–' | '—' | '−' => Some('-'),
-            '|' => Some(' '),
-            _ => Some(c),
-        });
-    let characters: Vec<_> = plain.collect();
-    let is = |at: Option<usize>, test: fn(&char) -> bool| {
-        at.and_then(|at| characters.get(at)).is_some_and(test)
-    };
-    let digit = |at| is(at, char::is_ascii_digit);
+        .filter_map(plain)
+        .collect()
+}
+
+/// The text in the form in which quotes are compared: plain, without white space, and with its numbers fenced.
+fn fold(text: &str) -> String {
+    let characters = plain_characters(text);
     let mut folded = String::new();
-    for (at, c) in characters.iter().enumerate() {
-        let before = at.checked_sub(1);
-        let after = Some(at + 1);
+    for (at, &c) in characters.iter().enumerate() {
+        // Beyond either end there is white space.
+        let near = |offset| {
+            at.checked_add_signed(offset)
+                .and_then(|at| characters.get(at))
+                .copied()
+                .unwrap_or(' ')
+        };
+        let is_digit = |offset| near(offset).is_ascii_digit();
+        let is_minus = |offset| {
+            near(offset) == '-' && is_digit(offset + 1) && !near(offset - 1).is_alphanumeric()
+        };
+        let number_goes_on = |way| is_digit(way) || (".,".contains(near(way)) && is_digit(2 * way));
+
         // A hyphen after a letter may only be where a line broke.
-        if c.is_whitespace() || (*c == '-' && is(before, |c| c.is_alphabetic()) && !digit(after)) {
+        let is_line_break = c == '-' && near(-1).is_alphabetic() && !is_digit(1);
+        if c.is_whitespace() || is_line_break {
             continue;
         }
-        // Two numbers stay two, and a number is never matched by a part of it, or without its sign.
-        let edge = |inner, outer| {
-            c.is_ascii_digit()
-                && !digit(inner)
-                && !(is(inner, |c| ".,".contains(*c)) && digit(outer))
-        };
-        let sign = |at: Option<usize>| {
-            is(at, |c| *c == '-')
-                && digit(at.map(|at| at + 1))
-                && !is(at.and_then(|at| at.checked_sub(1)), |c| c.is_alphanumeric())
-        };
-        folded.extend(
-            (sign(Some(at)) || (edge(before, at.checked_sub(2)) && !sign(before)))
-                .then_some('\u{1}'),
-        );
-        folded.push(*c);
-        folded.extend(edge(after, Some(at + 2)).then_some('\u{2}'));
+        if is_minus(0) || (is_digit(0) && !number_goes_on(-1) && !is_minus(-1)) {
+            folded.push(NUMBER_START);
+        }
+        folded.push(c);
+        if is_digit(0) && !number_goes_on(1) {
+            folded.push(NUMBER_END);
+        }
     }
     folded
 }
@@ -82,13 +86,13 @@ fn fold(text: &str) -> String {
 fn without_links(text: &str) -> String {
     let mut plain = String::new();
     let mut rest = text;
-    while let Some((before, (_, after))) = rest
-        .split_once("](")
-        .and_then(|(before, link)| Some((before, link.split_once(')')?)))
+    while let Some((up_to_address, address_on)) = rest.split_once("](")
+        && let Some((_, after)) = address_on.split_once(')')
     {
-        plain.extend(<[&str; 2]>::from(
-            before.rsplit_once('[').unwrap_or((before, "")),
-        ));
+        let (before, words) = up_to_address
+            .rsplit_once('[')
+            .unwrap_or((up_to_address, ""));
+        plain.extend([before, words]);
         rest = after;
     }
     plain + rest
@@ -104,14 +108,14 @@ fn page_of(url: &str) -> &str {
 
 impl Sources {
     /// False if this text was known at this address already.
-    pub(super) fn saw(&mut self, url: &str, text: &str) -> bool {
+    pub(super) fn add(&mut self, url: &str, text: &str) -> bool {
         if !self
             .known
             .insert(self.hasher.hash_one((page_of(url), text)))
         {
             return false;
         }
-        self.know_figures(text);
+        self.add_figures(text);
         let folded = fold(&without_links(text));
         self.bytes += folded.len();
         self.texts.push_back((page_of(url).into(), folded));
@@ -125,7 +129,7 @@ impl Sources {
     }
 
     /// For text that supports a figure but no quote, such as the task.
-    pub(super) fn know_figures(&mut self, text: &str) {
+    pub(super) fn add_figures(&mut self, text: &str) {
         self.figures.extend(
             figures_in(text)
                 .into_iter()
@@ -134,7 +138,7 @@ impl Sources {
         );
     }
 
-    pub(super) fn saw_pictures_of(&mut self, url: &str) {
+    pub(super) fn add_pictured(&mut self, url: &str) {
         self.pictured.insert(page_of(url).into());
     }
 
@@ -163,7 +167,7 @@ mod tests {
     #[test]
     fn a_quote_may_differ_in_form_but_not_in_its_words_or_figures() {
         let mut sources = super::Sources::default();
-        sources.saw("u", "Steel [kettle](http://a/b) | Price:\n24.50 EUR, 3 left. It’s −5 °C, no, ﬁne and con-\ntained");
+        sources.add("u", "Steel [kettle](http://a/b) | Price:\n24.50 EUR, 3 left. It’s −5 °C, no, ﬁne and con-\ntained");
         for same in [
             "steel kettle price: 24.50 EUR",
             "“It's -5 °C…”",

@@ -1,6 +1,10 @@
-//! Detects that a run has stopped making progress. Only what was observed counts, never what a model says.
+//! Detects that a run has stopped making progress.
+//!
+//! Only what was observed counts, never what a model says.
 
 use std::collections::{HashMap, HashSet};
+
+use crate::types::action::{ActionKey, ActionKind};
 
 const REPEATS: u32 = 3;
 /// Waiting on an unchanged page is often right.
@@ -9,65 +13,94 @@ const FAILURES: u32 = 4;
 /// Going back through known pages is normal for a while.
 const STEPS_WITH_NOTHING_NEW: u32 = 8;
 
-#[derive(Default)]
-pub(super) struct Stalls {
-    /// Every state that the page has been in.
-    seen: HashSet<u64>,
-    /// How often each action has led to each state since the last new state.
-    repeats: HashMap<(String, u64), u32>,
-    failures: u32,
-    stale_steps: u32,
-    fresh: bool,
-    found: Option<String>,
+#[derive(derive_more::Display)]
+pub(super) enum Stall {
+    #[display("{action} was tried {times} times and led to nothing new (last effect: {effect})")]
+    Repeats {
+        action: String,
+        times: u32,
+        effect: String,
+    },
+    #[display("{FAILURES} actions in a row failed (the last, {action}: {effect})")]
+    Failures { action: String, effect: String },
+    #[display(
+        "{STEPS_WITH_NOTHING_NEW} steps in a row showed nothing that had not been seen before"
+    )]
+    NothingNew,
 }
 
-impl Stalls {
-    /// Takes in an action, in words, with the state that it led to.
-    pub(super) fn acted(&mut self, action: &str, effect: &str, ok: bool, state: u64) {
+/// An action and what came of it.
+pub(super) struct Observed<'a> {
+    pub key: ActionKey,
+    pub ok: bool,
+    /// Of the page afterwards.
+    pub fingerprint: u64,
+    /// Only for the words of a [`Stall`].
+    pub description: &'a str,
+    pub effect: &'a str,
+}
+
+#[derive(Default)]
+pub(super) struct StallDetector {
+    /// The fingerprint of every state that the page has been in.
+    seen: HashSet<u64>,
+    /// How often each action has led to each state since the last new state.
+    repeats: HashMap<(ActionKey, u64), u32>,
+    failures_in_a_row: u32,
+    steps_with_nothing_new: u32,
+    step_showed_something_new: bool,
+    stall: Option<Stall>,
+}
+
+impl StallDetector {
+    pub(super) fn add(&mut self, observed: Observed<'_>) {
         // A failed action that changed the page, as by scrolling to a covered control, is no progress.
-        if self.seen.insert(state) && ok {
-            self.fresh = true;
+        if self.seen.insert(observed.fingerprint) && observed.ok {
+            self.step_showed_something_new = true;
             self.repeats.clear();
         }
-        self.failures = if ok { 0 } else { self.failures + 1 };
-        let count = self.repeats.entry((action.into(), state)).or_default();
-        *count += 1;
-        if *count
-            >= if action.starts_with("wait") {
-                REPEATED_WAITS
-            } else {
-                REPEATS
-            }
-        {
-            self.found = Some(format!(
-                "{action} was tried {count} times and led to nothing new (last effect: {effect})"
-            ));
-        } else if self.failures >= FAILURES {
-            self.found = Some(format!(
-                "{FAILURES} actions in a row failed (the last, {action}: {effect})"
-            ));
+        self.failures_in_a_row = if observed.ok {
+            0
+        } else {
+            self.failures_in_a_row + 1
+        };
+        let limit = if observed.key.kind == ActionKind::Wait {
+            REPEATED_WAITS
+        } else {
+            REPEATS
+        };
+        let times = self
+            .repeats
+            .entry((observed.key, observed.fingerprint))
+            .or_default();
+        *times += 1;
+
+        let action = observed.description.into();
+        let effect = observed.effect.into();
+        if *times >= limit {
+            self.stall = Some(Stall::Repeats {
+                action,
+                times: *times,
+                effect,
+            });
+        } else if self.failures_in_a_row >= FAILURES {
+            self.stall = Some(Stall::Failures { action, effect });
         }
     }
 
     /// Ends a step, and says how the run has stalled, if it has.
-    pub(super) fn end_step(&mut self) -> Option<String> {
-        self.stale_steps = if std::mem::take(&mut self.fresh) {
-            0
+    pub(super) fn end_step(&mut self) -> Option<Stall> {
+        if std::mem::take(&mut self.step_showed_something_new) {
+            self.steps_with_nothing_new = 0;
         } else {
-            self.stale_steps + 1
-        };
-        let stale = || {
-            format!(
-                "{STEPS_WITH_NOTHING_NEW} steps in a row showed nothing that had not been seen before"
-            )
-        };
-        self.found
-            .take()
-            .or_else(|| (self.stale_steps >= STEPS_WITH_NOTHING_NEW).then(stale))
+            self.steps_with_nothing_new += 1;
+        }
+        let stale = self.steps_with_nothing_new >= STEPS_WITH_NOTHING_NEW;
+        self.stall.take().or(stale.then_some(Stall::NothingNew))
     }
 
-    /// A new plan gets a fresh start, though what was seen stays seen.
-    pub(super) fn forgive(&mut self) {
+    /// A new plan, or a word from the user, gets a fresh start, though what was seen stays seen.
+    pub(super) fn reset(&mut self) {
         *self = Self {
             seen: std::mem::take(&mut self.seen),
             ..Self::default()
@@ -77,13 +110,29 @@ impl Stalls {
 
 #[cfg(test)]
 mod tests {
-    use super::Stalls;
+    use super::*;
+    use crate::types::action::{Action, Number, TargetKey};
 
-    /// The step at which a stall is found.
-    fn stalls_at(steps: impl IntoIterator<Item = (String, bool, u64)>) -> Option<usize> {
-        let mut stalls = Stalls::default();
-        let at = steps.into_iter().position(|(action, ok, state)| {
-            stalls.acted(&action, "", ok, state);
+    fn click(name: impl ToString) -> ActionKey {
+        let target = TargetKey {
+            role: "button".into(),
+            name: name.to_string(),
+            centre: None,
+        };
+        Action::Click { mark: Number(1) }.key(|_| Some(target.clone()))
+    }
+
+    /// The step at which a stall is found. Each has an action, whether it worked, and the page's fingerprint.
+    fn stalls_at(step: impl Fn(u64) -> (ActionKey, bool, u64)) -> Option<usize> {
+        let mut stalls = StallDetector::default();
+        let at = (0..50).map(step).position(|(key, ok, fingerprint)| {
+            stalls.add(Observed {
+                key,
+                ok,
+                fingerprint,
+                description: "",
+                effect: "",
+            });
             stalls.end_step().is_some()
         });
         at.map(|at| at + 1)
@@ -91,37 +140,28 @@ mod tests {
 
     #[test]
     fn finds_repeats_cycles_and_errors() {
-        assert_eq!(
-            stalls_at((0..50).map(|_| ("click".into(), true, 1))),
-            Some(3)
-        );
-        assert_eq!(
-            stalls_at((0..50).map(|n| ("click".into(), true, n % 2))),
-            Some(6)
-        );
-        assert_eq!(
-            stalls_at((0..50).map(|n| (format!("click {n}"), false, n))),
-            Some(4)
-        );
-        assert_eq!(
-            stalls_at((0..50).map(|n| (format!("click {n}"), true, 1))),
-            Some(9)
-        );
+        assert_eq!(stalls_at(|_| (click("Pay"), true, 1)), Some(3));
+        assert_eq!(stalls_at(|n| (click("Pay"), true, n % 2)), Some(6));
+        assert_eq!(stalls_at(|n| (click(n), false, n)), Some(4));
+        assert_eq!(stalls_at(|n| (click(n), true, 1)), Some(9));
+    }
+
+    #[test]
+    fn waiting_may_be_repeated_more_often() {
+        let wait = Action::Wait {
+            ms: None,
+            text: None,
+        };
+        assert_eq!(stalls_at(|_| (wait.key(|_| None), true, 1)), Some(5));
     }
 
     #[test]
     fn paging_and_returning_to_a_list_are_progress() {
-        assert_eq!(
-            stalls_at((0..50).map(|n| ("click Next".into(), true, n))),
-            None
-        );
-        assert_eq!(
-            stalls_at((0..50).map(|n| if n % 2 == 0 {
-                (format!("click {n}"), true, n)
-            } else {
-                ("back".into(), true, 99)
-            })),
-            None
-        );
+        assert_eq!(stalls_at(|n| (click("Next"), true, n)), None);
+        let open_and_return = |n| match n % 2 {
+            0 => (click(n), true, n),
+            _ => (Action::Back.key(|_| None), true, 99),
+        };
+        assert_eq!(stalls_at(open_and_return), None);
     }
 }

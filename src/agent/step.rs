@@ -1,150 +1,93 @@
-//! One step: look, let the web agent decide, and carry its actions out.
+//! One step: show the web agent the page, let it decide, and carry its actions out.
+//!
+//! The actions of one reply were all chosen from one snapshot, so they stop once that no longer holds.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
-
+use super::answer::Proposal;
+use super::delegate::AgentActions;
 use super::human::Approval;
+use super::resume::InDoubt;
 use super::schemas::Offer;
+use super::stall::Observed;
 use super::{Agent, Ending, Turn, web};
-use crate::page::{ActionOutput, ActionResult, PageSnapshot};
-use crate::runtime::perform::{ActionRequest, Picture};
-use crate::types::action::Action;
+use crate::page::PageSnapshot;
+use crate::page::effect::{ActionResult, Report};
+use crate::runtime::perform::{ActionRequest, Performed, Picture};
+use crate::types::action::{Action, ActionKind};
 use crate::types::error::Result;
 use crate::types::event::Event;
-use crate::types::mark::MarkSource;
 use crate::types::outcome::Status;
 
 const MOST_READINGS: usize = 3;
 
-/// The page and the run so far, as a model is shown them.
-pub(super) struct Briefing {
-    pub view: Arc<PageSnapshot>,
-    pub image: Option<Vec<u8>>,
-    drawing: Duration,
-    values: Vec<(&'static str, String)>,
-}
-
-impl Briefing {
-    /// The values of a prompt's variables, with those that only it has.
-    pub(super) fn with<'a>(&'a self, more: &[(&'a str, &'a str)]) -> Vec<(&'a str, &'a str)> {
-        self.values
-            .iter()
-            .map(|(name, value)| (*name, value.as_str()))
-            .chain(more.iter().copied())
-            .collect()
-    }
+/// Why the rest of a reply's actions are not carried out.
+#[derive(derive_more::Display)]
+enum Halt {
+    #[display("that action failed")]
+    Failed,
+    #[display("the page changed")]
+    PageChanged,
+    #[display("the user took over")]
+    Paused,
+    #[display("one step shows only so much reading")]
+    EnoughRead,
+    /// An answer that was written before its evidence was seen would be a guess.
+    #[display(
+        "done, give_up, replan and ask_user go in a reply of their own, after you have seen the effects"
+    )]
+    VerdictFollows,
 }
 
 impl Agent<'_> {
-    pub(super) async fn brief(&mut self) -> Result<Briefing> {
-        let view = self.page.observe(self.settings.screenshots).await?;
-        for notice in self.page.take_notices() {
-            self.memory.record(self.progress.steps, &notice);
-            self.reporter.notice(notice);
-        }
-        let began = Instant::now();
-        let scan = self
-            .memory
-            .readings
-            .iter()
-            .rev()
-            .find_map(|reading| reading.picture.clone())
-            .filter(|_| self.settings.screenshots);
-        let image = if scan.is_some() || !self.settings.screenshots {
-            scan
-        } else {
-            view.jpeg().await?
-        };
-        self.saw(&view.url, &view.words());
-        if view
-            .marks
-            .iter()
-            .any(|mark| mark.source == MarkSource::Vision)
-        {
-            self.sources.saw_pictures_of(&view.url);
-        }
-        let values = self
-            .memory
-            .values()
-            .into_iter()
-            .chain([("page", view.listing() + self.memory.reading().as_str())])
-            .collect();
-        Ok(Briefing {
-            view,
-            image,
-            drawing: began.elapsed(),
-            values,
-        })
-    }
-
     pub(super) async fn step(&mut self) -> Result<Turn> {
-        let mut briefing = self.brief().await?;
-        let image = briefing.image.take();
-        let step = format!("{} of {}", self.progress.steps + 1, self.settings.max_steps);
-        let values = briefing.with(&[("step", &step)]);
-        let dialog = briefing.view.has_dialog();
-        let tabs = briefing.view.has_other_tabs();
-        let upload = self.page.files.has_any();
-        let custom = self
-            .rules
-            .actions
-            .iter()
-            .map(|action| action.name.as_str())
-            .collect::<Vec<_>>()
-            .join(" ");
-        let offer = Offer {
-            dialog,
-            tabs,
-            upload,
-            zoom: self.settings.screenshots,
-            data: self.rules.schema.is_some(),
-            custom,
-        };
-        let deciding =
-            self.session
-                .while_waiting_for(web::decide(&mut self.web, &values, image, offer));
+        let briefing = self.brief().await?;
+        let offer = self.offer(&briefing.snapshot);
+        let step = self.progress.steps + 1;
+        let variables = briefing
+            .variables
+            .with("step", format!("{step} of {}", self.settings.max_steps));
+        let deciding = web::decide(&mut self.callers.web, variables, briefing.image, offer);
+        let deciding = self.session.while_waiting_for(deciding);
         let Some((decision, cost)) = self.human.unless_paused(deciding).await.transpose()? else {
             return Ok(Turn::GoOn);
         };
-        self.progress.steps += 1;
-        self.memory.note(self.progress.steps, &decision.notes);
+        self.progress.steps = step;
+        self.memory.set_notes(step, &decision.notes);
         self.memory.subgoal = decision.subgoal.unwrap_or(self.memory.subgoal);
         self.reporter.send(Event::Decided {
-            step: self.progress.steps,
+            step,
             notes: self.memory.notes.clone(),
             drawing: briefing.drawing,
             cost,
         });
 
-        match decision.actions.first().cloned() {
-            Some(Action::Replan { reason }) => Ok(Turn::AsksForPlan(reason)),
-            Some(Action::GiveUp {
-                reason,
-                needs_login,
-            }) => Ok(Turn::GivesUp {
-                reason,
-                needs_login: needs_login.unwrap_or_default(),
-            }),
-            Some(Action::Done {
-                answer,
-                citations,
-                data,
-            }) => Ok(Turn::Answers {
-                answer,
-                quotes: citations.unwrap_or_default(),
-                data,
-            }),
-            Some(Action::AskUser { text }) => Ok(Turn::AsksUser(text)),
-            _ => Ok(
-                match self.carry_out(&decision.actions, &briefing.view).await? {
-                    Some(ending) => Turn::Ends(ending),
-                    None => self.stalls.end_step().map_or(Turn::GoOn, Turn::Stalled),
-                },
-            ),
+        if let Some(turn) = decision.actions.first().cloned().and_then(verdict) {
+            return Ok(turn);
+        }
+        if let Some(ending) = self
+            .carry_out(&decision.actions, &briefing.snapshot)
+            .await?
+        {
+            return Ok(Turn::Ends(ending));
+        }
+        Ok(self.stalls.end_step().map_or(Turn::GoOn, Turn::Stalled))
+    }
+
+    fn offer(&self, snapshot: &PageSnapshot) -> Offer {
+        Offer {
+            dialog: snapshot.has_dialog(),
+            tabs: snapshot.has_other_tabs(),
+            files: self.page.files().has_any(),
+            screenshots: self.settings.screenshots,
+            data: self.rules.schema.is_some(),
+            custom: self
+                .rules
+                .actions
+                .iter()
+                .map(|action| action.name.clone())
+                .collect(),
         }
     }
 
-    /// Stops at the first action that fails or leaves the page.
     async fn carry_out(
         &mut self,
         actions: &[Action],
@@ -154,16 +97,25 @@ impl Agent<'_> {
         let in_doubt = self.in_doubt.take();
         for (at, proposed) in actions.iter().enumerate() {
             let rest = &actions[at + 1..];
-            if let Some(action) = in_doubt
-                .as_ref()
-                .filter(|doubted| alike(doubted, &proposed.describe(|mark| shown.name_of(mark))))
+            // Only the picture after the last action is shown to a model.
+            let is_last = rest.first().is_none_or(Action::is_verdict);
+            let picture = if self.settings.screenshots && is_last {
+                Picture::Taken
+            } else {
+                Picture::None
+            };
+            let request = ActionRequest {
+                action: proposed,
+                shown,
+                step: self.progress.steps,
+                by_person: false,
+                picture,
+            };
+            if let Some(doubted) = &in_doubt
+                && doubted.may_be(request)
             {
-                self.memory.record(
-                    self.progress.steps,
-                    &format!(
-                        "{action} -> NOT DONE: it may have taken effect before the stop. Look first"
-                    ),
-                );
+                let warning = "NOT DONE: it may have taken effect before the stop. Look first";
+                self.remember(&format!("{} -> {warning}", doubted.description));
                 break;
             }
             let action = match self.approval(proposed, shown).await {
@@ -171,125 +123,125 @@ impl Agent<'_> {
                 Approval::Withheld => break,
                 Approval::NoOne(ending) => return Ok(Some(ending)),
             };
-            let picture =
-                if self.settings.screenshots && rest.first().is_none_or(Action::is_verdict) {
-                    Picture::Taken
-                } else {
-                    Picture::None
-                };
-            let (description, effect) = self
-                .act(ActionRequest {
-                    action: &action,
-                    shown,
-                    step: self.progress.steps,
-                    by_person: action != *proposed,
-                    picture,
-                })
-                .await?;
-            let why = match rest.first() {
-                _ if matches!(effect.found, Some(ActionOutput::Unmet)) => {
-                    return Ok(Some(Ending(
-                        Status::CheckFailed,
-                        format!("{description} is false: {}", effect.text),
-                    )));
-                }
-                None => break,
-                Some(_) if !effect.ok => "that action failed",
-                Some(_) if effect.page_changed => "the page changed",
-                Some(_) if self.human.is_paused() => "the user took over",
-                Some(_) if self.memory.readings.len() >= MOST_READINGS => {
-                    "one step shows only so much reading"
-                }
-                // An answer that was written before its evidence was seen would be a guess.
-                Some(next) if next.is_verdict() => {
-                    "done, give_up, replan and ask_user go in a reply of their own, after you have seen the effects"
-                }
-                Some(_) => continue,
+            let request = ActionRequest {
+                action: &action,
+                by_person: action != *proposed,
+                ..request
             };
-            self.memory.record(
-                self.progress.steps,
-                &format!(
-                    "the remaining {} of your actions did not run: {why}",
+            let Performed {
+                description,
+                result,
+            } = self.act(request).await?;
+            if result.is_unmet() {
+                let reason = format!("{description} is false: {}", result.text);
+                return Ok(Some(Ending::new(Status::CheckFailed, reason)));
+            }
+            if let Some(next) = rest.first()
+                && let Some(halt) = self.halt(&result, next)
+            {
+                self.remember(&format!(
+                    "the remaining {} of your actions did not run: {halt}",
                     rest.len()
-                ),
-            );
-            break;
+                ));
+                break;
+            }
         }
         Ok(None)
     }
 
-    /// Does one action, and takes in what it found. Returns it in words, with its effect.
-    async fn act(&mut self, request: ActionRequest<'_>) -> Result<(String, ActionResult)> {
-        self.save_state((!request.action.only_looks()).then(|| request.description()));
-        let done_by_us = match request.action {
-            Action::Extract(mapping) if mapping.rows.is_empty() => {
-                self.session.record_intent(request).await?;
-                Some(self.extract(&mapping.text, request.shown).await?)
-            }
-            Action::AskVideo { text } => {
-                Some((request.action.clone(), self.ask_video(text).await?))
-            }
-            Action::Custom { name, input } => {
-                self.session.record_intent(request).await?;
-                Some((request.action.clone(), self.call_custom(name, input).await?))
-            }
+    fn halt(&self, last: &ActionResult, next: &Action) -> Option<Halt> {
+        if !last.is_ok() {
+            Some(Halt::Failed)
+        } else if last.page_changed {
+            Some(Halt::PageChanged)
+        } else if self.human.is_paused() {
+            Some(Halt::Paused)
+        } else if self.memory.readings.len() >= MOST_READINGS {
+            Some(Halt::EnoughRead)
+        } else if next.is_verdict() {
+            Some(Halt::VerdictFollows)
+        } else {
+            None
+        }
+    }
+
+    /// Does one action, and takes in what it found.
+    async fn act(&mut self, request: ActionRequest<'_>) -> Result<Performed> {
+        let may_change_site = !request.action.spec().only_looks;
+        self.save_state(may_change_site.then(|| InDoubt::of(request)));
+        let url = self.page.url();
+        let mut delegate = AgentActions {
+            web: &mut self.callers.web,
+            rules: &self.rules,
+            task: &self.memory.task,
+            screenshots: self.settings.screenshots,
+            video: None,
+        };
+        let mut done = self
+            .session
+            .perform(self.page, request, &mut delegate)
+            .await?;
+        if let Some(video) = delegate.video {
+            self.take_in_video(&url, &video);
+        }
+        self.take_in(request.action, &mut done.result);
+
+        let Performed {
+            description,
+            result,
+        } = &done;
+        self.stalls.add(Observed {
+            key: request.key(),
+            ok: result.is_ok(),
+            fingerprint: result.fingerprint,
+            description,
+            effect: &result.text,
+        });
+        let verdict = if result.is_ok() { "" } else { "FAILED: " };
+        self.remember(&format!("{description} -> {verdict}{}", result.text));
+        self.save_state(None);
+        Ok(done)
+    }
+
+    /// Takes the data out of the result, whose text stays.
+    fn take_in(&mut self, action: &Action, result: &mut ActionResult) {
+        let query = match action {
+            Action::Read { query, .. } => query.as_deref(),
             _ => None,
         };
-        let (description, mut effect) = match done_by_us {
-            Some((action, effect)) => (
-                self.session
-                    .record_result(
-                        self.page,
-                        ActionRequest {
-                            action: &action,
-                            ..request
-                        },
-                        &effect,
-                        Vec::new(),
-                    )
-                    .await?,
-                effect,
-            ),
-            None => self.session.perform(self.page, request).await?,
-        };
-        if let Some(found) = effect
-            .found
-            .take_if(|found| !matches!(found, ActionOutput::Unmet))
-        {
-            self.take_in(
-                found,
-                if let Action::Read { query, .. } = request.action {
-                    query.as_deref()
-                } else {
-                    None
-                },
-            );
+        match result.take_report() {
+            Some(Report::Read(reading)) => self.take_in_reading(reading, query),
+            Some(Report::Extracted(table)) => self.take_in_table(*table),
+            _ => {}
         }
-        self.sources
-            .know_figures(if matches!(request.action, Action::Extract(_)) {
-                ""
-            } else {
-                &effect.text
-            });
-        self.stalls
-            .acted(&description, &effect.text, effect.ok, effect.state);
-        self.memory.record(
-            request.step,
-            &format!(
-                "{description} -> {}{}",
-                if effect.ok { "" } else { "FAILED: " },
-                effect.text
-            ),
-        );
-        self.save_state(None);
-        Ok((description, effect))
+        // An extraction's counts are our own figures, and no page's.
+        if action.kind() != ActionKind::Extract {
+            self.sources.add_figures(&result.text);
+        }
     }
 }
 
-/// Whether two actions in words may be the same one. A control with no name can look otherwise and be elsewhere once its page has loaded again.
-fn alike(one: &str, other: &str) -> bool {
-    let placeless = |word: &&str| !word.starts_with("at=") && !word.starts_with("hint=");
-    one.split(' ')
-        .filter(placeless)
-        .eq(other.split(' ').filter(placeless))
+/// The turn that an action asks for, if it is a verdict.
+fn verdict(action: Action) -> Option<Turn> {
+    Some(match action {
+        Action::Replan { reason } => Turn::AsksForPlan(reason),
+        Action::AskUser { text } => Turn::AsksUser(text),
+        Action::GiveUp {
+            reason,
+            needs_login,
+        } => Turn::GivesUp {
+            reason,
+            needs_login: needs_login.unwrap_or_default(),
+        },
+        Action::Done {
+            answer,
+            citations,
+            data,
+        } => Turn::Answers(Proposal {
+            text: answer,
+            quotes: citations.unwrap_or_default(),
+            data,
+        }),
+        _ => return None,
+    })
 }

@@ -1,10 +1,11 @@
-//! The web agent: one look in, a few actions out.
+//! The question to the web agent: one snapshot in, a few actions out.
 
 use serde_json::Value;
 
 use super::caller::{ModelCaller, Question};
-use super::schemas;
-use crate::types::action::Action;
+use super::prompts::Variables;
+use super::schemas::{self, Offer};
+use crate::types::action::{Action, lenient_text};
 use crate::types::error::Result;
 use crate::types::event::Cost;
 
@@ -18,24 +19,19 @@ pub(super) struct Decision {
 
 pub(super) async fn decide(
     caller: &mut ModelCaller,
-    values: &[(&str, &str)],
+    variables: Variables,
     image: Option<Vec<u8>>,
-    offer: schemas::Offer,
+    offer: Offer,
 ) -> Result<(Decision, Cost)> {
-    let values = &[values, &offer.values()].concat();
-    caller
-        .ask(
-            Question {
-                role: "web_agent",
-                name: "step",
-                values,
-                image,
-                schema: schemas::step(offer),
-                key: "actions",
-            },
-            read,
-        )
-        .await
+    let question = Question {
+        system_prompt: "web_agent",
+        user_prompt: "step",
+        variables: offer.add_to(variables),
+        image,
+        schema: schemas::step(&offer),
+        required_field: "actions",
+    };
+    caller.ask(question, read).await
 }
 
 fn read(mut reply: Value) -> Result<Decision, String> {
@@ -52,7 +48,7 @@ fn read(mut reply: Value) -> Result<Decision, String> {
         serde_json::from_value(json).map_err(|why| format!("action {number} is wrong: {why}"))
     };
     Ok(Decision {
-        notes: crate::types::action::words(&reply["notes"]).unwrap_or_default(),
+        notes: lenient_text(&reply["notes"]).unwrap_or_default(),
         subgoal: reply["subgoal"].as_u64().map(|number| number as usize),
         actions: (1..).zip(listed).map(action).collect::<Result<_, _>>()?,
     })

@@ -1,5 +1,6 @@
 //! What a backend asks before a request leaves. The answers are the policy's.
 
+use crate::types::denial::Denial;
 use crate::types::intercept::RequestInterceptor;
 
 /// A page at this path is answered by us, empty, so that an origin's storage can be reached
@@ -12,8 +13,7 @@ pub(super) const BLANK_PAGE: &str = "<!doctype html><link rel=icon href=\"data:,
 pub(super) enum InterceptDecision {
     Open,
     Blank,
-    /// With the note for the model.
-    Blocked(String),
+    Blocked(Denial),
 }
 
 /// The fate of a request that a backend has paused.
@@ -22,13 +22,15 @@ pub(super) async fn decide(
     url: &str,
     is_page: bool,
 ) -> InterceptDecision {
-    match url {
-        _ if !is_page => InterceptDecision::Open,
-        _ if url.ends_with(BLANK_PATH) => InterceptDecision::Blank,
-        _ => interceptor.judge(url).await.map_or_else(
-            |why| InterceptDecision::Blocked(format!("a page was blocked: {why}")),
-            |()| InterceptDecision::Open,
-        ),
+    if !is_page {
+        return InterceptDecision::Open;
+    }
+    if url.ends_with(BLANK_PATH) {
+        return InterceptDecision::Blank;
+    }
+    match interceptor.judge(url).await {
+        Ok(()) => InterceptDecision::Open,
+        Err(denial) => InterceptDecision::Blocked(denial),
     }
 }
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::BrowserOptions;
 use crate::sys::env::Env;
 use crate::types::error::Error;
-use crate::types::event::Reporter;
 use crate::types::intercept::RequestInterceptor;
+use crate::types::reporter::Reporter;
 
 /// How Chromium says at its start that it cannot have its sandbox.
 const NO_SANDBOX_PHRASES: [&str; 3] = [

@@ -11,10 +11,11 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::BLANK_PATH;
+use crate::types::notice::Notice;
 use crate::types::text::cut;
 
 const MAX_ORIGINS: usize = 1000;
-const MAX_NOTES: usize = 8;
+const MAX_NOTICES: usize = 8;
 const MAX_CONSOLE_MESSAGES: usize = 500;
 const MAX_CONSOLE_MESSAGE_CHARS: usize = 2000;
 
@@ -24,7 +25,7 @@ pub(crate) struct BrowserState {
     pub tabs: Vec<Tab>,
     pub downloads: Vec<Download>,
     /// What a backend has to tell the model or the user. The page layer takes them.
-    pub notes: Vec<String>,
+    pub notices: Vec<Notice>,
     /// The origins that tabs have come to or left. Whoever saves their storage takes them.
     origins: BTreeSet<String>,
     /// The console's messages that no one has taken yet, if they are listened for.
@@ -117,8 +118,7 @@ impl BrowserState {
             tab.navigating = false;
             tab.loads.clear();
         }
-        self.notes
-            .push("the connection to the browser dropped and was made again".into());
+        self.notices.push(Notice::Reconnected);
     }
 }
 
@@ -174,10 +174,10 @@ impl SharedBrowserState {
         origins
     }
 
-    pub(crate) fn note(&self, note: String) {
+    pub(crate) fn add_notice(&self, notice: Notice) {
         self.write(|state| {
-            if !state.notes.contains(&note) && state.notes.len() < MAX_NOTES {
-                state.notes.push(note);
+            if !state.notices.contains(&notice) && state.notices.len() < MAX_NOTICES {
+                state.notices.push(notice);
             }
         });
     }
@@ -207,10 +207,10 @@ impl SharedBrowserState {
         messages
     }
 
-    pub(crate) fn take_notes(&self) -> Vec<String> {
-        let mut notes = Vec::new();
-        self.write(|state| notes = std::mem::take(&mut state.notes));
-        notes
+    pub(crate) fn take_notices(&self) -> Vec<Notice> {
+        let mut notices = Vec::new();
+        self.write(|state| notices = std::mem::take(&mut state.notices));
+        notices
     }
 
     /// Waits until `query` finds something. The caller supplies the deadline.

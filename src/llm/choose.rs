@@ -13,7 +13,7 @@ use super::{LocalServer, Model};
 use crate::sys::env::Env;
 use crate::sys::http::client_for;
 use crate::types::error::{Error, Result};
-use crate::types::event::Reporter;
+use crate::types::reporter::Reporter;
 
 const OLLAMA_TIMEOUT: Duration = Duration::from_secs(2);
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use futures_util::future::BoxFuture;
 
 use super::{Model, ModelError, ModelErrorKind, Quota, Reply, Request};
-use crate::types::event::Reporter;
+use crate::types::reporter::Reporter;
 
 const ATTEMPTS_WHEN_BUSY: u32 = 7;
 const ATTEMPTS_WHEN_UNREACHABLE: u32 = 3;

@@ -15,7 +15,7 @@ use crate::sys::download::download;
 use crate::sys::env::Env;
 use crate::sys::os::{Process, Scratch, free_port};
 use crate::types::error::{Error, Result};
-use crate::types::event::Reporter;
+use crate::types::reporter::Reporter;
 
 /// Trained on screenshots of interfaces, under Apache-2.0, and 3 GB in all, so that it fits a
 /// laptop.

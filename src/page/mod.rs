@@ -1,117 +1,57 @@
-//! Seeing and working a page, written once for every browser backend.
+//! Seeing and working a page, written once for every browser backend. Nothing here knows a model.
+//!
+//! [`Page`] holds the parts, each of which owns its state: `driver` reaches the browser, `observe`
+//! takes snapshots, and `wait` waits. This file has only what takes several of them. `locate`,
+//! `effect` and `actions` are functions over a `Page`, and nothing below them imports them.
 
-mod act;
-mod aim;
-mod capture;
-mod direct;
-mod downloads;
-mod effect;
-mod extract;
-mod fetch;
-mod listing;
-mod locate;
-mod look;
-mod mask;
-mod numbering;
-mod probe;
-mod read;
-mod settle;
-mod signs;
-mod spots;
-mod survey;
-mod tabs;
-mod video;
-mod view;
-mod watch;
+pub(crate) mod actions;
+mod cursors;
+mod driver;
+pub(crate) mod effect;
+mod error;
+mod geometry;
+pub(crate) mod locate;
+mod observe;
+pub(crate) mod refusal;
+mod scripts;
+mod target;
+mod text_search;
+mod wait;
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-pub(crate) use effect::{ActionOutput, ActionResult};
-pub(crate) use listing::defuse;
-pub(crate) use locate::TargetQuery;
+pub(crate) use observe::{PageSnapshot, defuse};
+pub(crate) use scripts::SCRIPTS;
 use url::Url;
-pub(crate) use video::clock;
-pub(crate) use view::PageSnapshot;
 
-use self::watch::Fault;
-use crate::browser::{Browser, Frame, Scripts};
+use self::cursors::{DocumentCache, FindCursor};
+use self::driver::TabDriver;
+use self::error::{PageError, PageResult, refuse, unless_interrupted};
+use self::observe::{Capture, Observer};
+use self::refusal::Refusal;
+use self::target::Target;
+use self::wait::{Actionable, Downloads, Requirement, Settled, Waiter};
+use crate::browser::{Browser, BrowserError, Frame};
+use crate::media::marks::Canvas;
 use crate::media::vision::Detector;
 use crate::policy::{Files, Policy};
-use crate::sys::lock;
+use crate::types::address::without_login;
 use crate::types::error::{Error, Result};
+use crate::types::intercept::RequestInterceptor;
+use crate::types::notice::{Notice, TabFailure, Unreadable};
 
-/// The parts share one scope, and a second run in the same document does nothing.
-macro_rules! probe_of {
-    ($($part:literal),*) => {
-        concat!("(() => {\nif (globalThis.__browseUrl) return;\n", $(include_str!(concat!("injected/", $part, ".js")),)* "})();")
-    };
-}
+const SNAPSHOT_TRIES: usize = 10;
+/// A page that is still busy after this many is shown as it is.
+const TRIES_WHILE_BUSY: usize = 2;
 
-pub(crate) const SCRIPTS: Scripts = Scripts {
-    probe: probe_of!(
-        "dom",
-        "bridge",
-        "out_of_flow",
-        "names",
-        "interactive",
-        "walk",
-        "reach",
-        "listing",
-        "ticking",
-        "observe",
-        "settle",
-        "identity",
-        "actionability",
-        "fields",
-        "choices",
-        "scroll",
-        "drag",
-        "shown",
-        "storage",
-        "query",
-        "markdown",
-        "bytes",
-        "structures",
-        "rows",
-        "pager",
-        "video",
-        "locate",
-        "entry"
-    ),
-    tracker: include_str!("injected/tracker.js"),
-};
-const MOST_NOTICES: usize = 8;
-
-/// A browser, with the tab that is being worked in and the last look at it.
+/// A browser, with the tab that is being worked in and the last snapshot of it.
 pub(crate) struct Page {
-    browser: Arc<dyn Browser>,
-    policy: Arc<Policy>,
-    detector: Arc<Detector>,
-    /// The document and the address at which the run last stalled.
-    stalled_on: Option<(u64, String)>,
-    tabs: tabs::Tabs,
-    view: Arc<PageSnapshot>,
-    /// Without it, each look numbers its marks from 1.
-    numbering: Option<numbering::Numbering>,
-    /// What happened besides the action: alerts, tabs, downloads. Told once.
-    notices: Mutex<Vec<String>>,
-    /// The frame that each frame element shows.
-    frames: Mutex<HashMap<u64, Frame>>,
-    /// The last wait ended before the page's work did.
-    overdue: bool,
-    /// The text that was last looked for, and which match was shown.
-    last_find: (String, usize),
-    /// Downloads that have been told, and whether their end has been.
-    told_downloads: HashMap<String, bool>,
-    /// How long the current action has waited for the page.
-    waited: std::time::Duration,
-    /// What the current action has found.
-    found: Option<ActionOutput>,
-    /// The PDF that was read last, and what names it.
-    last_read: Option<(String, Arc<crate::media::document::Document>)>,
-    pub files: Files,
-    pub typed_a_password: bool,
+    driver: TabDriver,
+    observer: Observer,
+    waiter: Waiter,
+    downloads: Downloads,
+    find_cursor: FindCursor,
+    document_cache: DocumentCache,
 }
 
 impl Page {
@@ -122,108 +62,252 @@ impl Page {
         detector: Arc<Detector>,
         files: Files,
     ) -> Self {
-        let tabs = browser.shared_state().read(tabs::Tabs::new);
         Self {
-            browser,
-            policy,
-            detector,
-            stalled_on: None,
-            typed_a_password: false,
-            tabs,
-            view: Arc::default(),
-            numbering: None,
-            notices: Mutex::default(),
-            frames: Mutex::default(),
-            overdue: false,
-            last_find: Default::default(),
-            told_downloads: HashMap::new(),
-            waited: Default::default(),
-            found: None,
-            last_read: None,
-            files,
+            driver: TabDriver::new(browser, policy),
+            observer: Observer::new(detector),
+            waiter: Waiter::default(),
+            downloads: Downloads::new(files),
+            find_cursor: FindCursor::default(),
+            document_cache: DocumentCache::default(),
         }
     }
 
     /// Opens the start page. One that cannot be reached is bad input.
     pub(crate) async fn open(&mut self, url: &Url) -> Result<()> {
-        let shown = self
-            .policy
-            .secrets
-            .redact(&crate::types::address::without_login(url.as_str()));
+        let shown = self.redact(&without_login(url.as_str()));
         match self.go_to(url).await {
-            Ok(()) | Err(Fault::Interrupted) => Ok(()),
-            Err(Fault::Told(why)) => {
-                let blocked = self
-                    .take_notices()
-                    .into_iter()
-                    .find(|notice| notice.contains("was blocked"));
-                let why = blocked.unwrap_or(format!(
-                    "{}. Check the address and the network",
-                    self.policy.secrets.redact(&why)
-                ));
-                Err(Error::Input(format!("{shown} cannot be opened: {why}")))
+            Ok(()) | Err(PageError::Interrupted) => Ok(()),
+            Err(PageError::Recoverable(refusal)) => {
+                let notices = self.driver.notices.take(self.driver.state());
+                let why = match notices
+                    .iter()
+                    .find(|notice| matches!(notice, Notice::Blocked(_)))
+                {
+                    Some(blocked) => blocked.to_string(),
+                    None => format!("{refusal}. Check the address and the network"),
+                };
+                Err(Error::Input(format!(
+                    "{shown} cannot be opened: {}",
+                    self.redact(&why)
+                )))
             }
-            Err(Fault::Hung(why)) => Err(Error::Browser(format!("{shown} cannot be used: {why}"))),
-            Err(Fault::Fatal(error)) => Err(error),
+            Err(PageError::TabFailed(why)) => {
+                Err(Error::Browser(format!("{shown} cannot be used: {why}")))
+            }
+            Err(PageError::Fatal(error)) => Err(error),
         }
     }
 
     /// The address of the current tab, as it may be shown.
     pub(crate) fn url(&self) -> String {
-        self.policy
-            .secrets
-            .redact(&crate::types::address::without_login(&self.real_url()))
+        self.observer.url(&self.driver)
     }
 
+    /// The text with each secret replaced by its name.
     pub(crate) fn redact(&self, text: &str) -> String {
-        self.policy.secrets.redact(text)
+        self.driver.secrets().redact(text)
     }
 
-    fn real_url(&self) -> String {
-        let now = self
-            .browser
-            .shared_state()
-            .read(|state| state.tab(&self.tabs.current).map(|tab| tab.url.clone()));
-        now.unwrap_or_else(|| self.view.url.clone())
-    }
-
-    /// What the user has given the run to work with, as lines to follow the task.
-    pub(crate) fn means(&self) -> String {
-        let files: Vec<_> = self
-            .files
-            .allowed()
+    /// What has happened besides actions since the last call, in words that may be shown.
+    pub(crate) fn take_notices(&self) -> Vec<String> {
+        let notices = self.driver.notices.take(self.driver.state());
+        notices
             .iter()
-            .map(|path| crate::types::text::quote(&path.to_string_lossy()))
-            .collect();
-        let lists = self
-            .policy
-            .briefing()
-            .into_iter()
-            .chain([("Files you may upload", files)]);
-        lists
-            .filter(|(_, items)| !items.is_empty())
-            .map(|(what, items)| format!("\n{what}: {}", items.join(", ")))
+            .map(|notice| self.redact(&notice.to_string()))
             .collect()
     }
 
-    pub(crate) fn take_notices(&self) -> Vec<String> {
-        self.browser
-            .shared_state()
-            .take_notes()
-            .into_iter()
-            .for_each(|note| self.notice(note));
-        std::mem::take(&mut lock(&self.notices))
+    pub(crate) fn files(&self) -> &Files {
+        &self.downloads.files
     }
 
-    fn notice(&self, text: String) {
-        let mut notices = lock(&self.notices);
-        let text = self.policy.secrets.redact(&text);
-        if notices.len() < MOST_NOTICES && !notices.contains(&text) {
-            notices.push(text);
+    pub(crate) fn files_mut(&mut self) -> &mut Files {
+        &mut self.downloads.files
+    }
+
+    /// Saves the downloads that have finished.
+    pub(crate) fn collect_downloads(&mut self) {
+        self.downloads.collect(&self.driver);
+    }
+
+    /// The same, after waiting for those that are still running.
+    pub(crate) async fn finish_downloads(&mut self) {
+        self.downloads.finish(&self.driver).await;
+    }
+
+    /// For after another tab was used, as saving a login may do.
+    pub(crate) async fn bring_to_front(&self) {
+        self.driver.tabs.bring_to_front().await;
+    }
+
+    /// The current tab as it is now. With `picture`, the snapshot has a screenshot.
+    pub(crate) async fn snapshot(&mut self, picture: bool) -> Result<Arc<PageSnapshot>> {
+        if !self.observer.is_fresh(picture) {
+            self.take_snapshot(picture).await?;
+        }
+        Ok(self.last_snapshot().clone())
+    }
+
+    pub(crate) fn last_snapshot(&self) -> &Arc<PageSnapshot> {
+        self.observer.last()
+    }
+
+    /// The highest number that a mark has had, if numbers are kept.
+    pub(crate) fn last_number(&self) -> u32 {
+        self.observer.last_number()
+    }
+
+    /// For changing how the next snapshots are taken.
+    pub(crate) fn observer(&mut self) -> &mut Observer {
+        &mut self.observer
+    }
+
+    /// Takes one even if the last is fresh. It fails only if the browser is gone.
+    async fn take_snapshot(&mut self, picture: bool) -> Result<()> {
+        // Boxed, since most work on a page ends here, and recovering from a failed tab nests deeply.
+        if let Some(cause) = Box::pin(self.try_snapshots(picture)).await? {
+            // The model can still leave the page, as long as there is a browser.
+            if let Some(why) = self.driver.state().read(|state| state.gone.clone()) {
+                return Err(BrowserError::Gone(why).into());
+            }
+            self.driver.notices.add(Notice::Unreadable(cause));
+            self.observer.adopt_unprobed(&self.driver, None);
+        }
+        self.collect_downloads();
+        Ok(())
+    }
+
+    /// Tries again for as long as the page moves meanwhile. Returns why no try worked, if none did.
+    async fn try_snapshots(&mut self, picture: bool) -> Result<Option<Unreadable>> {
+        // A page that fails a second time is given up for a blank tab.
+        let mut may_reload = true;
+        let mut cause = Unreadable::KeepsChanging;
+        for tries in 0..SNAPSHOT_TRIES {
+            let changed_tab = self.driver.follow_tabs().await?;
+            // Whatever else goes wrong while waiting goes wrong again below.
+            if (changed_tab || tries > 0)
+                && let Err(PageError::TabFailed(failure)) = self.settle(None).await
+            {
+                self.replace_tab(failure, std::mem::take(&mut may_reload))
+                    .await?;
+            }
+            if let Some(dialog) = self.driver.open_dialog() {
+                self.observer.adopt_unprobed(&self.driver, Some(dialog));
+                return Ok(None);
+            }
+            let loading = self.waiter.timed_out();
+            match Capture::take(&self.driver, picture).await {
+                Ok(capture) if capture.is_busy() && !loading && tries < TRIES_WHILE_BUSY => {}
+                Ok(capture) => {
+                    // Not every browser can stop a request, so what came of one is at least kept from the model.
+                    if let Err(denial) = self.driver.policy.judge(capture.url()).await {
+                        return Ok(Some(Unreadable::Denied(denial)));
+                    }
+                    self.observer.adopt(&self.driver, capture, loading).await;
+                    return Ok(None);
+                }
+                Err(PageError::Interrupted) => {}
+                Err(PageError::Recoverable(refusal)) => {
+                    cause = Unreadable::Refused(refusal.to_string())
+                }
+                Err(PageError::TabFailed(failure)) => {
+                    self.replace_tab(failure, std::mem::take(&mut may_reload))
+                        .await?
+                }
+                Err(PageError::Fatal(error)) => return Err(error),
+            }
+        }
+        Ok(Some(cause))
+    }
+
+    /// The viewport now, with its secrets blacked out and no marks.
+    async fn unmarked_picture(&mut self) -> PageResult<Canvas> {
+        self.take_snapshot(true).await?;
+        Ok(self.last_snapshot().canvas()?.ok_or(Refusal::NotDrawable)?)
+    }
+
+    /// Tells the page that input is coming. [`actionable`](Self::actionable) does so too.
+    async fn begin_action(&self) -> PageResult<()> {
+        wait::begin_action(&self.driver, self.last_snapshot()).await
+    }
+
+    /// Waits until the control can take input.
+    async fn actionable(
+        &self,
+        target: &Target,
+        requirement: Requirement,
+    ) -> PageResult<Actionable> {
+        wait::await_actionable(&self.driver, self.last_snapshot(), target, requirement).await
+    }
+
+    /// Waits for what input has caused. Returns what the frame `acted_in`, or else the tab's own, saw.
+    async fn settle(&mut self, acted_in: Option<&Frame>) -> PageResult<Settled> {
+        self.waiter
+            .settle(
+                &mut self.driver,
+                self.observer.last(),
+                &self.downloads,
+                acted_in,
+            )
+            .await
+    }
+
+    /// Loads an address, which the caller has had judged.
+    async fn go_to(&mut self, url: &Url) -> PageResult<()> {
+        let driver = &self.driver;
+        driver
+            .state()
+            .write_tab(driver.tab(), |tab| tab.load_error = None);
+        unless_interrupted(
+            driver
+                .watched(driver.browser.navigate(driver.tab(), url))
+                .await,
+        )?;
+        self.await_load().await
+    }
+
+    /// Waits for the page that was asked for, and refuses one that did not load.
+    async fn await_load(&mut self) -> PageResult<()> {
+        self.settle(None).await?;
+        match self.driver.read_tab(|tab| tab.load_error.clone()).flatten() {
+            Some(why) => refuse(Refusal::LoadFailed(why)),
+            None => Ok(()),
         }
     }
 
-    fn top(&self) -> Frame {
-        Frame::top(&self.tabs.current)
+    /// Gives up a failed tab for a new one, which with `reload` loads the same address.
+    async fn replace_tab(&mut self, mut failure: TabFailure, reload: bool) -> Result<()> {
+        let url = Url::parse(&self.observer.real_url(&self.driver));
+        // What ended a tab's process may have ended the spare one too, which the first new tab gets.
+        let tries = if failure == TabFailure::Crashed { 2 } else { 1 };
+        tracing::warn!(%failure, "replacing the tab");
+        if reload && let Ok(url) = url {
+            for _ in 0..tries {
+                self.driver.tabs.replace_current().await?;
+                self.driver.notices.add(Notice::TabReopened(failure));
+                failure = match self.go_to(&url).await {
+                    Err(PageError::Fatal(error)) => return Err(error),
+                    Err(PageError::TabFailed(again)) => again,
+                    _ => return Ok(()),
+                };
+            }
+        }
+        self.driver.tabs.replace_current().await?;
+        self.driver.notices.add(Notice::TabBlanked(failure));
+        Ok(())
+    }
+
+    /// Recovers from what can be recovered from. The outer error ends the run, and the inner one is for the model.
+    async fn recover<T>(&mut self, result: PageResult<T>) -> Result<Result<T, Refusal>> {
+        Ok(match result {
+            Ok(value) => Ok(value),
+            Err(PageError::Recoverable(refusal)) => Err(refusal),
+            Err(PageError::Interrupted) => Err(Refusal::Interrupted),
+            Err(PageError::TabFailed(failure)) => {
+                self.replace_tab(failure, true).await?;
+                Err(Refusal::OutcomeUnknown)
+            }
+            Err(PageError::Fatal(error)) => return Err(error),
+        })
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::types::text::quote;
+
 /// Fewer characters than this beside an ellipsis are taken for chance.
 const SHORTEST_PIECE: usize = 3;
 /// A shorter secret, such as a PIN, counts only where it stands alone.
@@ -12,58 +14,55 @@ pub(super) struct Echo {
     forms: Vec<Vec<String>>,
 }
 
+/// The ways in which a URL, HTML, JSON or our own listing may write a character, the longest first.
 fn forms_of(character: char) -> Vec<String> {
     let code = character as u32;
     let plain = character.to_string();
     let percent: String = plain.bytes().map(|byte| format!("%{byte:02x}")).collect();
-    let escaped: String = character
-        .encode_utf16(&mut [0; 2])
-        .iter()
+    let utf16: String = plain
+        .encode_utf16()
         .map(|unit| format!("\\u{unit:04x}"))
         .collect();
-    let json = crate::types::text::quote(&plain);
-    let json = &json[1..json.len() - 1];
+    let quoted = quote(&plain);
+    let json = &quoted[1..quoted.len() - 1];
     let mut forms = vec![
         percent.replace('%', "%25"),
         percent,
-        escaped,
+        utf16,
         format!("&#{code};"),
         format!("&#{code:03};"),
         format!("&#x{code:x};"),
-    ];
-    let entity = [
-        ('&', "&amp;"),
-        ('<', "&lt;"),
-        ('>', "&gt;"),
-        ('"', "&quot;"),
-        ('\'', "&apos;"),
-        (' ', "+"),
-        (' ', "%2b"),
-        ('/', "\\/"),
-    ];
-    forms.extend(
-        entity
-            .iter()
-            .filter(|(its, _)| *its == character)
-            .map(|(_, form)| (*form).to_owned()),
-    );
-    forms.extend([
         json.replace('\\', "\\\\").replace('"', "\\\""),
         json.into(),
         character.to_uppercase().collect(),
         character.to_lowercase().collect(),
-    ]);
+    ];
+    let named: &[&str] = match character {
+        '&' => &["&amp;"],
+        '<' => &["&lt;"],
+        '>' => &["&gt;"],
+        '"' => &["&quot;"],
+        '\'' => &["&apos;"],
+        ' ' => &["+", "%2b"],
+        '/' => &["\\/"],
+        _ => &[],
+    };
+    forms.extend(named.iter().map(ToString::to_string));
     // A listing squeezes white space.
-    forms.extend(
-        character
-            .is_whitespace()
-            .then_some([" ".into(), String::new()])
-            .into_iter()
-            .flatten(),
-    );
+    if character.is_whitespace() {
+        forms.extend([" ".into(), String::new()]);
+    }
     forms.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
     forms.dedup();
     forms
+}
+
+/// How many bytes both start with, whatever their case.
+fn common_prefix(one: &[u8], other: &[u8]) -> usize {
+    one.iter()
+        .zip(other)
+        .take_while(|(a, b)| a.eq_ignore_ascii_case(b))
+        .count()
 }
 
 impl Echo {
@@ -75,24 +74,21 @@ impl Echo {
 
     /// Where the secret ends, if it stands at `start` from its character `first` on.
     fn end(&self, text: &str, start: usize, first: usize) -> Option<usize> {
+        // Forms differ in length, so the characters so far may end at several places.
         let mut places = vec![start];
         let mut cut_short = None;
         for (matched, forms) in self.forms[first..].iter().enumerate() {
             let mut next = Vec::new();
-            for (rest, at, form) in places.iter().flat_map(|&at| {
-                forms
-                    .iter()
-                    .map(move |form| (&text.as_bytes()[at..], at, form.as_bytes()))
-            }) {
-                let same = rest
-                    .iter()
-                    .zip(form)
-                    .take_while(|(a, b)| a.eq_ignore_ascii_case(b))
-                    .count();
-                if same == form.len() {
-                    next.push(at + same);
-                } else if matched >= SHORTEST_PIECE && rest[same..].starts_with("…".as_bytes()) {
-                    cut_short = Some(at + same);
+            for &at in &places {
+                let rest = &text.as_bytes()[at..];
+                for form in forms {
+                    let same = common_prefix(rest, form.as_bytes());
+                    if same == form.len() {
+                        next.push(at + same);
+                    } else if matched >= SHORTEST_PIECE && rest[same..].starts_with("…".as_bytes())
+                    {
+                        cut_short = Some(at + same);
+                    }
                 }
             }
             next.sort_unstable();
@@ -105,37 +101,35 @@ impl Echo {
         places.pop().filter(|end| *end > start)
     }
 
-    pub(super) fn find(&self, text: &str) -> Vec<Range<usize>> {
-        let (mut found, mut before): (Vec<Range<usize>>, _) = (Vec::new(), ' ');
-        let opens = |byte: u8| {
-            self.forms.first().is_some_and(|forms| {
-                forms
-                    .iter()
-                    .any(|form| form.as_bytes()[0].eq_ignore_ascii_case(&byte))
-            })
+    fn may_start_with(&self, byte: u8) -> bool {
+        let mut first_forms = self.forms.iter().take(1).flatten();
+        first_forms.any(|form| form.as_bytes()[0].eq_ignore_ascii_case(&byte))
+    }
+
+    /// Where an echo that starts here ends. After an ellipsis it may start within the secret.
+    fn echo_at(&self, text: &str, start: usize, previous: char) -> Option<usize> {
+        let latest_first = match previous {
+            '…' => self.forms.len().saturating_sub(SHORTEST_PIECE),
+            _ if self.may_start_with(text.as_bytes()[start]) => 0,
+            _ => return None,
         };
+        let end = (0..=latest_first)
+            .filter_map(|first| self.end(text, start, first))
+            .max()?;
+        let stands_alone =
+            !previous.is_alphanumeric() && !text[end..].starts_with(char::is_alphanumeric);
+        (stands_alone || self.forms.len() >= SHORTEST_WITHIN_WORDS).then_some(end)
+    }
+
+    pub(super) fn find(&self, text: &str) -> Vec<Range<usize>> {
+        let mut found: Vec<Range<usize>> = Vec::new();
+        let mut previous = ' ';
         for (start, character) in text.char_indices() {
-            let previous = std::mem::replace(&mut before, character);
-            if found.last().is_some_and(|last| start < last.end)
-                || (previous != '…' && !opens(text.as_bytes()[start]))
-            {
-                continue;
+            let within_last = found.last().is_some_and(|last| start < last.end);
+            if !within_last && let Some(end) = self.echo_at(text, start, previous) {
+                found.push(start..end);
             }
-            let firsts = if previous == '…' {
-                0..=self.forms.len().saturating_sub(SHORTEST_PIECE)
-            } else {
-                0..=0
-            };
-            let alone = |end: &usize| {
-                !previous.is_alphanumeric() && !text[*end..].starts_with(char::is_alphanumeric)
-            };
-            let end = firsts
-                .filter_map(|first| self.end(text, start, first))
-                .max();
-            found.extend(
-                end.filter(|end| self.forms.len() >= SHORTEST_WITHIN_WORDS || alone(end))
-                    .map(|end| start..end),
-            );
+            previous = character;
         }
         found
     }

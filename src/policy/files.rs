@@ -1,10 +1,18 @@
 //! The files that a run may upload, and the folder that its downloads go to.
+//!
+//! Paths are compared with their links resolved, and a download never replaces a file.
 
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::sys::os::draft_in;
+use crate::types::denial::Denial;
 use crate::types::error::{Error, Result};
+
+/// In bytes. Together they leave room for a copy's number within the 255 that file systems take.
+const LONGEST_STEM: usize = 200;
+const LONGEST_EXTENSION: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Files {
@@ -47,8 +55,9 @@ impl Files {
         !self.allowed.is_empty() || !self.downloads.is_empty()
     }
 
-    /// The file that a model named by its path or by its name alone. The error does not say whether it exists.
-    pub(crate) fn upload(&self, named: &str) -> Result<PathBuf, String> {
+    /// The file that a model named by its path or by its name alone.
+    pub(crate) fn upload(&self, named: &str) -> Result<PathBuf, Denial> {
+        // The newest download comes first, since two may have had the same name.
         let known = || self.allowed.iter().chain(self.downloads.iter().rev());
         let by_name = known()
             .map(|path| {
@@ -59,55 +68,41 @@ impl Files {
                 }
             })
             .filter(|path| path.ends_with(named));
-        let resolved = std::iter::once(PathBuf::from(named))
+        std::iter::once(PathBuf::from(named))
             .chain(by_name)
-            .filter_map(|path| path.canonicalize().ok());
-        let mut permitted = resolved
-            .filter(|path| path.is_file() && known().any(|allowed| path.starts_with(allowed)));
-        permitted.next().ok_or_else(|| "that is not a file you may upload: only those the user allowed, and this run's downloads".into())
+            .filter_map(|path| path.canonicalize().ok())
+            .find(|path| path.is_file() && known().any(|allowed| path.starts_with(allowed)))
+            .ok_or(Denial::FileNotUploadable)
     }
 
-    /// A file in the download folder, or one that may be uploaded. The error is told to the model.
-    pub(crate) fn own(&self, named: &str) -> Result<PathBuf, String> {
-        let inside = |file: &PathBuf| {
-            file.is_file()
-                && self
-                    .download_dir
-                    .canonicalize()
-                    .is_ok_and(|folder| file.starts_with(folder))
-        };
-        let saved = self
-            .download_dir
-            .join(named)
-            .canonicalize()
-            .ok()
-            .filter(inside);
-        saved
-            .or_else(|| self.upload(named).ok())
-            .ok_or("that is no file in the output folder, and none that the user allowed".into())
+    /// A file in the download folder, or one that may be uploaded.
+    pub(crate) fn readable(&self, named: &str) -> Result<PathBuf, Denial> {
+        if let Ok(file) = self.download_dir.join(named).canonicalize()
+            && let Ok(folder) = self.download_dir.canonicalize()
+            && file.is_file()
+            && file.starts_with(folder)
+        {
+            return Ok(file);
+        }
+        self.upload(named).map_err(|_| Denial::FileNotReadable)
     }
 
-    /// The download that a model named. The error is told to the model.
-    pub(crate) fn download(&self, named: &str) -> Result<&Path, String> {
-        let names: Vec<_> = self
-            .downloads
-            .iter()
-            .filter_map(|path| path.file_name())
-            .collect();
-        let found = self
-            .downloads
-            .iter()
-            .rev()
-            .find(|path| path.ends_with(named))
-            .map(PathBuf::as_path);
-        found.ok_or_else(|| format!("that is none of this run's downloads, which are {names:?}; leave `file` empty to read the tab"))
+    /// The download that a model named.
+    pub(crate) fn download(&self, named: &str) -> Result<&Path, Denial> {
+        if let Some(path) = self.downloads.iter().rfind(|path| path.ends_with(named)) {
+            return Ok(path);
+        }
+        let names = self.downloads.iter().filter_map(|path| path.file_name());
+        Err(Denial::NoSuchDownload {
+            downloads: names.map(Into::into).collect(),
+        })
     }
 
     /// Moves a finished download to the folder, under a safe name that no other file has.
     pub(crate) fn keep(&mut self, staged: &Path, suggested: &str) -> io::Result<PathBuf> {
         std::fs::create_dir_all(&self.download_dir)?;
         let folder = self.download_dir.canonicalize()?;
-        let mut draft = crate::sys::os::draft_in(&folder)?;
+        let mut draft = draft_in(&folder)?;
         io::copy(&mut File::open(staged)?, draft.as_file_mut())?;
         let (stem, extension) = safe_name(suggested);
         for copy in 1.. {
@@ -143,12 +138,11 @@ fn safe_name(suggested: &str) -> (String, String) {
     };
     let name = sanitize_filename::sanitize_with_options(last.replace(reorders, ""), options);
     let name = name.trim_start_matches(['.', '-', ' ']);
-    let (stem, extension) = name.split_at(
-        name.rfind('.')
-            .filter(|at| name.len() - at <= 16)
-            .unwrap_or(name.len()),
-    );
-    let stem = &stem[..stem.floor_char_boundary(200)];
+    let dot = name
+        .rfind('.')
+        .filter(|at| name.len() - at <= LONGEST_EXTENSION);
+    let (stem, extension) = name.split_at(dot.unwrap_or(name.len()));
+    let stem = &stem[..stem.floor_char_boundary(LONGEST_STEM)];
     (
         if stem.is_empty() { "download" } else { stem }.into(),
         extension.into(),

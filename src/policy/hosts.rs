@@ -13,38 +13,34 @@ pub(super) struct HostRule {
     subdomains: bool,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("name one host, like example.com or localhost:3000, with no path")]
+pub(super) struct NotAHost;
+
 fn host_of(url: &Url) -> Option<&str> {
     Some(url.host_str()?.trim_end_matches('.'))
 }
 
 impl HostRule {
     /// From `example.com`, `*.example.com`, `localhost:3000` or a whole address.
-    pub(super) fn parse(typed: &str) -> Result<Self, String> {
-        let bare = typed
-            .trim()
-            .split_once("://")
-            .map_or(typed.trim(), |(_, rest)| rest);
-        let (subdomains, bare) = bare
-            .strip_prefix("*.")
-            .or(bare.strip_prefix('.'))
-            .map_or((false, bare), |rest| (true, rest));
-        let url = Url::parse(&format!("http://{bare}"))
-            .ok()
-            .filter(|url| url.username().is_empty() && url.path() == "/");
-        let plain = |host: &&str| {
-            !host.is_empty()
-                && host
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || ".-_[]:".contains(c))
-        };
-        let rule = url.as_ref().and_then(|url| {
-            Some(Self {
-                host: host_of(url).filter(plain)?.into(),
-                port: url.port(),
-                subdomains,
-            })
-        });
-        rule.ok_or_else(|| "name one host, like example.com or localhost:3000, with no path".into())
+    pub(super) fn parse(typed: &str) -> Result<Self, NotAHost> {
+        let typed = typed.trim();
+        let bare = typed.split_once("://").map_or(typed, |(_, rest)| rest);
+        let below = bare.strip_prefix("*.").or(bare.strip_prefix('.'));
+        let url = Url::parse(&format!("http://{}", below.unwrap_or(bare))).map_err(|_| NotAHost)?;
+        let host = host_of(&url).ok_or(NotAHost)?;
+        let is_plain = !host.is_empty()
+            && host
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || ".-_[]:".contains(c));
+        if !is_plain || !url.username().is_empty() || url.path() != "/" {
+            return Err(NotAHost);
+        }
+        Ok(Self {
+            host: host.into(),
+            port: url.port(),
+            subdomains: below.is_some(),
+        })
     }
 
     pub(super) fn with_subdomains(self) -> Self {
@@ -76,29 +72,28 @@ impl HostRule {
                 .is_none_or(|port| url.port_or_known_default() == Some(port))
     }
 
+    /// The host and its port, without the sign for subdomains.
+    pub(super) fn name(&self) -> String {
+        match self.port {
+            Some(port) => format!("{}:{port}", self.host),
+            None => self.host.clone(),
+        }
+    }
+
     /// As a proxy's list of exceptions takes it.
     pub(super) fn patterns(&self) -> Vec<String> {
-        let named = self.subdomains && matches!(Host::parse(&self.host), Ok(Host::Domain(_)));
-        let own = Self {
-            subdomains: false,
-            ..self.clone()
-        };
-        [own.to_string()]
-            .into_iter()
-            .chain(named.then(|| self.to_string()))
-            .collect()
+        let mut patterns = vec![self.name()];
+        if self.subdomains && matches!(Host::parse(&self.host), Ok(Host::Domain(_))) {
+            patterns.push(self.to_string());
+        }
+        patterns
     }
 }
 
 impl fmt::Display for HostRule {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let port = self.port.map(|port| format!(":{port}")).unwrap_or_default();
-        write!(
-            formatter,
-            "{}{}{port}",
-            if self.subdomains { "*." } else { "" },
-            self.host
-        )
+        let wildcard = if self.subdomains { "*." } else { "" };
+        write!(formatter, "{wildcard}{}", self.name())
     }
 }
 

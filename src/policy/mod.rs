@@ -1,4 +1,6 @@
-//! The limits on what a model may do. They are enforced here, never by a prompt.
+//! The limits on what a model may do: where it may go, what it may type, and which files it may use.
+//!
+//! They are enforced here, never by a prompt. Nothing here knows a browser.
 
 mod echo;
 mod files;
@@ -13,9 +15,9 @@ use url::Url;
 
 use self::hosts::HostRule;
 use self::sites::Sites;
-use crate::browser::BrowserOptions;
 use crate::sys::env::Env;
 use crate::types::address;
+use crate::types::denial::Denial;
 use crate::types::error::{Error, Result};
 use crate::types::intercept::{InterceptOptions, RequestInterceptor};
 
@@ -25,7 +27,36 @@ pub(crate) struct Limits {
     pub domains: Vec<String>,
     pub strict: bool,
     pub allow_private: bool,
+    /// Each as it was declared: `NAME` or `NAME@HOST`.
     pub secrets: Vec<(SecretKind, String)>,
+}
+
+impl Limits {
+    /// For a browser that a person steers, not a model.
+    pub(crate) fn none() -> Self {
+        Self {
+            allow_private: true,
+            ..Self::default()
+        }
+    }
+
+    fn allowed_hosts(&self) -> Result<Vec<HostRule>> {
+        let rule = |host: &String| match HostRule::parse(host) {
+            Ok(rule) => Ok(rule.with_subdomains()),
+            Err(why) => Err(Error::Input(format!(
+                "--allow-domain {host:?} cannot be used: {why}"
+            ))),
+        };
+        self.domains.iter().map(rule).collect()
+    }
+}
+
+/// What the policy has to know of the browser that it will hold for.
+pub(crate) struct BrowserFacts {
+    pub proxy: Option<Url>,
+    /// A service runs it, and signs in to the proxy itself.
+    pub rented: bool,
+    pub restores_logins: bool,
 }
 
 pub(crate) struct Policy {
@@ -40,126 +71,82 @@ impl Policy {
     pub(crate) async fn new(
         limits: &Limits,
         start: &Url,
-        options: &BrowserOptions,
+        browser: BrowserFacts,
         env: &Env,
     ) -> Result<Self> {
-        let rule = |host: &String| {
-            HostRule::parse(host).map_err(|why| {
-                Error::Input(format!("--allow-domain {host:?} cannot be used: {why}"))
-            })
-        };
-        let allowed: Vec<_> = limits
-            .domains
-            .iter()
-            .map(|host| rule(host).map(HostRule::with_subdomains))
-            .collect::<Result<_>>()?;
-        if limits.strict && (allowed.is_empty() || options.proxy.is_some() || options.steel) {
+        let allowed = limits.allowed_hosts()?;
+        let proxied = browser.proxy.is_some();
+        if limits.strict && (allowed.is_empty() || proxied || browser.rented) {
             return Err(Error::Input(
                 "--strict-domains needs --allow-domain, and cannot be used with --proxy or --steel"
                     .into(),
             ));
         }
-        let only_hosts = allowed
-            .iter()
-            .filter(|_| limits.strict)
-            .flat_map(HostRule::patterns)
-            .collect();
-        let sites = Sites::new(
-            allowed,
-            start,
-            limits.allow_private,
-            options.proxy.is_some(),
-        )
-        .await;
-        sites.judge(start).await.map_err(|why| {
-            Error::Input(format!(
+        let sites = Sites::new(allowed, start, limits.allow_private, proxied).await;
+        if let Err(why) = sites.judge(start).await {
+            return Err(Error::Input(format!(
                 "the start URL is closed: {why}. Add it with --allow-domain"
-            ))
-        })?;
+            )));
+        }
 
         let mut secrets = Secrets::new(&limits.secrets, start, env)?;
-        let proxy_login = options
-            .proxy_url()?
-            .as_ref()
-            .and_then(address::login)
-            .filter(|_| !options.steel);
-        for (login, name) in [
-            (&proxy_login, "PROXY_PASSWORD"),
-            (&address::login(start), "URL_PASSWORD"),
-        ] {
-            login
-                .iter()
-                .for_each(|(_, password)| secrets.hide(password, name));
+        let proxy_login = match &browser.proxy {
+            Some(proxy) if !browser.rented => address::login(proxy),
+            _ => None,
+        };
+        if let Some((_, password)) = &proxy_login {
+            secrets.hide(password, "PROXY_PASSWORD");
         }
+        if let Some((_, password)) = address::login(start) {
+            secrets.hide(&password, "URL_PASSWORD");
+        }
+
+        let has_http_auth = limits
+            .secrets
+            .iter()
+            .any(|(kind, _)| *kind == SecretKind::HttpAuth);
         let intercept_options = InterceptOptions {
             judging: sites.guards_private || !sites.allowed.is_empty(),
             promised: !sites.allowed.is_empty(),
-            credentials: proxy_login.is_some()
-                || limits
-                    .secrets
-                    .iter()
-                    .any(|(kind, _)| *kind == SecretKind::HttpAuth),
-            logins: options.restores_logins(),
-            only_hosts,
+            credentials: proxy_login.is_some() || has_http_auth,
+            logins: browser.restores_logins,
+            only_hosts: if limits.strict {
+                sites.allowed.iter().flat_map(HostRule::patterns).collect()
+            } else {
+                Vec::new()
+            },
         };
         Ok(Self {
             sites,
             secrets,
-            proxy: options.proxy_url()?,
+            proxy: browser.proxy,
             proxy_login,
             intercept_options,
         })
     }
 
-    /// For a browser that a person steers, not a model.
-    pub(crate) async fn for_a_person(
-        start: &Url,
-        options: &BrowserOptions,
-        env: &Env,
-    ) -> Result<Self> {
-        Self::new(
-            &Limits {
-                allow_private: true,
-                ..Limits::default()
-            },
-            start,
-            options,
-            env,
-        )
-        .await
-    }
-
-    /// The address that a model typed, if it may go there. The error is told to the model.
-    pub(crate) async fn destination(&self, typed: &str, current: &str) -> Result<Url, String> {
+    /// The address that a model typed, if it may go there.
+    pub(crate) async fn destination(&self, typed: &str, current: &str) -> Result<Url, Denial> {
         let url = sites::destination(typed, current)?;
-        self.sites.judge(&url).await.map(|()| url)
+        self.sites.judge(&url).await?;
+        Ok(url)
     }
 
-    /// Whether a file that the page at `page` shows may be read. The error is told to the model.
-    pub(crate) async fn may_fetch(&self, url: &Url, page: &str) -> Result<(), String> {
+    /// Whether a file that the page at `page` shows may be read.
+    pub(crate) async fn may_fetch(&self, url: &Url, page: &str) -> Result<(), Denial> {
         match url.scheme() {
             "http" | "https" => self.sites.judge(url).await,
             "blob" | "data" if !page.is_empty() => Ok(()),
             "file" if page.split('#').next() == Some(url.as_str()) => Ok(()),
-            scheme => Err(format!("{scheme}: addresses are closed")),
+            scheme => Err(Denial::SchemeNotFetched {
+                scheme: scheme.into(),
+            }),
         }
     }
 
-    /// What the model is told of its limits and its secrets, as lines to follow the task.
-    pub(crate) fn briefing(&self) -> Vec<(&'static str, Vec<String>)> {
-        let sites = self
-            .sites
-            .allowed
-            .iter()
-            .map(|rule| rule.patterns().remove(0))
-            .collect();
-        vec![
-            ("Sites you may open", sites),
-            (
-                "Secrets, which are filled in when you write them in the text of fill or type",
-                self.secrets.offers(),
-            ),
-        ]
+    /// Empty if every site is allowed.
+    pub(crate) fn allowed_sites(&self) -> Vec<String> {
+        self.sites.allowed_names()
     }
 }
 
@@ -169,10 +156,9 @@ impl RequestInterceptor for Policy {
         self.intercept_options.clone()
     }
 
-    async fn judge(&self, url: &str) -> Result<(), String> {
-        self.sites
-            .judge(&Url::parse(url).map_err(|_| "its address cannot be read")?)
-            .await
+    async fn judge(&self, url: &str) -> Result<(), Denial> {
+        let url = Url::parse(url).map_err(|_| Denial::UnreadableAddress)?;
+        self.sites.judge(&url).await
     }
 
     fn credentials(&self, url: &str, proxy: bool) -> Option<(String, String)> {

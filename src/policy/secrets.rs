@@ -1,4 +1,6 @@
 //! Values that are typed into their own site and shown to no one.
+//!
+//! No message here holds a value, or a declaration that may be one by mistake.
 
 use std::ops::Range;
 
@@ -8,9 +10,12 @@ use totp_rs::{Algorithm, TOTP};
 use url::Url;
 
 use super::echo::Echo;
-use super::hosts::HostRule;
+use super::hosts::{HostRule, NotAHost};
 use crate::sys::env::Env;
+use crate::types::address::is_loopback;
+use crate::types::denial::Denial;
 use crate::types::error::{Error, Result};
+use crate::types::text::change_texts;
 
 const LONGEST: usize = 10_000;
 
@@ -53,12 +58,12 @@ fn totp(value: &str) -> Option<(TOTP, String)> {
             .find(|(key, _)| key == name)
             .map(|(_, value)| value.to_uppercase())
     };
-    let seed = if url.is_some() {
+    let written = if url.is_some() {
         field("secret")?
     } else {
         value.to_uppercase()
-    }
-    .replace([' ', '-', '='], "");
+    };
+    let seed = written.replace([' ', '-', '='], "");
     let algorithm = match field("algorithm").as_deref() {
         None | Some("SHA1") => Algorithm::SHA1,
         Some("SHA256") => Algorithm::SHA256,
@@ -85,81 +90,114 @@ fn is_name(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
+fn is_capital_name(text: &str) -> bool {
+    is_name(text) && !text.contains(char::is_lowercase)
+}
+
+#[derive(Debug, thiserror::Error)]
+enum BadSecret {
+    #[error("{0} is not set. Give the NAME of a variable in the environment or in .env")]
+    NotSet(String),
+    #[error("it is longer than 10,000 bytes")]
+    TooLong,
+    #[error(transparent)]
+    BadHost(#[from] NotAHost),
+    #[error("the start URL has no host, so write NAME@HOST")]
+    NoHost,
+    #[error("{0} must be user:password")]
+    NoLogin(String),
+    #[error("{0} is no base32 seed")]
+    NoSeed(String),
+}
+
 impl Secrets {
-    /// Each is declared as `NAME` or `NAME@HOST`. No error repeats a declaration, which may be a value by mistake.
+    /// Each is declared as `NAME` or `NAME@HOST`.
     pub(super) fn new(declared: &[(SecretKind, String)], start: &Url, env: &Env) -> Result<Self> {
         let mut secrets = Self {
             needs_https: start.scheme() == "https",
             ..Self::default()
         };
         for (number, (kind, declaration)) in (1..).zip(declared) {
-            let wrong =
-                |why: &str| Error::Input(format!("secret number {number} cannot be used: {why}"));
-            let (name, host) = declaration
-                .split_once('@')
-                .map_or((declaration.as_str(), None), |(name, host)| {
-                    (name, Some(host))
-                });
-            let called = if is_name(name) && !name.contains(|c: char| c.is_lowercase()) {
-                name
-            } else {
-                "it"
-            };
-            let value = env
-                .exact(name)
-                .filter(|value| is_name(name) && !value.trim().is_empty());
-            let value = value.ok_or_else(|| {
-                wrong(&format!(
-                    "{called} is not set. Give the NAME of a variable in the environment or in .env"
-                ))
-            })?;
-            if value.len() > LONGEST {
-                return Err(wrong("it is longer than 10,000 bytes"));
-            }
-            let host = match host {
-                Some(host) => HostRule::parse(host).map_err(|why| wrong(&why))?,
-                None => HostRule::of(start)
-                    .ok_or_else(|| wrong("the start URL has no host, so write NAME@HOST"))?,
-            };
-            let (content, hidden) = match kind {
-                SecretKind::HttpAuth => {
-                    let (user, password) = value
-                        .split_once(':')
-                        .ok_or_else(|| wrong(&format!("{name} must be user:password")))?;
-                    secrets.hide(&value, name);
-                    (
-                        Content::HttpAuth(user.into(), password.into()),
-                        password.to_owned(),
-                    )
-                }
-                SecretKind::Text if !value.starts_with("otpauth://") => {
-                    (Content::Text(value.clone()), value)
-                }
-                _ => totp(&value)
-                    .map(|(totp, seed)| (Content::Totp(totp), seed))
-                    .ok_or_else(|| wrong(&format!("{name} is no base32 seed")))?,
-            };
-            secrets.hide(&hidden, name);
-            match secrets.list.iter_mut().find(|known| known.name == name) {
-                Some(known) => known.hosts.push(host),
-                None => secrets.list.push(Secret {
-                    name: name.into(),
-                    hosts: vec![host],
-                    content,
-                }),
+            if let Err(why) = secrets.declare(*kind, declaration, start, env) {
+                return Err(Error::Input(format!(
+                    "secret number {number} cannot be used: {why}"
+                )));
             }
         }
         Ok(secrets)
     }
 
+    fn declare(
+        &mut self,
+        kind: SecretKind,
+        declaration: &str,
+        start: &Url,
+        env: &Env,
+    ) -> Result<(), BadSecret> {
+        let (name, host) = match declaration.split_once('@') {
+            Some((name, host)) => (name, Some(host)),
+            None => (declaration, None),
+        };
+        let value = match env.exact(name) {
+            Some(value) if is_name(name) && !value.trim().is_empty() => value,
+            _ if is_capital_name(name) => return Err(BadSecret::NotSet(name.into())),
+            // It may be the value itself, given in place of a name.
+            _ => return Err(BadSecret::NotSet("it".into())),
+        };
+        if value.len() > LONGEST {
+            return Err(BadSecret::TooLong);
+        }
+        let host = match host {
+            Some(host) => HostRule::parse(host)?,
+            None => HostRule::of(start).ok_or(BadSecret::NoHost)?,
+        };
+        let content = self.read_and_hide(kind, name, value)?;
+        match self.list.iter_mut().find(|known| known.name == name) {
+            Some(known) => known.hosts.push(host),
+            None => self.list.push(Secret {
+                name: name.into(),
+                hosts: vec![host],
+                content,
+            }),
+        }
+        Ok(())
+    }
+
+    fn read_and_hide(
+        &mut self,
+        kind: SecretKind,
+        name: &str,
+        value: String,
+    ) -> Result<Content, BadSecret> {
+        match kind {
+            SecretKind::HttpAuth => {
+                let (user, password) = value
+                    .split_once(':')
+                    .ok_or_else(|| BadSecret::NoLogin(name.into()))?;
+                self.hide(&value, name);
+                self.hide(password, name);
+                Ok(Content::HttpAuth(user.into(), password.into()))
+            }
+            SecretKind::Text if !value.starts_with("otpauth://") => {
+                self.hide(&value, name);
+                Ok(Content::Text(value))
+            }
+            SecretKind::Text | SecretKind::Totp => {
+                let (totp, seed) = totp(&value).ok_or_else(|| BadSecret::NoSeed(name.into()))?;
+                self.hide(&seed, name);
+                Ok(Content::Totp(totp))
+            }
+        }
+    }
+
+    /// Has `${name}` stand for the value wherever that turns up, in base64 too.
     pub(crate) fn hide(&mut self, value: &str, name: &str) {
-        let forms = [value.to_owned(), BASE64_STANDARD_NO_PAD.encode(value)];
-        self.echoes.extend(
-            forms
-                .iter()
-                .filter(|_| !value.trim().is_empty())
-                .map(|form| (Echo::of(form), format!("${{{name}}}"))),
-        );
+        if value.trim().is_empty() {
+            return;
+        }
+        for form in [value, &BASE64_STANDARD_NO_PAD.encode(value)] {
+            self.echoes.push((Echo::of(form), format!("${{{name}}}")));
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -200,9 +238,7 @@ impl Secrets {
 
     fn may_go_to(&self, secret: &Secret, url: &Url) -> bool {
         secret.hosts.iter().any(|host| host.covers(url))
-            && (url.scheme() == "https"
-                || !self.needs_https
-                || crate::types::address::is_loopback(url))
+            && (url.scheme() == "https" || !self.needs_https || is_loopback(url))
     }
 
     pub(super) fn http_auth(&self, url: &Url) -> Option<(String, String)> {
@@ -215,83 +251,89 @@ impl Secrets {
             })
     }
 
-    /// The text with its secrets filled in, for a frame of this origin. None if it names none. The error is told to the model.
-    pub(crate) fn fill_in(&self, text: &str, origin: &str) -> Result<Option<String>, String> {
+    /// The text with its secrets filled in, for a frame of this origin. None if it names none.
+    pub(crate) fn fill_in(&self, text: &str, origin: &str) -> Result<Option<String>, Denial> {
         let mut parts = text.split("${");
-        let mut any = false;
         let mut filled = parts.next().unwrap_or_default().to_owned();
+        let mut named_any = false;
         for part in parts {
             let (name, rest) = part.split_once('}').unwrap_or_default();
-            let value = match self
-                .list
-                .iter()
-                .find(|secret| secret.name == name)
-                .map(|secret| (secret, &secret.content))
-            {
-                // Code and templates have such text too, though rarely in capitals.
-                None if self.list.is_empty()
-                    || !is_name(name)
-                    || name.contains(char::is_lowercase) =>
-                {
-                    filled += &format!("${{{part}");
-                    continue;
+            match self.value_to_type(name, origin)? {
+                Some(value) => {
+                    filled.extend([&value, rest]);
+                    named_any = true;
                 }
-                None | Some((_, Content::HttpAuth(..))) => {
-                    return Err(format!("there is no secret ${{{name}}} that you can type"));
-                }
-                Some((secret, _))
-                    if !Url::parse(origin).is_ok_and(|url| self.may_go_to(secret, &url)) =>
-                {
-                    return Err(format!(
-                        "${{{name}}} may not be typed into a page or frame of {origin}; the user has not allowed it there"
-                    ));
-                }
-                Some((_, Content::Text(value))) => value.clone(),
-                Some((_, Content::Totp(totp))) => totp
-                    .generate_current()
-                    .map_err(|_| "this machine's clock is wrong")?,
-            };
-            filled = format!("{filled}{value}{rest}");
-            any = true;
+                None => filled.extend(["${", part]),
+            }
         }
-        Ok(any.then_some(filled))
+        Ok(named_any.then_some(filled))
+    }
+
+    /// None for a name that is not meant as a secret's.
+    fn value_to_type(&self, name: &str, origin: &str) -> Result<Option<String>, Denial> {
+        let no_such_secret = || Denial::NoSuchSecret { name: name.into() };
+        let Some(secret) = self.list.iter().find(|secret| secret.name == name) else {
+            // Code and templates have such text too, though rarely in capitals.
+            let meant_as_secret = !self.list.is_empty() && is_capital_name(name);
+            return if meant_as_secret {
+                Err(no_such_secret())
+            } else {
+                Ok(None)
+            };
+        };
+        let allowed = Url::parse(origin).is_ok_and(|url| self.may_go_to(secret, &url));
+        match &secret.content {
+            Content::HttpAuth(..) => Err(no_such_secret()),
+            _ if !allowed => Err(Denial::SecretOutOfPlace {
+                name: name.into(),
+                origin: origin.into(),
+            }),
+            Content::Text(value) => Ok(Some(value.clone())),
+            Content::Totp(totp) => totp
+                .generate_current()
+                .map(Some)
+                .map_err(|_| Denial::ClockBeforeEpoch),
+        }
     }
 
     /// Where secrets stand in the text, in order and without overlaps, each with the name for its place.
     pub(crate) fn find(&self, text: &str) -> Vec<(Range<usize>, &str)> {
-        let mut found: Vec<_> = self
+        let mut all = Vec::new();
+        for (echo, name) in &self.echoes {
+            all.extend(echo.find(text).into_iter().map(|at| (at, name.as_str())));
+        }
+        all.sort_by_key(|(at, _)| (at.start, std::cmp::Reverse(at.end)));
+        let mut merged: Vec<(Range<usize>, &str)> = Vec::new();
+        for (at, name) in all {
+            match merged.last_mut() {
+                Some((last, _)) if at.start < last.end => last.end = last.end.max(at.end),
+                _ => merged.push((at, name)),
+            }
+        }
+        merged.retain(|(at, _)| !self.is_within_a_name(text, at));
+        merged
+    }
+
+    /// The name that stands for a secret is never taken for one.
+    fn is_within_a_name(&self, text: &str, at: &Range<usize>) -> bool {
+        let mut names = self
             .echoes
             .iter()
-            .flat_map(|(echo, name)| echo.find(text).into_iter().map(|at| (at, name.as_str())))
-            .collect();
-        found.sort_by_key(|(at, _)| (at.start, std::cmp::Reverse(at.end)));
-        found.dedup_by(|(next, _), (last, _)| {
-            (next.start < last.end)
-                .then(|| last.end = last.end.max(next.end))
-                .is_some()
-        });
-        // The name that stands for a secret is never taken for one.
-        found.retain(|(at, _)| {
-            !self.echoes.iter().any(|(_, name)| {
-                text.match_indices(name)
-                    .any(|(from, name)| from <= at.start && at.end <= from + name.len())
-            })
-        });
-        found
+            .flat_map(|(_, name)| text.match_indices(name));
+        names.any(|(from, name)| from <= at.start && at.end <= from + name.len())
     }
 
     pub(crate) fn redact(&self, text: &str) -> String {
         let mut redacted = text.to_owned();
-        self.find(text)
-            .into_iter()
-            .rev()
-            .for_each(|(at, name)| redacted.replace_range(at, name));
+        for (at, name) in self.find(text).into_iter().rev() {
+            redacted.replace_range(at, name);
+        }
         redacted
     }
 
     pub(crate) fn redact_json(&self, value: &mut Value) {
         if !self.is_empty() {
-            crate::types::text::change_texts(value, &|text| self.redact(text));
+            change_texts(value, &|text| self.redact(text));
         }
     }
 }

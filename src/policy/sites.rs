@@ -1,4 +1,6 @@
 //! Where the browser may go.
+//!
+//! With an allow-list, only there. Without one, a run that starts on a public site stays off private addresses.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -10,6 +12,8 @@ use url::{Host, Url};
 
 use super::hosts::{HostRule, is_private, is_private_name};
 use crate::sys::lock;
+use crate::types::address;
+use crate::types::denial::Denial;
 
 const LOOKUP_LIMIT: Duration = Duration::from_secs(3);
 const MOST_REMEMBERED: usize = 2000;
@@ -97,50 +101,45 @@ impl Sites {
         private
     }
 
-    /// Judges a web address. The error is told to the model.
-    pub(super) async fn judge(&self, url: &Url) -> Result<(), String> {
-        let host = url.host_str().unwrap_or_default();
-        if !matches!(url.scheme(), "http" | "https")
-            || self.allowed.iter().any(|rule| rule.covers(url))
-        {
+    pub(super) fn allowed_names(&self) -> Vec<String> {
+        self.allowed.iter().map(HostRule::name).collect()
+    }
+
+    /// Judges a web address. One of another scheme names no site, and passes.
+    pub(super) async fn judge(&self, url: &Url) -> Result<(), Denial> {
+        let is_web = matches!(url.scheme(), "http" | "https");
+        if !is_web || self.allowed.iter().any(|rule| rule.covers(url)) {
             return Ok(());
         }
+        let host = url.host_str().unwrap_or_default().to_owned();
         if !self.allowed.is_empty() {
-            let allowed: Vec<_> = self
-                .allowed
-                .iter()
-                .map(|rule| rule.patterns().remove(0))
-                .collect();
-            return Err(format!(
-                "{host} is not an allowed site; the user allows only {}",
-                allowed.join(", ")
-            ));
+            return Err(Denial::SiteNotAllowed {
+                host,
+                allowed: self.allowed_names(),
+            });
         }
         if self.guards_private && self.is_private(url).await {
-            return Err(format!(
-                "{host} is a private address, which is closed unless the user passes --allow-private"
-            ));
+            return Err(Denial::PrivateAddress { host });
         }
         Ok(())
     }
 }
 
-/// The address that a model typed, which may be relative to the page it is on. The error is told to the model.
-pub(super) fn destination(typed: &str, current: &str) -> Result<Url, String> {
-    let relative =
-        typed.starts_with(['/', '?', '#']) || typed.starts_with("./") || typed.starts_with("../");
-    let joined = Url::parse(current)
-        .ok()
-        .filter(|_| relative)
-        .and_then(|base| base.join(typed).ok());
-    let url = joined.map_or_else(|| crate::types::address::parse(typed), Ok)?;
+/// The address that a model typed, which may be relative to the page it is on.
+pub(super) fn destination(typed: &str, current: &str) -> Result<Url, Denial> {
+    let relative = ["/", "?", "#", "./", "../"]
+        .iter()
+        .any(|start| typed.starts_with(start));
+    let url = match Url::parse(current).and_then(|base| base.join(typed)) {
+        Ok(joined) if relative => joined,
+        _ => address::parse(typed)?,
+    };
     if matches!(url.scheme(), "http" | "https") || url.as_str() == "about:blank" {
         return Ok(url);
     }
-    Err(format!(
-        "{}: addresses are closed to you; only http and https can be opened",
-        url.scheme()
-    ))
+    Err(Denial::SchemeNotOpened {
+        scheme: url.scheme().into(),
+    })
 }
 
 /// These judge addresses and send nothing, not even a lookup.

@@ -5,12 +5,14 @@ use serde::Serialize;
 
 use crate::browser::BrowserOptions;
 use crate::media::marks::Canvas;
-use crate::policy::{Files, Policy};
+use crate::policy::Files;
 use crate::runtime::browser_session::BrowserSession;
 use crate::sys::env::Env;
+use crate::types::address;
 use crate::types::error::Result;
-use crate::types::event::{Event, Reporter};
+use crate::types::event::Event;
 use crate::types::mark::Mark;
+use crate::types::reporter::Reporter;
 
 /// One look at a page.
 #[derive(Clone, Debug, Serialize)]
@@ -45,29 +47,30 @@ pub struct Observation {
 /// # Errors
 /// If there is no browser, or the page cannot be opened.
 pub async fn observe(url: &str, browser: &BrowserOptions) -> Result<Observation> {
-    let url = crate::types::address::start(url)?;
+    let url = address::start(url)?;
     let env = Env::load()?;
     let mut reporter = Reporter::default();
     let mut events = reporter.listen();
-    let policy = Policy::for_a_person(&url, browser, &env).await?;
-    let mut session = BrowserSession::open(browser, policy, &url, &env, &reporter, None).await?;
-    let look = async {
-        let mut page = session.arrive(&url, Files::default()).await?;
-        let view = page.observe(true).await?;
-        let png = view.picture(Canvas::png).await?;
+    let mut session =
+        BrowserSession::open_without_limits(browser, &url, &env, &reporter, None).await?;
+    let observing = async {
+        let mut page = session.open_page(&url, Files::default()).await?;
+        let snapshot = page.snapshot(true).await?;
+        let png = snapshot.picture(Canvas::png).await?;
+        let events_so_far = std::iter::from_fn(|| events.recv().now_or_never().flatten());
         Ok(Observation {
-            url: view.url.clone(),
-            title: view.title.clone(),
-            text: view.listing(),
-            marks: view.marks.clone(),
-            notices: std::iter::from_fn(|| events.recv().now_or_never().flatten())
+            url: snapshot.url.clone(),
+            title: snapshot.title.clone(),
+            text: snapshot.listing(),
+            marks: snapshot.marks.clone(),
+            notices: events_so_far
                 .filter_map(Event::line)
                 .chain(page.take_notices())
                 .collect(),
             png,
         })
     };
-    let observation = look.await;
+    let observation = observing.await;
     session.close().await;
     observation
 }

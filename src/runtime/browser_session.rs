@@ -1,4 +1,7 @@
-//! A browser with its login and its limits, from opening to closing. Every way of using a browser goes through it.
+//! A browser with its login and its limits, from opening to closing.
+//!
+//! Every way of using a browser goes through it, so that none is without a policy. Whoever opens
+//! one must close it, which saves the login.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -10,12 +13,13 @@ use crate::browser;
 use crate::browser::{Browser, BrowserOptions, Launch};
 use crate::media::vision::Detector;
 use crate::page::{Page, SCRIPTS};
-use crate::policy::{Files, Policy};
+use crate::policy::{BrowserFacts, Files, Limits, Policy};
+use crate::runtime::passwords::PasswordNames;
 use crate::runtime::storage_state::StorageStateSync;
 use crate::storage::runs::Journal;
 use crate::sys::env::Env;
 use crate::types::error::Result;
-use crate::types::event::Reporter;
+use crate::types::reporter::Reporter;
 
 pub(crate) struct BrowserSession {
     pub browser: Arc<dyn Browser>,
@@ -24,11 +28,37 @@ pub(crate) struct BrowserSession {
     detector: Arc<Detector>,
     pub reporter: Reporter,
     pub journal: Option<Journal>,
-    /// The undeclared passwords that have been typed.
-    pub passwords: Vec<String>,
+    pub(super) passwords: PasswordNames,
+}
+
+/// The policy for a browser with these options.
+pub(crate) async fn policy_for(
+    limits: &Limits,
+    start: &Url,
+    options: &BrowserOptions,
+    env: &Env,
+) -> Result<Policy> {
+    let facts = BrowserFacts {
+        proxy: options.proxy_url()?,
+        rented: options.steel,
+        restores_logins: options.restores_logins(),
+    };
+    Policy::new(limits, start, facts, env).await
 }
 
 impl BrowserSession {
+    /// For a browser that no model steers.
+    pub(crate) async fn open_without_limits(
+        options: &BrowserOptions,
+        start: &Url,
+        env: &Env,
+        reporter: &Reporter,
+        time_limit: Option<Duration>,
+    ) -> Result<Self> {
+        let policy = policy_for(&Limits::none(), start, options, env).await?;
+        Self::open(options, policy, start, env, reporter, time_limit).await
+    }
+
     pub(crate) async fn open(
         options: &BrowserOptions,
         policy: Policy,
@@ -57,29 +87,29 @@ impl BrowserSession {
             detector,
             reporter: reporter.clone(),
             journal: None,
-            passwords: Vec::new(),
+            passwords: PasswordNames::default(),
         })
     }
 
     /// Loads the login, and then the start page.
-    pub(crate) async fn arrive(&mut self, start: &Url, files: Files) -> Result<Page> {
-        let mut page = self.enter(files).await?;
+    pub(crate) async fn open_page(&mut self, start: &Url, files: Files) -> Result<Page> {
+        let mut page = self.blank_page(files).await?;
         page.open(start).await?;
         self.save_login(&page).await;
         Ok(page)
     }
 
     /// The same for the page at which a run stopped. The start page stands in for a blank one, and for one that only a form can lead to.
-    pub(crate) async fn come_back(
+    pub(crate) async fn reopen_page(
         &mut self,
         last: &str,
         start: &Url,
         files: Files,
     ) -> Result<Page> {
-        let mut page = self.enter(files).await?;
+        let mut page = self.blank_page(files).await?;
         let reached = match self.policy.destination(last, "").await {
             Ok(last) if last.scheme() != "about" => {
-                page.open(&last).await.is_ok() && !page.observe(false).await?.is_an_error()
+                page.open(&last).await.is_ok() && !page.snapshot(false).await?.is_http_error()
             }
             _ => false,
         };
@@ -90,24 +120,23 @@ impl BrowserSession {
     }
 
     /// Loads the login, and leaves the tab blank.
-    pub(crate) async fn enter(&mut self, files: Files) -> Result<Page> {
-        let took_a_tab = self.storage_state.restore(&*self.browser).await?;
+    async fn blank_page(&mut self, files: Files) -> Result<Page> {
+        let used_another_tab = self.storage_state.restore(&*self.browser).await?;
         let page = Page::new(
             self.browser.clone(),
             self.policy.clone(),
             self.detector.clone(),
             files,
         );
-        if took_a_tab {
-            page.come_forward().await;
+        if used_another_tab {
+            page.bring_to_front().await;
         }
         Ok(page)
     }
 
     pub(crate) async fn save_login(&mut self, page: &Page) {
-        self.storage_state.signed_in |= page.typed_a_password;
         if self.storage_state.save(&*self.browser, true).await {
-            page.come_forward().await;
+            page.bring_to_front().await;
         }
     }
 
@@ -140,11 +169,10 @@ impl BrowserSession {
     pub(crate) async fn close(mut self) -> bool {
         let saved = self.storage_state.finish(&*self.browser).await;
         self.browser.close().await;
-        self.browser
-            .shared_state()
-            .take_notes()
-            .into_iter()
-            .for_each(|note| self.reporter.notice(self.policy.secrets.redact(&note)));
+        for notice in self.browser.shared_state().take_notices() {
+            self.reporter
+                .notice(self.policy.secrets.redact(&notice.to_string()));
+        }
         saved
     }
 }

@@ -5,5 +5,6 @@
 
 pub(crate) mod browser_session;
 pub(crate) mod human;
+mod passwords;
 pub(crate) mod perform;
 pub(crate) mod storage_state;

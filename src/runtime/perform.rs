@@ -1,20 +1,28 @@
 //! One action from its intent to its record. Agents, people, replays and sessions all act through it.
+//!
+//! The intent is committed before anything is done, so that after a crash the action is known to
+//! be in doubt. A password that was typed is never written to the journal.
 
+use async_trait::async_trait;
 use futures_util::future::{join, join_all};
-use serde_json::json;
 
-use crate::page::{ActionOutput, ActionResult, Page, PageSnapshot};
-use crate::runtime::browser_session::BrowserSession;
-use crate::storage::recording::{PASSWORD, Step};
-use crate::types::action::Action;
+use super::browser_session::BrowserSession;
+use super::passwords::PasswordIdentity;
+use crate::page::effect::{ActionResult, Report};
+use crate::page::{Page, PageSnapshot, actions, locate};
+use crate::storage::recording::Step;
+use crate::types::action::{Action, ActionKey};
 use crate::types::error::Result;
-use crate::types::event::{Event, Record};
+use crate::types::event::Event;
+use crate::types::expected_effect::ExpectedEffect;
+use crate::types::journal::{Intent, JournalEntry, StoredKind};
 use crate::types::locator::Locator;
+use crate::types::reporter::JournalSink;
 
 #[derive(Clone, Copy)]
 pub(crate) struct ActionRequest<'a> {
     pub action: &'a Action,
-    /// The view whose marks it names.
+    /// The snapshot whose marks it names.
     pub shown: &'a PageSnapshot,
     pub step: u32,
     pub by_person: bool,
@@ -26,8 +34,39 @@ pub(crate) struct ActionRequest<'a> {
 pub(crate) enum Picture {
     None,
     Taken,
-    /// No request to a model will bring it into the record, so the action's entry does.
+    /// No request to a model will bring it into the journal, so the action's entry does.
     Kept,
+}
+
+/// Carries out the actions that take more than a page: a model, or a handler of the user's.
+#[async_trait]
+pub(crate) trait Delegate: Send {
+    /// The action as it was carried out in the end, with its result. None leaves it to the page.
+    async fn perform(
+        &mut self,
+        page: &mut Page,
+        request: ActionRequest<'_>,
+    ) -> Result<Option<(Action, ActionResult)>>;
+}
+
+/// For a caller that has no model.
+pub(crate) struct NoDelegate;
+
+#[async_trait]
+impl Delegate for NoDelegate {
+    async fn perform(
+        &mut self,
+        _: &mut Page,
+        _: ActionRequest<'_>,
+    ) -> Result<Option<(Action, ActionResult)>> {
+        Ok(None)
+    }
+}
+
+pub(crate) struct Performed {
+    /// The action in words, as its listeners were told it.
+    pub description: String,
+    pub result: ActionResult,
 }
 
 impl ActionRequest<'_> {
@@ -35,177 +74,218 @@ impl ActionRequest<'_> {
         self.action.describe(|mark| self.shown.name_of(mark))
     }
 
-    /// What it types, unless that is a declared secret.
-    fn plain_text(&self) -> Option<&str> {
+    pub(crate) fn key(&self) -> ActionKey {
+        self.action.key(|mark| self.shown.key_of(mark))
+    }
+
+    fn typed_text(&self) -> Option<&str> {
         match self.action {
-            Action::Fill { text, .. } | Action::Type { text }
-                if !text.is_empty() && !text.contains("${") =>
-            {
-                Some(text)
-            }
+            Action::Fill { text, .. } | Action::Type { text } => Some(text),
             _ => None,
         }
     }
 
-    fn typing(&self, secret: &str) -> Action {
-        match self.action {
-            Action::Fill { mark, .. } => Action::Fill {
-                mark: *mark,
-                text: format!("${{{secret}}}"),
-            },
-            _ => Action::Type {
-                text: format!("${{{secret}}}"),
-            },
+    /// What it types, unless that is a declared secret.
+    fn plain_text(&self) -> Option<&str> {
+        self.typed_text()
+            .filter(|text| !text.is_empty() && !text.contains("${"))
+    }
+
+    fn intent(&self) -> Intent {
+        // Whether a text is a password is known only once it is typed.
+        let may_be_password = self.plain_text().is_some();
+        let is_step = !may_be_password && !self.action.spec().only_looks;
+        let bare_step = || {
+            let locators = self
+                .action
+                .marks()
+                .map(|mark| locate::bare_locator(self.shown, mark));
+            Step::new(self.action, locators, ExpectedEffect::default()).to_json()
+        };
+        Intent {
+            step: self.step,
+            kind: StoredKind::Known(self.action.kind()),
+            description: (!may_be_password).then(|| self.description()),
+            recorded: is_step.then(bare_step),
+            key: is_step.then(|| self.key()),
+        }
+    }
+
+    fn event(&self, result: &ActionResult) -> Event {
+        Event::Acted {
+            step: self.step,
+            action: self.action.to_json(),
+            description: self.description(),
+            ok: result.is_ok(),
+            effect: result.text.clone(),
+            phases: result.phases,
+            by_person: self.by_person,
         }
     }
 }
 
 impl BrowserSession {
-    /// Returns the action in words, and its effect.
     pub(crate) async fn perform(
         &mut self,
         page: &mut Page,
         request: ActionRequest<'_>,
-    ) -> Result<(String, ActionResult)> {
+        delegate: &mut dyn Delegate,
+    ) -> Result<Performed> {
         self.record_intent(request).await?;
-        let locators = request
-            .action
-            .marks()
-            .filter(|_| self.journal.is_some())
-            .map(|mark| page.locator(request.shown, mark));
-        let (locators, effect) = join(
-            join_all(locators),
-            page.act(
-                request.action,
-                request.shown,
-                request.picture != Picture::None,
-            ),
-        )
-        .await;
-        let effect = effect?;
-        Ok((
-            self.record_result(page, request, &effect, locators).await?,
-            effect,
-        ))
-    }
-
-    /// The name of a secret that stands for a password which was not declared as one.
-    fn name_password(&mut self, key: &str) -> String {
-        let known = self.passwords.iter().position(|known| known == key);
-        self.passwords
-            .extend(known.is_none().then(|| key.to_owned()));
-        match known.unwrap_or(self.passwords.len() - 1) {
-            0 => PASSWORD.into(),
-            earlier => format!("{PASSWORD}_{}", earlier + 1),
+        if let Some((action, result)) = delegate.perform(page, request).await? {
+            let request = ActionRequest {
+                action: &action,
+                ..request
+            };
+            return self.record_result(page, request, result, Vec::new()).await;
         }
-    }
-
-    /// Commits what is about to be done, so that after a crash it is known to be in doubt.
-    pub(crate) async fn record_intent(&self, request: ActionRequest<'_>) -> Result<()> {
-        self.reporter.keep(|| {
-            // Whether a text is a password is known only once it is typed.
-            let kind = &request.action.to_json()["type"];
-let typed = request.plain_text().is_some();
-            let recorded = Step::new(request.action, request.action.marks().map(|mark| request.shown.bare_locator(mark)), Default::default());
-            let recorded = (!typed && !request.action.only_looks()).then(|| recorded.to_json());
-            (json!({ "event": "intent", "step": request.step, "type": kind, "description": (!typed).then(|| request.description()), "recorded": recorded }), None)
-        });
-        match &self.journal {
-            Some(journal) => journal.flush().await,
-            None => Ok(()),
+        // Locators are asked for beside the action, and only if there is a journal to keep them.
+        let mut locators = Vec::new();
+        if self.journal.is_some() {
+            locators.extend(
+                request
+                    .action
+                    .marks()
+                    .map(|mark| locate::locator(page, request.shown, mark)),
+            );
         }
+        let acting = actions::act(
+            page,
+            request.action,
+            request.shown,
+            request.picture != Picture::None,
+        );
+        let (locators, result) = join(join_all(locators), acting).await;
+        self.record_result(page, request, result?, locators).await
     }
 
-    /// Saves the login and reports the effect. Returns the action in words.
-    pub(crate) async fn record_result(
-        &mut self,
-        page: &mut Page,
-        request: ActionRequest<'_>,
-        effect: &ActionResult,
-        locators: Vec<Option<Locator>>,
-    ) -> Result<String> {
-        self.save_login(page).await;
-        let into_password_field = request.action.marks().any(|mark| {
-            request
-                .shown
-                .mark(mark)
-                .is_some_and(|mark| mark.state.starts_with("password"))
-        });
-        let typed_one = std::mem::take(&mut page.typed_a_password);
-        let password = request
-            .plain_text()
-            .filter(|_| typed_one || into_password_field)
-            .map(|text| {
-                // A person's keys come one by one, so it is their field, which the effect names, that tells one password from another.
-                let keyed = request.by_person && matches!(request.action, Action::Type { .. });
-                let name = self.name_password(if keyed {
-                    effect.text.split(';').next().unwrap_or_default()
-                } else {
-                    text
-                });
-                self.journal
-                    .iter()
-                    .filter(|_| !keyed)
-                    .for_each(|journal| journal.hide(text.into(), name.clone()));
-                name
-            });
-        let action = &match (request.action, &effect.found) {
-            _ if let Some(name) = &password => request.typing(name),
-            (Action::Select { mark, .. }, Some(ActionOutput::Chosen(label))) => Action::Select {
-                mark: *mark,
-                option: label.clone(),
-            },
-            (Action::Navigate { .. }, Some(ActionOutput::Address(url))) => {
-                Action::Navigate { url: url.clone() }
-            }
-            (action, _) => action.clone(),
+    async fn record_intent(&self, request: ActionRequest<'_>) -> Result<()> {
+        let Some(journal) = &self.journal else {
+            return Ok(());
         };
+        journal.add(JournalEntry::Intent(request.intent()), None);
+        journal.flush().await
+    }
+
+    /// Saves the login, tells the listeners, and writes the journal.
+    async fn record_result(
+        &mut self,
+        page: &Page,
+        request: ActionRequest<'_>,
+        result: ActionResult,
+        locators: Vec<Option<Locator>>,
+    ) -> Result<Performed> {
+        log(request, &result);
+        self.storage_state.signed_in |= result.trace.typed_password;
+        self.save_login(page).await;
+
+        let password = self.name_password(request, &result);
+        let action = repeatable_form(request.action, &result, password.as_deref());
+        let repeatable = ActionRequest {
+            action: &action,
+            ..request
+        };
+        // A model knows its own words best. A person's go to the model, which must not get their password.
         let told = if request.by_person {
-            ActionRequest { action, ..request }
+            repeatable
         } else {
             request
         };
-        let description = told.description();
-        let ActionRequest {
-            step, by_person, ..
-        } = request;
-        let &ActionResult { ok, phases, .. } = effect;
-        let event = Event::Acted {
-            step,
-            action: told.action.to_json(),
-            description: description.clone(),
-            ok,
-            effect: effect.text.clone(),
-            phases,
-            by_person,
-        };
-        self.reporter.tell(&event);
+        self.reporter.broadcast(&told.event(&result));
 
-        let Some(journal) = &self.journal else {
-            return Ok(description);
-        };
-        let mut entry = event.to_json().unwrap_or_default();
-        if ok || matches!(effect.found, Some(ActionOutput::Unmet)) {
-            let one_time = matches!(action, Action::Fill { text, .. } | Action::Type { text } if self.policy.secrets.has_one_time_code(text));
-            entry["recorded"] = Step {
-                one_time,
-                ..Step::new(action, locators, effect.signs.clone())
+        if let Some(journal) = &self.journal {
+            let journalled = if password.is_some() { repeatable } else { told };
+            let mut entry = JournalEntry::of(&journalled.event(&result)).unwrap_or_default();
+            if let JournalEntry::Acted(acted) = &mut entry
+                && (result.is_ok() || result.is_unmet())
+            {
+                acted.recorded = Some(self.recorded_step(repeatable, &result, locators));
             }
-            .to_json();
-            self.policy.secrets.redact_json(&mut entry["recorded"]);
+            let picture = match request.picture {
+                Picture::Kept => page.last_snapshot().jpeg().await?,
+                Picture::None | Picture::Taken => None,
+            };
+            journal.add(entry, picture);
         }
-        if password.is_some() {
-            entry["action"] = action.to_json();
-            entry["description"] = ActionRequest { action, ..request }.description().into();
-        }
-        journal.add(
-            entry,
-            if request.picture == Picture::Kept {
-                page.last_view().jpeg().await?
-            } else {
-                None
-            },
-        );
-        Ok(description)
+        Ok(Performed {
+            description: told.description(),
+            result,
+        })
     }
+
+    /// If the action typed a password that was not declared, the name that stands for it from now on.
+    fn name_password(
+        &mut self,
+        request: ActionRequest<'_>,
+        result: &ActionResult,
+    ) -> Option<String> {
+        let text = request.plain_text()?;
+        let into_password_field = request
+            .action
+            .marks()
+            .any(|mark| request.shown.is_password_field(mark));
+        if !result.trace.typed_password && !into_password_field {
+            return None;
+        }
+        // A person's keys come one by one, so it is their field that tells one password from another.
+        if request.by_person && matches!(request.action, Action::Type { .. }) {
+            let field = result.report().and_then(Report::typed_field);
+            return Some(self.passwords.name(PasswordIdentity::Field(field.cloned())));
+        }
+        let name = self.passwords.name(PasswordIdentity::Text(text.into()));
+        if let Some(journal) = &self.journal {
+            journal.hide(text.into(), name.clone());
+        }
+        Some(name)
+    }
+
+    fn recorded_step(
+        &self,
+        request: ActionRequest<'_>,
+        result: &ActionResult,
+        locators: Vec<Option<Locator>>,
+    ) -> serde_json::Value {
+        let secrets = &self.policy.secrets;
+        let mut step = Step::new(request.action, locators, result.expected.clone());
+        step.one_time = request
+            .typed_text()
+            .is_some_and(|text| secrets.has_one_time_code(text));
+        let mut json = step.to_json();
+        secrets.redact_json(&mut json);
+        json
+    }
+}
+
+/// The action as a replay should do it: with a password's name, an option's whole label, or a whole address.
+fn repeatable_form(action: &Action, result: &ActionResult, password: Option<&str>) -> Action {
+    let mut action = action.clone();
+    match &mut action {
+        Action::Fill { text, .. } | Action::Type { text } if let Some(name) = password => {
+            *text = format!("${{{name}}}")
+        }
+        Action::Select { option, .. }
+            if let Some(label) = result.report().and_then(Report::chosen_option) =>
+        {
+            *option = label.into()
+        }
+        Action::Navigate { url } if let Some(address) = &result.trace.address => {
+            url.clone_from(address)
+        }
+        _ => {}
+    }
+    action
+}
+
+/// Neither the arguments nor the effect: either may hold a password that no one has declared.
+fn log(request: ActionRequest<'_>, result: &ActionResult) {
+    tracing::info!(
+        step = request.step,
+        action = request.action.kind().name(),
+        marks = ?request.action.marks().collect::<Vec<_>>(),
+        ok = result.is_ok(),
+        act_ms = result.phases.act.as_millis(),
+        wait_ms = result.phases.wait.as_millis(),
+        snapshot_ms = result.phases.look.as_millis(),
+        "acted"
+    );
 }

@@ -11,7 +11,8 @@ use reqwest::{Response, StatusCode};
 use url::Url;
 
 use crate::sys::http::client_for;
-use crate::types::event::{Event, Reporter};
+use crate::types::event::Event;
+use crate::types::reporter::Reporter;
 use crate::types::text::with_causes;
 
 const READ_TIMEOUT: Duration = Duration::from_secs(60);

@@ -1,39 +1,50 @@
-//! Web addresses as people and models type them.
+//! Web addresses as people and models type them, and as they may be shown.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use url::{Host, Url};
 
 use crate::types::error::Error;
 
+/// Why a text is no address that can be browsed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum AddressError {
+    #[error("it is not a web address ({0})")]
+    Malformed(#[from] url::ParseError),
+    #[error("it is a path, not a web address")]
+    Path,
+    #[error("{0}: is not a kind of address that can be browsed")]
+    Scheme(String),
+}
+
 /// Parses an address that may lack its scheme. This machine and hosts with a port get `http`, others `https`.
-pub(crate) fn parse(typed: &str) -> Result<Url, String> {
+pub(crate) fn parse(typed: &str) -> Result<Url, AddressError> {
     let typed = typed.trim();
-    let port_follows = |rest: &str| {
-        rest.split(['/', '?', '#'])
-            .next()
-            .is_some_and(|port| port.parse::<u16>().is_ok())
-    };
-    let has_scheme = typed.split_once(':').is_some_and(|(scheme, rest)| {
-        scheme
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "+-".contains(c))
-            && !scheme.is_empty()
-            && !port_follows(rest)
-    });
-    let invalid = |error| format!("it is not a web address ({error})");
-    if has_scheme {
-        return Url::parse(typed).map_err(invalid);
+    if has_scheme(typed) {
+        return Ok(Url::parse(typed)?);
     }
     if typed.starts_with(['/', '.']) {
-        return Err("it is a path, not a web address".into());
+        return Err(AddressError::Path);
     }
-    let plain = Url::parse(&format!("http://{typed}")).map_err(invalid)?;
-    let named = matches!(plain.host(), Some(Host::Domain(name)) if name.contains('.'));
-    if is_loopback(&plain) || !named || plain.port().is_some_and(|port| port != 443 && port != 8443)
-    {
+    let plain = Url::parse(&format!("http://{typed}"))?;
+    let has_public_name = matches!(plain.host(), Some(Host::Domain(name)) if name.contains('.'));
+    let has_plain_port = plain.port().is_some_and(|port| port != 443 && port != 8443);
+    if is_loopback(&plain) || !has_public_name || has_plain_port {
         return Ok(plain);
     }
-    Url::parse(&format!("https://{typed}")).map_err(invalid)
+    Ok(Url::parse(&format!("https://{typed}"))?)
+}
+
+/// `localhost:3000` has none, though it would parse as if it did.
+fn has_scheme(typed: &str) -> bool {
+    let Some((scheme, rest)) = typed.split_once(':') else {
+        return false;
+    };
+    let is_name = !scheme.is_empty()
+        && scheme
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "+-".contains(c));
+    let port = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    is_name && port.parse::<u16>().is_err()
 }
 
 /// The address at which a user starts the browser.
@@ -41,9 +52,7 @@ pub(crate) fn start(typed: &str) -> Result<Url, Error> {
     let web = |url: Url| match url.scheme() {
         "http" | "https" | "file" => Ok(url),
         _ if url.as_str() == "about:blank" => Ok(url),
-        scheme => Err(format!(
-            "{scheme}: is not a kind of address that can be browsed"
-        )),
+        scheme => Err(AddressError::Scheme(scheme.into())),
     };
     parse(typed).and_then(web).map_err(|why| {
         Error::Input(format!(
@@ -81,11 +90,18 @@ pub(crate) fn service(url: &Url) -> String {
 pub(crate) fn without_login(address: &str) -> String {
     match Url::parse(address) {
         Ok(mut url) if url.password().is_some() || !url.username().is_empty() => {
-            let _ = (url.set_password(None), url.set_username(""));
+            // These fail only for an address that cannot have a login.
+            let _ = url.set_password(None);
+            let _ = url.set_username("");
             url.into()
         }
         _ => address.to_owned(),
     }
+}
+
+/// A page's address for a log: without its query and fragment, into which a form may have put a password.
+pub(crate) fn without_query(address: &str) -> &str {
+    address.split(['?', '#']).next().unwrap_or_default()
 }
 
 /// The user and the password in an address.

@@ -33,18 +33,35 @@ pub enum Error {
 impl Error {
     /// The name under which `--json` reports it: `input`, `missing`, `browser`, `model` or `file`.
     pub fn kind(&self) -> &'static str {
-        match self {
-            Self::Input(_) => "input",
-            Self::Missing(_) => "missing",
-            Self::Browser(_) => "browser",
-            Self::Model(_) => "model",
-            Self::File { .. } => "file",
-        }
+        ErrorKind::from(self).into()
     }
 
     pub(crate) fn file(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
         let path = path.to_owned();
         |source| Self::File { path, source }
+    }
+}
+
+/// The variants of [`Error`] without their contents. Their names are released, as `error.kind`.
+#[derive(Clone, Copy, Debug, PartialEq, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum ErrorKind {
+    Input,
+    Missing,
+    Browser,
+    Model,
+    File,
+}
+
+impl From<&Error> for ErrorKind {
+    fn from(error: &Error) -> Self {
+        match error {
+            Error::Input(_) => Self::Input,
+            Error::Missing(_) => Self::Missing,
+            Error::Browser(_) => Self::Browser,
+            Error::Model(_) => Self::Model,
+            Error::File { .. } => Self::File,
+        }
     }
 }
 

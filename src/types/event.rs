@@ -1,13 +1,14 @@
-//! What a run reports as it goes.
+//! What a run reports as it goes, to whoever listens.
+//!
+//! All of it is public. Secrets are masked before an event is made.
 
 use std::pin::Pin;
-use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
 use futures_util::Stream;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::mpsc;
 
 use crate::types::usage::Tokens;
@@ -87,17 +88,11 @@ pub enum Event {
 impl Event {
     /// In words, for someone who follows the run from elsewhere.
     pub(crate) fn line(self) -> Option<String> {
-        Some(match self {
-            Self::Notice { text } => text,
+        match self {
+            Self::Notice { text } => Some(text),
             Self::Planned { subgoals, .. } => {
-                format!(
-                    "Plan: {}",
-                    subgoals
-                        .iter()
-                        .map(|part| part.goal.as_str())
-                        .collect::<Vec<_>>()
-                        .join("; ")
-                )
+                let goals: Vec<_> = subgoals.iter().map(|part| part.goal.as_str()).collect();
+                Some(format!("Plan: {}", goals.join("; ")))
             }
             Self::Acted {
                 description,
@@ -106,60 +101,18 @@ impl Event {
                 by_person,
                 ..
             } => {
-                format!(
-                    "{}{description} → {}{effect}",
-                    if by_person { "You: " } else { "" },
-                    if ok { "" } else { "failed: " }
-                )
+                let who = if by_person { "You: " } else { "" };
+                let verdict = if ok { "" } else { "failed: " };
+                Some(format!("{who}{description} → {verdict}{effect}"))
             }
             Self::Checked {
                 accepted, reason, ..
-            } => format!(
-                "Answer {}: {reason}",
-                if accepted { "accepted" } else { "sent back" }
-            ),
-            _ => return None,
-        })
-    }
-
-    /// As `--events` and the store have it. None for what is only of passing interest.
-    pub(crate) fn to_json(&self) -> Option<Value> {
-        let ms = |time: &Duration| time.as_millis() as u64;
-        Some(match self {
-            Self::Downloading { .. } => return None,
-            Self::Notice { text } => json!({ "event": "notice", "text": text }),
-            Self::Planned {
-                subgoals,
-                trouble,
-                cost,
             } => {
-                json!({ "event": "planned", "subgoals": subgoals, "trouble": trouble, "ms": ms(&cost.time), "tokens": cost.tokens })
+                let verdict = if accepted { "accepted" } else { "sent back" };
+                Some(format!("Answer {verdict}: {reason}"))
             }
-            Self::Decided {
-                step, notes, cost, ..
-            } => {
-                json!({ "event": "decided", "step": step, "notes": notes, "ms": ms(&cost.time), "tokens": cost.tokens })
-            }
-            Self::Acted {
-                step,
-                action,
-                description,
-                ok,
-                effect,
-                phases,
-                by_person,
-            } => json!({
-                "event": "acted", "step": step, "action": action, "description": description, "ok": ok, "effect": effect,
-                "by_person": by_person, "ms": ms(&(phases.act + phases.wait + phases.look)),
-            }),
-            Self::Checked {
-                accepted,
-                reason,
-                cost,
-            } => {
-                json!({ "event": "checked", "accepted": accepted, "reason": reason, "ms": ms(&cost.time), "tokens": cost.tokens })
-            }
-        })
+            Self::Downloading { .. } | Self::Decided { .. } => None,
+        }
     }
 }
 
@@ -198,7 +151,7 @@ pub struct Phases {
 
 /// The events of one run, in order. The stream ends when the run does.
 #[derive(Debug)]
-pub struct Events(mpsc::UnboundedReceiver<Event>);
+pub struct Events(pub(super) mpsc::UnboundedReceiver<Event>);
 
 impl Events {
     /// The next event, or None once the run has ended.
@@ -212,52 +165,5 @@ impl Stream for Events {
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Event>> {
         self.0.poll_recv(context)
-    }
-}
-
-/// Where a run is kept.
-pub(crate) trait Record: Send + Sync {
-    fn add(&self, entry: Value, picture: Option<Vec<u8>>);
-}
-
-/// Sends each event to every listener, and to the run's record if it has one.
-#[derive(Clone, Default)]
-pub(crate) struct Reporter {
-    listeners: Vec<mpsc::UnboundedSender<Event>>,
-    pub record: Option<Arc<dyn Record>>,
-}
-
-impl Reporter {
-    pub(crate) fn listen(&mut self) -> Events {
-        let (sender, receiver) = mpsc::unbounded_channel();
-        self.listeners.push(sender);
-        Events(receiver)
-    }
-
-    pub(crate) fn send(&self, event: Event) {
-        event
-            .to_json()
-            .into_iter()
-            .for_each(|json| self.keep(|| (json, None)));
-        self.tell(&event);
-    }
-
-    /// To the listeners alone.
-    pub(crate) fn tell(&self, event: &Event) {
-        for listener in &self.listeners {
-            let _ = listener.send(event.clone());
-        }
-    }
-
-    /// To the record alone: an entry, and its picture.
-    pub(crate) fn keep(&self, entry: impl FnOnce() -> (Value, Option<Vec<u8>>)) {
-        if let Some(record) = &self.record {
-            let (body, picture) = entry();
-            record.add(body, picture);
-        }
-    }
-
-    pub(crate) fn notice(&self, text: String) {
-        self.send(Event::Notice { text });
     }
 }

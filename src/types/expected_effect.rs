@@ -1,4 +1,6 @@
 //! The part of an effect that a recording keeps, and a replay looks for again.
+//!
+//! Its fields are stored in recordings under these names.
 
 use serde::{Deserialize, Serialize};
 
@@ -28,21 +30,27 @@ pub(crate) struct ExpectedEffect {
 }
 
 impl ExpectedEffect {
-    /// A part of `shows` that holds no figure, and lies in one element.
+    /// The longest part of `shows` that holds no figure and lies in one element, if it is long enough to search for.
     pub(crate) fn steady_text(&self) -> Option<&str> {
+        if self.many {
+            return None;
+        }
         let parts = self
             .shows
             .iter()
             .flat_map(|line| line.split(|c: char| c.is_numeric() || "|…".contains(c)));
-        let longest = parts.map(|part| {
-            part.rsplit_once(' ')
-                .filter(|_| !self.shows.iter().any(|line| line.ends_with(part)))
-                .map_or(part, |(whole, _)| whole)
-        });
-        longest
-            .map(str::trim)
-            .max_by_key(|part| part.len())
-            .filter(|part| part.len() >= 4 && !self.many)
+        let longest = parts
+            .map(|part| self.whole_words(part).trim())
+            .max_by_key(|part| part.len())?;
+        (longest.len() >= 4).then_some(longest)
+    }
+
+    /// A part that was cut off before the end of its line may end within a word.
+    fn whole_words<'a>(&self, part: &'a str) -> &'a str {
+        if self.shows.iter().any(|line| line.ends_with(part)) {
+            return part;
+        }
+        part.rsplit_once(' ').map_or(part, |(whole, _)| whole)
     }
 
     /// Whether a part of a path looks like an id, which changes by itself.
@@ -54,14 +62,15 @@ impl ExpectedEffect {
 
     /// With other data, the last part may differ too.
     pub(crate) fn has_path(&self, now: &str, other_data: bool) -> bool {
-        let [was, is] =
-            [&self.path, now].map(|path| path.trim_end_matches('/').split('/').collect::<Vec<_>>());
-        let fixed = was.len() - usize::from(other_data && was.len() > 2);
-        was.len() == is.len()
-            && was
-                .iter()
-                .zip(&is)
-                .take(fixed)
-                .all(|(was, is)| was == is || (Self::varies(was) && Self::varies(is)))
+        let was: Vec<_> = self.path.trim_end_matches('/').split('/').collect();
+        let is: Vec<_> = now.trim_end_matches('/').split('/').collect();
+        let compared = if other_data && was.len() > 2 {
+            was.len() - 1
+        } else {
+            was.len()
+        };
+        let alike =
+            |(was, is): (&&str, &&str)| was == is || (Self::varies(was) && Self::varies(is));
+        was.len() == is.len() && was.iter().zip(&is).take(compared).all(alike)
     }
 }

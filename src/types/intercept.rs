@@ -2,6 +2,8 @@
 
 use async_trait::async_trait;
 
+use crate::types::denial::Denial;
+
 /// What a run needs of the backend, so that requests are only held up where it must be.
 #[derive(Clone, Default)]
 pub(crate) struct InterceptOptions {
@@ -20,8 +22,8 @@ pub(crate) struct InterceptOptions {
 #[async_trait]
 pub(crate) trait RequestInterceptor: Send + Sync {
     fn intercept_options(&self) -> InterceptOptions;
-    /// The error is told to the model.
-    async fn judge(&self, url: &str) -> Result<(), String>;
+    /// Whether a page or a frame may be loaded from this address.
+    async fn judge(&self, url: &str) -> Result<(), Denial>;
     /// The user and the password for a challenge from this address, or from the proxy.
     fn credentials(&self, url: &str, proxy: bool) -> Option<(String, String)>;
 }

@@ -4,14 +4,20 @@
 
 pub(crate) mod action;
 pub(crate) mod address;
+pub(crate) mod control_state;
 pub(crate) mod data;
+pub(crate) mod denial;
 pub(crate) mod error;
 pub(crate) mod event;
 pub(crate) mod expected_effect;
 pub(crate) mod intercept;
+#[doc(hidden)]
+pub(crate) mod journal;
 pub(crate) mod locator;
 pub(crate) mod mark;
+pub(crate) mod notice;
 pub(crate) mod outcome;
+pub(crate) mod reporter;
 pub(crate) mod text;
 pub(crate) mod usage;
 pub(crate) mod vision;

@@ -1,4 +1,6 @@
 //! How a run ended, in the form that `--json` prints.
+//!
+//! All of it is public and stored: a field may be added, and none renamed or taken out.
 
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -7,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::types::data::Extraction;
-use crate::types::error::Error;
+use crate::types::error::{Error, ErrorKind};
 use crate::types::usage::Usage;
 
 /// The result of a run. Only with [`Status::Done`] is `answer` an answer; otherwise it is what was noted on the way.
@@ -101,6 +103,13 @@ pub struct Problem {
     pub message: String,
 }
 
+impl Problem {
+    /// None unless the run failed with an error.
+    pub(crate) fn error_kind(&self) -> Option<ErrorKind> {
+        self.kind.parse().ok()
+    }
+}
+
 /// A passage that an answer rests on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -130,15 +139,12 @@ pub enum Evidence {
     Pixels,
 }
 
+/// The time comes first, so that ids sort by it.
 pub(crate) fn new_run_id() -> String {
-    format!(
-        "{:011x}-{:06x}",
-        SystemTime::now()
-            .duration_since(UNIX_EPOCH)
-            .unwrap_or_default()
-            .as_millis(),
-        fastrand::u32(..1 << 24)
-    )
+    let now = SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .unwrap_or_default();
+    format!("{:011x}-{:06x}", now.as_millis(), fastrand::u32(..1 << 24))
 }
 
 impl Outcome {
@@ -159,8 +165,12 @@ impl Outcome {
             .map_err(|why| Error::Input(format!("the data is not of that type: {why}")))
     }
 
-    /// The outcome of a run that ended before its first step.
-    pub(crate) fn unstarted(status: Status, kind: &str, message: String) -> Self {
+    /// The outcome of a run that ended, without an error, before its first step.
+    pub(crate) fn unstarted(status: Status, message: String) -> Self {
+        Self::empty(status, &status.name(), message)
+    }
+
+    fn empty(status: Status, kind: &str, message: String) -> Self {
         Self {
             run_id: new_run_id(),
             status,
@@ -182,7 +192,7 @@ impl Outcome {
     }
 
     pub(crate) fn failed(error: &Error) -> Self {
-        Self::unstarted(Status::Failed, error.kind(), error.to_string())
+        Self::empty(Status::Failed, error.kind(), error.to_string())
     }
 }
 

@@ -45,10 +45,9 @@ pub(crate) fn shape(text: &str) -> String {
 
 /// The object without its null fields, which protocols and files want left out.
 pub(crate) fn without_nulls(mut object: Value) -> Value {
-    object
-        .as_object_mut()
-        .into_iter()
-        .for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
     object
 }
 

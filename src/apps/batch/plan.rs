@@ -1,6 +1,6 @@
 //! From a batch file's rows to its tasks, each checked before any starts.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -11,6 +11,7 @@ use super::rows::{Row, column};
 use crate::run::job::Job;
 use crate::storage::recording::Recording;
 use crate::storage::recording::variables::{fill_text, names_in};
+use crate::types::address;
 use crate::types::error::{Error, Result};
 
 /// What all rows have in common. `{{column}}` in the texts stands for a row's cell.
@@ -21,6 +22,7 @@ pub struct Pattern {
     pub recording: Option<Recording>,
 }
 
+/// The task of one row.
 #[derive(serde::Serialize)]
 pub struct Item {
     pub row: usize,
@@ -36,116 +38,81 @@ pub struct Item {
     pub(super) key: String,
 }
 
-/// In an address, a cell is one piece of it, unless it is the start.
-fn filled(
-    template: &str,
-    cells: &BTreeMap<String, String>,
-    address: bool,
-) -> Result<String, String> {
-    let value = |name: &str| {
-        let cell = cells.get(&column(name)).ok_or_else(|| {
-            format!(
-                "it has no column {name:?}, only {}",
-                cells.keys().cloned().collect::<Vec<_>>().join(", ")
-            )
-        })?;
-        let leads = template
-            .strip_prefix("{{")
-            .is_some_and(|rest| rest.split("}}").next().map(str::trim) == Some(name));
-        Ok((
-            name.to_owned(),
-            if address && !leads {
-                utf8_percent_encode(cell, NON_ALPHANUMERIC).to_string()
-            } else {
-                cell.clone()
-            },
-        ))
+type Cells = BTreeMap<String, String>;
+
+#[derive(Debug, thiserror::Error)]
+enum BadRow {
+    #[error("it has no column {name:?}, only {}", columns.join(", "))]
+    NoColumn { name: String, columns: Vec<String> },
+    #[error("it has no start_url; add that column, or pass --start-url")]
+    NoStartUrl,
+    #[error("it has no task; add that column, or pass --task or --recording")]
+    NoTask,
+    #[error("none of its columns is a variable of the recording, which has {}", .0.join(", "))]
+    NoVariable(Vec<String>),
+    #[error(
+        "the variable {variable} has no column, and the column {column} is no variable; rename that column, or take it out"
+    )]
+    MisnamedColumn { variable: String, column: String },
+    #[error(transparent)]
+    Other(#[from] Error),
+}
+
+/// The cell of a column, unless it is blank.
+fn cell(cells: &Cells, name: &str) -> Option<String> {
+    cells
+        .get(name)
+        .filter(|cell| !cell.trim().is_empty())
+        .cloned()
+}
+
+/// The cell for each `{{name}}` in the template.
+fn values_for(template: &str, cells: &Cells) -> Result<Cells, BadRow> {
+    let value = |name: &str| match cells.get(&column(name)) {
+        Some(cell) => Ok((name.to_owned(), cell.clone())),
+        None => Err(BadRow::NoColumn {
+            name: name.into(),
+            columns: cells.keys().cloned().collect(),
+        }),
     };
-    Ok(fill_text(
-        template,
-        &names_in(template)
-            .map(value)
-            .collect::<Result<_, String>>()?,
-    ))
+    names_in(template).map(value).collect()
+}
+
+fn fill_task(template: &str, cells: &Cells) -> Result<String, BadRow> {
+    Ok(fill_text(template, &values_for(template, cells)?))
+}
+
+/// A cell is one piece of the address, and is escaped, unless the address starts with it.
+fn fill_address(template: &str, cells: &Cells) -> Result<String, BadRow> {
+    let leading = template
+        .strip_prefix("{{")
+        .and_then(|rest| rest.split("}}").next())
+        .map(str::trim);
+    let mut values = values_for(template, cells)?;
+    for (name, value) in &mut values {
+        if leading != Some(name) {
+            *value = utf8_percent_encode(value, NON_ALPHANUMERIC).to_string();
+        }
+    }
+    Ok(fill_text(template, &values))
 }
 
 impl Pattern {
-    fn item(&self, Row { number, cells }: &Row) -> Result<Item, String> {
-        let cell = |names: &[&str]| {
-            names
-                .iter()
-                .find_map(|name| cells.get(*name).filter(|cell| !cell.trim().is_empty()))
-                .cloned()
+    fn item(&self, Row { number, cells }: &Row) -> Result<Item, BadRow> {
+        let task = match (&self.task, &self.recording) {
+            (Some(template), _) => Some(fill_task(template, cells)?),
+            (None, Some(recording)) => Some(recording.task.clone()),
+            (None, None) => cell(cells, "task"),
         };
-        let (recorded_task, recorded_url) = self
-            .recording
-            .as_ref()
-            .map(|recording| (recording.task.clone(), recording.start_url.clone()))
-            .unzip();
-        let task = self
-            .task
-            .as_ref()
-            .map(|task| filled(task, cells, false))
-            .transpose()?
-            .or(recorded_task)
-            .or(cell(&["task"]));
-        let url = self
-            .start_url
-            .as_ref()
-            .map(|url| filled(url, cells, true))
-            .transpose()?;
-        let url = cell(&["start_url"])
-            .or(url)
-            .or(cell(&["url"]).filter(|_| self.recording.is_none()))
-            .or(recorded_url);
-        let url = crate::types::address::start(
-            &url.ok_or("it has no start_url; add that column, or pass --start-url")?,
-        )
-        .map_err(|why| why.to_string())?;
-        let names = self
-            .recording
-            .iter()
-            .flat_map(|recording| recording.variables.keys());
-        let values: BTreeMap<_, _> = names
-            .filter_map(|name| Some((name.clone(), cells.get(&column(name))?.clone())))
-            .collect();
-        if let Some(recording) = self.recording.as_ref().filter(|_| {
-            values.is_empty() && cell(&["start_url"]).or(self.start_url.clone()).is_none()
-        }) {
-            return Err(format!(
-                "none of its columns is a variable of the recording, which has {}",
-                recording.names().collect::<Vec<_>>().join(", ")
-            ));
-        }
-        let variables = || {
-            self.recording
-                .iter()
-                .flat_map(|recording| recording.variables.keys())
+        let url = address::start(&self.start_url_of(cells)?)?;
+        let values = match &self.recording {
+            Some(recording) => self.variables_of(recording, cells)?,
+            None => Cells::new(),
         };
-        let is_used = |name: &&String| {
-            ["", "id", "start_url"].contains(&name.as_str())
-                || variables().any(|variable| column(variable) == **name)
-        };
-        let stray = cells.keys().filter(|name| !is_used(name)).find(|name| {
-            !self
-                .start_url
-                .iter()
-                .flat_map(|url| names_in(url))
-                .any(|used| column(used) == **name)
-        });
-        if let Some((unset, stray)) = variables()
-            .find(|name| !values.contains_key(*name))
-            .zip(stray)
-        {
-            return Err(format!(
-                "the variable {unset} has no column, and the column {stray} is no variable; rename that column, or take it out"
-            ));
-        }
-        let task = task.ok_or("it has no task; add that column, or pass --task or --recording")?;
         Ok(Item {
             row: *number,
-            id: cell(&["id"]),
-            task,
+            id: cell(cells, "id"),
+            task: task.ok_or(BadRow::NoTask)?,
             site: url.host_str().unwrap_or_default().into(),
             start_url: url.into(),
             values,
@@ -153,14 +120,62 @@ impl Pattern {
         })
     }
 
+    fn start_url_of(&self, cells: &Cells) -> Result<String, BadRow> {
+        let from_flag = self
+            .start_url
+            .as_ref()
+            .map(|template| fill_address(template, cells))
+            .transpose()?;
+        let fallback = match &self.recording {
+            // A column named `url` may then be one of its variables.
+            Some(recording) => Some(recording.start_url.clone()),
+            None => cell(cells, "url"),
+        };
+        cell(cells, "start_url")
+            .or(from_flag)
+            .or(fallback)
+            .ok_or(BadRow::NoStartUrl)
+    }
+
+    /// The row's values for a recording. A misspelt column would replay the recorded value without a word, so it is refused.
+    fn variables_of(&self, recording: &Recording, cells: &Cells) -> Result<Cells, BadRow> {
+        let variables = || recording.variables.keys();
+        let values: Cells = variables()
+            .filter_map(|name| Some((name.clone(), cells.get(&column(name))?.clone())))
+            .collect();
+        let moves_start = self.start_url.is_some() || cell(cells, "start_url").is_some();
+        if values.is_empty() && !moves_start {
+            return Err(BadRow::NoVariable(
+                recording.names().map(String::from).collect(),
+            ));
+        }
+        let mut used: HashSet<_> = ["", "id", "start_url"].map(String::from).into();
+        used.extend(variables().map(|name| column(name)));
+        used.extend(
+            self.start_url
+                .iter()
+                .flat_map(|url| names_in(url))
+                .map(column),
+        );
+        if let Some(variable) = variables().find(|name| !values.contains_key(*name))
+            && let Some(column) = cells.keys().find(|name| !used.contains(*name))
+        {
+            return Err(BadRow::MisnamedColumn {
+                variable: variable.clone(),
+                column: column.clone(),
+            });
+        }
+        Ok(values)
+    }
+
     pub async fn items(&self, file: &Path, job: &Job) -> Result<Vec<Item>> {
         job.check_options()?;
-        let place = file.canonicalize().unwrap_or(file.into());
+        let whole_path = file.canonicalize().unwrap_or(file.into());
         let mut items = Vec::new();
-        let (mut copies, mut checked) =
-            (HashMap::<_, u32>::new(), std::collections::HashSet::new());
+        let mut copies: HashMap<String, u32> = HashMap::new();
+        let mut sites = HashSet::new();
         for row in rows::read(file)? {
-            let refuse = |why: String| {
+            let refuse = |why: BadRow| {
                 Error::Input(format!(
                     "row {} of {} cannot be used: {why}",
                     row.number,
@@ -168,30 +183,33 @@ impl Pattern {
                 ))
             };
             let mut item = self.item(&row).map_err(refuse)?;
-            let limits = checked.insert(item.site.clone());
-            job.like(&item.task, &item.start_url)
-                .check_start(self.recording.as_ref(), limits)
-                .await
-                .map_err(|why| refuse(why.to_string()))?;
-            let hash = Sha256::digest(
-                serde_json::to_vec(&(
-                    place.to_string_lossy(),
-                    &item.id,
-                    &item.task,
-                    &item.start_url,
-                    &item.values,
-                ))
-                .unwrap_or_default(),
-            );
-            item.key = format!(
-                "{hash:x} {}",
-                copies
-                    .entry(hash)
-                    .and_modify(|copy| *copy += 1)
-                    .or_default()
-            );
+            let is_new_site = sites.insert(item.site.clone());
+            let job = job.like(&item.task, &item.start_url);
+            let checked = job.check_start(self.recording.as_ref(), is_new_site).await;
+            checked.map_err(|why| refuse(why.into()))?;
+
+            // Equal rows are each done, so they are numbered.
+            let hash = item.hash(&whole_path);
+            let earlier_copies = copies.entry(hash.clone()).or_default();
+            item.key = format!("{hash} {earlier_copies}");
+            *earlier_copies += 1;
             items.push(item);
         }
         Ok(items)
+    }
+}
+
+impl Item {
+    /// It is stored with the row's run, so what goes into it must not change.
+    fn hash(&self, file: &Path) -> String {
+        let identity = (
+            file.to_string_lossy(),
+            &self.id,
+            &self.task,
+            &self.start_url,
+            &self.values,
+        );
+        let json = serde_json::to_vec(&identity).unwrap_or_default();
+        format!("{:x}", Sha256::digest(json))
     }
 }

@@ -5,7 +5,7 @@
 //! `Command` needs work in the writers.
 
 use crate::storage::recording::Step;
-use crate::types::action::{Action, Claim, Direction, Extent};
+use crate::types::action::{Action, CaptureArea, Claim, Direction};
 
 /// Why a script cannot do a step. It completes "Step 3 cannot be done by this script: ".
 pub(super) type Reason = &'static str;
@@ -148,9 +148,11 @@ impl<'a> ScriptStep<'a> {
             Action::SwitchTab { tab } => Command::SwitchTab(tab.0),
             Action::CloseTab { tab } => Command::CloseTab(tab.0),
             Action::Capture { what, .. } => match what {
-                Extent::Viewport | Extent::Mark => Command::Screenshot { full_page: false },
-                Extent::Page => Command::Screenshot { full_page: true },
-                Extent::Pdf => Command::Pdf,
+                CaptureArea::Viewport | CaptureArea::Mark => {
+                    Command::Screenshot { full_page: false }
+                }
+                CaptureArea::Page => Command::Screenshot { full_page: true },
+                CaptureArea::Pdf => Command::Pdf,
             },
             Action::Expect { what, text, .. } => Command::Assert(Assertion::new(*what, text)),
             Action::Find { text } => Command::Assert(Assertion::Text(text)),

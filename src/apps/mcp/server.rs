@@ -1,4 +1,4 @@
-//! The tools, and the state behind them. Their schemas are in `tools.json`.
+//! The tools, and the state behind them. Their schemas are in `prompts/mcp_tools.json`.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -186,7 +186,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        serde_json::from_str(include_str!("tools.json"))
+        serde_json::from_str(include_str!("../../../prompts/mcp_tools.json"))
             .map(ListToolsResult::with_all_items)
             .map_err(|why| ErrorData::internal_error(why.to_string(), None))
     }

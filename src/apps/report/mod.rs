@@ -1,72 +1,32 @@
 //! A run as one HTML file that needs no other, or as a PDF of that.
+//!
+//! All of a run's text is escaped in it.
+
+mod timeline;
 
 use std::path::Path;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::{Value, json};
+use serde_json::json;
 
+use self::timeline::timeline;
 use crate::apps::export::Format;
 use crate::browser::BrowserOptions;
 use crate::page::PageSnapshot;
-use crate::policy::{Files, Policy};
+use crate::page::actions::capture::capture_bytes;
+use crate::policy::Files;
 use crate::runtime::browser_session::BrowserSession;
 use crate::storage::output::{Grid, cell_text};
 use crate::storage::recording::Recording;
 use crate::storage::runs::Run;
 use crate::sys::env::Env;
 use crate::sys::os;
-use crate::types::action::Extent;
+use crate::types::action::CaptureArea;
 use crate::types::error::{Error, Result};
-use crate::types::event::Reporter;
+use crate::types::reporter::Reporter;
+use crate::types::vision::Vision;
 
 pub const EXTENSIONS: &[&str] = &["html", "htm", "pdf"];
 const MOST_ROWS: usize = 1000;
-
-/// Each item is a plan, a step or a check, with the picture that its model was shown and the actions that followed.
-fn timeline(run: &Run) -> Vec<Value> {
-    let (mut items, mut shown): (Vec<Value>, _) = (Vec::new(), None);
-    let encoded = |picture: Option<&Vec<u8>>| picture.map(|jpeg| BASE64_STANDARD.encode(jpeg));
-    for entry in &run.entries {
-        let body = &entry.body;
-        let in_a_step = items.last().is_some_and(|last| last["event"] == "decided");
-        let by_hand =
-            items.last().is_some_and(|last| last["event"] == "person") && body["by_person"] == true;
-        let mut item = match body["event"].as_str().unwrap_or_default() {
-            "request" => {
-                shown = entry.picture.as_ref();
-                continue;
-            }
-            "acted"
-                if by_hand
-                    || (in_a_step && body["by_person"] != true && entry.picture.is_none()) =>
-            {
-                items
-                    .last_mut()
-                    .and_then(|last| last["actions"].as_array_mut())
-                    .into_iter()
-                    .for_each(|actions| actions.push(body.clone()));
-                continue;
-            }
-            "acted" => {
-                json!({ "event": if body["by_person"] == true { "person" } else { "acted" }, "step": body["step"], "actions": [body] })
-            }
-            "planned" | "decided" | "checked" | "resumed" => body.clone(),
-            _ => continue,
-        };
-        let picture = entry
-            .picture
-            .as_ref()
-            .or(shown.take().filter(|_| body["event"] != "planned"));
-        item["picture"] = encoded(picture).into();
-        item["actions"] = item["actions"]
-            .as_array()
-            .cloned()
-            .unwrap_or_default()
-            .into();
-        items.push(item);
-    }
-    items
-}
 
 pub(crate) fn html(run: &Run, script: Format) -> Result<String> {
     let outcome = run.outcome.clone().unwrap_or(json!({}));
@@ -76,10 +36,27 @@ pub(crate) fn html(run: &Run, script: Format) -> Result<String> {
         .filter(|data| !data.is_null())
         .map(Grid::of);
     let lines: Vec<_> = grid.iter().flat_map(|grid| grid.lines(cell_text)).collect();
+    let script = if recording.steps.is_empty() {
+        None
+    } else {
+        Some(script.write(&recording)?)
+    };
     let context = json!({
-        "run": { "id": run.run_id, "kind": run.kind, "task": run.task, "start_url": run.start_url, "status": run.status, "started": run.started, "seconds": run.seconds },
-        "outcome": outcome, "table": lines[..lines.len().min(MOST_ROWS + 1)], "rows": lines.len().saturating_sub(1),
-        "timeline": timeline(run), "script": (!recording.steps.is_empty()).then(|| script.write(&recording)).transpose()?,
+        "run": {
+            "id": run.run_id,
+            "kind": run.kind,
+            "task": run.task,
+            "start_url": run.start_url,
+            "status": run.status,
+            "started": run.started,
+            "seconds": run.seconds,
+        },
+        "outcome": outcome,
+        // The first line is the heading.
+        "table": lines[..lines.len().min(MOST_ROWS + 1)],
+        "rows": lines.len().saturating_sub(1),
+        "timeline": timeline(run),
+        "script": script,
     });
     let mut templates = minijinja::Environment::new();
     templates.set_undefined_behavior(minijinja::UndefinedBehavior::Chainable);
@@ -99,21 +76,12 @@ async fn pdf(html: &str, options: &BrowserOptions) -> Result<Vec<u8>> {
     os::write_whole(&file, html.as_bytes())?;
     let url = url::Url::from_file_path(&file)
         .map_err(|()| Error::Input("TMPDIR must be a whole path".into()))?;
-    let mut session = BrowserSession::open(
-        options,
-        Policy::for_a_person(&url, options, &env).await?,
-        &url,
-        &env,
-        &Reporter::default(),
-        None,
-    )
-    .await?;
+    let mut session =
+        BrowserSession::open_without_limits(options, &url, &env, &Reporter::default(), None)
+            .await?;
     let printed = async {
-        session
-            .arrive(&url, Files::default())
-            .await?
-            .capture_bytes(Extent::Pdf, &PageSnapshot::default(), None)
-            .await
+        let mut page = session.open_page(&url, Files::default()).await?;
+        capture_bytes(&mut page, CaptureArea::Pdf, &PageSnapshot::default(), None).await
     }
     .await;
     session.close().await;
@@ -131,15 +99,13 @@ pub async fn write_report(
     let html = html(run, script)?;
     let options = BrowserOptions {
         path: browser_path.map(Into::into),
-        vision: crate::types::vision::Vision::Off,
+        vision: Vision::Off,
         ..BrowserOptions::default()
     };
-    os::write_whole(
-        path,
-        &if kind == "pdf" {
-            pdf(&html, &options).await?
-        } else {
-            html.into_bytes()
-        },
-    )
+    let bytes = if kind == "pdf" {
+        pdf(&html, &options).await?
+    } else {
+        html.into_bytes()
+    };
+    os::write_whole(path, &bytes)
 }

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::command::{Capture, CaptureCommand};
 use super::live::LiveSession;
-use super::reply::{CommandResult, Refusal, Reply};
+use super::reply::{CommandRefusal, CommandResult, Reply};
 use crate::media::marks::Canvas;
+use crate::page::actions::capture::{capture_bytes, save_file};
 use crate::sys::os;
 
 impl LiveSession {
@@ -35,16 +36,21 @@ impl LiveSession {
 
     /// A client that may not name any file gets a safe name in the download folder, which no other
     /// file has.
-    pub(super) fn save_file(&mut self, bytes: &[u8], name: &str) -> Result<PathBuf, Refusal> {
+    pub(super) fn save_file(
+        &mut self,
+        bytes: &[u8],
+        name: &str,
+    ) -> Result<PathBuf, CommandRefusal> {
         if !self.trust.files {
-            return self.page.keep_file(bytes, name).map_err(Refusal::NotSaved);
+            return save_file(&mut self.page, bytes, name).map_err(CommandRefusal::NotSaved);
         }
-        os::write_whole(Path::new(name), bytes).map_err(|why| Refusal::Other(why.to_string()))?;
+        os::write_whole(Path::new(name), bytes)
+            .map_err(|why| CommandRefusal::Other(why.to_string()))?;
         Ok(name.into())
     }
 
     async fn listing(&mut self) -> CommandResult {
-        self.page.forget_view();
+        self.page.observer().invalidate();
         self.refresh_snapshot().await?;
         let mut reply = Reply::success();
         self.add_listing(&mut reply);
@@ -53,7 +59,7 @@ impl LiveSession {
 
     fn console(&self) -> CommandResult {
         let shared = self.session.browser.shared_state();
-        let messages = shared.take_console().ok_or(Refusal::NoConsole)?;
+        let messages = shared.take_console().ok_or(CommandRefusal::NoConsole)?;
         let redacted = messages.iter().map(|message| self.page.redact(message));
         Ok(Reply::with_data(redacted.collect()))
     }
@@ -61,24 +67,21 @@ impl LiveSession {
     async fn marked_screenshot(&mut self, file: Option<&str>) -> CommandResult {
         // The snapshot that an action has just taken serves once.
         if self.wants_screenshots {
-            self.page.forget_view();
+            self.page.observer().invalidate();
         }
         self.wants_screenshots = true;
         self.refresh_snapshot_with_screenshot().await?;
 
         let png = self.shown.picture(Canvas::png).await?;
-        let mut reply = self.image_reply(png.ok_or(Refusal::DialogOpen)?, file)?;
+        let mut reply = self.image_reply(png.ok_or(CommandRefusal::DialogOpen)?, file)?;
         self.add_listing(&mut reply);
         Ok(reply)
     }
 
     async fn capture(&mut self, capture: &Capture) -> CommandResult<Vec<u8>> {
         let shown = self.locate(&capture.targets).await?;
-        let bytes = self
-            .page
-            .capture_bytes(capture.extent, &shown, capture.mark)
-            .await?;
-        Ok(bytes.map_err(Refusal::Other)?)
+        let bytes = capture_bytes(&mut self.page, capture.area, &shown, capture.mark).await?;
+        Ok(bytes?)
     }
 
     fn image_reply(&mut self, png: Vec<u8>, file: Option<&str>) -> CommandResult {

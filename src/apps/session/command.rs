@@ -1,7 +1,7 @@
 //! A session's commands, parsed from the JSON that a client sends.
 //!
 //! Only a missing `action` fails the parse. Any other fault is kept in the command as a
-//! [`Refusal`], since the client hears of it only after the browser has started, and together with
+//! [`CommandRefusal`], since the client hears of it only after the browser has started, and together with
 //! the page's notices. A field of the wrong type counts as left out.
 //!
 //! Page actions are not listed here: `Action` deserializes them, so a new one needs no change.
@@ -11,9 +11,9 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::reply::Refusal;
+use super::reply::CommandRefusal;
 use crate::browser::SameSite;
-use crate::types::action::{Action, Extent, Number, words};
+use crate::types::action::{Action, ActionParseError, CaptureArea, Number, lenient_text};
 use crate::types::error::{Error, Result};
 use crate::types::text::cut;
 
@@ -55,7 +55,7 @@ pub(super) enum BrowserCommand {
         width: u32,
         height: u32,
     },
-    Invalid(Refusal),
+    Invalid(CommandRefusal),
 }
 
 pub(super) enum CaptureCommand {
@@ -65,7 +65,7 @@ pub(super) enum CaptureCommand {
     MarkedScreenshot { file: Option<String> },
     Screenshot(Capture),
     Pdf(Capture),
-    Invalid(Refusal),
+    Invalid(CommandRefusal),
 }
 
 pub(super) enum StorageCommand {
@@ -73,13 +73,13 @@ pub(super) enum StorageCommand {
     Load { file: String },
     Cookies(ItemCommand, CookieAttributes),
     WebStorage(ItemCommand, WebStorage),
-    Invalid(Refusal),
+    Invalid(CommandRefusal),
 }
 
 pub(super) struct PageAction {
     pub targets: Targets,
     /// A fault in the action is reported after any in its targets.
-    pub action: Result<Action, Refusal>,
+    pub action: Result<Action, CommandRefusal>,
 }
 
 /// The controls that a command names. In its action, the selectors stand as marks 1 and 2.
@@ -91,7 +91,7 @@ pub(super) struct Targets {
 
 /// A screenshot or a PDF.
 pub(super) struct Capture {
-    pub extent: Extent,
+    pub area: CaptureArea,
     pub targets: Targets,
     pub mark: Option<u64>,
     pub file: Option<String>,
@@ -163,7 +163,7 @@ impl BrowserCommand {
             },
             "resize" => match (side(arguments, "width"), side(arguments, "height")) {
                 (Some(width), Some(height)) => Self::Resize { width, height },
-                _ => Self::Invalid(Refusal::BadSize),
+                _ => Self::Invalid(CommandRefusal::BadSize),
             },
             _ => Self::Act(PageAction::parse(action, arguments)),
         }
@@ -177,19 +177,23 @@ impl CaptureCommand {
             "console" => Self::Console,
             "read" => Self::Read(PageAction::parse(action, arguments)),
             "screenshot" => Self::parse_screenshot(arguments),
-            "pdf" => Self::Pdf(Capture::parse(Extent::Pdf, arguments)),
-            _ => Self::Invalid(Refusal::UnknownCapture),
+            "pdf" => Self::Pdf(Capture::parse(CaptureArea::Pdf, arguments)),
+            _ => Self::Invalid(CommandRefusal::UnknownCapture),
         }
     }
 
     fn parse_screenshot(arguments: &Arguments) -> Self {
         let full = flag(arguments, "full");
         if !flag(arguments, "marked") {
-            let extent = if full { Extent::Page } else { Extent::Viewport };
-            return Self::Screenshot(Capture::parse(extent, arguments));
+            let area = if full {
+                CaptureArea::Page
+            } else {
+                CaptureArea::Viewport
+            };
+            return Self::Screenshot(Capture::parse(area, arguments));
         }
         if full || is_given(arguments, "mark") || is_given(arguments, "selector") {
-            return Self::Invalid(Refusal::MarkedBeyondViewport);
+            return Self::Invalid(CommandRefusal::MarkedBeyondViewport);
         }
         Self::MarkedScreenshot {
             file: owned_text(arguments, "file"),
@@ -206,26 +210,28 @@ impl StorageCommand {
             },
             "load" => match file {
                 Some(file) => Self::Load { file },
-                None => Self::Invalid(Refusal::FileMissing),
+                None => Self::Invalid(CommandRefusal::FileMissing),
             },
             _ => Self::parse_item(action, arguments).unwrap_or_else(Self::Invalid),
         }
     }
 
-    fn parse_item(action: &str, arguments: &Arguments) -> Result<Self, Refusal> {
-        let value = arguments.get("value").and_then(|value| words(value).ok());
+    fn parse_item(action: &str, arguments: &Arguments) -> Result<Self, CommandRefusal> {
+        let value = arguments
+            .get("value")
+            .and_then(|value| lenient_text(value).ok());
         let item = ItemCommand {
-            operation: action.parse().map_err(|_| Refusal::UnknownStorage)?,
+            operation: action.parse().map_err(|_| CommandRefusal::UnknownStorage)?,
             name: owned_text(arguments, "name").unwrap_or_default(),
             value: value.unwrap_or_default(),
         };
         if item.operation.needs_name() && item.name.is_empty() {
-            return Err(Refusal::NameMissing);
+            return Err(CommandRefusal::NameMissing);
         }
         match text(arguments, "area") {
             None | Some("cookies") => Ok(Self::Cookies(item, CookieAttributes::parse(arguments))),
             Some(area) => {
-                let area = area.parse().map_err(|_| Refusal::UnknownStorage)?;
+                let area = area.parse().map_err(|_| CommandRefusal::UnknownStorage)?;
                 Ok(Self::WebStorage(item, area))
             }
         }
@@ -237,12 +243,15 @@ impl PageAction {
         let mut fields = arguments.clone();
         let targets = Targets::extract(&mut fields);
         fields.insert("type".into(), kind.into());
-        let action = match Action::deserialize(&Value::Object(fields)) {
-            Ok(action) if action.is_verdict() => Err(Refusal::NoPageAction(kind.into())),
+        let action = match Action::from_json(fields) {
+            Ok(action) if action.is_verdict() => Err(CommandRefusal::NoPageAction(kind.into())),
             Ok(action) => Ok(action),
             Err(why) => {
-                let reason = why.to_string().replace("`mark`", "`mark` (or `selector`)");
-                Err(Refusal::MalformedAction {
+                let reason = match why {
+                    ActionParseError::MissingMark => "missing field `mark` (or `selector`)".into(),
+                    ActionParseError::Malformed(why) => why.to_string(),
+                };
+                Err(CommandRefusal::MalformedAction {
                     action: kind.into(),
                     reason: cut(&reason, LONGEST_REASON).into_owned(),
                 })
@@ -270,11 +279,11 @@ impl Targets {
 }
 
 impl Capture {
-    fn parse(extent: Extent, arguments: &Arguments) -> Self {
+    fn parse(area: CaptureArea, arguments: &Arguments) -> Self {
         let mut fields = arguments.clone();
         let targets = Targets::extract(&mut fields);
         Self {
-            extent,
+            area,
             targets,
             mark: mark(&fields, "mark"),
             file: owned_text(&fields, "file"),

@@ -9,15 +9,16 @@ use serde_json::Value;
 
 use super::command::{BrowserCommand, PageAction, Targets};
 use super::offer::Trust;
-use super::reply::{CommandResult, Refusal, Reply};
+use super::reply::{CommandRefusal, CommandResult, Reply};
 use crate::agent::Ending;
-use crate::page::{ActionOutput, Page, PageSnapshot, TargetQuery};
+use crate::page::actions::script;
+use crate::page::effect::Report;
+use crate::page::locate::{self, TargetQuery};
+use crate::page::{Page, PageSnapshot};
 use crate::runtime::browser_session::BrowserSession;
-use crate::runtime::perform::{ActionRequest, Picture};
-use crate::types::action::Action;
+use crate::runtime::perform::{ActionRequest, NoDelegate, Picture};
 use crate::types::error::Result;
-use crate::types::mark::MarkSource;
-use crate::types::outcome::{Outcome, Status};
+use crate::types::outcome::Outcome;
 
 /// How long a selector may take to match.
 const SELECTOR_TIMEOUT: Duration = Duration::from_secs(3);
@@ -53,8 +54,7 @@ impl LiveSession {
 
     pub(super) async fn close(self) {
         let journal = self.session.journal.clone();
-        let ending = Ending(Status::Done, String::new());
-        let mut outcome = Outcome::at_the_end(Ok(ending), &self.page, &[], None);
+        let mut outcome = Outcome::at_the_end(Ok(Ending::done()), &self.page, &[], None);
         self.session.close().await;
         if let Some(journal) = journal {
             outcome.run_id = journal.id.clone();
@@ -64,16 +64,16 @@ impl LiveSession {
     }
 
     pub(super) async fn refresh_snapshot(&mut self) -> Result<()> {
-        self.shown = self.page.observe(false).await?;
-        // The detector needs a screenshot, which a page without blind parts is spared.
-        if self.page.wants_pictures() {
+        self.shown = self.page.snapshot(false).await?;
+        // The detector needs a screenshot, which a page that draws nothing without elements is spared.
+        if self.page.observer().wants_picture() {
             self.refresh_snapshot_with_screenshot().await?;
         }
         Ok(())
     }
 
     pub(super) async fn refresh_snapshot_with_screenshot(&mut self) -> Result<()> {
-        self.shown = self.page.observe(true).await?;
+        self.shown = self.page.snapshot(true).await?;
         Ok(())
     }
 
@@ -94,10 +94,10 @@ impl LiveSession {
     pub(super) async fn locate(&mut self, targets: &Targets) -> CommandResult<Arc<PageSnapshot>> {
         let Targets { marks, selectors } = targets;
         if !marks.is_empty() && !selectors.is_empty() {
-            return Err(Refusal::MarksAndSelectors.into());
+            return Err(CommandRefusal::MarksAndSelectors.into());
         }
         if let Some(&unknown) = marks.iter().find(|&&mark| self.shown.mark(mark).is_none()) {
-            return Err(Refusal::UnknownMark(unknown).into());
+            return Err(CommandRefusal::UnknownMark(unknown).into());
         }
         if selectors.is_empty() {
             return Ok(self.shown.clone());
@@ -106,8 +106,8 @@ impl LiveSession {
             .iter()
             .map(|selector| TargetQuery::Selector(selector))
             .collect();
-        let found = self.page.seek(&queries, SELECTOR_TIMEOUT).await?;
-        Ok(Arc::new(found.map_err(Refusal::Other)?))
+        let found = locate::resolve(&mut self.page, &queries, SELECTOR_TIMEOUT).await?;
+        Ok(Arc::new(found?))
     }
 
     pub(super) async fn run_browser_command(&mut self, command: BrowserCommand) -> CommandResult {
@@ -120,31 +120,31 @@ impl LiveSession {
         }
     }
 
-    async fn eval(&mut self, script: &str) -> CommandResult {
+    async fn eval(&mut self, source: &str) -> CommandResult {
         if !self.trust.eval {
-            return Err(Refusal::EvalOff.into());
+            return Err(CommandRefusal::EvalOff.into());
         }
-        let value = self.page.evaluate(script).await?;
+        let value = script::evaluate(&mut self.page, source).await?;
         // A script may have changed the login before it threw.
         self.session.save_login(&self.page).await;
-        Ok(Reply::with_data(value.map_err(Refusal::Other)?))
+        Ok(Reply::with_data(value?))
     }
 
     async fn resize(&mut self, width: u32, height: u32) -> CommandResult {
-        let resized = self.page.resize((width, height)).await?;
-        resized.map_err(Refusal::Other)?;
+        let resized = script::resize(&mut self.page, (width, height)).await?;
+        resized?;
         Ok(Reply::with_effect(format!("the view is {width}x{height}")))
     }
 
     pub(super) async fn perform(&mut self, command: PageAction) -> CommandResult {
         // The page may have moved on by itself since the last command.
-        self.page.observe(false).await?;
+        self.page.snapshot(false).await?;
         let shown = self.locate(&command.targets).await?;
         let action = command.action?;
 
         self.steps += 1;
         let wants_screenshot = std::mem::take(&mut self.wants_screenshots);
-        let picture = if names_vision_mark(&action, &shown) {
+        let picture = if action.marks().any(|mark| shown.is_drawn(mark)) {
             Picture::Kept
         } else if wants_screenshot {
             Picture::Taken
@@ -158,25 +158,22 @@ impl LiveSession {
             by_person: false,
             picture,
         };
-        let (_, result) = self.session.perform(&mut self.page, request).await?;
-        let data = match result.found {
-            Some(ActionOutput::Reading(reading)) => reading.text().into(),
-            Some(ActionOutput::Structures(structures)) => structures.into(),
-            Some(ActionOutput::Table(table)) => table.rows.into(),
+        let done = self
+            .session
+            .perform(&mut self.page, request, &mut NoDelegate)
+            .await?;
+        let mut result = done.result;
+        let data = match result.take_report() {
+            Some(Report::Read(reading)) => reading.text().into(),
+            Some(Report::Structures(structures)) => structures.into(),
+            Some(Report::Extracted(table)) => table.rows.into(),
             _ => Value::Null,
         };
         Ok(Reply {
-            ok: result.ok,
+            ok: result.is_ok(),
             effect: result.text,
             data,
             ..Reply::default()
         })
     }
-}
-
-fn names_vision_mark(action: &Action, shown: &PageSnapshot) -> bool {
-    action
-        .marks()
-        .filter_map(|number| shown.mark(number))
-        .any(|mark| mark.source == MarkSource::Vision)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::command::{Arguments, BrowserCommand, Group, SessionCommand};
 use super::live::LiveSession;
 use super::offer::Trust;
-use super::reply::{CommandError, Refusal, Reply};
+use super::reply::{CommandError, CommandRefusal, Reply};
 use super::saved::SavedSession;
 use crate::run::job::Job;
 use crate::storage::runs::Journal;
@@ -61,7 +61,8 @@ impl NamedSession {
     /// An error means that the browser could not be started, or was lost.
     pub async fn run(&mut self, group: Group, arguments: &Arguments) -> Result<Reply> {
         let command = SessionCommand::parse(group, arguments)?;
-        let startup = self.ensure_browser(command.url_to_open()).await?;
+        // Boxed, since a launch nests deeper than the compiler follows when it lays a future out.
+        let startup = Box::pin(self.ensure_browser(command.url_to_open())).await?;
         let Some(live) = &mut self.live else {
             return Ok(Reply::default());
         };
@@ -74,7 +75,7 @@ impl NamedSession {
                 | (Startup::Restart, command @ BrowserCommand::Open { .. }) => {
                     live.run_browser_command(command).await
                 }
-                (Startup::Restart, _) => Err(Refusal::Restarted.into()),
+                (Startup::Restart, _) => Err(CommandRefusal::Restarted.into()),
             },
             SessionCommand::Capture(command) => live.run_capture_command(command).await,
             SessionCommand::Storage(command) => live.run_storage_command(command).await,
@@ -132,7 +133,7 @@ impl NamedSession {
         }
         let last_url = self.has_begun().then_some(self.saved.url.as_str());
         let (session, mut page) = job.open_session(self.saved.login_file(), last_url).await?;
-        page.keep_numbers(self.saved.last_number);
+        page.observer().keep_numbers(self.saved.last_number);
 
         let without_login = address::without_login(address::start(start_url)?.as_str());
         let storable = page.redact(&without_login);

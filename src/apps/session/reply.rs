@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::page::refusal::Refusal;
+use crate::types::denial::Denial;
 use crate::types::error::Error;
 
 const VALUES_CLOSED: &str =
@@ -57,7 +59,7 @@ impl Reply {
 
 /// Why a command was not carried out. The client is told, and the session goes on.
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Refusal {
+pub(super) enum CommandRefusal {
     #[error(
         "nothing was done: the browser had ended, and has opened its last page again. \
          Look, and choose anew"
@@ -109,7 +111,11 @@ pub(super) enum Refusal {
     #[error("the state holds cookie values, and {VALUES_CLOSED}")]
     StateClosed,
 
-    /// A reason that a lower layer gave: the page, the browser or the file system.
+    #[error(transparent)]
+    Page(Refusal),
+    #[error(transparent)]
+    Denied(Denial),
+    /// In the words of the browser or the file system.
     #[error("{0}")]
     Other(String),
 }
@@ -117,10 +123,16 @@ pub(super) enum Refusal {
 #[derive(Debug, thiserror::Error)]
 pub(super) enum CommandError {
     #[error(transparent)]
-    Refused(#[from] Refusal),
+    Refused(#[from] CommandRefusal),
     /// The browser was lost.
     #[error(transparent)]
     Fatal(#[from] Error),
+}
+
+impl From<Refusal> for CommandError {
+    fn from(refusal: Refusal) -> Self {
+        CommandRefusal::Page(refusal).into()
+    }
 }
 
 pub(super) type CommandResult<T = Reply> = Result<T, CommandError>;

@@ -68,7 +68,7 @@ pub fn idle_limit() -> Result<Duration> {
 /// Deletes what the store has of a session.
 pub fn delete_runs(saved: &SavedSession) -> Result<()> {
     let store = RunStore::open()?;
-    while let Some(run) = store.of_row(&saved.key())? {
+    while let Some(run) = store.filed_under(&saved.key())? {
         store.delete(&run.run_id)?;
     }
     Ok(())

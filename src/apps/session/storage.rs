@@ -11,8 +11,9 @@ use url::Url;
 
 use super::command::{CookieAttributes, ItemCommand, Operation, StorageCommand, WebStorage};
 use super::live::LiveSession;
-use super::reply::{CommandError, CommandResult, Refusal, Reply};
+use super::reply::{CommandError, CommandRefusal, CommandResult, Reply};
 use crate::browser::{BrowserError, Cookie, SameSite};
+use crate::page::actions::script::web_storage;
 use crate::types::error::Error;
 
 const COOKIE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -22,7 +23,7 @@ const EXPIRED: i64 = 1;
 impl From<BrowserError> for CommandError {
     fn from(error: BrowserError) -> Self {
         match error {
-            BrowserError::Refused(why) => Refusal::Other(why).into(),
+            BrowserError::Refused(why) => CommandRefusal::Other(why).into(),
             other => Self::Fatal(other.into()),
         }
     }
@@ -71,15 +72,18 @@ impl LiveSession {
     }
 
     async fn use_web_storage(&mut self, item: &ItemCommand, area: WebStorage) -> CommandResult {
-        let items = self
-            .page
-            .storage(area.into(), item.operation.into(), &item.name, &item.value)
-            .await?
-            .map_err(Refusal::Other)?;
+        let items = web_storage(
+            &mut self.page,
+            area.into(),
+            item.operation.into(),
+            &item.name,
+            &item.value,
+        )
+        .await??;
         match item.operation {
             Operation::Get => {
                 let found = items.into_iter().find(|(name, _)| *name == item.name);
-                let (_, value) = found.ok_or(Refusal::NoSuchItem)?;
+                let (_, value) = found.ok_or(CommandRefusal::NoSuchItem)?;
                 Ok(Reply::with_data(value.into()))
             }
             Operation::List => Ok(Reply::with_data(items.into_iter().collect())),
@@ -137,10 +141,10 @@ impl LiveSession {
 
     async fn get_cookie(&self, filter: &CookieFilter<'_>) -> CommandResult {
         if !self.trust.cookie_values {
-            return Err(Refusal::CookieValuesClosed.into());
+            return Err(CommandRefusal::CookieValuesClosed.into());
         }
         let mut cookies = self.find_cookies(filter).await?;
-        let cookie = cookies.pop().ok_or(Refusal::NoSuchCookie)?;
+        let cookie = cookies.pop().ok_or(CommandRefusal::NoSuchCookie)?;
         Ok(Reply::with_data(cookie.value.into()))
     }
 
@@ -152,7 +156,7 @@ impl LiveSession {
             .iter()
             .any(|held| held.key() == cookie.key() && held.value == cookie.value);
         if !taken {
-            return Err(Refusal::CookieRejected.into());
+            return Err(CommandRefusal::CookieRejected.into());
         }
         Ok(Reply::with_effect("the cookie is set"))
     }
@@ -170,7 +174,7 @@ impl LiveSession {
 
     async fn save_state(&mut self, name: &str) -> CommandResult {
         if !self.trust.cookie_values {
-            return Err(Refusal::StateClosed.into());
+            return Err(CommandRefusal::StateClosed.into());
         }
         let file = self.export_state(name).await;
         self.finish_transfer(file).await
@@ -190,7 +194,10 @@ impl LiveSession {
         let file = if self.trust.files {
             PathBuf::from(name)
         } else {
-            self.page.files.own(name).map_err(Refusal::Other)?
+            self.page
+                .files()
+                .readable(name)
+                .map_err(CommandRefusal::Denied)?
         };
         self.session.import_state(&file, &self.page.url()).await?;
         Ok(file)
@@ -198,14 +205,14 @@ impl LiveSession {
 
     /// Brings the page back to the front, however the transfer went. A bad file ends no session.
     async fn finish_transfer(&mut self, file: CommandResult<PathBuf>) -> CommandResult {
-        self.page.come_forward().await;
+        self.page.bring_to_front().await;
         match file {
             Ok(file) => Ok(Reply {
                 file: Some(file),
                 ..Reply::success()
             }),
             Err(CommandError::Fatal(error @ (Error::Input(_) | Error::File { .. }))) => {
-                Err(Refusal::Other(error.to_string()).into())
+                Err(CommandRefusal::Other(error.to_string()).into())
             }
             Err(other) => Err(other),
         }
@@ -216,13 +223,13 @@ fn new_cookie(
     item: &ItemCommand,
     attributes: &CookieAttributes,
     page: Option<&Url>,
-) -> Result<Cookie, Refusal> {
+) -> Result<Cookie, CommandRefusal> {
     let page_host = page.and_then(Url::host_str);
     let domain = attributes.domain.as_deref().or(page_host);
     Ok(Cookie {
         name: item.name.clone(),
         value: item.value.clone(),
-        domain: domain.ok_or(Refusal::DomainMissing)?.into(),
+        domain: domain.ok_or(CommandRefusal::DomainMissing)?.into(),
         path: attributes.path.clone(),
         expires: attributes.expires,
         http_only: attributes.http_only,

@@ -10,6 +10,7 @@ use super::connection::Event;
 use crate::browser::intercept::{BLANK_PAGE, BLANK_PATH, InterceptDecision, decide};
 use crate::browser::json::text;
 use crate::sys::lock;
+use crate::types::notice::Notice;
 
 /// How many challenges are remembered, so that a wrong password is sent once and not for ever.
 const MAX_CHALLENGES: usize = 1000;
@@ -55,8 +56,8 @@ impl Shared {
                 });
                 send("Fetch.fulfillRequest", params);
             }
-            InterceptDecision::Blocked(note) => {
-                self.state.note(note);
+            InterceptDecision::Blocked(denial) => {
+                self.state.add_notice(Notice::Blocked(denial));
                 // `Aborted` would leave a popup whose screenshot hangs.
                 let params = json!({ "requestId": id, "errorReason": "BlockedByClient" });
                 send("Fetch.failRequest", params);

@@ -40,6 +40,7 @@ use super::{BrowserError, BrowserOptions, Launch, Result, Scripts, SharedBrowser
 use crate::sys::lock;
 use crate::sys::os::{Process, Scratch};
 use crate::types::intercept::RequestInterceptor;
+use crate::types::notice::Notice;
 
 /// The name of the isolated world that the probe runs in.
 const WORLD_NAME: &str = "browse-url";
@@ -217,8 +218,7 @@ impl Cdp {
         if let Some(lease) = lease
             && !lease.release().await
         {
-            let note = "the rented browser could not be released; it ends at its time-out";
-            shared.state.note(note.into());
+            shared.state.add_notice(Notice::RentedBrowserNotReleased);
         }
         scratch.remove();
         tracing::info!(backend = "cdp", "browser closed");

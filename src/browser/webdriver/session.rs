@@ -22,6 +22,7 @@ use crate::sys::http::client_for;
 use crate::sys::lock;
 use crate::sys::os::{Process, Scratch};
 use crate::types::address;
+use crate::types::notice::Notice;
 
 pub(super) const COMMAND_TIMEOUT: Duration = Duration::from_secs(120);
 /// How long a browser that keeps no data of the user's gets to quit.
@@ -161,8 +162,7 @@ impl Session {
     pub(super) async fn close(&self, grace: Duration) {
         if let Some(lease) = &self.lease {
             if !lease.release().await {
-                let note = "the remote session could not be ended";
-                self.state.note(note.into());
+                self.state.add_notice(Notice::RemoteSessionNotEnded);
             }
         } else {
             // Quitting, not killing, lets the page's last requests leave.

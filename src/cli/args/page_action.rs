@@ -192,3 +192,23 @@ fn parse_object(json: &str) -> Result<Value, Error> {
         )),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use browse_url::internal::page_action_names;
+
+    use super::*;
+
+    /// `open`, `read`, `screenshot` and `pdf` stand for the first three. `zoom` is for a model's eyes.
+    const OFFERED_OTHERWISE: [&str; 4] = ["navigate", "read", "capture", "zoom"];
+
+    #[test]
+    fn every_page_action_has_a_subcommand() {
+        for name in page_action_names().filter(|name| !OFFERED_OTHERWISE.contains(name)) {
+            assert!(
+                PageAction::has_subcommand(&name.replace('_', "-")),
+                "add a variant for `{name}` to PageAction in src/cli/args/page_action.rs"
+            );
+        }
+    }
+}

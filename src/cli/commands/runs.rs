@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use browse_url::Error;
-use browse_url::internal::{self, Extras, Format, Journal, Recording, Run, RunStore};
-use serde_json::{Value, json};
+use browse_url::internal::{self, Extras, Format, Journal, JournalEntry, Recording, Run, RunStore};
+use serde_json::json;
 
 use super::interrupt::unless_interrupted;
 use super::run::run_job;
@@ -132,8 +132,8 @@ fn print_run(run: &Run) {
         "{} {}: {}, begun {}\nTask: {}\nStart: {}",
         run.kind, run.run_id, run.status, run.started, run.task, run.start_url
     ));
-    for entry in &run.entries {
-        if let Some(text) = describe_entry(&entry.body) {
+    for entry in run.events() {
+        if let Some(text) = describe_entry(entry) {
             print::out(&text);
         }
     }
@@ -144,7 +144,7 @@ fn print_run(run: &Run) {
         print::out(&format!("Not done: {message}"));
     }
     if let Some(answer) = outcome["answer"].as_str() {
-        let label = if run.status == "done" {
+        let label = if run.is_done() {
             "Answer"
         } else {
             "Unchecked, so far"
@@ -153,43 +153,43 @@ fn print_run(run: &Run) {
     }
 }
 
-fn describe_entry(body: &Value) -> Option<String> {
-    let text = |value: &Value| value.as_str().unwrap_or_default().replace('\n', " ");
-    Some(match body["event"].as_str()? {
-        "planned" => {
-            let mut plan = match body["trouble"].as_str() {
+/// None for an entry that is only for the program.
+fn describe_entry(entry: &JournalEntry) -> Option<String> {
+    let line = |text: &str| text.replace('\n', " ");
+    Some(match entry {
+        JournalEntry::Planned {
+            subgoals, trouble, ..
+        } => {
+            let mut plan = match trouble {
                 Some(why) => format!("New plan, because {why}"),
                 None => "Plan".into(),
             };
-            let subgoals = body["subgoals"].as_array().into_iter().flatten();
             for (number, subgoal) in (1..).zip(subgoals) {
-                plan.push_str(&format!("\n  {number}. {}", text(&subgoal["goal"])));
+                plan.push_str(&format!("\n  {number}. {}", line(&subgoal.goal)));
             }
             plan
         }
-        "acted" => {
-            let who = if body["by_person"] == true {
-                "a person: "
-            } else {
-                ""
-            };
-            let verdict = if body["ok"] == true { "" } else { "failed: " };
-            format!(
-                "Step {}: {who}{} -> {verdict}{}",
-                body["step"],
-                text(&body["description"]),
-                text(&body["effect"])
-            )
+        JournalEntry::Acted(acted) => {
+            let who = if acted.by_person { "a person: " } else { "" };
+            let verdict = if acted.ok { "" } else { "failed: " };
+            let action = line(&acted.description);
+            let effect = line(&acted.effect);
+            format!("Step {}: {who}{action} -> {verdict}{effect}", acted.step)
         }
-        "checked" => {
-            let verdict = if body["accepted"] == true {
-                "accepted"
-            } else {
-                "sent back"
-            };
-            format!("Answer {verdict}: {}", text(&body["reason"]))
+        JournalEntry::Checked {
+            accepted, reason, ..
+        } => {
+            let verdict = if *accepted { "accepted" } else { "sent back" };
+            format!("Answer {verdict}: {}", line(reason))
         }
-        "resumed" => "Resumed".into(),
-        _ => return None,
+        JournalEntry::Resumed { .. } => "Resumed".into(),
+        JournalEntry::Notice { .. }
+        | JournalEntry::Wishes(_)
+        | JournalEntry::Request { .. }
+        | JournalEntry::Decided { .. }
+        | JournalEntry::Intent(_)
+        | JournalEntry::Source { .. }
+        | JournalEntry::Table(_)
+        | JournalEntry::Unknown => return None,
     })
 }

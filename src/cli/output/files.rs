@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use browse_url::internal::{self, Format, Journal, Recording, Run};
+use browse_url::internal::{self, Format, Journal, Recording, Run, Wishes};
 use browse_url::{Error, Outcome, Status};
 
 use super::junit;
@@ -33,8 +33,9 @@ pub fn check(options: &JobArgs) -> Result<(), Error> {
 
 /// Writes those that the flags or the task's words ask for, and returns what went wrong.
 pub async fn write(options: &JobArgs, outcome: &Outcome, journal: &Journal) -> Vec<Error> {
-    let script = options.export.or(script_in_task(journal).await);
-    let report_in_task = report_in_task(journal, &outcome.run_id).await;
+    let wishes = journal.wishes().await;
+    let script = options.export.or(script_in_task(&wishes));
+    let report_in_task = report_in_task(&wishes, &outcome.run_id);
     let report = options.report.clone().or(report_in_task);
     if script.is_none() && report.is_none() && options.junit.is_none() {
         return Vec::new();
@@ -73,15 +74,15 @@ pub async fn write(options: &JobArgs, outcome: &Outcome, journal: &Journal) -> V
 }
 
 /// The framework of the script that the task asks for.
-async fn script_in_task(journal: &Journal) -> Option<Format> {
-    journal.last("wishes", "script").await?.parse().ok()
+fn script_in_task(wishes: &Wishes) -> Option<Format> {
+    wishes.script.as_ref()?.parse().ok()
 }
 
 /// A file for the report that the task asks for.
-async fn report_in_task(journal: &Journal, run_id: &str) -> Option<PathBuf> {
-    let extension = journal.last("wishes", "report").await?;
-    let is_known = internal::REPORT_EXTENSIONS.contains(&extension.as_str());
-    is_known.then(|| internal::free_name(run_id.as_ref(), &extension))
+fn report_in_task(wishes: &Wishes, run_id: &str) -> Option<PathBuf> {
+    let extension = wishes.report.as_deref()?;
+    let is_known = internal::REPORT_EXTENSIONS.contains(&extension);
+    is_known.then(|| internal::free_name(run_id.as_ref(), extension))
 }
 
 fn write_script(run: &Run, format: Format, file: Option<&Path>) -> Result<PathBuf, Error> {

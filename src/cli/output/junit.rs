@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use browse_url::internal::{self, Run};
+use browse_url::internal::{self, JournalEntry, Run};
 use browse_url::{Error, Outcome, Status};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
@@ -22,16 +22,17 @@ pub fn write(run: &Run, outcome: &Outcome, file: &Path) -> Result<(), Error> {
 
 fn assertion_cases(run: &Run) -> Vec<TestCase> {
     let mut cases = Vec::new();
-    for body in run.entries.iter().map(|entry| &entry.body) {
-        if body["recorded"]["action"]["type"] != "expect" {
-            continue;
+    for entry in run.events() {
+        if let JournalEntry::Acted(acted) = entry
+            && acted.is_assertion()
+        {
+            let status = if acted.ok {
+                TestCaseStatus::success()
+            } else {
+                non_success(NonSuccessKind::Failure, &acted.effect)
+            };
+            cases.push(TestCase::new(&acted.description, status));
         }
-        let status = match body["effect"].as_str() {
-            Some(why) if body["ok"] != true => non_success(NonSuccessKind::Failure, why),
-            _ => TestCaseStatus::success(),
-        };
-        let name = body["description"].as_str().unwrap_or_default();
-        cases.push(TestCase::new(name, status));
     }
     cases
 }

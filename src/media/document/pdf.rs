@@ -14,6 +14,7 @@ use hayro::kurbo::{Affine, BezPath, Point, Rect, Vec2};
 use hayro::vello_cpu::color::palette::css::WHITE;
 use hayro::{PixmapSettings, RenderCache, RenderSettings};
 
+use super::error::DocumentError;
 use crate::media::marks::Canvas;
 
 const MOST_PAGES: usize = 5_000;
@@ -23,53 +24,57 @@ const STACK: usize = 256 << 20;
 const LONGER_SIDE: f32 = 1568.0;
 /// A page with a picture and fewer characters than this is a scan.
 const FEW_CHARACTERS: usize = 40;
-const BROKEN: &str = "the PDF is broken";
 
 pub(super) struct PageText {
     pub text: String,
     pub scanned: bool,
 }
 
+/// Readers take a file for a PDF whose header lies anywhere in its first kilobyte.
+pub(super) fn is_pdf(bytes: &[u8]) -> bool {
+    let start = &bytes[..bytes.len().min(1024)];
+    start.windows(5).any(|window| window == b"%PDF-")
+}
+
 /// Works on a thread of its own, so that a file that makes the parser panic or spin costs only this call.
 async fn with_pdf<T: Send + 'static>(
     bytes: Arc<Vec<u8>>,
-    work: impl FnOnce(&Pdf) -> Result<T, String> + Send + 'static,
-) -> Result<T, String> {
+    work: impl FnOnce(&Pdf) -> Result<T, DocumentError> + Send + 'static,
+) -> Result<T, DocumentError> {
     let (sender, result) = tokio::sync::oneshot::channel();
     let open = move || match Pdf::new(bytes) {
         Ok(pdf) => work(&pdf),
-        Err(LoadPdfError::Decryption(_)) => {
-            Err("the PDF is encrypted, and needs a password".into())
-        }
-        Err(_) => Err(BROKEN.into()),
+        Err(LoadPdfError::Decryption(_)) => Err(DocumentError::EncryptedPdf),
+        Err(_) => Err(DocumentError::BrokenPdf),
     };
     std::thread::Builder::new()
         .stack_size(STACK)
-        .spawn(move || drop(sender.send(open())))
-        .map_err(|why| why.to_string())?;
-    let slow = |_| format!("the PDF took more than {} s to read", LONGEST.as_secs());
+        .spawn(move || drop(sender.send(open())))?;
+    let slow = |_| DocumentError::SlowPdf {
+        seconds: LONGEST.as_secs(),
+    };
     tokio::time::timeout(LONGEST, result)
         .await
         .map_err(slow)?
-        .unwrap_or(Err(BROKEN.into()))
+        .unwrap_or(Err(DocumentError::BrokenPdf))
 }
 
-pub(super) async fn texts(bytes: Arc<Vec<u8>>) -> Result<Vec<PageText>, String> {
+pub(super) async fn texts(bytes: Arc<Vec<u8>>) -> Result<Vec<PageText>, DocumentError> {
     with_pdf(bytes, |pdf| {
         let pages = pdf.pages();
         let cache = InterpreterCache::new();
         let began = Instant::now();
         if !(1..=MOST_PAGES).contains(&pages.len()) {
-            return Err(format!(
-                "the PDF has {} pages; from 1 to {MOST_PAGES} can be read",
-                pages.len()
-            ));
+            return Err(DocumentError::PageCount {
+                pages: pages.len(),
+                most: MOST_PAGES,
+            });
         }
         let texts = pages
             .iter()
             .take_while(|_| began.elapsed() < LONGEST * 2)
             .map(|page| {
-                let mut typist = Typist::default();
+                let mut device = TextDevice::default();
                 let everywhere = Rect::new(-1e5, -1e5, 1e5, 1e5);
                 interpret_page(
                     page,
@@ -80,12 +85,12 @@ pub(super) async fn texts(bytes: Arc<Vec<u8>>) -> Result<Vec<PageText>, String> 
                         pdf.xref(),
                         InterpreterSettings::default(),
                     ),
-                    &mut typist,
+                    &mut device,
                 );
-                let known = typist.text.chars().filter(|c| !c.is_whitespace()).count();
+                let known = device.text.chars().filter(|c| !c.is_whitespace()).count();
                 PageText {
-                    scanned: (typist.drawn && known < FEW_CHARACTERS) || typist.unknown > known,
-                    text: typist.text,
+                    scanned: (device.drawn && known < FEW_CHARACTERS) || device.unknown > known,
+                    text: device.text,
                 }
             });
         Ok(texts.collect())
@@ -93,9 +98,9 @@ pub(super) async fn texts(bytes: Arc<Vec<u8>>) -> Result<Vec<PageText>, String> 
     .await
 }
 
-pub(super) async fn picture(bytes: Arc<Vec<u8>>, index: usize) -> Result<Vec<u8>, String> {
+pub(super) async fn picture(bytes: Arc<Vec<u8>>, index: usize) -> Result<Vec<u8>, DocumentError> {
     with_pdf(bytes, move |pdf| {
-        let page = pdf.pages().get(index).ok_or(BROKEN)?;
+        let page = pdf.pages().get(index).ok_or(DocumentError::BrokenPdf)?;
         let (width, height) = page.render_dimensions();
         let scale = LONGER_SIDE / width.max(height);
         let size = PixmapSettings {
@@ -117,16 +122,16 @@ pub(super) async fn picture(bytes: Arc<Vec<u8>>, index: usize) -> Result<Vec<u8>
             .collect();
         let canvas = Canvas(
             image::RgbImage::from_raw(pixels.width().into(), pixels.height().into(), rgb)
-                .ok_or(BROKEN)?,
+                .ok_or(DocumentError::BrokenPdf)?,
         );
-        canvas.jpeg().map_err(|why| why.to_string())
+        canvas.jpeg().map_err(DocumentError::Picture)
     })
     .await
 }
 
 /// Writes glyphs down in the order in which they are drawn, with the spaces and line breaks that their places imply.
 #[derive(Default)]
-struct Typist {
+struct TextDevice {
     text: String,
     /// Where the last glyph began and ended.
     last: Option<(Point, Point)>,
@@ -135,7 +140,7 @@ struct Typist {
     drawn: bool,
 }
 
-impl Typist {
+impl TextDevice {
     /// `place` takes the glyph's space, in which an em is 1000 units, to the page's.
     fn write(&mut self, glyph: &Glyph, place: Affine) {
         let advance = match glyph {
@@ -184,7 +189,7 @@ fn glyph_is_accent(text: &str) -> bool {
     text.ends_with(['´', '`', '¨', 'ˆ', '˜', 'ˇ', '¸', '˚', '¯'])
 }
 
-impl<'a> Device<'a> for Typist {
+impl<'a> Device<'a> for TextDevice {
     fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, _: &DrawMode) {
         run.glyphs()
             .iter()

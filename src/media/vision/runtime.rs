@@ -17,7 +17,7 @@ use crate::sys::download::download;
 use crate::sys::env::Env;
 use crate::sys::{lock, os};
 use crate::types::error::{Error, Result};
-use crate::types::event::Reporter;
+use crate::types::reporter::Reporter;
 
 const VERSION: &str = "1.32.0";
 const PATH_VARIABLE: &str = "ORT_DYLIB_PATH";

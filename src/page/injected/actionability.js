@@ -4,7 +4,7 @@ const POINTER_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "cli
 /** Ways to scroll a covered control, one for each attempt, to get it out from under a sticky bar. @type {ScrollLogicalPosition[]} */
 const ALIGNMENTS = ["center", "end", "start"];
 
-/** @type {{ control: Control, landed: boolean | null, cover: string } | null} */
+/** @type {{ control: Control, landed: boolean | null, cover: Cover } | null} */
 let guard = null;
 /** The control that the current action works on. @type {Control | null} */
 let target = null;
@@ -79,9 +79,9 @@ async function aim({ id, name, need, attempt, press, restless }) {
   if (attempt > 1 && attempt - 2 < ALIGNMENTS.length) surface.scrollIntoView({ block: ALIGNMENTS[attempt - 2], inline: "nearest", behavior: "instant" });
   if (!restless && !(await isStill(control, memories.get(id)?.whole))) return { refusal: surface.isConnected ? "moving" : "gone" };
   const { points, cover } = pointsOn(control, viewportBox(), window === window.top ? 1 : 5);
-  if (!points.length) return { refusal: "covered", detail: describeCover(cover) };
+  if (!points.length) return { refusal: { covered: describeCover(cover) } };
   target = control;
-  guard = press ? { control, landed: null, cover: "" } : null;
+  guard = press ? { control, landed: null, cover: null } : null;
   return { points, size: [innerWidth, innerHeight], origin: ownOrigin(), ...factsOf(element) };
 }
 

@@ -9,10 +9,19 @@ function hold(blob) {
   return { size: blob.size, type: blob.type };
 }
 
+/** A fetch that reached its server, and that another way of fetching would not mend. */
+class RefusedFetch extends Error {
+  /** @param {Refusal["refusal"]} refusal */
+  constructor(refusal) {
+    super();
+    this.refusal = refusal;
+  }
+}
+
 /** Rejects if the file is larger than `most` bytes. @param {string} url @param {number} most @param {number} ms */
 async function fetchBlob(url, most, ms) {
   const response = await fetch(url, { cache: "force-cache", signal: AbortSignal.timeout(ms) });
-  if (!response.ok || !response.body) throw new RangeError(`the server answered with HTTP status ${response.status}`);
+  if (!response.ok || !response.body) throw new RefusedFetch({ httpStatus: response.status });
   const reader = response.body.getReader();
   const chunks = [];
   for (let size = 0, next = await reader.read(); !next.done; next = await reader.read()) {
@@ -20,14 +29,14 @@ async function fetchBlob(url, most, ms) {
     size += next.value.length;
     if (Math.max(size, Number(response.headers.get("content-length"))) > most) {
       await reader.cancel();
-      throw new RangeError(`it is larger than ${most >> 20} MB`);
+      throw new RefusedFetch({ tooLarge: { megabytes: most >> 20 } });
     }
   }
   return new Blob(chunks, { type: response.headers.get("content-type") ?? "" });
 }
 
 /** Null if the page may not fetch it, as from another site. @param {{ url: string, most: number, ms: number }} request */
-const fetchFile = ({ url, most, ms }) => fetchBlob(url, most, ms).then(hold, (error) => (error instanceof RangeError ? { refusal: error.message } : null));
+const fetchFile = ({ url, most, ms }) => fetchBlob(url, most, ms).then(hold, (error) => (error instanceof RefusedFetch ? { refusal: error.refusal } : null));
 
 /** The next piece in base64; empty after the last. @returns {Promise<string>} */
 function takeHeld() {

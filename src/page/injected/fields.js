@@ -75,12 +75,12 @@ function setWhole({ text }) {
 function describeFocus() {
   const element = focusedElement();
   target = null;
-  if (!element || (element === document.body && !takesText(element))) return { frame: null, label: null, origin: ownOrigin() };
-  if (isFrame(element)) return { frame: idOf(element), label: null, origin: ownOrigin() };
+  if (!element || (element === document.body && !takesText(element))) return { frame: null, control: null, origin: ownOrigin() };
+  if (isFrame(element)) return { frame: idOf(element), control: null, origin: ownOrigin() };
   const role = controlRole(element) || "element";
   const view = viewportBox();
   target = { element, surface: element, role, sign: "markup", clip: view, box: view, outer: null, pointer: false, name: nameOf(element, role), points: [] };
-  return { frame: null, label: `${role} ${JSON.stringify(target.name)}`, origin: ownOrigin() };
+  return { frame: null, control: { role, name: target.name }, origin: ownOrigin() };
 }
 
 /** Where the caret is in the text field that has the focus. It gives no count, which would tell a secret's length. */
@@ -88,8 +88,8 @@ function describeCaret() {
   const field = focusedElement();
   if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) || field.selectionStart === null || !field.value) return null;
   const { selectionStart: start, selectionEnd: end, value } = field;
-  if (start !== end) return start === 0 && end === value.length ? "all of the text is selected" : "a part of the text is selected";
-  return `the caret is ${end === value.length ? "at the end of" : start === 0 ? "at the start of" : "inside"} the text`;
+  if (start !== end) return start === 0 && end === value.length ? "allSelected" : "partSelected";
+  return end === value.length ? "atEnd" : start === 0 ? "atStart" : "inside";
 }
 
 /** Text for a browser whose protocol can send only single keys. @param {{ text: string }} request */

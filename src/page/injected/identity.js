@@ -1,7 +1,12 @@
 // Recognising a control again after the page has redrawn or changed it.
 
 /** @typedef {{ control: Control, key: string, row: string, path: string, twins: number, whole: Box, look: number }} Memory */
-/** @typedef {{ refusal: string, detail?: string }} Refusal */
+/**
+ * Why the probe does not do what it was asked. `ProbeRefusal` in refusal.rs has the same variants, and the words for each.
+ * @typedef {{ refusal: "gone" | "hidden" | "disabled" | "notEditable" | "readOnly" | "moving" | "badQuery" | "videoProtected" | "videoNotLoaded"
+ *   | { changed: { part: "name" | "surroundings", was: string, now: string } } | { covered: Cover } | { httpStatus: number }
+ *   | { tooLarge: { megabytes: number } } | { badRowSelector: string } | { badFieldSelector: string } | { storageClosed: string } }} Refusal
+ */
 
 /** A reply's actions all use the marks of one look, while each of them takes further looks. */
 const LOOKS_KEPT = 60;
@@ -94,5 +99,5 @@ function recognise(id, name) {
   refusedPath = again ? "" : pathOf(changed);
   if (again) return changed;
   const [was, now] = changed.name === name ? [memory.row, rowOf(changed)] : [name, changed.name];
-  return { refusal: "changed", detail: `${changed.name === name ? "the text around it" : "its name"} was ${JSON.stringify(was)} and is now ${JSON.stringify(now)}` };
+  return { refusal: { changed: { part: changed.name === name ? "surroundings" : "name", was, now } } };
 }

@@ -204,7 +204,7 @@ function listMatches({ selector }) {
     const drawn = all.filter((element) => isDrawn(surfaceOf(element)));
     return (drawn.length ? drawn : all).map(idOf);
   } catch {
-    return { refusal: "that is neither a CSS selector nor an XPath" };
+    return { refusal: "badQuery" };
   }
 }
 
@@ -213,6 +213,5 @@ function inspect({ id }) {
   const control = recalled(id);
   if (!control) return null;
   const { element, role, name } = control;
-  const states = stateOf(element, role, name).replace(/\w+=(\[.*\]|"(\\.|[^"])*")/g, (all) => (all.startsWith("invalid") ? "invalid" : "")).split(" ");
-  return { value: isPassword(element) ? null : (valueIn(element) ?? squeeze(textOf(element))), states: [...states, isDisabled(element) ? "" : "enabled"].filter(Boolean) };
+  return { value: isPassword(element) ? null : (valueIn(element) ?? squeeze(textOf(element))), state: stateOf(element, role, name) };
 }

@@ -183,19 +183,22 @@ function valueIn(element) {
   return element.ariaValueText ?? element.ariaValueNow ?? contentOf(element);
 }
 
-/** @param {string} label @param {string} text @param {number} most */
-function quoted(label, text, most = LONGEST_NAME) {
-  return `${label}=${JSON.stringify(cut(text, most))}${text.length > most ? ` (cut from ${text.length} characters)` : ""}`;
+/** @typedef {{ text: string, cutFrom?: number }} Excerpt */
+
+/** The start of a text; nothing for an empty one. @param {string | null} text @param {number} most @returns {Excerpt | undefined} */
+function excerptOf(text, most = LONGEST_NAME) {
+  if (!text) return undefined;
+  return { text: cut(text, most), cutFrom: text.length > most ? text.length : undefined };
 }
 
-/** @param {Element} element */
-function invalidState(element) {
+/** @param {Element} element @returns {{ invalid?: true, validationMessage?: Excerpt }} */
+function validityOf(element) {
   const field = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement || element instanceof HTMLSelectElement ? element : null;
   const refused = field?.willValidate && !field.validity.valid && (!field.validity.valueMissing || field.matches(":user-invalid"));
-  if (!refused && (element.ariaInvalid ?? "false") === "false") return "";
+  if (!refused && (element.ariaInvalid ?? "false") === "false") return {};
   const told = [...referenced(element, "aria-errormessage"), ...referenced(element, "aria-describedby")].map((part) => contentOf(part)).join(" ");
   const message = squeeze((refused && field.validationMessage) || told);
-  return message ? quoted("invalid", message, LONGEST_VALUE) : "invalid";
+  return { invalid: true, validationMessage: excerptOf(message, LONGEST_VALUE) };
 }
 
 /** What hints at the purpose of a control with no name: an icon's class, a file name. @param {Element} element */
@@ -210,40 +213,44 @@ function colourOf(element) {
   const style = getComputedStyle(element);
   const paint = element instanceof SVGGeometryElement || element instanceof SVGTextElement ? style.fill : element.firstElementChild || element.textContent?.trim() ? "" : style.backgroundColor;
   const channels = /^rgb\((\d+), (\d+), (\d+)\)$/.exec(paint)?.slice(1);
-  return channels ? `colour=#${channels.map((channel) => Number(channel).toString(16).padStart(2, "0")).join("")}` : "";
+  return channels ? `#${channels.map((channel) => Number(channel).toString(16).padStart(2, "0")).join("")}` : undefined;
 }
 
 /** Widgets with no ARIA show a choice by a class alone. @param {Element} element */
 const looksSelected = (element) => /(?:^|\s|(?<!not|non|un)[_-])(?:selected|active|chosen|clicked)(?:\s|$)/i.test(attributeOf(element, "class") ?? "");
 
-/** The words that follow a control's name in the listing. @param {Element} element @param {string} role @param {string} name */
+/**
+ * A control's state, as `ControlState` in types/control_state.rs reads it. What does not apply is undefined, and so is not sent.
+ * @param {Element} element @param {string} role @param {string} name
+ */
 function stateOf(element, role, name) {
   const value = valueIn(element);
+  const password = isPassword(element);
   const input = element instanceof HTMLInputElement ? element : null;
   const checked = role === "link" ? null : checkedOf(element);
   const mixed = input?.indeterminate || element.ariaChecked === "mixed";
   const details = element.localName === "summary" && element.parentElement instanceof HTMLDetailsElement ? element.parentElement : null;
   const expanded = details ? String(details.open) : element.ariaExpanded;
   const options = element instanceof HTMLSelectElement ? [...element.options].filter((option) => !option.hidden) : [];
-  const more = options.length > LISTED_OPTIONS ? ` and ${options.length - LISTED_OPTIONS} more` : "";
   const placeholder = squeeze(attributeOf(element, "placeholder") ?? "");
-  const hint = name ? "" : hintOf(element);
   const bare = role === "clickable" || role === "draggable";
-  return [
-    isPassword(element) ? `password ${value ? "filled" : "empty"}` : value && quoted("value", value, LONGEST_VALUE),
-    !value && placeholder && placeholder !== name && quoted("placeholder", placeholder),
-    input && role === "textbox" && input.type in VALUE_FORMS && `format=${VALUE_FORMS[input.type]}`,
-    input?.type === "range" && `range=${Number(input.min || 0)}..${Number(input.max || 100)}`,
-    options.length && `options=${JSON.stringify(options.slice(0, LISTED_OPTIONS).map((option) => cut(squeeze(option.label), 40)))}${more}`,
-    checked !== null && (mixed ? "mixed" : checked ? "checked" : "unchecked"),
-    expanded === "true" ? "expanded" : expanded === "false" && "collapsed",
-    element.ariaSelected === "true" ? "selected" : bare && looksSelected(element) && "looks selected",
-    (element.ariaCurrent ?? "false") !== "false" && "current",
-    (hasAttribute(element, "required") || element.ariaRequired === "true") && "required",
-    isReadOnly(element) && "readonly",
-    isDisabled(element) && "disabled",
-    invalidState(element),
-    hint && quoted("hint", hint, 40),
-    bare && colourOf(element),
-  ].filter((word) => typeof word === "string" && word !== "").join(" ");
+  return {
+    password: password ? (value ? "filled" : "empty") : undefined,
+    value: password ? undefined : excerptOf(value, LONGEST_VALUE),
+    placeholder: !value && placeholder !== name ? excerptOf(placeholder) : undefined,
+    format: input && role === "textbox" ? VALUE_FORMS[input.type] : undefined,
+    range: input?.type === "range" ? [String(Number(input.min || 0)), String(Number(input.max || 100))] : undefined,
+    options: options.length ? options.slice(0, LISTED_OPTIONS).map((option) => cut(squeeze(option.label), 40)) : undefined,
+    moreOptions: options.length > LISTED_OPTIONS ? options.length - LISTED_OPTIONS : undefined,
+    checked: checked === null ? undefined : mixed ? "mixed" : checked ? "checked" : "unchecked",
+    expanded: expanded === "true" || expanded === "false" ? expanded === "true" : undefined,
+    selected: element.ariaSelected === "true" ? "declared" : bare && looksSelected(element) ? "byClass" : undefined,
+    current: (element.ariaCurrent ?? "false") !== "false" || undefined,
+    required: hasAttribute(element, "required") || element.ariaRequired === "true" || undefined,
+    readonly: isReadOnly(element) || undefined,
+    disabled: isDisabled(element) || undefined,
+    ...validityOf(element),
+    hint: name ? undefined : excerptOf(hintOf(element), 40),
+    colour: bare ? colourOf(element) : undefined,
+  };
 }

@@ -1,4 +1,4 @@
-// One look at this document, in the form that observe.rs reads.
+// One look at this document, in the form that observe/probe.rs reads.
 
 const DOCUMENT_ID = ++lastId;
 /** The last look, and the count of mutations when it was taken. @type {{ view: Box, listing: Listing, mutations: number } | null} */
@@ -25,11 +25,10 @@ function extentOf(pane) {
 function wireControl(control) {
   const { element, role, name, sign } = control;
   const pane = sign === "scroll" || (sign === "drop" && scrollsItself(element, getComputedStyle(element)).y);
-  const room = pane ? Object.entries(extentOf(element)).filter(([, px]) => px > 0).map(([side, px]) => `${side}=${px}px`) : null;
-  const state = room ? room.join(" ") : isEditor(control) ? "code editor" : stateOf(element, role, name);
+  const state = pane ? { room: extentOf(element) } : isEditor(control) ? { codeEditor: true } : stateOf(element, role, name);
   const shown = role === "combobox" && control.surface !== element && !valueIn(element) ? contentOf(control.surface, { drawnOnly: true }) : "";
   const focused = FIELD_ROLES.has(role) && element === focusedElement();
-  return { kind: "control", id: idOf(element), role, name, state: shown ? `${quoted("value", shown)} ${state}` : state, focused, box: wireBox(control.box), points: control.points };
+  return { kind: "control", id: idOf(element), role, name, state: { ...state, shown: excerptOf(shown) }, focused, box: wireBox(control.box), points: control.points };
 }
 
 /** Where the document's own text lies on top of a part that only draws. The detector would take it for drawn controls. @param {Walk} walk */

@@ -90,12 +90,13 @@ function frameContent(frame) {
   return { left: box.left + inset("left", x), top: box.top + inset("top", y), right: box.right - inset("right", x), bottom: box.bottom - inset("bottom", y) };
 }
 
-/** A few words for whatever is in the way. @param {Element | null} cover */
+/** What lies over a control; null is the edge of the page. @typedef {{ role: string, tag: string, text: string } | null} Cover */
+
+/** @param {Element | null} cover @returns {Cover} */
 function describeCover(cover) {
-  if (!cover) return "the edge of the page";
+  if (!cover) return null;
   const layer = nearest(cover, (ancestor) => controlRole(ancestor) || getComputedStyle(ancestor).position === "fixed") ?? cover;
-  const text = cut(contentOf(layer), 80);
-  return `${controlRole(layer) || ariaRole(layer) || `a <${layer.localName}>`}${text ? ` ${JSON.stringify(text)}` : ""}`;
+  return { role: controlRole(layer) || ariaRole(layer), tag: layer.localName, text: cut(contentOf(layer), 80) };
 }
 
 /**

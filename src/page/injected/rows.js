@@ -69,7 +69,7 @@ function harvest({ rows: selector, fields, hidden, after, most }) {
   try {
     for (const each of [selector, ...fields.map((field) => field.selector.replace(/^\s*[+>\s]*|::text\s*$/g, "") || "*")]) document.querySelector(each);
   } catch (error) {
-    return { refusal: String(error).replace(/^.*?: '/, "'") };
+    return { refusal: { badFieldSelector: String(error).replace(/^.*?: '/, "'") } };
   }
   const readers = fields.map((field) => readerOf(field, scopes.length > 1));
   const elements = scopes.flatMap((scope) => [...scope.querySelectorAll(selector)]).filter((row) => (hidden || isShownRow(row)) && !isHeaderRow(row));
@@ -121,6 +121,6 @@ function countRows({ rows }) {
   try {
     return deepAll(rows).length;
   } catch {
-    return { refusal: `${JSON.stringify(rows)} is not a CSS selector` };
+    return { refusal: { badRowSelector: rows } };
   }
 }

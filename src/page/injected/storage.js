@@ -166,6 +166,6 @@ function useStorage({ area, change, name, value }) {
     if (change === "clear") storage.clear();
     return Array.from({ length: storage.length }, (_, at) => storage.key(at) ?? "").map((key) => [key, storage.getItem(key)]);
   } catch (error) {
-    return { refusal: `this page's storage cannot be used: ${error}` };
+    return { refusal: { storageClosed: String(error) } };
   }
 }

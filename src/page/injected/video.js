@@ -34,13 +34,13 @@ async function captionsOf(video) {
 /** @param {{ id: number }} request */
 async function borrowVideo({ id }) {
   const video = /** @type {HTMLVideoElement} */ (elementOf(id));
-  if (video.mediaKeys) return { refusal: "the video is protected (DRM), so its picture and sound cannot be read" };
+  if (video.mediaKeys) return { refusal: "videoProtected" };
   borrowed = { video, time: video.currentTime, paused: video.paused, muted: video.muted, controls: video.controls, scroll: [scrollX, scrollY] };
   Object.assign(video, { muted: true, controls: false });
   if (video.readyState < video.HAVE_CURRENT_DATA) video.play().catch(() => {});
   const loaded = (await until(() => video.readyState >= video.HAVE_METADATA || video.error, MEDIA_WAIT_MS)) && !video.error;
   video.pause();
-  if (!loaded) return { refusal: "the video did not load; it may have to be started with a click, or be in a format that this browser lacks" };
+  if (!loaded) return { refusal: "videoNotLoaded" };
   // A recording that was never finished learns its length by seeking.
   if (video.duration === Infinity && video.seekable.length && video.seekable.end(0) === Infinity) await seek(video, 1e9);
   const last = video.seekable.length - 1;

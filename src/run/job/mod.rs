@@ -1,5 +1,10 @@
-//! The main job and its options.
+//! [`Job`]: a task with its options, whichever way it came in.
+//!
+//! This file only sets options. `launch` checks them and starts the browser and the models, and
+//! `run` goes on from there to the outcome.
 
+mod launch;
+mod models;
 mod run;
 mod template;
 
@@ -9,7 +14,7 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use crate::agent::{Call, Custom, Rules, Settings, VideoAnswer};
+use crate::agent::{Call, CustomAction, Rules, Settings, VideoAnswer};
 use crate::browser::BrowserOptions;
 use crate::llm::{Model, Quota};
 use crate::policy::{Limits, SecretKind};
@@ -17,16 +22,17 @@ use crate::run::replay::Replay;
 use crate::runtime::human::HumanInTheLoop;
 use crate::storage::runs::Journal;
 use crate::types::error::Result;
-use crate::types::event::{Events, Reporter};
+use crate::types::event::Events;
 use crate::types::outcome::{Answer, Outcome};
+use crate::types::reporter::Reporter;
 
 /// A task with its options. See the [crate's documentation](crate) for an example.
 #[must_use]
 pub struct Job {
     task: String,
     start_url: String,
-    model: Option<Source>,
-    planner_model: Option<Source>,
+    model: Option<ModelSource>,
+    planner_model: Option<ModelSource>,
     base_url: Option<String>,
     settings: Settings,
     schema: Option<serde_json::Value>,
@@ -58,7 +64,7 @@ pub struct Extras {
 }
 
 #[derive(Clone)]
-enum Source {
+enum ModelSource {
     Named(String),
     Own(Arc<dyn Model>),
 }
@@ -107,7 +113,7 @@ impl Job {
     /// The model, as `PROVIDER/NAME`. Without one, the provider whose key is in the environment is used.
     pub fn model(self, name: impl Into<String>) -> Self {
         Self {
-            model: Some(Source::Named(name.into())),
+            model: Some(ModelSource::Named(name.into())),
             ..self
         }
     }
@@ -115,7 +121,7 @@ impl Job {
     /// Another model for the planner.
     pub fn planner_model(self, name: impl Into<String>) -> Self {
         Self {
-            planner_model: Some(Source::Named(name.into())),
+            planner_model: Some(ModelSource::Named(name.into())),
             ..self
         }
     }
@@ -123,7 +129,7 @@ impl Job {
     /// A model of your own.
     pub fn custom_model(self, model: Arc<dyn Model>) -> Self {
         Self {
-            model: Some(Source::Own(model)),
+            model: Some(ModelSource::Own(model)),
             ..self
         }
     }
@@ -131,7 +137,7 @@ impl Job {
     /// A model of your own for the planner.
     pub fn custom_planner_model(self, model: Arc<dyn Model>) -> Self {
         Self {
-            planner_model: Some(Source::Own(model)),
+            planner_model: Some(ModelSource::Own(model)),
             ..self
         }
     }
@@ -262,7 +268,7 @@ impl Job {
         F: Future<Output = Result<(), String>> + Send + 'static,
     {
         self.rules
-            .guards
+            .checks
             .push(Arc::new(move |answer| Box::pin(check(answer))));
         self
     }
@@ -281,7 +287,7 @@ impl Job {
     {
         let name = name.into();
         let description = description.into();
-        self.rules.actions.push(Custom {
+        self.rules.actions.push(CustomAction {
             name,
             description,
             schema,

@@ -1,4 +1,6 @@
-//! A job as the pattern of others: those of a batch, of an MCP server's clients, and a session's browser.
+//! A job as the template of others: those of a batch, of an MCP server's clients, and a session's browser.
+//!
+//! A job that is made from a template has all of its limits.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -6,17 +8,19 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use super::run::Held;
-use super::{Extras, Job, Source};
+use super::launch::Resources;
+use super::{Extras, Job, ModelSource};
 use crate::agent::Prompts;
 use crate::browser::BrowserOptions;
 use crate::llm::{LocalServer, Quota};
 use crate::page::Page;
-use crate::policy::{Files, Policy};
+use crate::policy::Files;
 use crate::run::replay::Replay;
-use crate::runtime::browser_session::BrowserSession;
+use crate::runtime::browser_session::{BrowserSession, policy_for};
 use crate::storage::recording::Recording;
 use crate::sys::env::Env;
+use crate::types::address;
+use crate::types::data::Schema;
 use crate::types::error::{Error, Result};
 
 impl Job {
@@ -47,11 +51,9 @@ impl Job {
 
     /// A client may lower the limit, and never raise it.
     pub(crate) fn within_steps(mut self, steps: Option<u64>) -> Self {
-        self.settings.max_steps = steps
-            .and_then(|steps| u32::try_from(steps).ok())
-            .map_or(self.settings.max_steps, |steps| {
-                steps.min(self.settings.max_steps)
-            });
+        if let Some(steps) = steps.and_then(|steps| u32::try_from(steps).ok()) {
+            self.settings.max_steps = self.settings.max_steps.min(steps);
+        }
         self
     }
 
@@ -85,33 +87,28 @@ impl Job {
     /// Those that do not depend on the task.
     pub(crate) fn check_options(&self) -> Result<()> {
         self.browser.check()?;
-        self.schema
-            .as_ref()
-            .map(crate::types::data::Schema::new)
-            .transpose()?;
+        self.schema.as_ref().map(Schema::new).transpose()?;
         Files::new(&self.allowed_files, &self.download_dir).map(drop)
     }
 
-    /// What would keep it from starting, as far as that is known without a browser. The `limits` are alike for one site.
+    /// What would keep it from starting, as far as that is known without a browser.
+    ///
+    /// The limits are alike for one site, so a batch has them checked only for its first row there.
     pub(crate) async fn check_start(
         &self,
         recording: Option<&Recording>,
-        limits: bool,
+        with_limits: bool,
     ) -> Result<()> {
-        recording.map_or_else(|| self.check_task(), |_| Ok(()))?;
-        if limits {
-            let policy = Policy::new(
-                &self.limits,
-                &crate::types::address::start(&self.start_url)?,
-                &self.browser,
-                &Env::load()?,
-            )
-            .await?;
-            recording
-                .map(|recording| {
-                    Replay::new(recording.clone(), [])?.check(&policy.secrets, self.model.is_some())
-                })
-                .transpose()?;
+        if recording.is_none() {
+            self.check_task()?;
+        }
+        if !with_limits {
+            return Ok(());
+        }
+        let start = address::start(&self.start_url)?;
+        let policy = policy_for(&self.limits, &start, &self.browser, &Env::load()?).await?;
+        if let Some(recording) = recording {
+            Replay::new(recording.clone(), [])?.check(&policy.secrets, self.model.is_some())?;
         }
         Ok(())
     }
@@ -131,10 +128,10 @@ impl Job {
         let prompts = Arc::new(Prompts::load(self.prompts.as_deref())?);
         let mut servers = Vec::new();
         if !replays || self.model.is_some() {
-            let ((planner, web), started) = self.callers(&Env::load()?, prompts).await?;
-            self.planner_model = Some(Source::Own(planner.client.model));
-            self.model = Some(Source::Own(web.client.model));
-            servers = started;
+            let models = self.start_models(&Env::load()?, prompts).await?;
+            self.planner_model = Some(ModelSource::Own(models.callers.planner.client.model));
+            self.model = Some(ModelSource::Own(models.callers.web.client.model));
+            servers = models.servers;
         }
         self.browser.host = Some(Arc::default());
         self.quota = Some(quota);
@@ -151,23 +148,19 @@ impl Job {
         self.report_to_journal();
         self.browser.session = true;
         self.browser.kept_login = self.browser.can_keep_logins().then_some(login);
-        let mut held = Held::default();
-        let opened = self.open(&mut held, last).await.map(drop);
-        match (opened, held.session, held.page) {
-            (Ok(()), Some(session), Some(page)) => Ok((session, page)),
-            (opened, session, _) => {
-                futures_util::future::OptionFuture::from(session.map(BrowserSession::close)).await;
-                futures_util::future::OptionFuture::from(
-                    self.extras
-                        .journal
-                        .as_ref()
-                        .map(|journal| journal.abandon()),
-                )
-                .await;
-                Err(opened
-                    .err()
-                    .unwrap_or(Error::Browser("the browser did not open".into())))
-            }
+        let mut resources = Resources::default();
+        let launched = self.launch(&mut resources, last).await.map(drop);
+        if launched.is_ok()
+            && let Some(page) = resources.page.take()
+            && let Some(session) = resources.session.take()
+        {
+            return Ok((session, page));
         }
+        resources.close().await;
+        if let Some(journal) = &self.extras.journal {
+            journal.abandon().await;
+        }
+        launched?;
+        Err(Error::Browser("the browser did not open".into()))
     }
 }

@@ -37,12 +37,11 @@ impl HumanInTheLoop {
 
     /// None if no one answers.
     pub(crate) async fn question(&self, words: &str) -> Option<String> {
-        self.terminal
-            .as_ref()
-            .filter(|terminal| self.confirm || terminal.is_attended())?;
-        self.ask(&format!("The agent asks: {words}"))
-            .await
-            .filter(|answer| !answer.trim().is_empty())
+        if !self.confirm && !self.terminal.as_ref()?.is_attended() {
+            return None;
+        }
+        let answer = self.ask(&format!("The agent asks: {words}")).await?;
+        (!answer.trim().is_empty()).then_some(answer)
     }
 
     pub(crate) fn is_paused(&self) -> bool {

@@ -21,7 +21,7 @@ use crate::storage::profile::state::{Cookies, StorageState, cookies_by_key};
 use crate::storage::profile::user_data_dir::UserDataDir;
 use crate::sys::env::Env;
 use crate::types::error::Result;
-use crate::types::event::Reporter;
+use crate::types::reporter::Reporter;
 
 const GET_COOKIES_TIMEOUT: Duration = Duration::from_secs(5);
 

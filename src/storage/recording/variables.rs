@@ -1,4 +1,6 @@
-//! `{{name}}` in a recording's steps.
+//! `{{name}}` in a recording's steps: naming what was typed, and filling other values in.
+//!
+//! A value is put in once, and never searched for names itself.
 
 use std::collections::BTreeMap;
 
@@ -6,18 +8,17 @@ use serde_json::Value;
 
 use crate::types::text::change_texts;
 
-type Variables = BTreeMap<String, String>;
+pub(super) type Variables = BTreeMap<String, String>;
 
-/// Where a step may repeat something that was typed: in its words and its effect, and in the controls that came after the typing.
-const ECHOES: &[&str] = &[
-    "/action/text",
+/// Where a step may repeat something that was typed: in its effect, and in the controls that came after the typing.
+const EFFECT_TEXTS: &[&str] = &[
     "/effect/shows",
     "/effect/controls",
     "/effect/hides",
     "/effect/asks",
     "/effect/alert",
 ];
-const NAMES: &[&str] = &[
+const TARGET_TEXTS: &[&str] = &[
     "/target/name",
     "/target/row",
     "/target/section",
@@ -35,32 +36,34 @@ pub(crate) fn names_in(text: &str) -> impl Iterator<Item = &str> {
         .filter_map(|part| Some(part.split_once("}}")?.0.trim()))
 }
 
-/// A value is put in once, and never searched for names itself.
+/// A name that is no variable stays as it is written.
 pub(crate) fn fill_text(text: &str, variables: &Variables) -> String {
     let mut parts = text.split("{{");
-    let first = parts.next().unwrap_or_default().to_owned();
-    parts.fold(first, |all, part| {
-        match part
-            .split_once("}}")
-            .and_then(|(name, rest)| Some((variables.get(name.trim())?, rest)))
-        {
-            Some((value, rest)) => all + value.as_str() + rest,
-            None => all + "{{" + part,
+    let mut filled = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        match part.split_once("}}") {
+            Some((name, rest)) if let Some(value) = variables.get(name.trim()) => {
+                filled.extend([value, rest])
+            }
+            _ => filled.extend(["{{", part]),
         }
-    })
+    }
+    filled
 }
 
+/// The error is a name in the step's input that is no variable.
 pub(super) fn filled(step: &Value, variables: &Variables) -> Result<Value, String> {
     let mut step = step.clone();
     if let Some(name) = input_of(&mut step)
         .and_then(|input| names_in(input.as_str()?).find(|name| !variables.contains_key(*name)))
     {
-        return Err(format!("there is no variable {name:?}"));
+        return Err(name.into());
     }
     change_texts(&mut step, &|text| fill_text(text, variables));
     Ok(step)
 }
 
+/// What the step fills in or selects.
 fn input_of(step: &mut Value) -> Option<&mut Value> {
     let field = match step["action"]["type"].as_str()? {
         "fill" => "text",
@@ -70,109 +73,119 @@ fn input_of(step: &mut Value) -> Option<&mut Value> {
     step["action"].get_mut(field)
 }
 
-/// Puts the name where the step has the value as whole words. Until the page has `moved_on`, a control has those words by chance.
-pub(super) fn stand_in(step: &mut Value, name: &str, value: &str, moved_on: bool) {
-    let role = step["target"]["role"].clone();
-    let row = step["target"]["row"].clone();
-    let is_a_result =
-        role == "option" || (moved_on && !(role == "button" && step["target"]["name"] == value));
-    let least = if step["action"]["what"] == "value" && step["action"]["text"] == value {
-        1
-    } else {
-        SHORTEST_ECHO
-    };
-    let named = format!("{{{{{name}}}}}");
-    input_of(step)
-        .filter(|input| *input == value)
-        .into_iter()
-        .for_each(|input| *input = named.clone().into());
-    let replace = |text: &str| {
-        let joins = |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() || "{}_".contains(c));
-        let whole = |at: &usize| {
-            !joins(text[..*at].chars().next_back())
-                && !joins(text[at + value.len()..].chars().next())
-        };
-        text.match_indices(value)
-            .map(|(at, _)| at)
-            .find(whole)
-            .map_or(text.into(), |at| {
-                [&text[..at], &named, &text[at + value.len()..]].concat()
-            })
-    };
-    // Another field that is given the same words has a variable of its own.
-    let typed = input_of(step).is_some();
-    for place in ECHOES
-        .iter()
-        .skip(usize::from(typed))
-        .chain(NAMES.iter().filter(|_| is_a_result && least > 1))
-        .filter(|_| value.chars().count() >= least)
-    {
-        step.pointer_mut(place)
-            .into_iter()
-            .for_each(|texts| change_texts(texts, &replace));
+/// Puts the name where the step has the value as whole words.
+///
+/// Until the page has `moved_on` from the typing, a control has those words by chance.
+pub(super) fn replace_value(step: &mut Value, name: &str, value: &str, moved_on: bool) {
+    let placeholder = format!("{{{{{name}}}}}");
+    let target = &step["target"];
+    let row_before = target["row"].clone();
+    let is_button_of_that_name = target["role"] == "button" && target["name"] == value;
+    let is_a_result = target["role"] == "option" || (moved_on && !is_button_of_that_name);
+    let asserts_the_value = step["action"]["what"] == "value" && step["action"]["text"] == value;
+
+    let mut places = Vec::new();
+    match input_of(step) {
+        Some(input) if *input == value => *input = placeholder.clone().into(),
+        // Another field that is given those words among others has a variable of its own.
+        Some(_) => {}
+        None => places.push("/action/text"),
+    }
+    places.extend(EFFECT_TEXTS);
+    if is_a_result && !asserts_the_value {
+        places.extend(TARGET_TEXTS);
+    }
+    let shortest = if asserts_the_value { 1 } else { SHORTEST_ECHO };
+    if value.chars().count() < shortest {
+        return;
+    }
+    for place in places {
+        if let Some(texts) = step.pointer_mut(place) {
+            change_texts(texts, &|text| replace_words(text, value, &placeholder));
+        }
     }
     // Another value names another row, whose other texts are its own.
-    if step["target"]["row"] != row {
-        step["target"]
-            .as_object_mut()
-            .and_then(|target| target.shift_remove("row_also"));
+    if step["target"]["row"] != row_before
+        && let Some(target) = step["target"].as_object_mut()
+    {
+        target.shift_remove("row_also");
     }
 }
 
-/// Makes a variable of each text that is filled in or selected, named after its field.
-pub(super) fn name_inputs(steps: &mut [Value], variables: &mut Variables) {
-    let mut known: Vec<(String, String, bool)> = Vec::new();
-    for step in steps {
-        let label = step["target"]["name"]
-            .as_str()
-            .unwrap_or_default()
-            .to_lowercase();
-        let words: Vec<_> = label
-            .split(|c: char| !c.is_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .take(4)
-            .collect();
-        let stem = if words.is_empty() {
-            "text".into()
-        } else {
-            words.join("_")
-        };
-        let mut own = None;
-        if let Some(input) = input_of(step)
-            && let Some(value) = input
-                .as_str()
-                .filter(|text| !text.is_empty() && !text.contains("${"))
-                .map(String::from)
-            && let Some(name) = (1..)
-                .map(|copy| {
-                    if copy == 1 {
-                        stem.clone()
-                    } else {
-                        format!("{stem}_{copy}")
-                    }
-                })
-                .find(|name| {
-                    name != "start_url" && variables.get(name).is_none_or(|taken| *taken == value)
-                })
-        {
-            *input = format!("{{{{{name}}}}}").into();
-            variables.insert(name.clone(), value.clone());
-            own = Some((name, value, false));
+/// Replaces the first place where `words` stand as whole words, outside a placeholder.
+fn replace_words(text: &str, words: &str, replacement: &str) -> String {
+    let joins = |c: char| c.is_alphanumeric() || "{}_".contains(c);
+    for (at, _) in text.match_indices(words) {
+        let before = &text[..at];
+        let after = &text[at + words.len()..];
+        if !before.ends_with(joins) && !after.starts_with(joins) {
+            return [before, replacement, after].concat();
         }
+    }
+    text.into()
+}
+
+/// A value that an earlier step typed.
+struct Typed {
+    name: String,
+    value: String,
+    /// A step since then has changed the page.
+    moved_on: bool,
+}
+
+/// Makes a variable of each text that is filled in or selected, named after its field.
+pub(super) fn name_inputs(steps: &mut [Value]) -> Variables {
+    let mut variables = Variables::new();
+    let mut earlier: Vec<Typed> = Vec::new();
+    for step in steps {
+        let own = name_input(step, &mut variables);
         let moves_on = ["path", "shows", "controls", "hides"]
             .iter()
-            .any(|sign| !step["effect"][sign].is_null());
-        for (name, value, moved_on) in &mut known {
+            .any(|part| !step["effect"][part].is_null());
+        for typed in &mut earlier {
             // A list that is filtered as one types shows its rows at once.
-            stand_in(
-                step,
-                name,
-                value,
-                *moved_on || step["target"]["row"] == **value,
-            );
-            *moved_on |= moves_on;
+            let moved_on = typed.moved_on || step["target"]["row"] == *typed.value;
+            replace_value(step, &typed.name, &typed.value, moved_on);
+            typed.moved_on |= moves_on;
         }
-        known.extend(own);
-        known.sort_by_key(|(_, value, _)| std::cmp::Reverse(value.len()));
+        earlier.extend(own);
+        // A longer value may hold a shorter one.
+        earlier.sort_by_key(|typed| std::cmp::Reverse(typed.value.len()));
+    }
+    variables
+}
+
+fn name_input(step: &mut Value, variables: &mut Variables) -> Option<Typed> {
+    let stem = name_for(step["target"]["name"].as_str().unwrap_or_default());
+    let input = input_of(step)?;
+    let value = input.as_str()?.to_owned();
+    if value.is_empty() || value.contains("${") {
+        return None;
+    }
+    let numbered = (2..).map(|copy| format!("{stem}_{copy}"));
+    let is_free = |name: &String| {
+        name != "start_url" && variables.get(name).is_none_or(|taken| *taken == value)
+    };
+    let name = std::iter::once(stem.clone())
+        .chain(numbered)
+        .find(is_free)?;
+    *input = format!("{{{{{name}}}}}").into();
+    variables.insert(name.clone(), value.clone());
+    Some(Typed {
+        name,
+        value,
+        moved_on: false,
+    })
+}
+
+/// The first words of a field's label, in snake case.
+fn name_for(label: &str) -> String {
+    let label = label.to_lowercase();
+    let words = label.split(|c: char| !c.is_alphanumeric());
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).take(4).collect();
+    if words.is_empty() {
+        "text".into()
+    } else {
+        words.join("_")
     }
 }

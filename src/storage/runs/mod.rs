@@ -1,55 +1,30 @@
 //! The runs that are kept: one SQLite database, which many processes write at once.
+//!
+//! What a released version stored must open whole. `tests/stored/` pins that.
 
 mod database;
 mod journal;
+mod run;
+mod writer;
 
 use std::fs::File;
 use std::path::PathBuf;
 
 pub use journal::Journal;
+pub use run::{Entry, Run, RunKind, RunStatus};
 use rusqlite::{Connection, OptionalExtension, Row, params};
-use serde::Serialize;
 use serde_json::Value;
 
 use crate::sys::env::Env;
 use crate::types::error::{Error, Result};
+use crate::types::outcome::Status;
 
 const KEEP_VARIABLE: &str = "BROWSE_URL_KEEP_DAYS";
 const KEPT_DAYS: u32 = 90;
-const RUNNING: &str = "running";
+const DAY_MS: i64 = 86_400_000;
 /// An end that a full disk keeps out of the database is left as an empty file, with the status after this in its name.
 const UNRECORDED: &str = "ended-";
 const COLUMNS: &str = "id, kind, started, ended, task, start_url, status, flags, outcome";
-
-/// A run as it is listed.
-#[derive(Clone, Debug, Serialize)]
-pub struct Run {
-    pub run_id: String,
-    /// `task`, `replay` or `session`.
-    pub kind: String,
-    pub started: String,
-    pub seconds: Option<f64>,
-    pub task: String,
-    pub start_url: String,
-    pub status: String,
-    /// The options that it was given, as flags. One without a value may have held a credential.
-    pub flags: Vec<String>,
-    pub outcome: Option<Value>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub entries: Vec<Entry>,
-    /// What a resumed run goes on from.
-    #[serde(skip)]
-    pub(crate) state: Value,
-}
-
-/// Something that happened in a run. Its `event` says what.
-#[derive(Clone, Debug, Serialize)]
-pub struct Entry {
-    #[serde(flatten)]
-    pub body: Value,
-    #[serde(skip)]
-    pub(crate) picture: Option<Vec<u8>>,
-}
 
 pub struct RunStore {
     connection: Connection,
@@ -61,21 +36,12 @@ fn now() -> i64 {
     jiff::Timestamp::now().as_millisecond()
 }
 
-fn json(row: &Row, column: usize) -> rusqlite::Result<Value> {
-    Ok(row
-        .get::<_, Option<String>>(column)?
+/// A column of JSON text. One that is empty or broken is null.
+fn json(row: &Row, column: &str) -> rusqlite::Result<Value> {
+    let text: Option<String> = row.get(column)?;
+    Ok(text
         .and_then(|text| serde_json::from_str(&text).ok())
         .unwrap_or_default())
-}
-
-impl Run {
-    /// Its entries of one kind.
-    pub(crate) fn events<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Value> {
-        self.entries
-            .iter()
-            .map(|entry| &entry.body)
-            .filter(move |body| body["event"] == kind)
-    }
 }
 
 impl RunStore {
@@ -113,43 +79,50 @@ impl RunStore {
         })
     }
 
-    fn unrecorded_end(&self, id: &str) -> Option<String> {
-        self.folder(id)?
-            .read_dir()
-            .ok()?
-            .flatten()
-            .find_map(|file| Some(file.file_name().to_str()?.strip_prefix(UNRECORDED)?.into()))
+    /// How a run ended that the database still has as running.
+    fn unrecorded_end(&self, id: &str) -> RunStatus {
+        let files = self.folder(id).and_then(|folder| folder.read_dir().ok());
+        let noted = files.into_iter().flatten().flatten().find_map(|file| {
+            let name = file.file_name();
+            Some(RunStatus::named(name.to_str()?.strip_prefix(UNRECORDED)?))
+        });
+        noted.unwrap_or(RunStatus::Ended(Status::Interrupted))
+    }
+
+    /// From a row of [`COLUMNS`].
+    fn read_run(&self, row: &Row) -> rusqlite::Result<Run> {
+        let id: String = row.get("id")?;
+        let started: i64 = row.get("started")?;
+        let ended: Option<i64> = row.get("ended")?;
+        let status = match row.get("status")? {
+            RunStatus::Running if !self.is_running(&id) => self.unrecorded_end(&id),
+            status => status,
+        };
+        Ok(Run {
+            run_id: id,
+            kind: row.get("kind")?,
+            started: format!(
+                "{:.0}",
+                jiff::Timestamp::from_millisecond(started).unwrap_or_default()
+            ),
+            seconds: ended.map(|ended| (ended - started) as f64 / 1000.0),
+            task: row.get("task")?,
+            start_url: row.get("start_url")?,
+            status,
+            flags: serde_json::from_value(json(row, "flags")?).unwrap_or_default(),
+            outcome: Some(json(row, "outcome")?).filter(|outcome| !outcome.is_null()),
+            entries: Vec::new(),
+            state: Value::Null,
+        })
     }
 
     fn select(&self, condition: &str, values: impl rusqlite::Params) -> Result<Vec<Run>> {
-        let read = |row: &Row| {
-            let (id, started, ended, status): (String, i64, Option<i64>, String) =
-                (row.get(0)?, row.get(2)?, row.get(3)?, row.get(6)?);
-            Ok(Run {
-                status: if status == RUNNING && !self.is_running(&id) {
-                    self.unrecorded_end(&id).unwrap_or("interrupted".into())
-                } else {
-                    status
-                },
-                run_id: id,
-                kind: row.get(1)?,
-                started: format!(
-                    "{:.0}",
-                    jiff::Timestamp::from_millisecond(started).unwrap_or_default()
-                ),
-                seconds: ended.map(|ended| (ended - started) as f64 / 1000.0),
-                task: row.get(4)?,
-                start_url: row.get(5)?,
-                flags: serde_json::from_value(json(row, 7)?).unwrap_or_default(),
-                outcome: Some(json(row, 8)?).filter(|outcome| !outcome.is_null()),
-                entries: Vec::new(),
-                state: Value::Null,
-            })
-        };
         let query = || {
-            self.connection
-                .prepare(&format!("SELECT {COLUMNS} FROM runs {condition}"))?
-                .query_map(values, read)?
+            let mut statement = self
+                .connection
+                .prepare(&format!("SELECT {COLUMNS} FROM runs {condition}"))?;
+            statement
+                .query_map(values, |row| self.read_run(row))?
                 .collect::<Result<_, _>>()
         };
         query().map_err(self.failed())
@@ -157,14 +130,11 @@ impl RunStore {
 
     /// The newest first, without their outcomes.
     pub fn list(&self, most: u32) -> Result<Vec<Run>> {
-        Ok(self
-            .select("ORDER BY started DESC, id DESC LIMIT ?", [most])?
-            .into_iter()
-            .map(|run| Run {
-                outcome: None,
-                ..run
-            })
-            .collect())
+        let mut runs = self.select("ORDER BY started DESC, id DESC LIMIT ?", [most])?;
+        for run in &mut runs {
+            run.outcome = None;
+        }
+        Ok(runs)
     }
 
     /// By its id, by a start of it that no other has, or as `last`.
@@ -188,42 +158,37 @@ impl RunStore {
     }
 
     /// The newest run that is filed under this key.
-    pub(crate) fn of_row(&self, key: &str) -> Result<Option<Run>> {
+    pub(crate) fn filed_under(&self, key: &str) -> Result<Option<Run>> {
         Ok(self
             .select("WHERE batch_key = ? ORDER BY started DESC LIMIT 1", [key])?
             .pop())
     }
 
-    /// The run with its entries.
+    /// The run with its entries and its state.
     pub fn load(&self, name: &str, pictures: bool) -> Result<Run> {
         let mut run = self.find(name)?;
-        let mut read = || {
-            let mut entries = self.connection.prepare(
-                "SELECT body, iif(?, picture, NULL) FROM entries WHERE run = ? ORDER BY number",
-            )?;
-            let rows = entries.query_map(params![pictures, run.run_id], |row| {
-                Ok(Entry {
-                    body: json(row, 0)?,
-                    picture: row.get(1)?,
-                })
-            })?;
-            run.entries = rows.collect::<Result<_, _>>()?;
-            self.connection
-                .query_row(
-                    "SELECT state FROM runs WHERE id = ?",
-                    [&run.run_id],
-                    |row| json(row, 0),
-                )
-                .optional()
-        };
-        run.state = read().map_err(self.failed())?.unwrap_or_default();
+        run.entries = self.entries(&run.run_id, pictures).map_err(self.failed())?;
+        let select = "SELECT state FROM runs WHERE id = ?";
+        let state = self
+            .connection
+            .query_row(select, [&run.run_id], |row| json(row, "state"));
+        run.state = state.optional().map_err(self.failed())?.unwrap_or_default();
         Ok(run)
+    }
+
+    fn entries(&self, id: &str, pictures: bool) -> rusqlite::Result<Vec<Entry>> {
+        let select = "SELECT body, iif(?, picture, NULL) AS picture FROM entries WHERE run = ? ORDER BY number";
+        let read = |row: &Row| Ok(Entry::new(json(row, "body")?, row.get("picture")?));
+        self.connection
+            .prepare(select)?
+            .query_map(params![pictures, id], read)?
+            .collect()
     }
 
     /// Returns its whole id.
     pub fn delete(&self, name: &str) -> Result<String> {
         let Run { run_id, status, .. } = self.find(name)?;
-        if status == RUNNING {
+        if status == RunStatus::Running {
             return Err(Error::Input(format!(
                 "the run {run_id} is still going on: stop it first"
             )));
@@ -235,9 +200,10 @@ impl RunStore {
     }
 
     fn remove(&self, id: &str) -> rusqlite::Result<()> {
-        self.folder(id)
-            .into_iter()
-            .for_each(|folder| drop(std::fs::remove_dir_all(folder)));
+        if let Some(folder) = self.folder(id) {
+            // A run that is done has none.
+            let _ = std::fs::remove_dir_all(folder);
+        }
         self.connection
             .execute("DELETE FROM runs WHERE id = ?", [id])
             .map(drop)
@@ -255,10 +221,10 @@ impl RunStore {
         })?;
         let old = self.select(
             "WHERE ?1 > 0 AND started < ?2 AND coalesce(ended, started) < ?2 LIMIT 200",
-            params![days, now() - i64::from(days) * 86_400_000],
+            params![days, now() - i64::from(days) * DAY_MS],
         )?;
         old.iter()
-            .filter(|run| run.status != RUNNING)
+            .filter(|run| run.status != RunStatus::Running)
             .try_for_each(|run| self.remove(&run.run_id))
             .map_err(self.failed())
     }

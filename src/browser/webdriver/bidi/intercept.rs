@@ -11,6 +11,7 @@ use crate::browser::intercept::{BLANK_PAGE, BLANK_PATH, InterceptDecision, decid
 use crate::browser::json::text;
 use crate::sys::lock;
 use crate::types::intercept::RequestInterceptor;
+use crate::types::notice::Notice;
 
 const PROXY_AUTHENTICATION_REQUIRED: u16 = 407;
 
@@ -48,9 +49,9 @@ impl Connection {
                     .await
             }
             InterceptDecision::Blank => self.send("network.provideResponse", blank_page(id)).await,
-            InterceptDecision::Blocked(note) => {
+            InterceptDecision::Blocked(denial) => {
                 let state = &self.session.state;
-                state.note(note);
+                state.add_notice(Notice::Blocked(denial));
                 // Firefox reports no end of a navigation that was stopped this way.
                 state.write_tab(text(&params["context"]), |tab| {
                     tab.navigating = false;

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::Classic;
 use crate::browser::json::items;
 use crate::browser::{Browser, BrowserError, Frame, Result};
+use crate::types::notice::Notice;
 
 /// Yields null without a probe, the exception as a string, or `[result, URL, is leaving]`.
 const CALL_PROBE: &str = "const [method, request, done] = arguments; \
@@ -23,8 +24,6 @@ const SUSPECTED_HOSTS: &str =
 const SETTLE: &str = "settle";
 /// A link may lead to a download, and then no page comes.
 const LINK_TIMEOUT: Duration = Duration::from_secs(8);
-const NO_PAGE: &str = "no page came; if this was a download, this browser cannot save it, \
-    but --browser chromium and firefox can";
 
 impl Classic {
     pub(super) async fn call_probe(
@@ -48,7 +47,7 @@ impl Classic {
         let is_leaving = reply[2] == true;
         if is_leaving {
             if !self.wait_for_page(LINK_TIMEOUT).await? {
-                self.shared_state().note(NO_PAGE.into());
+                self.shared_state().add_notice(Notice::NoPageCame);
             }
             return Err(BrowserError::Stale);
         }

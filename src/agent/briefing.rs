@@ -1,0 +1,100 @@
+//! What a model is shown of the task, the run so far and the page.
+//!
+//! Whatever it is shown of a page also becomes a source, against which its quotes are checked.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::prompts::Variables;
+use super::{Agent, Rules};
+use crate::page::PageSnapshot;
+use crate::policy::{Files, Policy};
+use crate::types::error::Result;
+use crate::types::mark::MarkSource;
+use crate::types::text::quote;
+
+pub(super) struct Briefing {
+    pub snapshot: Arc<PageSnapshot>,
+    pub image: Option<Vec<u8>>,
+    /// The values that every prompt shares. A caller adds those that only its own has.
+    pub variables: Variables,
+    /// How long it took to make.
+    pub drawing: Duration,
+}
+
+pub(super) fn task_with_requirements(task: &str, rules: &Rules) -> String {
+    let mut text = task.to_owned();
+    for requirement in &rules.requirements {
+        text += &format!("\nThe answer is not accepted unless: {requirement}");
+    }
+    text
+}
+
+/// What the user has given the run to work with, as lines to follow the task.
+pub(super) fn resources(rules: &Rules, policy: &Policy, files: &Files) -> String {
+    let mut text = String::new();
+    if let Some(schema) = &rules.schema {
+        text += &format!("\nThe data must fit this JSON Schema: {}", schema.json);
+    }
+    let uploads = files
+        .allowed()
+        .iter()
+        .map(|path| quote(&path.to_string_lossy()));
+    let lists = [
+        ("Sites you may open", policy.allowed_sites()),
+        (
+            "Secrets, which are filled in when you write them in the text of fill or type",
+            policy.secrets.offers(),
+        ),
+        ("Files you may upload", uploads.collect()),
+    ];
+    for (heading, items) in lists {
+        if !items.is_empty() {
+            text += &format!("\n{heading}: {}", items.join(", "));
+        }
+    }
+    for action in &rules.actions {
+        text += &action.briefing();
+    }
+    text
+}
+
+impl Agent<'_> {
+    pub(super) async fn brief(&mut self) -> Result<Briefing> {
+        let snapshot = self.page.snapshot(self.settings.screenshots).await?;
+        for notice in self.page.take_notices() {
+            self.remember(&notice);
+            self.reporter.notice(notice);
+        }
+        let began = Instant::now();
+        let image = self.picture_to_show(&snapshot).await?;
+        self.add_source(&snapshot.url, &snapshot.words());
+        if snapshot
+            .marks
+            .iter()
+            .any(|mark| mark.source == MarkSource::Vision)
+        {
+            self.sources.add_pictured(&snapshot.url);
+        }
+        let page = snapshot.listing() + self.memory.last_readings().as_str();
+        let variables = self.memory.variables().with("page", page);
+        Ok(Briefing {
+            snapshot,
+            image,
+            variables,
+            drawing: began.elapsed(),
+        })
+    }
+
+    /// A request has one picture, so a scan or a zoomed area that was just read takes the screenshot's place.
+    async fn picture_to_show(&self, snapshot: &Arc<PageSnapshot>) -> Result<Option<Vec<u8>>> {
+        if !self.settings.screenshots {
+            return Ok(None);
+        }
+        let mut newest_first = self.memory.readings.iter().rev();
+        match newest_first.find_map(|reading| reading.picture.clone()) {
+            Some(picture) => Ok(Some(picture)),
+            None => snapshot.jpeg().await,
+        }
+    }
+}

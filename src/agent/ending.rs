@@ -1,0 +1,52 @@
+//! How a run ends, and the part of its outcome that needs no model.
+
+use crate::page::Page;
+use crate::types::data::{self, Schema, Table};
+use crate::types::error::Result;
+use crate::types::outcome::{Outcome, Status};
+
+pub(crate) struct Ending {
+    pub status: Status,
+    /// Empty for [`Status::Done`].
+    pub reason: String,
+}
+
+impl Ending {
+    pub(crate) fn new(status: Status, reason: impl Into<String>) -> Self {
+        Self {
+            status,
+            reason: reason.into(),
+        }
+    }
+
+    pub(crate) fn done() -> Self {
+        Self::new(Status::Done, "")
+    }
+}
+
+impl Outcome {
+    /// What is known without a model: the ending, the page, the downloads and the copied rows.
+    pub(crate) fn at_the_end(
+        ending: Result<Ending>,
+        page: &Page,
+        tables: &[Table],
+        schema: Option<&Schema>,
+    ) -> Self {
+        let mut outcome = match ending {
+            Ok(ending) => Self::unstarted(ending.status, ending.reason),
+            Err(error) => Self::failed(&error),
+        };
+        if outcome.status == Status::Done {
+            outcome.error = None;
+        }
+        if let Some(problem) = &mut outcome.error {
+            problem.message = page.redact(&problem.message);
+        }
+        let fits_schema = |data: &_| schema.is_none_or(|schema| schema.faults(data, "").is_none());
+        outcome.data = data::assemble(None, tables, schema).filter(fits_schema);
+        outcome.extractions = tables.iter().map(|table| table.report.clone()).collect();
+        outcome.final_url = Some(page.url());
+        outcome.downloads = page.files().downloads.clone();
+        outcome
+    }
+}

@@ -1,0 +1,27 @@
+//! Why a document, or the part of it that was asked for, cannot be read. The model is told.
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum DocumentError {
+    #[error("it is neither a PDF nor text")]
+    UnknownFormat,
+    #[error("the PDF is broken")]
+    BrokenPdf,
+    #[error("the PDF is encrypted, and needs a password")]
+    EncryptedPdf,
+    #[error("the PDF took more than {seconds} s to read")]
+    SlowPdf { seconds: u64 },
+    #[error("the PDF has {pages} pages; from 1 to {most} can be read")]
+    PageCount { pages: usize, most: usize },
+    #[error("there is no text to read")]
+    Empty,
+    #[error("there is no page {number}; the last is {last}")]
+    NoSuchPage { number: usize, last: usize },
+    #[error("{summary}")]
+    NoMatch { summary: String },
+    #[error("{summary}, and none is left; leave page at 0")]
+    NoFurtherMatch { summary: String },
+    #[error(transparent)]
+    Thread(#[from] std::io::Error),
+    #[error("{0}")]
+    Picture(crate::media::marks::PictureError),
+}

@@ -1,0 +1,239 @@
+//! Clicking, ticking, hovering and dragging.
+//!
+//! A click on a mark is guarded: the page stops one that would land on anything else.
+
+use serde_json::json;
+
+use super::keyboard::read_back;
+use crate::browser::{Button, Input};
+use crate::page::Page;
+use crate::page::effect::Report;
+use crate::page::error::{PageResult, refuse, unless_interrupted};
+use crate::page::geometry::Point;
+use crate::page::refusal::{Cover, Refusal};
+use crate::page::target::Target;
+use crate::page::wait::{Actionable, HitTest, Requirement, Settled};
+
+const CLICK_TRIES: usize = 3;
+/// Libraries start a drag after a few pixels, and follow it from frame to frame.
+const DRAG_START_PIXELS: f64 = 6.0;
+const DRAG_STEPS: usize = 8;
+/// A sortable list makes room once the pointer is past the middle of a row.
+const OVERSHOOT_PIXELS: f64 = 3.0;
+const MOST_VIA: usize = 200;
+
+fn clicks((x, y): Point, button: Button, count: u8) -> Vec<Input> {
+    let presses = (1..=count).flat_map(|nth| [Input::Down(button, nth), Input::Up(button, nth)]);
+    std::iter::once(Input::Move(x, y)).chain(presses).collect()
+}
+
+/// Clicks a control that has just passed its checks, and again if the page stopped the click because it would have missed.
+pub(super) async fn click_checked(
+    page: &mut Page,
+    target: &Target,
+    ready: &Actionable,
+    button: Button,
+    count: u8,
+) -> PageResult<Settled> {
+    let mut point = ready.point;
+    let mut in_the_way = Cover::default();
+    for tries in 0..CLICK_TRIES {
+        if tries > 0 {
+            point = page.actionable(target, Requirement::Click).await?.point;
+        }
+        page.driver.send(&clicks(point, button, count)).await?;
+        let settled = page.settle(Some(target.frame())).await?;
+        match settled.hit_test {
+            Some(HitTest {
+                landed: Some(false),
+                cover,
+            }) => in_the_way = cover,
+            _ => return Ok(settled),
+        }
+    }
+    refuse(Refusal::ClickIntercepted(in_the_way))
+}
+
+pub(super) async fn click(
+    page: &mut Page,
+    target: &Target,
+    button: Button,
+    count: u8,
+) -> PageResult<Report> {
+    let ready = page.actionable(target, Requirement::Click).await?;
+    // The browser draws that list itself, where no screenshot shows it.
+    if ready.native_list && button == Button::Left {
+        page.settle(Some(target.frame())).await?;
+        return refuse(Refusal::NativeList);
+    }
+    let settled = click_checked(page, target, &ready, button, count).await?;
+    Ok(if settled.chooser.is_some() {
+        Report::OpensFileChooser
+    } else if settled.hit_test.is_some_and(|hit| hit.landed.is_none()) {
+        Report::ClickNotSeen
+    } else {
+        Report::Nothing
+    })
+}
+
+pub(super) async fn set_checked(
+    page: &mut Page,
+    target: &Target,
+    wanted: bool,
+) -> PageResult<Report> {
+    let ready = page.actionable(target, Requirement::Click).await?;
+    let without_click = match ready.checked {
+        None => Some(refuse(Refusal::NotCheckable)),
+        Some(checked) if checked == wanted => Some(Ok(Report::AlreadyChecked { checked })),
+        Some(true) if ready.radio => Some(refuse(Refusal::RadioStaysChecked)),
+        Some(_) => None,
+    };
+    if let Some(outcome) = without_click {
+        // This ends the action in the page, and takes its click guard down.
+        page.settle(Some(target.frame())).await?;
+        return outcome;
+    }
+    click_checked(page, target, &ready, Button::Left, 1).await?;
+    let state = read_back(page, target.frame()).await?;
+    match state.and_then(|state| state.checked) {
+        Some(checked) if checked == wanted => Ok(Report::Checked { checked }),
+        Some(checked) => refuse(Refusal::CheckIgnored { checked }),
+        None => Ok(Report::CheckUnconfirmed),
+    }
+}
+
+pub(super) async fn hover(page: &mut Page, target: &Target) -> PageResult<Report> {
+    let (x, y) = page.actionable(target, Requirement::Point).await?.point;
+    // Two moves, so that there is one even if the pointer is there already.
+    page.driver
+        .send(&[Input::Move(x + 1.0, y), Input::Move(x, y)])
+        .await?;
+    page.settle(Some(target.frame())).await?;
+    Ok(Report::Nothing)
+}
+
+fn in_view(page: &Page, point: Point) -> PageResult<Point> {
+    let view = page.last_snapshot().size;
+    let within = |position, length: u32| (0.0..f64::from(length)).contains(&position);
+    if within(point.0, view.0) && within(point.1, view.1) {
+        return Ok(point);
+    }
+    refuse(Refusal::OutsideView { point, view })
+}
+
+pub(super) async fn click_at(page: &mut Page, point: Point) -> PageResult<Report> {
+    let point = in_view(page, point)?;
+    page.begin_action().await?;
+    page.driver.send(&clicks(point, Button::Left, 1)).await?;
+    page.settle(None).await?;
+    Ok(Report::Nothing)
+}
+
+/// One end of a drag.
+#[derive(Clone, Copy)]
+pub(super) enum DragEnd<'a> {
+    Control(&'a Target),
+    Position(Point),
+    Missing,
+}
+
+impl<'a> DragEnd<'a> {
+    pub(super) fn new(control: Option<&'a Target>, position: Option<Point>) -> Self {
+        control
+            .map(Self::Control)
+            .or(position.map(Self::Position))
+            .unwrap_or(Self::Missing)
+    }
+
+    async fn point(self, page: &Page, requirement: Requirement) -> PageResult<Point> {
+        match self {
+            Self::Control(target) => Ok(page.actionable(target, requirement).await?.point),
+            Self::Position(point) => in_view(page, point),
+            Self::Missing => refuse(Refusal::DragLacksEnd),
+        }
+    }
+}
+
+pub(super) async fn drag(
+    page: &mut Page,
+    from: DragEnd<'_>,
+    via: &[Point],
+    to: DragEnd<'_>,
+) -> PageResult<Report> {
+    if via.len() > MOST_VIA {
+        return refuse(Refusal::DragTooLong { most: MOST_VIA });
+    }
+    let mut end = to.point(page, Requirement::Point).await?;
+    let start = from.point(page, Requirement::Grab).await?;
+    let mut path = vec![start];
+    for point in via {
+        path.push(in_view(page, *point)?);
+    }
+    let last_turn = path[via.len()];
+    if matches!(to, DragEnd::Control(_)) {
+        end = along(
+            last_turn,
+            end,
+            1.0 + OVERSHOOT_PIXELS / distance(last_turn, end),
+        );
+    }
+    path.push(end);
+
+    page.begin_action().await?;
+    page.driver
+        .send(&[Input::Move(start.0, start.1), Input::Down(Button::Left, 1)])
+        .await?;
+    // Some libraries start only after the button was held for a moment.
+    page.settle(None).await?;
+    for (x, y) in waypoints(&path) {
+        page.driver.send(&[Input::Move(x, y)]).await?;
+        page.driver.next_frame().await?;
+    }
+    // Others look for the target on a timer, and only while the pointer moves.
+    let just_short = along(last_turn, end, 1.0 - 1.0 / distance(last_turn, end));
+    for (x, y) in [just_short, end] {
+        page.settle(None).await?;
+        page.driver.send(&[Input::Move(x, y)]).await?;
+    }
+    release(page, start, end).await
+}
+
+/// The pointer's positions along a path of at least two points.
+fn waypoints(path: &[Point]) -> Vec<Point> {
+    let first_share = (DRAG_START_PIXELS / distance(path[0], path[1])).min(0.1);
+    let mut points = vec![along(path[0], path[1], first_share)];
+    let steps = DRAG_STEPS.div_ceil(path.len() - 1);
+    for leg in path.windows(2) {
+        points.extend((1..=steps).map(|step| along(leg[0], leg[1], step as f64 / steps as f64)));
+    }
+    points
+}
+
+/// Lets go of the button, and has the page simulate the drop if the browser sent none.
+async fn release(page: &mut Page, start: Point, end: Point) -> PageResult<Report> {
+    unless_interrupted(page.begin_action().await)?;
+    page.driver.send(&[Input::Up(Button::Left, 1)]).await?;
+    page.settle(None).await?;
+    let request = json!({ "from": start, "to": end });
+    let simulated = page
+        .driver
+        .probe(&page.driver.top_frame(), "finishDrag", request)
+        .await;
+    if unless_interrupted(simulated)? != Some(true) {
+        return Ok(Report::Nothing);
+    }
+    page.settle(None).await?;
+    Ok(Report::DropSimulated)
+}
+
+/// At least 1, so that it can divide.
+fn distance(from: Point, to: Point) -> f64 {
+    (to.0 - from.0).hypot(to.1 - from.1).max(1.0)
+}
+
+fn along(from: Point, to: Point, share: f64) -> Point {
+    (
+        from.0 + (to.0 - from.0) * share,
+        from.1 + (to.1 - from.1) * share,
+    )
+}

@@ -1,0 +1,187 @@
+//! `read`: the tab with its frames and embedded PDFs, or a download, as text.
+//!
+//! Secrets are masked before text goes into a [`Document`], so that no search can find one.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+use tokio::time::timeout;
+
+use super::fetch::{fetch, file_bytes};
+use crate::browser::Frame;
+use crate::media::document::Document;
+use crate::page::Page;
+use crate::page::cursors::ReadSource;
+use crate::page::driver::{DEEPEST_FRAME, FRAME_LIMIT, TabDriver};
+use crate::page::effect::Report;
+use crate::page::error::{PageError, PageResult, refuse};
+use crate::page::refusal::Refusal;
+use crate::page::target::FramePath;
+use crate::types::address::without_login;
+
+const MOST_PDFS: usize = 5;
+
+#[derive(Default)]
+pub(super) struct TabContent {
+    pub markdown: String,
+    pdfs: Vec<EmbeddedPdf>,
+}
+
+struct EmbeddedPdf {
+    /// A frame that may fetch it.
+    frame: Frame,
+    url: String,
+}
+
+/// With a `query`, `number` counts batches of passages, and otherwise pages.
+pub(super) async fn read(
+    page: &mut Page,
+    number: usize,
+    query: &str,
+    file: &str,
+) -> PageResult<Report> {
+    let source = if file.is_empty() {
+        let snapshot = page.last_snapshot();
+        ReadSource::Tab {
+            document: snapshot.document,
+            fingerprint: snapshot.fingerprint(),
+        }
+    } else {
+        ReadSource::File(file.into())
+    };
+    let document = match page.document_cache.take(&source) {
+        Some(document) => document,
+        None if file.is_empty() || file == page.url() => Arc::new(tab_document(page).await?),
+        None => Arc::new(download_document(page, file).await?),
+    };
+    page.document_cache.keep(source, &document);
+
+    let query = query.trim().to_owned();
+    if query.is_empty() {
+        return Ok(Report::Read(document.read(number).await?));
+    }
+    let search = tokio::task::spawn_blocking(move || document.search(&query, number));
+    Ok(Report::Read(search.await.map_err(Refusal::foreign)??))
+}
+
+pub(super) async fn tab_content(driver: &TabDriver) -> PageResult<TabContent> {
+    let top = driver.top_path();
+    let markdown = driver
+        .probe_patiently(&top.frame, "readDocument", Value::Null)
+        .await?;
+    let mut content = TabContent::default();
+    add_document(driver, top, markdown, &mut content).await;
+    Ok(content)
+}
+
+/// Adds the Markdown of one document, with that of its frames in their places.
+///
+/// The probe puts a frame element's number, or a PDF's address, between two NUL characters.
+fn add_document<'a>(
+    driver: &'a TabDriver,
+    path: FramePath,
+    markdown: String,
+    content: &'a mut TabContent,
+) -> BoxFuture<'a, ()> {
+    Box::pin(async move {
+        for (at, piece) in markdown.split('\0').enumerate() {
+            if at % 2 == 0 {
+                content.markdown.push_str(piece);
+            } else if let Ok(element) = piece.parse() {
+                match timeout(FRAME_LIMIT * 3, read_frame(driver, &path, element)).await {
+                    Ok(Some((child, markdown))) => {
+                        add_document(driver, child, markdown, content).await
+                    }
+                    _ => content
+                        .markdown
+                        .push_str("(a frame that could not be read)"),
+                }
+            } else {
+                let url = piece.split('#').next().unwrap_or(piece).into();
+                content.pdfs.push(EmbeddedPdf {
+                    frame: path.frame.clone(),
+                    url,
+                });
+            }
+        }
+    })
+}
+
+async fn read_frame(
+    driver: &TabDriver,
+    owner: &FramePath,
+    element: u64,
+) -> Option<(FramePath, String)> {
+    let path = driver.enter_frame(owner, element).await.ok()?;
+    if path.depth() > DEEPEST_FRAME {
+        return None;
+    }
+    let markdown = driver
+        .probe_unwatched(&path.frame, "readDocument", Value::Null)
+        .await
+        .ok()?;
+    Some((path, markdown))
+}
+
+async fn tab_document(page: &Page) -> PageResult<Document> {
+    let TabContent { mut markdown, pdfs } = tab_content(&page.driver).await?;
+    let is_only_a_pdf = markdown.trim().is_empty() && pdfs.len() == 1;
+    if pdfs.len() > MOST_PDFS {
+        markdown += &format!(
+            "\n\n(only the first {MOST_PDFS} of {} embedded PDFs are read)",
+            pdfs.len()
+        );
+    }
+    let mut document = Document::default();
+    document.add_text(&page.url(), &page.redact(&markdown));
+    for pdf in pdfs.iter().take(MOST_PDFS) {
+        let source = if pdf.url.starts_with("data:") {
+            page.url()
+        } else {
+            page.redact(&without_login(&pdf.url))
+        };
+        match add_pdf(page, &mut document, &source, pdf).await {
+            Err(PageError::Recoverable(why)) if is_only_a_pdf => {
+                return refuse(Refusal::FileUnreadable(why.into()));
+            }
+            Err(PageError::Recoverable(why)) => {
+                let why = page.redact(&why.to_string());
+                document.add_text(
+                    &source,
+                    &format!("(this embedded PDF cannot be read: {why})"),
+                );
+            }
+            added => added?,
+        }
+    }
+    Ok(document)
+}
+
+async fn add_pdf(
+    page: &Page,
+    document: &mut Document,
+    source: &str,
+    pdf: &EmbeddedPdf,
+) -> PageResult<()> {
+    let bytes = fetch(page, &pdf.frame, &pdf.url).await?;
+    Ok(document
+        .add_file(source, bytes, |text| page.redact(text))
+        .await?)
+}
+
+async fn download_document(page: &Page, named: &str) -> PageResult<Document> {
+    let path = page.files().download(named)?;
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let mut document = Document::default();
+    match document
+        .add_file(&name, file_bytes(path)?, |text| page.redact(text))
+        .await
+    {
+        Ok(()) => Ok(document),
+        Err(why) => refuse(Refusal::DownloadUnreadable {
+            name: name.into(),
+            why,
+        }),
+    }
+}

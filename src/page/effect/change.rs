@@ -1,0 +1,151 @@
+//! The ways in which a page can differ after an action, and the words for each.
+
+use std::fmt;
+
+use crate::page::observe::Line;
+use crate::types::text::{cut, quote};
+
+const LINES_TOLD: usize = 3;
+
+/// The one difference that matters most.
+pub(in crate::page) enum PageChange {
+    DialogOpened {
+        message: String,
+    },
+    /// Only the address's fragment differs.
+    Anchor {
+        fragment: String,
+        content: Option<ContentChange>,
+    },
+    Navigated {
+        url: String,
+        title: String,
+        error_status: Option<u16>,
+        load_error: Option<String>,
+    },
+    LoadFailed {
+        why: String,
+    },
+    /// Another document is at the same address.
+    Reloaded {
+        error_status: Option<u16>,
+        content: Option<ContentChange>,
+    },
+    Content(ContentChange),
+    /// `[x, y, width, height]` of the part of the picture that differs.
+    Repainted([u32; 4]),
+    None(Unchanged),
+}
+
+/// A difference within the same page.
+pub(in crate::page) enum ContentChange {
+    Scrolled { pixels: u64 },
+    Appeared(Vec<Line>),
+    Disappeared(Vec<Line>),
+    Reordered,
+    ControlsMoved,
+    Retitled(String),
+}
+
+/// How much was compared without finding a difference.
+#[derive(derive_more::Display)]
+pub(in crate::page) enum Unchanged {
+    #[display("nothing changed yet; the page is still working")]
+    StillLoading,
+    #[display("nothing changed in the text, the controls or the picture")]
+    ListingAndPicture,
+    #[display("nothing changed in the text or controls in view")]
+    Listing,
+}
+
+impl fmt::Display for PageChange {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::DialogOpened { message } => {
+                write!(out, "a dialog asks {}", quote(&cut(message, 200)))
+            }
+            Self::Anchor { fragment, content } => {
+                write!(out, "now at #{} on the same page; ", cut(fragment, 200))?;
+                match content {
+                    Some(content) => content.fmt(out),
+                    None => out.write_str("the view did not move"),
+                }
+            }
+            Self::Navigated {
+                url,
+                title,
+                error_status,
+                load_error,
+            } => {
+                write!(out, "now at {}", cut(url, 200))?;
+                if !title.is_empty() {
+                    write!(out, " {}", quote(&cut(title, 80)))?;
+                }
+                write_status(out, *error_status)?;
+                match load_error {
+                    Some(why) => write!(out, ", which did not load: {why}"),
+                    None => Ok(()),
+                }
+            }
+            Self::LoadFailed { why } => write!(out, "the next page did not load: {why}"),
+            Self::Reloaded {
+                error_status,
+                content,
+            } => {
+                out.write_str("the page loaded again")?;
+                write_status(out, *error_status)?;
+                match content {
+                    Some(content) => write!(out, "; {content}"),
+                    None => Ok(()),
+                }
+            }
+            Self::Content(content) => content.fmt(out),
+            Self::Repainted([x, y, width, height]) => {
+                write!(
+                    out,
+                    "the picture changed in the area from {x},{y} to {},{}",
+                    x + width,
+                    y + height
+                )
+            }
+            Self::None(unchanged) => unchanged.fmt(out),
+        }
+    }
+}
+
+impl fmt::Display for ContentChange {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Scrolled { pixels } => write!(out, "the page scrolled by {pixels}px"),
+            Self::Appeared(lines) => write!(out, "now shows {}", first_lines(lines)),
+            Self::Disappeared(lines) => write!(out, "no longer shows {}", first_lines(lines)),
+            Self::Reordered => out.write_str("the lines in view changed their order"),
+            Self::ControlsMoved => out.write_str("controls moved"),
+            Self::Retitled(title) => write!(out, "the title is now {}", quote(title)),
+        }
+    }
+}
+
+fn write_status(out: &mut fmt::Formatter<'_>, status: Option<u16>) -> fmt::Result {
+    match status {
+        Some(status) => write!(out, " (HTTP status {status})"),
+        None => Ok(()),
+    }
+}
+
+fn first_lines(lines: &[Line]) -> String {
+    let shown = |line: &Line| {
+        let words = cut(&line.words, 120);
+        // A control's line has quotes of its own.
+        if line.mark.is_some() {
+            words.into()
+        } else {
+            quote(&words)
+        }
+    };
+    let told: Vec<String> = lines.iter().take(LINES_TOLD).map(shown).collect();
+    match lines.len() - told.len() {
+        0 => told.join(", "),
+        more => format!("{} and {more} more lines", told.join(", ")),
+    }
+}

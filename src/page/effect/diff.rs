@@ -1,0 +1,206 @@
+//! Comparing the snapshots before and after an action.
+//!
+//! What changes by itself, as a clock does, is no difference.
+
+use std::collections::HashMap;
+
+use super::change::{ContentChange, PageChange, Unchanged};
+use crate::media::vision::changed_area;
+use crate::page::observe::{Line, PageSnapshot};
+use crate::types::action::Detail;
+use crate::types::mark::{Mark, MarkSource};
+
+/// A page that scrolled by more pixels shows other lines for that reason alone.
+pub(super) const LEAST_SCROLL: u64 = 40;
+/// A control that moved by fewer pixels may only have made room for a border or a scroll bar.
+const LEAST_MOVE: u32 = 20;
+
+pub(in crate::page) struct Comparison<'a> {
+    pub before: &'a PageSnapshot,
+    pub after: &'a PageSnapshot,
+    pub detail: Detail,
+    /// A control whose new state the action has reported already.
+    pub read_back: Option<&'a Mark>,
+}
+
+/// The screenshot, if at this detail it counts.
+pub(in crate::page) fn pixels_of(snapshot: &PageSnapshot, detail: Detail) -> Option<&[u8]> {
+    let draws =
+        || snapshot.has_drawn_areas() || snapshot.marks.iter().any(|mark| mark.role == "canvas");
+    let counts = detail == Detail::Pixels || (detail == Detail::LinesAndPixels && draws());
+    snapshot.screenshot.as_deref().filter(|_| counts)
+}
+
+impl Comparison<'_> {
+    pub(in crate::page) fn change(&self) -> PageChange {
+        self.page_change()
+            .or_else(|| self.change_within())
+            .unwrap_or_else(|| PageChange::None(self.unchanged()))
+    }
+
+    /// Of the dialog or the address, which matter more than any line.
+    fn page_change(&self) -> Option<PageChange> {
+        let Self { before, after, .. } = *self;
+        if let Some(dialog) = &after.dialog
+            && before.dialog != after.dialog
+        {
+            return Some(PageChange::DialogOpened {
+                message: dialog.message.clone(),
+            });
+        }
+        if let Some((page, fragment)) = after.url.split_once('#')
+            && before.document == after.document
+            && before.url != after.url
+            && before.url.split('#').next() == Some(page)
+        {
+            return Some(PageChange::Anchor {
+                fragment: fragment.into(),
+                content: content_change(before, after, None),
+            });
+        }
+        if before.url != after.url || before.tab != after.tab {
+            return Some(PageChange::Navigated {
+                url: after.url.clone(),
+                title: after.title.clone(),
+                error_status: error_status(after),
+                load_error: after.load_error.clone(),
+            });
+        }
+        match (&before.load_error, &after.load_error) {
+            (None, Some(why)) => Some(PageChange::LoadFailed { why: why.clone() }),
+            _ => None,
+        }
+    }
+
+    /// At the same address.
+    fn change_within(&self) -> Option<PageChange> {
+        let Self { before, after, .. } = *self;
+        // A snapshot that was taken under a dialog has no lines to compare.
+        let content = if self.detail == Detail::PageOnly || before.has_dialog() {
+            None
+        } else {
+            content_change(before, after, self.read_back)
+        };
+        if before.document != after.document {
+            return Some(PageChange::Reloaded {
+                error_status: error_status(after),
+                content,
+            });
+        }
+        content
+            .map(PageChange::Content)
+            .or_else(|| self.repainted_area().map(PageChange::Repainted))
+    }
+
+    fn repainted_area(&self) -> Option<[u32; 4]> {
+        if pixels_of(self.before, self.detail)? == pixels_of(self.after, self.detail)? {
+            return None;
+        }
+        let before = self.before.canvas().ok()??;
+        let after = self.after.canvas().ok()??;
+        changed_area(&before.0, &after.0)
+    }
+
+    fn unchanged(&self) -> Unchanged {
+        if self.after.loading {
+            Unchanged::StillLoading
+        } else if self.detail == Detail::Pixels && self.before.screenshot.is_some() {
+            Unchanged::ListingAndPicture
+        } else {
+            Unchanged::Listing
+        }
+    }
+}
+
+fn error_status(snapshot: &PageSnapshot) -> Option<u16> {
+    snapshot.is_http_error().then_some(snapshot.status)
+}
+
+fn content_change(
+    before: &PageSnapshot,
+    after: &PageSnapshot,
+    read_back: Option<&Mark>,
+) -> Option<ContentChange> {
+    let pixels = after.room.above.abs_diff(before.room.above);
+    if pixels > LEAST_SCROLL && before.document == after.document {
+        return Some(ContentChange::Scrolled { pixels });
+    }
+    let came = lines_only_in(after, before);
+    let went = lines_only_in(before, after);
+    let same_lines = came.is_empty() && went.is_empty();
+    let came = unreported(came, after, read_back);
+    let went = unreported(went, before, read_back);
+    if !came.is_empty() {
+        Some(ContentChange::Appeared(came))
+    } else if !went.is_empty() {
+        Some(ContentChange::Disappeared(went))
+    } else if same_lines && !in_same_order(before, after) {
+        Some(ContentChange::Reordered)
+    } else if same_lines && controls_moved(before, after) {
+        Some(ContentChange::ControlsMoved)
+    } else if before.title != after.title {
+        Some(ContentChange::Retitled(after.title.clone()))
+    } else {
+        None
+    }
+}
+
+/// The lines without that of the control which was read back, unless that is invalid: no report says so.
+fn unreported(lines: Vec<&Line>, snapshot: &PageSnapshot, read_back: Option<&Mark>) -> Vec<Line> {
+    let is_reported = |line: &Line| {
+        let (Some(read_back), Some(id)) = (read_back, line.mark) else {
+            return false;
+        };
+        snapshot.control(id.into()).is_some_and(|(mark, target)| {
+            mark.role == read_back.role && mark.name == read_back.name && !target.state.invalid
+        })
+    };
+    lines
+        .into_iter()
+        .filter(|line| !is_reported(line))
+        .cloned()
+        .collect()
+}
+
+fn in_same_order(before: &PageSnapshot, after: &PageSnapshot) -> bool {
+    before.lines.iter().zip(&after.lines).all(|(was, is)| {
+        was.pattern == is.pattern || was.words == is.words || was.ticks_as(is) || is.ticks_as(was)
+    })
+}
+
+fn controls_moved(before: &PageSnapshot, after: &PageSnapshot) -> bool {
+    before.marks.iter().zip(&after.marks).any(|(was, is)| {
+        let distance = was.bounds[0].abs_diff(is.bounds[0]) + was.bounds[1].abs_diff(is.bounds[1]);
+        was.source == MarkSource::Dom && distance > LEAST_MOVE
+    })
+}
+
+/// The lines of `snapshot` that `other` lacks.
+///
+/// A line matches by its words or by its pattern, since a clock is not known for one at first.
+pub(super) fn lines_only_in<'a>(snapshot: &'a PageSnapshot, other: &PageSnapshot) -> Vec<&'a Line> {
+    let mut unmatched: HashMap<&str, usize> = HashMap::new();
+    for line in &other.lines {
+        *unmatched.entry(&line.pattern).or_default() += 1;
+        if line.ticks() {
+            *unmatched.entry(&line.words).or_default() += 1;
+        }
+    }
+    let mut take = |text: &str| match unmatched.get_mut(text) {
+        Some(count) if *count > 0 => {
+            *count -= 1;
+            true
+        }
+        _ => false,
+    };
+    let clocks: Vec<_> = other.lines.iter().filter(|line| line.ticks()).collect();
+    let only_ticked = |line: &Line| {
+        clocks.iter().any(|clock| clock.ticks_as(line))
+            || (line.ticks() && other.lines.iter().any(|was| line.ticks_as(was)))
+    };
+    snapshot
+        .lines
+        .iter()
+        .filter(|line| !take(&line.pattern) && !take(&line.words) && !only_ticked(line))
+        .collect()
+}

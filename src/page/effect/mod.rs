@@ -1,0 +1,123 @@
+//! What an action did: its own report, the notices meanwhile, and how the page changed.
+//!
+//! An effect is observed, never assumed. It is put into words once, in [`ActionResult::text`],
+//! and no code reads those words.
+
+mod change;
+mod diff;
+pub(crate) mod expected;
+mod report;
+
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+pub(super) use change::PageChange;
+pub(super) use diff::{Comparison, pixels_of};
+pub(super) use report::Caret;
+pub(crate) use report::{ControlName, Report};
+
+use super::refusal::Refusal;
+use crate::types::event::Phases;
+use crate::types::expected_effect::ExpectedEffect;
+use crate::types::notice::Notice;
+
+pub(super) struct Effect {
+    /// What the action itself read back, or why it failed.
+    pub(super) outcome: Result<Report, Refusal>,
+    pub(super) notices: Vec<Notice>,
+    /// None for an action that leaves the page alone.
+    pub(super) change: Option<PageChange>,
+}
+
+impl fmt::Display for Effect {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut parts = match &self.outcome {
+            Ok(Report::Nothing) => Vec::new(),
+            Ok(report) => vec![report.to_string()],
+            Err(refusal) => vec![refusal.to_string()],
+        };
+        parts.extend(self.notices.iter().map(ToString::to_string));
+        match &self.change {
+            // That is worth saying only if there is nothing else to say.
+            Some(PageChange::None(_)) if !parts.is_empty() => {}
+            Some(change) => parts.push(change.to_string()),
+            None => {}
+        }
+        formatter.write_str(&parts.join("; "))
+    }
+}
+
+/// What an action learns on its way that holds even if it then fails.
+#[derive(Default)]
+pub(crate) struct Trace {
+    /// A password or a secret went into a field.
+    pub typed_password: bool,
+    /// The whole address that was asked for.
+    pub address: Option<String>,
+}
+
+pub(crate) struct ActionResult {
+    pub(super) effect: Effect,
+    /// The effect in words, with secrets masked.
+    pub text: String,
+    pub trace: Trace,
+    /// The marks of the snapshot before are of no use any more.
+    pub page_changed: bool,
+    /// Equal for equal states of the page.
+    pub fingerprint: u64,
+    pub phases: Phases,
+    /// The part of the effect that a replay can look for again.
+    pub expected: ExpectedEffect,
+}
+
+impl ActionResult {
+    /// Of an action that leaves the page alone. Its outcome must have its secrets masked.
+    pub(crate) fn off_page(outcome: Result<Report, Refusal>) -> Self {
+        let effect = Effect {
+            outcome,
+            notices: Vec::new(),
+            change: None,
+        };
+        let text = effect.to_string();
+        let mut hasher = DefaultHasher::new();
+        text.hash(&mut hasher);
+        Self {
+            effect,
+            text,
+            trace: Trace::default(),
+            page_changed: false,
+            fingerprint: hasher.finish(),
+            phases: Phases::default(),
+            expected: ExpectedEffect::default(),
+        }
+    }
+
+    /// The same action, judged a failure after all. The refusal must have its secrets masked.
+    pub(crate) fn overruled(self, refusal: Refusal) -> Self {
+        let Self { effect, text, .. } = Self::off_page(Err(refusal));
+        Self {
+            effect,
+            text,
+            ..self
+        }
+    }
+
+    pub(crate) fn is_ok(&self) -> bool {
+        self.effect.outcome.is_ok()
+    }
+
+    pub(crate) fn report(&self) -> Option<&Report> {
+        self.effect.outcome.as_ref().ok()
+    }
+
+    /// Hands over the report with its data. The result stays a success, with the same text.
+    pub(crate) fn take_report(&mut self) -> Option<Report> {
+        let report = self.effect.outcome.as_mut().ok()?;
+        Some(std::mem::replace(report, Report::Nothing))
+    }
+
+    /// Whether it was an assertion, and is false. One that is malformed fails as any action does.
+    pub(crate) fn is_unmet(&self) -> bool {
+        matches!(self.effect.outcome, Err(Refusal::Unmet(_)))
+    }
+}

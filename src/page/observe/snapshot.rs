@@ -1,0 +1,290 @@
+//! A tab at one moment: its text and controls in view, and its screenshot.
+//!
+//! `marks[i]` stands for `targets[i]`. A mark's number holds for its own snapshot alone.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use crate::browser::{Dialog, Frame};
+use crate::media::marks::{Canvas, PictureError};
+use crate::page::geometry::{Bounds, centre, contains};
+use crate::page::target::{DrawnControl, FramePath, Target};
+use crate::types::action::TargetKey;
+use crate::types::control_state::{ControlState, ScrollRoom};
+use crate::types::error::{Error, Result};
+use crate::types::mark::{Mark, MarkSource};
+use crate::types::text::quote;
+
+pub(super) const MOST_MARKS: usize = 400;
+/// Marks of these roles hold controls, and are none themselves.
+const CONTAINER_ROLES: &[&str] = &["canvas", "scrollable", "video", "droptarget"];
+
+#[derive(Clone, Default)]
+pub(crate) struct PageSnapshot {
+    pub url: String,
+    pub title: String,
+    pub marks: Vec<Mark>,
+    pub(in crate::page) targets: Vec<Target>,
+    pub(in crate::page) tab: String,
+    /// Differs for each document, even at the same address.
+    pub(in crate::page) document: u64,
+    pub(in crate::page) status: u16,
+    /// Of the viewport.
+    pub(in crate::page) size: (u32, u32),
+    pub(in crate::page) room: ScrollRoom,
+    /// The text and the controls in view, in reading order.
+    pub(in crate::page) lines: Vec<Line>,
+    /// The text in view as it runs, through the controls in it.
+    pub(super) prose: String,
+    /// The frames in view, without the tab's own.
+    pub(in crate::page) frames: Vec<Frame>,
+    /// A label for each open tab.
+    pub(in crate::page) tabs: Vec<String>,
+    pub(in crate::page) dialog: Option<Dialog>,
+    pub(in crate::page) load_error: Option<String>,
+    pub(in crate::page) loading: bool,
+    /// Where something draws without elements, as a canvas does.
+    pub(super) drawn_areas: Vec<Bounds>,
+    /// Where the document's text lies on top of those.
+    pub(super) captions: Vec<Bounds>,
+    /// How many controls in view were left out of the marks.
+    pub(super) unmarked: usize,
+    pub(in crate::page) screenshot: Option<Arc<[u8]>>,
+    pub(super) marked_jpeg: tokio::sync::OnceCell<Option<Vec<u8>>>,
+    /// Where the screenshot shows a secret.
+    pub(in crate::page) masks: Vec<Bounds>,
+}
+
+/// A line of the listing.
+#[derive(Clone)]
+pub(in crate::page) struct Line {
+    /// Its text, or a mark's role, name and state.
+    pub words: String,
+    /// The same, with `#` for each figure that changes by itself, as a clock's do.
+    pub pattern: String,
+    pub mark: Option<u32>,
+    pub focused: bool,
+}
+
+impl Line {
+    /// Whether it has a figure that is known to change by itself.
+    pub(in crate::page) fn ticks(&self) -> bool {
+        self.pattern != self.words
+    }
+
+    /// Whether `other` is this line from before it was known to tick: the same, but for a figure at each `#`.
+    pub(in crate::page) fn ticks_as(&self, other: &Self) -> bool {
+        self.ticks() && !other.ticks() && strip_pattern(&other.words, &self.pattern) == Some("")
+    }
+}
+
+/// What is left of `words` after a start that fits `pattern`.
+fn strip_pattern<'a>(words: &'a str, pattern: &str) -> Option<&'a str> {
+    let mut fixed_parts = pattern.split('#');
+    let mut rest = words.strip_prefix(fixed_parts.next()?)?;
+    for fixed in fixed_parts {
+        let figure = rest
+            .split(|c: char| !c.is_ascii_digit() && !":.,".contains(c))
+            .next()?;
+        let figure = figure.trim_end_matches([':', '.', ',']);
+        if figure.is_empty() {
+            return None;
+        }
+        rest = rest[figure.len()..].strip_prefix(fixed)?;
+    }
+    Some(rest)
+}
+
+pub(super) fn is_container(mark: &Mark) -> bool {
+    CONTAINER_ROLES.contains(&mark.role.as_str())
+}
+
+impl PageSnapshot {
+    /// Equal for two snapshots that show the same, clocks and tickers aside.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.url.hash(&mut hasher);
+        self.room.above.hash(&mut hasher);
+        self.room.left.hash(&mut hasher);
+        self.dialog
+            .as_ref()
+            .map(|dialog| &dialog.message)
+            .hash(&mut hasher);
+        for line in &self.lines {
+            line.pattern.hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+
+    /// What a person reads in it: the title, the text, and the controls' names and values.
+    pub(crate) fn words(&self) -> String {
+        let mut words = vec![self.title.as_str()];
+        for line in &self.lines {
+            let mark = line.mark.and_then(|id| self.mark(id.into()));
+            words.push(mark.map_or(&line.words, |mark| &mark.name));
+        }
+        for (mark, target) in self.marks.iter().zip(&self.targets) {
+            if target.state.has_value() {
+                words.push(&mark.state);
+            }
+        }
+        words.push(&self.prose);
+        words.join("\n")
+    }
+
+    pub(in crate::page) fn control(&self, number: u64) -> Option<(&Mark, &Target)> {
+        self.marks
+            .iter()
+            .zip(&self.targets)
+            .find(|(mark, _)| u64::from(mark.id) == number)
+    }
+
+    pub(crate) fn mark(&self, number: u64) -> Option<&Mark> {
+        self.control(number).map(|(mark, _)| mark)
+    }
+
+    pub(crate) fn is_password_field(&self, number: u64) -> bool {
+        self.control(number)
+            .is_some_and(|(_, target)| target.state.is_password())
+    }
+
+    /// Whether the detector found this mark, so that it has no element.
+    pub(crate) fn is_drawn(&self, number: u64) -> bool {
+        self.mark(number)
+            .is_some_and(|mark| mark.source == MarkSource::Vision)
+    }
+
+    pub(in crate::page) fn focused(&self) -> Option<&Mark> {
+        let line = self.lines.iter().find(|line| line.focused)?;
+        self.mark(line.mark?.into())
+    }
+
+    /// The smallest control at a point, unless it only holds others.
+    pub(crate) fn mark_at(&self, point: (i32, i32)) -> Option<&Mark> {
+        let under = self
+            .marks
+            .iter()
+            .filter(|mark| !is_container(mark) && contains(mark.bounds, point));
+        under.min_by_key(|mark| mark.bounds[2] * mark.bounds[3])
+    }
+
+    /// A mark in words that outlast its number.
+    pub(crate) fn name_of(&self, number: u64) -> String {
+        let Some((mark, target)) = self.control(number) else {
+            return format!("mark {number}");
+        };
+        let (x, y) = centre(mark.bounds);
+        if mark.source == MarkSource::Vision {
+            return format!("the drawn control at={x},{y}");
+        }
+        if !mark.name.is_empty() {
+            return format!("{} {}", mark.role, quote(&mark.name));
+        }
+        let hint = target
+            .state
+            .hint
+            .as_ref()
+            .and_then(|hint| hint.text.split(' ').next());
+        let hint = hint.map(|word| format!("hint={word} ")).unwrap_or_default();
+        format!("{} \"\" {hint}at={x},{y}", mark.role)
+    }
+
+    /// What tells a mark from others, for longer than its number does.
+    pub(crate) fn key_of(&self, number: u64) -> Option<TargetKey> {
+        let mark = self.mark(number)?;
+        Some(TargetKey {
+            role: mark.role.clone(),
+            name: mark.name.clone(),
+            centre: mark.name.is_empty().then(|| centre(mark.bounds)),
+        })
+    }
+
+    pub(in crate::page) fn has_drawn_areas(&self) -> bool {
+        !self.drawn_areas.is_empty()
+    }
+
+    pub(crate) fn is_http_error(&self) -> bool {
+        self.status >= 400
+    }
+
+    pub(crate) fn has_dialog(&self) -> bool {
+        self.dialog.is_some()
+    }
+
+    pub(crate) fn has_other_tabs(&self) -> bool {
+        self.tabs.len() > 1
+    }
+
+    /// Whether both show the same document at the same address.
+    pub(in crate::page) fn is_same_page(&self, other: &Self) -> bool {
+        self.tab == other.tab && self.document == other.document && self.url == other.url
+    }
+
+    /// The number for the next mark that is added.
+    pub(in crate::page) fn next_number(&self) -> u32 {
+        self.marks.len() as u32 + 1
+    }
+
+    pub(in crate::page) fn add_mark(&mut self, mark: Mark, target: Target) {
+        self.marks.push(mark);
+        self.targets.push(target);
+    }
+
+    pub(in crate::page) fn add_drawn_mark(&mut self, drawn: DrawnControl, top: FramePath) {
+        let [.., width, height] = drawn.bounds;
+        let (x, y) = centre(drawn.bounds);
+        let mark = Mark {
+            id: self.next_number(),
+            role: "control".into(),
+            name: String::new(),
+            state: format!("at={x},{y} size={width}x{height} source: vision"),
+            bounds: drawn.bounds,
+            source: MarkSource::Vision,
+        };
+        let target = Target {
+            path: Arc::new(top),
+            element: 0,
+            name: String::new(),
+            state: ControlState::default(),
+            drawn: Some(drawn),
+        };
+        self.add_mark(mark, target);
+    }
+
+    /// The screenshot with its secrets blacked out. None if there is no screenshot.
+    pub(in crate::page) fn canvas(&self) -> Result<Option<Canvas>, PictureError> {
+        let Some(screenshot) = &self.screenshot else {
+            return Ok(None);
+        };
+        let mut canvas = Canvas::decode(screenshot, self.size)?;
+        canvas.black_out(&self.masks);
+        Ok(Some(canvas))
+    }
+
+    /// The screenshot with its marks, encoded off the runtime's threads. None while a dialog is open.
+    pub(crate) async fn picture(
+        self: &Arc<Self>,
+        encode: fn(&Canvas) -> Result<Vec<u8>, PictureError>,
+    ) -> Result<Option<Vec<u8>>> {
+        let snapshot = self.clone();
+        let draw = move || {
+            let Some(mut canvas) = snapshot.canvas()? else {
+                return Ok(None);
+            };
+            canvas.draw_marks(&snapshot.marks);
+            encode(&canvas).map(Some)
+        };
+        let drawn = tokio::task::spawn_blocking(draw)
+            .await
+            .map_err(|why| Error::Browser(format!("the marks could not be drawn: {why}")))?;
+        drawn.map_err(|why| Error::Browser(why.to_string()))
+    }
+
+    /// The same as JPEG, drawn once however many are shown it.
+    pub(crate) async fn jpeg(self: &Arc<Self>) -> Result<Option<Vec<u8>>> {
+        self.marked_jpeg
+            .get_or_try_init(|| self.picture(Canvas::jpeg))
+            .await
+            .cloned()
+    }
+}

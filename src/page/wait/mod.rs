@@ -1,0 +1,11 @@
+//! Waiting: before input for a control to be ready, and after it for what it caused.
+//!
+//! Each wait is for something that was observed, never for a fixed time, and each has a deadline.
+
+mod actionability;
+mod downloads;
+mod settle;
+
+pub(super) use actionability::{Actionable, Requirement, await_actionable};
+pub(super) use downloads::Downloads;
+pub(super) use settle::{HitTest, Settled, Waiter, begin_action};

@@ -1,0 +1,187 @@
+//! From a job's options to a browser on its start page, with the models ready.
+//!
+//! Every option is checked before anything starts. Tasks, replays and sessions all start here.
+
+use std::sync::Arc;
+
+use url::Url;
+
+use super::Job;
+use crate::agent::{Callers, CustomAction, Prompts, Resumption, Rules};
+use crate::llm::LocalServer;
+use crate::page::Page;
+use crate::policy::{Files, Policy};
+use crate::runtime::browser_session::{BrowserSession, policy_for};
+use crate::storage::runs::RunKind;
+use crate::sys::env::Env;
+use crate::types::address;
+use crate::types::data::Schema;
+use crate::types::error::{Error, Result};
+
+const LONGEST_TASK: usize = 100_000;
+
+/// What has to be ended. Each part is put here as soon as it is there, so that it is ended however the run ends.
+#[derive(Default)]
+pub(super) struct Resources {
+    pub session: Option<BrowserSession>,
+    pub page: Option<Page>,
+    servers: Vec<LocalServer>,
+}
+
+impl Resources {
+    pub(super) async fn close(self) {
+        if let Some(session) = self.session {
+            session.close().await;
+        }
+    }
+}
+
+pub(super) struct Launched<'a> {
+    pub session: &'a mut BrowserSession,
+    pub page: &'a mut Page,
+    /// A replay or a session may need none.
+    pub callers: Option<Callers>,
+    pub rules: Rules,
+    pub resumption: Option<Resumption>,
+}
+
+/// The options, checked and resolved.
+struct Resolved {
+    env: Env,
+    start: Url,
+    rules: Rules,
+    prompts: Arc<Prompts>,
+    files: Files,
+    policy: Policy,
+    needs_model: bool,
+}
+
+impl Job {
+    fn kind(&self) -> RunKind {
+        if self.browser.session {
+            RunKind::Session
+        } else if self.extras.replay.is_some() {
+            RunKind::Replay
+        } else {
+            RunKind::Task
+        }
+    }
+
+    pub(super) fn check_task(&self) -> Result<()> {
+        if !(1..=LONGEST_TASK).contains(&self.task.trim().chars().count()) {
+            return Err(Error::Input(format!(
+                "the task must have from 1 to {LONGEST_TASK} characters: say what is to be done"
+            )));
+        }
+        CustomAction::check(&self.rules.actions)
+    }
+
+    async fn resolve(&self) -> Result<Resolved> {
+        if self.kind() == RunKind::Task {
+            self.check_task()?;
+        }
+        if self.settings.max_steps == 0 {
+            return Err(Error::Input("--max-steps must be at least 1".into()));
+        }
+        let schema = self.schema.as_ref().map(Schema::new).transpose()?;
+        let rules = Rules {
+            schema: schema.map(Arc::new),
+            ..self.rules.clone()
+        };
+        let env = Env::load()?;
+        let start = address::start(&self.start_url)?;
+        let prompts = Arc::new(Prompts::load(self.prompts.as_deref())?);
+        let files = Files::new(&self.allowed_files, &self.download_dir)?;
+        let policy = policy_for(&self.limits, &start, &self.browser, &env).await?;
+        let needs_model = match &self.extras.replay {
+            Some(replay) => replay.check(
+                &policy.secrets,
+                self.model.is_some() || replay.heal.is_some(),
+            )?,
+            None => self.kind() == RunKind::Task,
+        };
+        Ok(Resolved {
+            env,
+            start,
+            rules,
+            prompts,
+            files,
+            policy,
+            needs_model,
+        })
+    }
+
+    /// Stores that the run has begun. Returns what it goes on from, if it is a resumed one.
+    async fn begin_journal(&self, start: &Url, policy: &Policy) -> Result<Option<Resumption>> {
+        let Some(journal) = &self.extras.journal else {
+            return Ok(None);
+        };
+        journal
+            .begin(
+                self.kind(),
+                self.task.trim(),
+                start.as_str(),
+                &policy.secrets,
+            )
+            .await?;
+        if !journal.resumed {
+            return Ok(None);
+        }
+        Ok(Resumption::of(journal.read(false).await?))
+    }
+
+    /// Starts the browser and the models side by side. `last_page` is where a session was.
+    pub(super) async fn launch<'a>(
+        &self,
+        resources: &'a mut Resources,
+        last_page: Option<&str>,
+    ) -> Result<Launched<'a>> {
+        let Resolved {
+            env,
+            start,
+            rules,
+            prompts,
+            files,
+            policy,
+            needs_model,
+        } = self.resolve().await?;
+        let resumption = self.begin_journal(&start, &policy).await?;
+        tracing::info!(kind = %self.kind(), site = address::service(&start), resumed = resumption.is_some(), "starting a run");
+        let browsing = async {
+            let opening = BrowserSession::open(
+                &self.browser,
+                policy,
+                &start,
+                &env,
+                &self.reporter,
+                self.timeout,
+            );
+            let session = resources.session.insert(opening.await?);
+            session.journal = self.extras.journal.clone();
+            let page = match resumption.as_ref().map(Resumption::url).or(last_page) {
+                Some(last) => session.reopen_page(last, &start, files).await?,
+                None => session.open_page(&start, files).await?,
+            };
+            Ok((session, resources.page.insert(page)))
+        };
+        let starting_models = async {
+            if !needs_model {
+                return Ok(None);
+            }
+            self.start_models(&env, prompts).await.map(Some)
+        };
+        let (models, (session, page)) = tokio::try_join!(biased; starting_models, browsing)?;
+        let mut callers = None;
+        if let Some(models) = models {
+            resources.servers = models.servers;
+            callers = Some(models.callers);
+        }
+        Ok(Launched {
+            session,
+            page,
+            callers,
+            rules,
+            resumption,
+        })
+    }
+}

@@ -1,0 +1,165 @@
+//! One step of a recording: an action, the controls that it was done to, and the effect that it had.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::variables::{self, Variables};
+use crate::types::action::{Action, ActionParseError};
+use crate::types::expected_effect::ExpectedEffect;
+use crate::types::locator::Locator;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Step {
+    /// Without its marks, for which the locators stand.
+    pub action: Value,
+    pub target: Option<Locator>,
+    pub to: Option<Locator>,
+    #[serde(default)]
+    pub effect: ExpectedEffect,
+    /// It types a code that is worked out from a seed.
+    #[serde(default)]
+    pub one_time: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum BadStep {
+    #[error("there is no variable {0:?}")]
+    UnknownVariable(String),
+    #[error("its action must be an object")]
+    NoAction,
+    #[error("missing its target")]
+    NoTarget,
+    #[error("its target has no role")]
+    NoRole,
+    #[error("it is no action on the page")]
+    Verdict,
+    #[error(transparent)]
+    Malformed(#[from] serde_json::Error),
+}
+
+/// Leaves out the fields that reading would fill in anyway, which keeps a file short enough to edit.
+fn drop_defaults(object: &mut Value) {
+    let defaults = [
+        Value::Null,
+        json!(""),
+        json!([]),
+        json!({}),
+        json!(false),
+        json!(0),
+    ];
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|_, field| !defaults.contains(field));
+    }
+}
+
+impl Step {
+    /// The locators are those of the action's marks, in order.
+    pub(crate) fn new(
+        action: &Action,
+        locators: impl IntoIterator<Item = Option<Locator>>,
+        effect: ExpectedEffect,
+    ) -> Self {
+        let mut action = action.to_json();
+        let mut locators = locators.into_iter();
+        let mut take_mark = |field| {
+            let mark = action.as_object_mut()?.shift_remove(field)?;
+            if mark == 0 { None } else { locators.next()? }
+        };
+        let target = take_mark("mark");
+        let to = take_mark("to");
+        Self {
+            action,
+            target,
+            to,
+            effect,
+            one_time: false,
+        }
+    }
+
+    pub(crate) fn to_json(&self) -> Value {
+        let mut json = serde_json::to_value(self).unwrap_or_default();
+        for part in ["target", "to", "effect"] {
+            drop_defaults(&mut json[part]);
+        }
+        drop_defaults(&mut json);
+        json
+    }
+
+    /// A stored step with its variables filled in, and its action, whose marks count the locators from 1.
+    pub(super) fn resolve(
+        stored: &Value,
+        variables: &Variables,
+    ) -> Result<(Action, Self), BadStep> {
+        let filled = variables::filled(stored, variables).map_err(BadStep::UnknownVariable)?;
+        let step: Self = serde_json::from_value(filled)?;
+        let action = step.parse_action()?;
+        if action.is_verdict() {
+            return Err(BadStep::Verdict);
+        }
+        if step.locators().any(|locator| locator.role.is_empty()) {
+            return Err(BadStep::NoRole);
+        }
+        Ok((action, step))
+    }
+
+    fn parse_action(&self) -> Result<Action, BadStep> {
+        let mut fields = self.action.as_object().ok_or(BadStep::NoAction)?.clone();
+        let mut marks = 0;
+        for (field, locator) in [("mark", &self.target), ("to", &self.to)] {
+            // A number that was written by hand would name no control.
+            fields.shift_remove(field);
+            if locator.is_some() {
+                marks += 1;
+                fields.insert(field.into(), marks.into());
+            }
+        }
+        Action::from_json(fields).map_err(|why| match why {
+            ActionParseError::MissingMark => BadStep::NoTarget,
+            ActionParseError::Malformed(why) => why.into(),
+        })
+    }
+
+    pub(crate) fn locators(&self) -> impl Iterator<Item = &Locator> {
+        self.target.iter().chain(&self.to)
+    }
+
+    /// Its resolved `action` in words.
+    pub(crate) fn words(&self, action: &Action) -> String {
+        action.describe(|mark| {
+            self.locators()
+                .nth(mark as usize - 1)
+                .map(Locator::words)
+                .unwrap_or_default()
+        })
+    }
+
+    /// The names of the secrets that it types.
+    pub(crate) fn secrets(&self) -> impl Iterator<Item = &str> {
+        let text = match self.action["type"].as_str() {
+            Some("fill" | "type") => self.action["text"].as_str().unwrap_or_default(),
+            _ => "",
+        };
+        let names = text
+            .split("${")
+            .skip(1)
+            .filter_map(|rest| Some(rest.split_once('}')?.0));
+        names.filter(|name| {
+            name.starts_with(char::is_uppercase)
+                && name
+                    .chars()
+                    .all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_stored_step_keeps_every_field() {
+        let stored: serde_json::Value =
+            serde_json::from_str(include_str!("../../../tests/stored/step-1.json")).unwrap();
+        let step: super::Step = serde_json::from_value(stored.clone()).unwrap();
+        assert_eq!(step.to_json(), stored);
+    }
+}

@@ -1,0 +1,222 @@
+//! The writing side of a journal, which lives on a thread of its own.
+//!
+//! All that it writes has the run's undeclared passwords taken out.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::{OptionalExtension, Row, params};
+use serde_json::Value;
+
+use super::run::{RunKind, RunStatus};
+use super::{RunStore, UNRECORDED, database, json, now};
+use crate::policy::Secrets;
+use crate::sys::os;
+use crate::types::error::{Error, Result};
+use crate::types::journal::JournalEntry;
+use crate::types::outcome::Status;
+
+pub(super) const LOGIN_FILE: &str = "login.json";
+/// Replacing a shorter password everywhere would leave little to read.
+const SHORTEST_HIDDEN: usize = 4;
+/// A recorded step has its passwords taken out already. The others are our own words, which a password may equal.
+const NEVER_HIDDEN: [&str; 4] = ["recorded", "event", "type", "status"];
+const LOCK_TRIES: usize = 20;
+const LOCK_PAUSE: Duration = Duration::from_millis(10);
+
+pub(super) struct Writer {
+    pub store: RunStore,
+    pub id: String,
+    /// It is held for as long as the run goes on.
+    pub lock: Option<File>,
+    hidden: Secrets,
+    /// The first failure that no one has been told of.
+    pub failure: Option<Error>,
+}
+
+/// What is stored of a run when it begins, with its secrets masked.
+pub(super) struct RunHeader {
+    pub kind: RunKind,
+    pub task: String,
+    pub start_url: String,
+    pub flags: Vec<String>,
+    pub key: Option<String>,
+}
+
+/// Someone who only asks whether it is held holds it for a moment, so it is tried for a while.
+pub(super) fn take_lock(folder: &Path, id: &str) -> Result<File> {
+    os::private_folder(folder)?;
+    let lock = File::create(folder.join("lock")).map_err(Error::file(folder))?;
+    for _ in 0..LOCK_TRIES {
+        if lock.try_lock().is_ok() {
+            return Ok(lock);
+        }
+        std::thread::sleep(LOCK_PAUSE);
+    }
+    Err(Error::Input(format!("the run {id} is still going on")))
+}
+
+fn hide(value: &mut Value, passwords: &Secrets) {
+    match value {
+        Value::String(text) => *text = passwords.redact(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| hide(item, passwords)),
+        Value::Object(fields) => {
+            for (name, field) in fields {
+                if !NEVER_HIDDEN.contains(&name.as_str()) {
+                    hide(field, passwords);
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+impl Writer {
+    pub(super) fn new(store: RunStore, id: String, lock: Option<File>) -> Self {
+        Self {
+            store,
+            id,
+            lock,
+            hidden: Secrets::default(),
+            failure: None,
+        }
+    }
+
+    fn folder(&self) -> Option<PathBuf> {
+        self.store.folder(&self.id)
+    }
+
+    /// JSON as it is stored.
+    fn text(&self, mut value: Value) -> String {
+        if !self.hidden.is_empty() {
+            hide(&mut value, &self.hidden);
+        }
+        value.to_string()
+    }
+
+    fn execute(&self, statement: &str, values: impl rusqlite::Params) -> rusqlite::Result<()> {
+        self.store.connection.execute(statement, values).map(drop)
+    }
+
+    /// A run that is resumed keeps its row.
+    pub(super) fn begin(&mut self, run: RunHeader) -> Result<()> {
+        if self.lock.is_none()
+            && let Some(folder) = self.folder()
+        {
+            self.lock = Some(take_lock(&folder, &self.id)?);
+        }
+        let insert =
+            "INSERT INTO runs (id, kind, started, batch_key, task, start_url, status, flags)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT DO UPDATE
+            SET status = excluded.status, flags = excluded.flags, ended = NULL, outcome = NULL";
+        let flags = Value::from(run.flags).to_string();
+        let values = params![
+            self.id,
+            run.kind,
+            now(),
+            run.key,
+            run.task,
+            run.start_url,
+            RunStatus::Running,
+            flags
+        ];
+        self.execute(insert, values).map_err(self.store.failed())
+    }
+
+    /// An entry from before the run began has no place, and is left out.
+    pub(super) fn add(&self, body: Value, picture: Option<Vec<u8>>) -> rusqlite::Result<()> {
+        let insert =
+            "INSERT INTO entries (run, body, picture) SELECT id, ?, ? FROM runs WHERE id = ?";
+        self.execute(insert, params![self.text(body), picture, self.id])
+    }
+
+    /// The last entry whose `event` is this.
+    pub(super) fn last(&self, event: &str) -> Option<JournalEntry> {
+        let select = r#"SELECT body FROM entries
+            WHERE run = ? AND body LIKE '{"event":"' || ? || '"%' ORDER BY number DESC"#;
+        let body = self
+            .store
+            .connection
+            .query_row(select, [&self.id, event], |row| json(row, "body"));
+        serde_json::from_value(body.ok()?).ok()
+    }
+
+    pub(super) fn set_state(&self, state: Value) -> rusqlite::Result<()> {
+        self.execute(
+            "UPDATE runs SET state = ? WHERE id = ?",
+            [&self.text(state), &self.id],
+        )
+    }
+
+    /// Takes a password out of all that was and will be written.
+    pub(super) fn hide(&mut self, password: &str, name: &str) -> rusqlite::Result<()> {
+        if password.chars().count() < SHORTEST_HIDDEN {
+            return Ok(());
+        }
+        self.hidden.hide(password, name);
+        let connection = &self.store.connection;
+
+        let mut select = connection.prepare("SELECT number, body FROM entries WHERE run = ?")?;
+        let read = |row: &Row| Ok((row.get("number")?, json(row, "body")?));
+        let bodies: Vec<(i64, Value)> = select
+            .query_map([&self.id], read)?
+            .collect::<Result<_, _>>()?;
+        for (number, body) in bodies {
+            self.execute(
+                "UPDATE entries SET body = ?1 WHERE number = ?2 AND body != ?1",
+                params![self.text(body), number],
+            )?;
+        }
+
+        let read = |row: &Row| Ok((row.get::<_, String>("task")?, json(row, "state")?));
+        let (task, state) = connection.query_row(
+            "SELECT task, state FROM runs WHERE id = ?",
+            [&self.id],
+            read,
+        )?;
+        self.execute(
+            "UPDATE runs SET task = ?, state = ? WHERE id = ?",
+            [&self.hidden.redact(&task), &self.text(state), &self.id],
+        )?;
+        database::forget(connection)
+    }
+
+    /// The login of a run that cannot be resumed goes with it.
+    pub(super) fn finish(&mut self, status: Status, outcome: Value) -> rusqlite::Result<()> {
+        let recorded = self.record_end(status, outcome);
+        if let Some(folder) = self.folder() {
+            let done = status == Status::Done;
+            match &recorded {
+                Ok(Some(RunKind::Task)) if !done => {}
+                Ok(_) => {
+                    let _ = std::fs::remove_dir_all(folder);
+                }
+                Err(_) => {
+                    let _ = File::create(folder.join(format!("{UNRECORDED}{}", status.name())));
+                    if done {
+                        let _ = std::fs::remove_file(folder.join(LOGIN_FILE));
+                    }
+                }
+            }
+        }
+        self.lock = None;
+        recorded.map(drop)
+    }
+
+    /// Returns the run's kind, if it had begun.
+    fn record_end(&self, status: Status, outcome: Value) -> rusqlite::Result<Option<RunKind>> {
+        // Not `RETURNING`, whose row comes before the commit and so hides a full disk.
+        let update = "UPDATE runs SET status = ?, ended = ?, outcome = ? WHERE id = ?";
+        self.execute(
+            update,
+            params![RunStatus::Ended(status), now(), self.text(outcome), self.id],
+        )?;
+        let select = "SELECT kind FROM runs WHERE id = ?";
+        self.store
+            .connection
+            .query_row(select, [&self.id], |row| row.get("kind"))
+            .optional()
+    }
+}

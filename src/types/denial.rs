@@ -1,0 +1,42 @@
+//! Why the policy forbids something.
+//!
+//! Each message goes to the model, so it says what the user could allow, and never whether a
+//! file exists.
+
+use std::ffi::OsString;
+
+use crate::types::address::AddressError;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum Denial {
+    #[error("{host} is not an allowed site; the user allows only {}", allowed.join(", "))]
+    SiteNotAllowed { host: String, allowed: Vec<String> },
+    #[error("{host} is a private address, which is closed unless the user passes --allow-private")]
+    PrivateAddress { host: String },
+    #[error("its address cannot be read")]
+    UnreadableAddress,
+    #[error(transparent)]
+    BadAddress(#[from] AddressError),
+    #[error("{scheme}: addresses are closed to you; only http and https can be opened")]
+    SchemeNotOpened { scheme: String },
+    #[error("{scheme}: addresses are closed")]
+    SchemeNotFetched { scheme: String },
+    #[error(
+        "that is not a file you may upload: only those the user allowed, and this run's downloads"
+    )]
+    FileNotUploadable,
+    #[error("that is no file in the output folder, and none that the user allowed")]
+    FileNotReadable,
+    #[error(
+        "that is none of this run's downloads, which are {downloads:?}; leave `file` empty to read the tab"
+    )]
+    NoSuchDownload { downloads: Vec<OsString> },
+    #[error("there is no secret ${{{name}}} that you can type")]
+    NoSuchSecret { name: String },
+    #[error(
+        "${{{name}}} may not be typed into a page or frame of {origin}; the user has not allowed it there"
+    )]
+    SecretOutOfPlace { name: String, origin: String },
+    #[error("this machine's clock is wrong")]
+    ClockBeforeEpoch,
+}

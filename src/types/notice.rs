@@ -1,0 +1,80 @@
+//! What happens in a browser besides an action: alerts, tabs, downloads and blocked pages.
+//!
+//! A notice may hold a page's text, and so a secret. Whoever puts it into words masks them.
+
+use crate::types::denial::Denial;
+use crate::types::text::{cut, quote};
+
+#[derive(Clone, Debug, PartialEq, derive_more::Display)]
+pub(crate) enum Notice {
+    #[display("a page was blocked: {_0}")]
+    Blocked(Denial),
+    #[display("an alert said {_0}")]
+    Alert(AlertMessage),
+    #[display("the page warned that changes may be lost, and was left")]
+    LeftUnsavedPage,
+    #[display("{cause}; tab {number} is now current")]
+    TabChanged { cause: TabChange, number: usize },
+    #[display("{_0}, so it was opened again in a new tab; what was typed into it is lost")]
+    TabReopened(TabFailure),
+    #[display("{_0} again, so its tab was replaced with a blank one")]
+    TabBlanked(TabFailure),
+    #[display("the page cannot be read: {_0}")]
+    Unreadable(Unreadable),
+    #[display("{} is still downloading", quote(&cut(name, 200)))]
+    Downloading { name: String },
+    #[display("the download of {} failed: {why}", quote(&cut(name, 200)))]
+    DownloadFailed { name: String, why: String },
+    #[display("{} could not be saved: {why}", quote(&cut(name, 200)))]
+    DownloadNotSaved { name: String, why: String },
+    #[display("downloaded {} ({bytes} bytes)", quote(name))]
+    Downloaded { name: String, bytes: u64 },
+    #[display(
+        "no page came; if this was a download, this browser cannot save it, but --browser chromium and firefox can"
+    )]
+    NoPageCame,
+    #[display("the picture ends at {kept} of {height} pixels")]
+    CaptureCut { kept: u64, height: u64 },
+    #[display("controls that are only drawn get no marks, because {why}")]
+    DetectorFailed { why: String },
+    #[display("the connection to the browser dropped and was made again")]
+    Reconnected,
+    #[display("the remote session could not be ended")]
+    RemoteSessionNotEnded,
+    #[display("the rented browser could not be released; it ends at its time-out")]
+    RentedBrowserNotReleased,
+}
+
+#[derive(Clone, Debug, PartialEq, derive_more::Display)]
+#[display("{}", quote(&cut(_0, 500)))]
+pub(crate) struct AlertMessage(pub String);
+
+/// Why another tab became the current one.
+#[derive(Clone, Copy, Debug, PartialEq, derive_more::Display)]
+pub(crate) enum TabChange {
+    #[display("a dialog opened in another tab")]
+    DialogElsewhere,
+    #[display("a new tab opened")]
+    Opened,
+    #[display("the tab closed")]
+    Closed,
+}
+
+/// Why a tab has to be replaced.
+#[derive(Clone, Copy, Debug, PartialEq, derive_more::Display)]
+pub(crate) enum TabFailure {
+    #[display("the tab crashed")]
+    Crashed,
+    #[display("the page stopped answering")]
+    Unresponsive,
+}
+
+/// Why no snapshot of a page could be taken.
+#[derive(Clone, Debug, PartialEq, derive_more::Display)]
+pub(crate) enum Unreadable {
+    #[display("it keeps changing")]
+    KeepsChanging,
+    Denied(Denial),
+    /// In the browser's words.
+    Refused(String),
+}
