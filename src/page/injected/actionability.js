@@ -1,6 +1,15 @@
 // The checks before input, and the guard that stops a click which would land elsewhere.
 
-const POINTER_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick", "auxclick", "contextmenu"];
+const POINTER_EVENTS = [
+  "pointerdown",
+  "mousedown",
+  "pointerup",
+  "mouseup",
+  "click",
+  "dblclick",
+  "auxclick",
+  "contextmenu",
+];
 /** Ways to scroll a covered control, one for each attempt, to get it out from under a sticky bar. @type {ScrollLogicalPosition[]} */
 const ALIGNMENTS = ["center", "end", "start"];
 
@@ -27,9 +36,16 @@ function guardPointer(event) {
     }
   }
   const source = event.composedPath()[0];
-  if (event.type === "click" && source instanceof Element && source.closest("a[download]")) savesFile = true;
+  if (event.type === "click" && source instanceof Element && source.closest("a[download]"))
+    savesFile = true;
   const input = source instanceof Element && closedRoots.has(source) ? target?.element : source;
-  if (acting && actionBegan && event.type === "click" && input instanceof HTMLInputElement && input.type === "file") {
+  if (
+    acting &&
+    actionBegan &&
+    event.type === "click" &&
+    input instanceof HTMLInputElement &&
+    input.type === "file"
+  ) {
     chooser = input;
     event.preventDefault();
   }
@@ -42,7 +58,10 @@ async function isStill({ surface }, seenAt) {
   await nextFrame();
   await nextFrame();
   const after = boxOf(surface);
-  return Math.abs(after.left - before.left) + Math.abs(after.top - before.top) < 0.5 && sameBox(before, after);
+  return (
+    Math.abs(after.left - before.left) + Math.abs(after.top - before.top) < 0.5 &&
+    sameBox(before, after)
+  );
 }
 
 /** What an action needs to know of its control, before and after. @param {Element} element */
@@ -53,7 +72,8 @@ function factsOf(element) {
     checked: checkedOf(element),
     radio: controlRole(element) === "radio",
     nativeList: element instanceof HTMLSelectElement,
-    fileInput: element instanceof HTMLInputElement && element.type === "file" ? idOf(element) : null,
+    fileInput:
+      element instanceof HTMLInputElement && element.type === "file" ? idOf(element) : null,
     valueForm: VALUE_FORMS[type] ?? null,
     editable: !!field,
   };
@@ -72,12 +92,21 @@ async function aim({ id, name, need, attempt, press, restless }) {
   if (!isDrawn(surface)) return { refusal: "hidden" };
   if (need !== "presence" && isDisabled(element)) return { refusal: "disabled" };
   const field = fieldOf(element);
-  if (need === "edit" && !field && !FIELD_ROLES.has(control.role)) return { refusal: "notEditable" };
-  if (need === "edit" && (element instanceof HTMLSelectElement || isReadOnly(field ?? element))) return { refusal: field ? "readOnly" : "notEditable" };
+  if (need === "edit" && !field && !FIELD_ROLES.has(control.role))
+    return { refusal: "notEditable" };
+  if (need === "edit" && (element instanceof HTMLSelectElement || isReadOnly(field ?? element)))
+    return { refusal: field ? "readOnly" : "notEditable" };
 
-  if (attempt > 0 && attempt <= ALIGNMENTS.length && !overlap(boxOf(surface), viewportBox())) attempt = 2;
-  if (attempt > 1 && attempt - 2 < ALIGNMENTS.length) surface.scrollIntoView({ block: ALIGNMENTS[attempt - 2], inline: "nearest", behavior: "instant" });
-  if (!restless && !(await isStill(control, memories.get(id)?.whole))) return { refusal: surface.isConnected ? "moving" : "gone" };
+  if (attempt > 0 && attempt <= ALIGNMENTS.length && !overlap(boxOf(surface), viewportBox()))
+    attempt = 2;
+  if (attempt > 1 && attempt - 2 < ALIGNMENTS.length)
+    surface.scrollIntoView({
+      block: ALIGNMENTS[attempt - 2],
+      inline: "nearest",
+      behavior: "instant",
+    });
+  if (!restless && !(await isStill(control, memories.get(id)?.whole)))
+    return { refusal: surface.isConnected ? "moving" : "gone" };
   const { points, cover } = pointsOn(control, viewportBox(), window === window.top ? 1 : 5);
   if (!points.length) return { refusal: { covered: describeCover(cover) } };
   target = control;
@@ -89,10 +118,17 @@ async function aim({ id, name, need, attempt, press, restless }) {
 function readBack() {
   if (!target) return null;
   const known = target;
-  const again = () => only(listView(viewportBox()).controls.filter((control) => keyOf(control) === keyOf(known)))?.element;
+  const again = () =>
+    only(listView(viewportBox()).controls.filter((control) => keyOf(control) === keyOf(known)))
+      ?.element;
   const element = known.element.isConnected ? known.element : again();
   if (!element) return null;
   const field = typedInto?.isConnected && holds(known.surface, typedInto) ? typedInto : element;
   const focused = focusedElement();
-  return { value: valueIn(field), checked: checkedOf(element), password: isPassword(field), focused: !!focused && holds(known.surface, focused) };
+  return {
+    value: valueIn(field),
+    checked: checkedOf(element),
+    password: isPassword(field),
+    focused: !!focused && holds(known.surface, focused),
+  };
 }

@@ -8,14 +8,18 @@ let chooser = null;
 /** @param {string} question @param {EventTarget} target */
 function askTracker(question, target = window) {
   trackerAnswer = 0;
-  EventTarget.prototype.dispatchEvent.call(target, new Event(`browse-url:${question}`, { composed: true }));
+  EventTarget.prototype.dispatchEvent.call(
+    target,
+    new Event(`browse-url:${question}`, { composed: true }),
+  );
   return trackerAnswer;
 }
 
 /** @type {Record<string, (event: any) => void>} */
 const FROM_TRACKER = {
   "browse-url:answer": (event) => (trackerAnswer = Number(event.detail) || 0),
-  "browse-url:chooser": (event) => (chooser = event.relatedTarget instanceof HTMLInputElement ? event.relatedTarget : null),
+  "browse-url:chooser": (event) =>
+    (chooser = event.relatedTarget instanceof HTMLInputElement ? event.relatedTarget : null),
   "browse-url:courier": ({ relatedTarget: courier }) =>
     courier?.addEventListener("browse-url:arrived", () => {
       const root = courier.getRootNode();

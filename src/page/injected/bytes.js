@@ -36,12 +36,17 @@ async function fetchBlob(url, most, ms) {
 }
 
 /** Null if the page may not fetch it, as from another site. @param {{ url: string, most: number, ms: number }} request */
-const fetchFile = ({ url, most, ms }) => fetchBlob(url, most, ms).then(hold, (error) => (error instanceof RefusedFetch ? { refusal: error.refusal } : null));
+const fetchFile = ({ url, most, ms }) =>
+  fetchBlob(url, most, ms).then(hold, (error) =>
+    error instanceof RefusedFetch ? { refusal: error.refusal } : null,
+  );
 
 /** The next piece in base64; empty after the last. @returns {Promise<string>} */
 function takeHeld() {
   const [piece, reader] = [held.slice(0, PIECE), new FileReader()];
   held = held.size > PIECE ? held.slice(PIECE) : new Blob();
   reader.readAsDataURL(piece);
-  return new Promise((resolve) => (reader.onloadend = () => resolve(String(reader.result).split(",")[1] ?? "")));
+  return new Promise(
+    (resolve) => (reader.onloadend = () => resolve(String(reader.result).split(",")[1] ?? "")),
+  );
 }

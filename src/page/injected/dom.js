@@ -5,7 +5,19 @@
 
 /** @type {WeakMap<Element, ShadowRoot>} */
 const closedRoots = new WeakMap();
-const UNDRAWN = new Set(["script", "style", "template", "noscript", "head", "link", "meta", "defs", "title", "desc", "datalist"]);
+const UNDRAWN = new Set([
+  "script",
+  "style",
+  "template",
+  "noscript",
+  "head",
+  "link",
+  "meta",
+  "defs",
+  "title",
+  "desc",
+  "datalist",
+]);
 
 /** @returns {Box} */
 const viewportBox = () => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });
@@ -18,9 +30,14 @@ const areaOf = (box) => widthOf(box) * heightOf(box);
 /** @param {Box} box @returns {Point} */
 const centreOf = (box) => [(box.left + box.right) / 2, (box.top + box.bottom) / 2];
 /** @param {Box} a @param {Box} b */
-const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+const overlap = (a, b) =>
+  a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 /** @param {Box} outer @param {Box} inner */
-const encloses = (outer, inner) => inner.left >= outer.left - 1 && inner.right <= outer.right + 1 && inner.top >= outer.top - 1 && inner.bottom <= outer.bottom + 1;
+const encloses = (outer, inner) =>
+  inner.left >= outer.left - 1 &&
+  inner.right <= outer.right + 1 &&
+  inner.top >= outer.top - 1 &&
+  inner.bottom <= outer.bottom + 1;
 /** @param {Box} a @param {Box} b */
 const sameBox = (a, b) => encloses(a, b) && encloses(b, a);
 /** @param {Box} box @returns {[number, number, number, number]} */
@@ -28,7 +45,12 @@ const wireBox = (box) => [box.left, box.top, widthOf(box), heightOf(box)];
 
 /** @param {Box} a @param {Box} b @returns {Box} */
 function intersect(a, b) {
-  return { left: Math.max(a.left, b.left), top: Math.max(a.top, b.top), right: Math.min(a.right, b.right), bottom: Math.min(a.bottom, b.bottom) };
+  return {
+    left: Math.max(a.left, b.left),
+    top: Math.max(a.top, b.top),
+    right: Math.min(a.right, b.right),
+    bottom: Math.min(a.bottom, b.bottom),
+  };
 }
 
 /** A form's fields shadow its properties by name, so methods come from the prototype. @param {Element} element @returns {Box} */
@@ -38,7 +60,8 @@ function boxOf(element) {
 }
 
 /** @template {Node} T @template {keyof T} K @param {T} node @param {K} name @returns {T[K]} */
-const builtIn = (node, name) => (node instanceof HTMLFormElement ? Reflect.get(HTMLFormElement.prototype, name, node) : node[name]);
+const builtIn = (node, name) =>
+  node instanceof HTMLFormElement ? Reflect.get(HTMLFormElement.prototype, name, node) : node[name];
 /** @param {Element} element @param {string} name */
 const attributeOf = (element, name) => Element.prototype.getAttribute.call(element, name);
 /** @param {Element} element @param {string} name */
@@ -53,7 +76,10 @@ function parentOf(node) {
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return null;
   const slots = shadowOf(parent)?.querySelectorAll("slot") ?? [];
-  return [...slots].find((slot) => slot.assignedNodes().includes(/** @type {ChildNode} */ (node))) ?? parent;
+  return (
+    [...slots].find((slot) => slot.assignedNodes().includes(/** @type {ChildNode} */ (node))) ??
+    parent
+  );
 }
 
 /** @param {Element} element @returns {ArrayLike<Node> & Iterable<Node>} */
@@ -93,7 +119,8 @@ function* nodesUnder(root) {
 /** @param {Element} root @param {string} selector @returns {Element[]} */
 function matchesUnder(root, selector) {
   const found = [];
-  for (const node of nodesUnder(root)) if (node instanceof Element && Element.prototype.matches.call(node, selector)) found.push(node);
+  for (const node of nodesUnder(root))
+    if (node instanceof Element && Element.prototype.matches.call(node, selector)) found.push(node);
   return found;
 }
 
@@ -104,7 +131,10 @@ function hitAt([x, y]) {
     const scope = root;
     const top = scope.elementFromPoint(x, y);
     // Over slotted text the host is named, not the control that the text is drawn in.
-    const inner = top === hit ? scope.elementsFromPoint(x, y).find((element) => element.getRootNode() === scope) : top;
+    const inner =
+      top === hit
+        ? scope.elementsFromPoint(x, y).find((element) => element.getRootNode() === scope)
+        : top;
     if (!inner || !holds(scope.host, inner)) break;
     hit = inner;
   }
@@ -120,16 +150,28 @@ function focusedElement() {
 /** Whether the element is drawn, in view or not. @param {Element} element */
 function isDrawn(element) {
   const boxed = nearest(element, (ancestor) => getComputedStyle(ancestor).display !== "contents");
-  return !!boxed && (boxed.checkVisibility?.() ?? boxed.getClientRects().length > 0) && getComputedStyle(element).visibility === "visible";
+  return (
+    !!boxed &&
+    (boxed.checkVisibility?.() ?? boxed.getClientRects().length > 0) &&
+    getComputedStyle(element).visibility === "visible"
+  );
 }
 
 /** @param {Element} element */
-const isFrame = (element) => element.localName === "iframe" || element.localName === "frame" || (element instanceof HTMLObjectElement && !!element.contentWindow);
+const isFrame = (element) =>
+  element.localName === "iframe" ||
+  element.localName === "frame" ||
+  (element instanceof HTMLObjectElement && !!element.contentWindow);
 
 /** @param {string} text */
-const squeeze = (text) => text.replace(/[\u00ad\u200b\ufeff]/g, "").replace(/\s+/g, " ").trim();
+const squeeze = (text) =>
+  text
+    .replace(/[\u00ad\u200b\ufeff]/g, "")
+    .replace(/\s+/g, " ")
+    .trim();
 /** Every cut ends in an ellipsis. Half an emoji would not come back from Rust as it went. @param {string} text @param {number} most */
-const cut = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text).toWellFormed();
+const cut = (text, most) =>
+  (text.length > most ? `${text.slice(0, most - 1)}…` : text).toWellFormed();
 
 /** @type {WeakMap<Element, number>} */
 const ids = new WeakMap();

@@ -12,12 +12,24 @@ function noteNativeDrag(event) {
 async function finishDrag({ from, to }) {
   const [start, over, drop] = ["dragstart", "dragover", "drop"].map((type) => dragEvents.get(type));
   dragEvents.clear();
-  const source = start?.target instanceof Element ? start.target : nearest(hitAt(from), (element) => attributeOf(element, "draggable") === "true");
+  const source =
+    start?.target instanceof Element
+      ? start.target
+      : nearest(hitAt(from), (element) => attributeOf(element, "draggable") === "true");
   if (!source || drop || start?.defaultPrevented || (over && !over.defaultPrevented)) return false;
   const dataTransfer = new DataTransfer();
   /** @param {string} type @param {Point} point @param {Element | null} element */
   const fire = async (type, [clientX, clientY], element) => {
-    const unhandled = element?.dispatchEvent(new DragEvent(type, { bubbles: true, cancelable: true, composed: true, clientX, clientY, dataTransfer }));
+    const unhandled = element?.dispatchEvent(
+      new DragEvent(type, {
+        bubbles: true,
+        cancelable: true,
+        composed: true,
+        clientX,
+        clientY,
+        dataTransfer,
+      }),
+    );
     await nextFrame();
     return unhandled;
   };

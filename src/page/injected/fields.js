@@ -4,13 +4,19 @@
 let typedInto = null;
 
 /** @param {Element} element */
-const takesText = (element) => isTextField(element) || (element instanceof HTMLElement && element.isContentEditable === true);
+const takesText = (element) =>
+  isTextField(element) || (element instanceof HTMLElement && element.isContentEditable === true);
 
 /** The element that takes this control's text: itself, or the one field inside it. @param {Element} element @returns {Element | null} */
 function fieldOf(element) {
-  if (takesText(element) || (element instanceof HTMLInputElement && element.type in VALUE_FORMS)) return element;
+  if (takesText(element) || (element instanceof HTMLInputElement && element.type in VALUE_FORMS))
+    return element;
   if (element instanceof HTMLInputElement || !element.firstElementChild) return null;
-  return only([...element.querySelectorAll("input, textarea, [contenteditable]")].filter((inner) => takesText(inner) && isDrawn(inner)));
+  return only(
+    [...element.querySelectorAll("input, textarea, [contenteditable]")].filter(
+      (inner) => takesText(inner) && isDrawn(inner),
+    ),
+  );
 }
 
 /**
@@ -21,19 +27,34 @@ function selectContent() {
   if (!target) return null;
   const focused = focusedElement();
   const own = target.element.isConnected ? fieldOf(target.element) : null;
-  const field = focused && takesText(focused) && (focused !== focusBefore || !own || holds(own, focused)) ? focused : own;
+  const field =
+    focused && takesText(focused) && (focused !== focusBefore || !own || holds(own, focused))
+      ? focused
+      : own;
   if (!(field instanceof HTMLElement)) return null;
   if (field !== focused) field.focus();
   if (!holds(field, focusedElement()) && document.designMode !== "on") return null;
   if (!holds(target.surface, field) && field !== target.element) {
-    target = { ...target, element: field, surface: field, role: controlRole(field), name: nameOf(field, "textbox") };
+    target = {
+      ...target,
+      element: field,
+      surface: field,
+      role: controlRole(field),
+      name: nameOf(field, "textbox"),
+    };
   }
   typedInto = field;
-    // An editor keeps its own selection, and must be asked with keys. So must one that types through a hidden field.
-  const opaque = isEditor(target) || (field instanceof HTMLTextAreaElement && areaOf(boxOf(field)) < 400);
+  // An editor keeps its own selection, and must be asked with keys. So must one that types through a hidden field.
+  const opaque =
+    isEditor(target) || (field instanceof HTMLTextAreaElement && areaOf(boxOf(field)) < 400);
   if (!opaque && isTextField(field)) field.select();
   const editor = opaque || !isTextField(field);
-  return { editor, opaque, empty: !valueIn(field) && !opaque, multiline: !(field instanceof HTMLInputElement) };
+  return {
+    editor,
+    opaque,
+    empty: !valueIn(field) && !opaque,
+    multiline: !(field instanceof HTMLInputElement),
+  };
 }
 
 /** Whether opening a list put the caret in a field, as lists do that can be searched. */
@@ -62,11 +83,19 @@ function setWhole({ text }) {
   const trial = document.createElement("input");
   trial.type = field.type;
   trial.value = field.type === "datetime-local" ? text.replace(" ", "T") : text;
-  const fits = field.type === "range" ? text !== "" && Number.isFinite(Number(text)) : field.type === "color" ? trial.value === text.toLowerCase() : trial.value !== "" || text === "";
+  const fits =
+    field.type === "range"
+      ? text !== "" && Number.isFinite(Number(text))
+      : field.type === "color"
+        ? trial.value === text.toLowerCase()
+        : trial.value !== "" || text === "";
   if (!fits) return false;
   field.focus();
   // The prototype's setter goes around a framework's own, so that the framework sees a change.
-  Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value")?.set?.call(field, field.type === "range" ? text : trial.value);
+  Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value")?.set?.call(
+    field,
+    field.type === "range" ? text : trial.value,
+  );
   announceChange(field);
   return true;
 }
@@ -75,18 +104,35 @@ function setWhole({ text }) {
 function describeFocus() {
   const element = focusedElement();
   target = null;
-  if (!element || (element === document.body && !takesText(element))) return { frame: null, control: null, origin: ownOrigin() };
+  if (!element || (element === document.body && !takesText(element)))
+    return { frame: null, control: null, origin: ownOrigin() };
   if (isFrame(element)) return { frame: idOf(element), control: null, origin: ownOrigin() };
   const role = controlRole(element) || "element";
   const view = viewportBox();
-  target = { element, surface: element, role, sign: "markup", clip: view, box: view, outer: null, pointer: false, name: nameOf(element, role), points: [] };
+  target = {
+    element,
+    surface: element,
+    role,
+    sign: "markup",
+    clip: view,
+    box: view,
+    outer: null,
+    pointer: false,
+    name: nameOf(element, role),
+    points: [],
+  };
   return { frame: null, control: { role, name: target.name }, origin: ownOrigin() };
 }
 
 /** Where the caret is in the text field that has the focus. It gives no count, which would tell a secret's length. */
 function describeCaret() {
   const field = focusedElement();
-  if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) || field.selectionStart === null || !field.value) return null;
+  if (
+    !(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) ||
+    field.selectionStart === null ||
+    !field.value
+  )
+    return null;
   const { selectionStart: start, selectionEnd: end, value } = field;
   if (start !== end) return start === 0 && end === value.length ? "allSelected" : "partSelected";
   return end === value.length ? "atEnd" : start === 0 ? "atStart" : "inside";
@@ -105,7 +151,9 @@ function insertText({ text }) {
 /** Types into this very document, or not at all. Boxes for one digit each get one each. @param {{ text: string, origin: string }} request */
 async function insertSecret({ text, origin }) {
   const first = focusedElement();
-  for (const piece of first instanceof HTMLInputElement && first.maxLength === 1 ? [...text] : [text]) {
+  for (const piece of first instanceof HTMLInputElement && first.maxLength === 1
+    ? [...text]
+    : [text]) {
     const field = focusedElement();
     if (origin !== ownOrigin() || !field || !takesText(field)) return false;
     // A field that takes a whole secret is never listed, however the page formats it.

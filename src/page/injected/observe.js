@@ -11,12 +11,19 @@ let suspectHosts = [];
 /** @param {Element} pane */
 function extentOf(pane) {
   const whole = pane === document.scrollingElement;
-  const [width, height] = whole && document.compatMode !== "CSS1Compat" ? [innerWidth, innerHeight] : [pane.clientWidth, pane.clientHeight];
-  const [spareX, spareY] = [Math.max(0, pane.scrollWidth - width), Math.max(0, pane.scrollHeight - height)];
+  const [width, height] =
+    whole && document.compatMode !== "CSS1Compat"
+      ? [innerWidth, innerHeight]
+      : [pane.clientWidth, pane.clientHeight];
+  const [spareX, spareY] = [
+    Math.max(0, pane.scrollWidth - width),
+    Math.max(0, pane.scrollHeight - height),
+  ];
   // Right-to-left and bottom-up panes count from their far end, in negative numbers.
   const { direction, flexDirection } = getComputedStyle(pane);
   const left = direction === "rtl" ? spareX + pane.scrollLeft : pane.scrollLeft;
-  const above = flexDirection === "column-reverse" && !whole ? spareY + pane.scrollTop : pane.scrollTop;
+  const above =
+    flexDirection === "column-reverse" && !whole ? spareY + pane.scrollTop : pane.scrollTop;
   const px = (/** @type {number} */ length) => (length < 2 ? 0 : Math.round(length));
   return { above: px(above), below: px(spareY - above), left: px(left), right: px(spareX - left) };
 }
@@ -24,22 +31,45 @@ function extentOf(pane) {
 /** @param {Control} control */
 function wireControl(control) {
   const { element, role, name, sign } = control;
-  const pane = sign === "scroll" || (sign === "drop" && scrollsItself(element, getComputedStyle(element)).y);
-  const state = pane ? { room: extentOf(element) } : isEditor(control) ? { codeEditor: true } : stateOf(element, role, name);
-  const shown = role === "combobox" && control.surface !== element && !valueIn(element) ? contentOf(control.surface, { drawnOnly: true }) : "";
+  const pane =
+    sign === "scroll" || (sign === "drop" && scrollsItself(element, getComputedStyle(element)).y);
+  const state = pane
+    ? { room: extentOf(element) }
+    : isEditor(control)
+      ? { codeEditor: true }
+      : stateOf(element, role, name);
+  const shown =
+    role === "combobox" && control.surface !== element && !valueIn(element)
+      ? contentOf(control.surface, { drawnOnly: true })
+      : "";
   const focused = FIELD_ROLES.has(role) && element === focusedElement();
-  return { kind: "control", id: idOf(element), role, name, state: { ...state, shown: excerptOf(shown) }, focused, box: wireBox(control.box), points: control.points };
+  return {
+    kind: "control",
+    id: idOf(element),
+    role,
+    name,
+    state: { ...state, shown: excerptOf(shown) },
+    focused,
+    box: wireBox(control.box),
+    points: control.points,
+  };
 }
 
 /** Where the document's own text lies on top of a part that only draws. The detector would take it for drawn controls. @param {Walk} walk */
 function captionsOn({ blind, drawn }) {
   const range = new Range();
-  const texts = blind.length ? drawn.filter((node) => node instanceof Text && /\S/.test(node.data)) : [];
+  const texts = blind.length
+    ? drawn.filter((node) => node instanceof Text && /\S/.test(node.data))
+    : [];
   return texts.slice(0, 500).flatMap((node) => {
     range.selectNodeContents(node);
     const [box, parent] = [range.getBoundingClientRect(), parentOf(node)];
     // A see-through layer of text for screen readers hides nothing.
-    const onTop = parent && blind.some((part) => overlap(part, box)) && getComputedStyle(parent).color.startsWith("rgb(") && hitAt(centreOf(box)) === parent;
+    const onTop =
+      parent &&
+      blind.some((part) => overlap(part, box)) &&
+      getComputedStyle(parent).color.startsWith("rgb(") &&
+      hitAt(centreOf(box)) === parent;
     return onTop ? [box] : [];
   });
 }
@@ -48,7 +78,12 @@ function captionsOn({ blind, drawn }) {
 async function observe({ part: [left, top, right, bottom], runs: withRuns }) {
   // Observers of size and intersection run in the next frame, which the screenshot waits for anyway.
   await nextFrame();
-  const view = { left: left * innerWidth, top: top * innerHeight, right: right * innerWidth, bottom: bottom * innerHeight };
+  const view = {
+    left: left * innerWidth,
+    top: top * innerHeight,
+    right: right * innerWidth,
+    bottom: bottom * innerHeight,
+  };
   const listing = document.documentElement ? listView(view) : null;
   /** @type {Line[]} */
   const lines = showsPdf() ? [{ kind: "text", text: "(a PDF: use read)" }] : (listing?.lines ?? []);
@@ -58,7 +93,9 @@ async function observe({ part: [left, top, right, bottom], runs: withRuns }) {
   lastLines = lines.map(wordsOf);
   remember(listing?.controls ?? []);
   suspectHosts = listing?.walk.hosts.filter((host) => !askedHosts.has(host)) ?? [];
-  const navigation = /** @type {PerformanceNavigationTiming | undefined} */ (performance.getEntriesByType("navigation")[0]);
+  const navigation = /** @type {PerformanceNavigationTiming | undefined} */ (
+    performance.getEntriesByType("navigation")[0]
+  );
   return {
     document: DOCUMENT_ID,
     url: location.href,
@@ -71,15 +108,27 @@ async function observe({ part: [left, top, right, bottom], runs: withRuns }) {
     captions: listing ? captionsOn(listing.walk).map(wireBox) : [],
     runs: withRuns && listing ? noteRuns(listing.walk) : [],
     masks: listing ? revealedPasswords(listing.walk) : [],
-    prose: listing?.walk.tokens.map((token) => (token.kind === "text" ? token.text : token.kind === "control" ? "" : "\n")).join("").slice(0, 50000) ?? "",
+    prose:
+      listing?.walk.tokens
+        .map((token) => (token.kind === "text" ? token.text : token.kind === "control" ? "" : "\n"))
+        .join("")
+        .slice(0, 50000) ?? "",
     suspects: suspectHosts.length > 0,
     lines: lines.map((line, at) => {
       if (line.kind === "frame") {
         const content = frameContent(line.element);
-        return { kind: "frame", id: idOf(line.element), content: wireBox(content), clip: wireBox(intersect(content, line.clip)) };
+        return {
+          kind: "frame",
+          id: idOf(line.element),
+          content: wireBox(content),
+          clip: wireBox(intersect(content, line.clip)),
+        };
       }
       const steady = steadyPart(lastLines[at], at, lines.length);
-      return { ...(line.kind === "text" ? line : wireControl(line.control)), steady: steady === lastLines[at] ? null : steady };
+      return {
+        ...(line.kind === "text" ? line : wireControl(line.control)),
+        steady: steady === lastLines[at] ? null : steady,
+      };
     }),
   };
 }

@@ -22,7 +22,8 @@ function noteMutations(records) {
   for (const { type, target, addedNodes } of records) {
     if (type === "childList") longLists.delete(target);
     if (pageSize <= SMALL_PAGE) continue;
-    if (type === "attributes" && target instanceof Element && !stale.has(target)) stale.set(target, SMALL_PAGE);
+    if (type === "attributes" && target instanceof Element && !stale.has(target))
+      stale.set(target, SMALL_PAGE);
     for (const node of addedNodes) if (node instanceof Element) stale.set(node, Infinity);
   }
   if (stale.size > SMALL_PAGE) {
@@ -37,7 +38,11 @@ const WATCHED = { subtree: true, childList: true, attributes: true, characterDat
 function isStray(element) {
   const style = getComputedStyle(element);
   const { position } = style;
-  if (position === "static" && (pageSize > SMALL_PAGE || (style.transform === "none" && style.translate === "none"))) return false;
+  if (
+    position === "static" &&
+    (pageSize > SMALL_PAGE || (style.transform === "none" && style.translate === "none"))
+  )
+    return false;
   if (position === "fixed") return true;
   const box = boxOf(element);
   const parent = parentOf(element);
@@ -51,7 +56,11 @@ function indexStrays(top, most) {
   const scopes = [top];
   for (const scope of scopes) {
     const walker = document.createTreeWalker(scope, NodeFilter.SHOW_ELEMENT);
-    for (let node = scope === top ? top : walker.nextNode(); node && count < most; node = walker.nextNode(), count++) {
+    for (
+      let node = scope === top ? top : walker.nextNode();
+      node && count < most;
+      node = walker.nextNode(), count++
+    ) {
       if (top === document.documentElement) pageSize = Math.max(pageSize, count);
       const element = /** @type {Element} */ (node);
       if (isStray(element)) strays.add(element);
@@ -85,12 +94,16 @@ function leadsInto(view) {
   const targets = [];
   for (const stray of strays) {
     if (!stray.isConnected) strays.delete(stray);
-    else if (areaOf(boxOf(stray)) === 0 ? isDrawn(stray) : overlap(boxOf(stray), view)) targets.push(stray);
+    else if (areaOf(boxOf(stray)) === 0 ? isDrawn(stray) : overlap(boxOf(stray), view))
+      targets.push(stray);
   }
   // Negative margins, and transforms on a large page, are not indexed; hit tests find them, spread out and for a bounded time.
   const deadline = performance.now() + HIT_GRID_MS;
   for (let n = 1; n <= 60 && performance.now() < deadline; n++) {
-    const hit = hitAt([view.left + ((n * 0.7549) % 1) * widthOf(view), view.top + ((n * 0.5698) % 1) * heightOf(view)]);
+    const hit = hitAt([
+      view.left + ((n * 0.7549) % 1) * widthOf(view),
+      view.top + ((n * 0.5698) % 1) * heightOf(view),
+    ]);
     if (hit) targets.push(hit);
   }
   /** @type {Map<Element, Set<Element>>} */
@@ -145,12 +158,19 @@ function childrenInView(element, view, leading) {
     if (!(element instanceof HTMLSlotElement)) longLists.set(holder, nodes);
   }
   const all = nodes;
-  const tops = Array.from({ length: 16 }, (_, n) => boxNear(all, Math.floor((n * (all.length - 24)) / 15))?.top ?? NaN);
+  const tops = Array.from(
+    { length: 16 },
+    (_, n) => boxNear(all, Math.floor((n * (all.length - 24)) / 15))?.top ?? NaN,
+  );
   if (!tops.every((top, n) => n === 0 || top >= tops[n - 1])) return all;
   const first = firstPast(all, (box) => box.bottom > view.top);
   const last = firstPast(all, (box) => box.top >= view.bottom);
   if (first < 0 || last < 0) return all;
-  const chosen = new Set([...all.slice(0, 8), ...all.slice(Math.max(0, first - 32), last + 32), ...all.slice(-8)]);
+  const chosen = new Set([
+    ...all.slice(0, 8),
+    ...all.slice(Math.max(0, first - 32), last + 32),
+    ...all.slice(-8),
+  ]);
   const others = [...(leading ?? [])].filter((child) => !chosen.has(child));
   return [...chosen, ...others];
 }

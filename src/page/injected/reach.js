@@ -1,41 +1,85 @@
 // Where a pointer can reach a control.
 
 /** Fractions of a box to try: the middle, then the edges and corners. */
-const SPOTS = [[0.5, 0.5], [0.15, 0.5], [0.85, 0.5], [0.5, 0.15], [0.5, 0.85], [0.04, 0.08], [0.96, 0.08], [0.04, 0.92], [0.96, 0.92]];
+const SPOTS = [
+  [0.5, 0.5],
+  [0.15, 0.5],
+  [0.85, 0.5],
+  [0.5, 0.15],
+  [0.5, 0.85],
+  [0.04, 0.08],
+  [0.96, 0.08],
+  [0.04, 0.92],
+  [0.96, 0.92],
+];
 
 /** @param {HTMLImageElement} image @returns {Element[]} */
 function areasOf(image) {
   const root = /** @type {Document | ShadowRoot} */ (image.getRootNode());
-  const map = [...root.querySelectorAll("map")].find(({ name, id }) => image.useMap === `#${name}` || image.useMap === `#${id}`);
-  return [...(map?.areas ?? [])].filter((area) => hasAttribute(area, "href") || hasAttribute(area, "onclick"));
+  const map = [...root.querySelectorAll("map")].find(
+    ({ name, id }) => image.useMap === `#${name}` || image.useMap === `#${id}`,
+  );
+  return [...(map?.areas ?? [])].filter(
+    (area) => hasAttribute(area, "href") || hasAttribute(area, "onclick"),
+  );
 }
 
 /** @param {HTMLAreaElement} area @param {Element} image @returns {Box} */
 function areaBox(area, image) {
   const box = boxOf(image);
   const scale = image instanceof HTMLElement ? widthOf(box) / image.offsetWidth : 1;
-  let coords = area.coords.split(/[\s,]+/).filter(Boolean).map(Number);
+  let coords = area.coords
+    .split(/[\s,]+/)
+    .filter(Boolean)
+    .map(Number);
   if (coords.length < 3 || area.shape === "default") return box;
-  if (/^circ/i.test(area.shape)) coords = [coords[0] - coords[2], coords[1] - coords[2], coords[0] + coords[2], coords[1] + coords[2]];
-  const xs = coords.filter((_, n) => n % 2 === 0).map((x) => box.left + (image.clientLeft + x) * scale);
-  const ys = coords.filter((_, n) => n % 2 === 1).map((y) => box.top + (image.clientTop + y) * scale);
-  return { left: Math.min(...xs), top: Math.min(...ys), right: Math.max(...xs), bottom: Math.max(...ys) };
+  if (/^circ/i.test(area.shape))
+    coords = [
+      coords[0] - coords[2],
+      coords[1] - coords[2],
+      coords[0] + coords[2],
+      coords[1] + coords[2],
+    ];
+  const xs = coords
+    .filter((_, n) => n % 2 === 0)
+    .map((x) => box.left + (image.clientLeft + x) * scale);
+  const ys = coords
+    .filter((_, n) => n % 2 === 1)
+    .map((y) => box.top + (image.clientTop + y) * scale);
+  return {
+    left: Math.min(...xs),
+    top: Math.min(...ys),
+    right: Math.max(...xs),
+    bottom: Math.max(...ys),
+  };
 }
 
 /** The boxes that a control is drawn in: one for each line of a link. @param {Pick<Control, "element" | "surface">} control @returns {Box[]} */
 function piecesOf({ element, surface }) {
   if (element instanceof HTMLAreaElement) return [areaBox(element, surface)];
-  const lines = [...Element.prototype.getClientRects.call(surface)].filter((box) => areaOf(box) > 0);
+  const lines = [...Element.prototype.getClientRects.call(surface)].filter(
+    (box) => areaOf(box) > 0,
+  );
   // An inline link around a picture or a block is lower than what it holds.
-  const inner = surface.firstElementChild && surface.childNodes.length <= 3 ? boxOf(surface.firstElementChild) : null;
-  const taller = inner && lines.length <= 1 && heightOf(inner) > heightOf(lines[0] ?? { left: 0, top: 0, right: 0, bottom: 0 }) + 4;
+  const inner =
+    surface.firstElementChild && surface.childNodes.length <= 3
+      ? boxOf(surface.firstElementChild)
+      : null;
+  const taller =
+    inner &&
+    lines.length <= 1 &&
+    heightOf(inner) > heightOf(lines[0] ?? { left: 0, top: 0, right: 0, bottom: 0 }) + 4;
   return taller && getComputedStyle(surface).display === "inline" ? [inner, ...lines] : lines;
 }
 
 /** Whether a click on `hit` is a click on `element`. @param {Element} element @param {Element | null} hit */
 function reaches(element, hit) {
   for (const ancestor of lineOf(hit)) {
-    if (ancestor === element || (ancestor instanceof HTMLLabelElement && ancestor.control === element)) return true;
+    if (
+      ancestor === element ||
+      (ancestor instanceof HTMLLabelElement && ancestor.control === element)
+    )
+      return true;
   }
   return false;
 }
@@ -47,9 +91,21 @@ function reaches(element, hit) {
 function landing({ element, surface }, hit) {
   if (!reaches(element, hit) && !holds(surface, hit)) {
     // A disabled control often lets the pointer through.
-    return hit && holds(hit, surface) && isDisabled(element) && getComputedStyle(surface).pointerEvents === "none" ? "own" : null;
+    return hit &&
+      holds(hit, surface) &&
+      isDisabled(element) &&
+      getComputedStyle(surface).pointerEvents === "none"
+      ? "own"
+      : null;
   }
-  const first = nearest(hit, (ancestor) => ancestor === element || ancestor === surface || ancestor.localName === "label" || controlRole(ancestor));
+  const first = nearest(
+    hit,
+    (ancestor) =>
+      ancestor === element ||
+      ancestor === surface ||
+      ancestor.localName === "label" ||
+      controlRole(ancestor),
+  );
   return first === element || first === surface || first?.localName === "label" ? "own" : "inner";
 }
 
@@ -68,7 +124,10 @@ function pointsOn(control, clip, wanted) {
     for (const [across, down] of SPOTS) {
       if (found.own.length >= wanted) break;
       /** @type {Point} */
-      const point = [Math.floor(box.left + across * widthOf(box)), Math.floor(box.top + down * heightOf(box))];
+      const point = [
+        Math.floor(box.left + across * widthOf(box)),
+        Math.floor(box.top + down * heightOf(box)),
+      ];
       const hit = hitAt(point);
       const how = landing(control, hit);
       if (how) found[how].push({ point, box });
@@ -76,7 +135,12 @@ function pointsOn(control, clip, wanted) {
     }
   }
   const best = found.own.length ? found.own : found.inner;
-  return { points: best.map(({ point }) => point), box: best[0]?.box ?? null, own: found.own.length > 0, cover };
+  return {
+    points: best.map(({ point }) => point),
+    box: best[0]?.box ?? null,
+    own: found.own.length > 0,
+    cover,
+  };
 }
 
 /** The box in which a frame's document is drawn. @param {Element} frame @returns {Box} */
@@ -85,9 +149,17 @@ function frameContent(frame) {
   const style = getComputedStyle(frame);
   const { offsetWidth, offsetHeight } = /** @type {HTMLElement} */ (frame);
   /** @param {string} side @param {number} scale */
-  const inset = (side, scale) => (parseFloat(style.getPropertyValue(`border-${side}-width`)) + parseFloat(style.getPropertyValue(`padding-${side}`))) * scale;
+  const inset = (side, scale) =>
+    (parseFloat(style.getPropertyValue(`border-${side}-width`)) +
+      parseFloat(style.getPropertyValue(`padding-${side}`))) *
+    scale;
   const [x, y] = [widthOf(box) / offsetWidth, heightOf(box) / offsetHeight];
-  return { left: box.left + inset("left", x), top: box.top + inset("top", y), right: box.right - inset("right", x), bottom: box.bottom - inset("bottom", y) };
+  return {
+    left: box.left + inset("left", x),
+    top: box.top + inset("top", y),
+    right: box.right - inset("right", x),
+    bottom: box.bottom - inset("bottom", y),
+  };
 }
 
 /** What lies over a control; null is the edge of the page. @typedef {{ role: string, tag: string, text: string } | null} Cover */
@@ -95,8 +167,16 @@ function frameContent(frame) {
 /** @param {Element | null} cover @returns {Cover} */
 function describeCover(cover) {
   if (!cover) return null;
-  const layer = nearest(cover, (ancestor) => controlRole(ancestor) || getComputedStyle(ancestor).position === "fixed") ?? cover;
-  return { role: controlRole(layer) || ariaRole(layer), tag: layer.localName, text: cut(contentOf(layer), 80) };
+  const layer =
+    nearest(
+      cover,
+      (ancestor) => controlRole(ancestor) || getComputedStyle(ancestor).position === "fixed",
+    ) ?? cover;
+  return {
+    role: controlRole(layer) || ariaRole(layer),
+    tag: layer.localName,
+    text: cut(contentOf(layer), 80),
+  };
 }
 
 /**
@@ -110,7 +190,10 @@ function throughFrame({ id, size, points }) {
   const carried = points.map((point) => {
     if (!point || !content) return null;
     /** @type {Point} */
-    const here = [content.left + (point[0] * widthOf(content)) / size[0], content.top + (point[1] * heightOf(content)) / size[1]];
+    const here = [
+      content.left + (point[0] * widthOf(content)) / size[0],
+      content.top + (point[1] * heightOf(content)) / size[1],
+    ];
     const hit = hitAt(here);
     if (hit !== frame) cover = hit;
     return hit === frame ? here : null;

@@ -2,23 +2,34 @@
 
 /** @param {Element} element @param {"x" | "y"} axis */
 function canScroll(element, axis) {
-  if (element !== document.scrollingElement) return scrollsItself(element, getComputedStyle(element))[axis];
-  const lender = document.body && lendsOverflow(document.body) ? document.body : document.documentElement;
+  if (element !== document.scrollingElement)
+    return scrollsItself(element, getComputedStyle(element))[axis];
+  const lender =
+    document.body && lendsOverflow(document.body) ? document.body : document.documentElement;
   const overflow = getComputedStyle(lender)[axis === "x" ? "overflowX" : "overflowY"];
   const { above, below, left, right } = extentOf(element);
-  return overflow !== "hidden" && overflow !== "clip" && (axis === "x" ? left + right : above + below) > 0;
+  return (
+    overflow !== "hidden" &&
+    overflow !== "clip" &&
+    (axis === "x" ? left + right : above + below) > 0
+  );
 }
 
 /** @param {Element} element @param {"x" | "y"} axis */
 function paneAround(element, axis) {
   const page = document.scrollingElement;
-  return nearest(element, (ancestor) => ancestor !== page && canScroll(ancestor, axis)) ?? (page && canScroll(page, axis) ? page : null);
+  return (
+    nearest(element, (ancestor) => ancestor !== page && canScroll(ancestor, axis)) ??
+    (page && canScroll(page, axis) ? page : null)
+  );
 }
 
 /** The largest pane or frame in view that is not covered. @param {"x" | "y"} axis */
 function mainPane(axis) {
   const { controls, lines } = listView(viewportBox());
-  const panes = [document.body, ...controls.map(({ element }) => element)].filter((element) => element && canScroll(element, axis));
+  const panes = [document.body, ...controls.map(({ element }) => element)].filter(
+    (element) => element && canScroll(element, axis),
+  );
   const frames = lines.flatMap((line) => (line.kind === "frame" ? [line.element] : []));
   const size = (/** @type {Element} */ element) => areaOf(intersect(boxOf(element), viewportBox()));
   return [...panes, ...frames].sort((a, b) => size(b) - size(a))[0] ?? null;
@@ -32,8 +43,11 @@ async function scrollPane({ direction, id }) {
   const axis = direction === "left" || direction === "right" ? "x" : "y";
   const from = id === null ? null : elementOf(id);
   if (id !== null && !from?.isConnected) return { outcome: "gone" };
-  const pane = from ? paneAround(from, axis) : (paneAround(document.documentElement, axis) ?? mainPane(axis));
-  const scripted = from && nearest(from, (ancestor) => ancestor === pane || scrollsByWheel(ancestor));
+  const pane = from
+    ? paneAround(from, axis)
+    : (paneAround(document.documentElement, axis) ?? mainPane(axis));
+  const scripted =
+    from && nearest(from, (ancestor) => ancestor === pane || scrollsByWheel(ancestor));
   if (scripted && scripted !== pane) return { outcome: "wheel" };
   if (!pane) return { outcome: "nothing" };
   if (isFrame(pane)) return { outcome: "frame", id: idOf(pane) };
@@ -41,7 +55,9 @@ async function scrollPane({ direction, id }) {
   const shown = page ? viewportBox() : intersect(boxOf(pane), viewportBox());
   // Some of the old view stays, so that nothing is lost under a sticky bar.
   const stride = (axis === "x" ? widthOf(shown) : heightOf(shown)) * 0.8;
-  const distance = { up: -stride, left: -stride, top: -pane.scrollHeight, bottom: pane.scrollHeight }[direction] ?? stride;
+  const distance =
+    { up: -stride, left: -stride, top: -pane.scrollHeight, bottom: pane.scrollHeight }[direction] ??
+    stride;
   const [x, y] = [pane.scrollLeft, pane.scrollTop];
   pane.scrollBy({ [axis === "x" ? "left" : "top"]: distance, behavior: "instant" });
   const moved = Math.round(Math.abs(pane.scrollLeft - x) + Math.abs(pane.scrollTop - y));
@@ -50,7 +66,13 @@ async function scrollPane({ direction, id }) {
 }
 
 /** @param {string} text */
-const fold = (text) => text.toLowerCase().replace(/[\u00ad\u200b]/g, "").replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(/\s+/g, "");
+const fold = (text) =>
+  text
+    .toLowerCase()
+    .replace(/[\u00ad\u200b]/g, "")
+    .replace(/[‘’]/g, "'")
+    .replace(/[“”]/g, '"')
+    .replace(/\s+/g, "");
 
 /**
  * The drawn text nodes in which matches begin, and this document's frames.
@@ -75,7 +97,11 @@ function searchText(text) {
   }
   const matches = [];
   let hidden = 0;
-  for (let at = all.indexOf(wanted), n = 0; wanted && at >= 0 && matches.length < 1000; at = all.indexOf(wanted, at + wanted.length)) {
+  for (
+    let at = all.indexOf(wanted), n = 0;
+    wanted && at >= 0 && matches.length < 1000;
+    at = all.indexOf(wanted, at + wanted.length)
+  ) {
     while (starts[n + 1] <= at) n++;
     const parent = parentOf(nodes[n]);
     if (parent && isDrawn(parent)) matches.push({ node: nodes[n], parent, skip: at - starts[n] });
@@ -92,14 +118,19 @@ async function findText({ text, show }) {
     match.parent.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
     // In a text taller than the view, go on to the very line.
     let offset = 0;
-    for (let left = match.skip; left > 0 && offset < match.node.length - 1; offset++) left -= fold(match.node.data[offset]).length;
+    for (let left = match.skip; left > 0 && offset < match.node.length - 1; offset++)
+      left -= fold(match.node.data[offset]).length;
     const range = new Range();
     range.setStart(match.node, offset);
     range.setEnd(match.node, Math.min(match.node.length, offset + 8));
     const pane = paneAround(match.parent, "y");
-    const shown = !pane || pane === document.scrollingElement ? viewportBox() : intersect(boxOf(pane), viewportBox());
+    const shown =
+      !pane || pane === document.scrollingElement
+        ? viewportBox()
+        : intersect(boxOf(pane), viewportBox());
     const line = range.getBoundingClientRect();
-    if (line.height && !encloses(shown, line)) pane?.scrollBy({ top: line.top - centreOf(shown)[1], behavior: "instant" });
+    if (line.height && !encloses(shown, line))
+      pane?.scrollBy({ top: line.top - centreOf(shown)[1], behavior: "instant" });
     await nextFrame();
   }
   return { count: matches.length, hidden, frames };
@@ -108,7 +139,8 @@ async function findText({ text, show }) {
 /** Not every browser scrolls the page around a frame of another site. @param {{ id: number }} request */
 function showFrame({ id }) {
   const frame = elementOf(id);
-  if (frame && !overlap(boxOf(frame), viewportBox())) frame.scrollIntoView({ block: "center", behavior: "instant" });
+  if (frame && !overlap(boxOf(frame), viewportBox()))
+    frame.scrollIntoView({ block: "center", behavior: "instant" });
 }
 
 /** Returns when the document changes, or after `capMs`. @param {{ capMs: number }} request */

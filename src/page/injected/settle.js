@@ -32,13 +32,23 @@ async function nextFrame() {
 
 /** Animations that move, resize or reveal something, and end soon. @returns {Animation[]} */
 function passingAnimations() {
-  return [document, ...(lastLook?.listing.walk.roots ?? [])].flatMap((root) => root.getAnimations()).filter((animation) => {
-    const effect = animation.effect instanceof KeyframeEffect ? animation.effect : null;
-    if (animation.playState !== "running" || !effect?.target || !(Number(effect.getComputedTiming().endTime) <= LONGEST_ANIMATION_MS)) return false;
-    if (animation instanceof CSSTransition && COSMETIC.test(animation.transitionProperty)) return false;
-    // A ripple is decoration.
-    return !(getComputedStyle(effect.target).pointerEvents === "none" && !effect.target.firstChild);
-  });
+  return [document, ...(lastLook?.listing.walk.roots ?? [])]
+    .flatMap((root) => root.getAnimations())
+    .filter((animation) => {
+      const effect = animation.effect instanceof KeyframeEffect ? animation.effect : null;
+      if (
+        animation.playState !== "running" ||
+        !effect?.target ||
+        !(Number(effect.getComputedTiming().endTime) <= LONGEST_ANIMATION_MS)
+      )
+        return false;
+      if (animation instanceof CSSTransition && COSMETIC.test(animation.transitionProperty))
+        return false;
+      // A ripple is decoration.
+      return !(
+        getComputedStyle(effect.target).pointerEvents === "none" && !effect.target.firstChild
+      );
+    });
 }
 
 /** Animations that were running before the action, or came in a later wave, belong to the page. @type {WeakSet<Element>} */
@@ -47,14 +57,27 @@ const restless = new WeakSet();
 function isBusy() {
   if (document.readyState === "loading" || window.closed) return true;
   if (!acting) return false;
-  const timing = /** @type {PerformanceNavigationTiming | undefined} */ (performance.getEntriesByType("navigation")[0]);
+  const timing = /** @type {PerformanceNavigationTiming | undefined} */ (
+    performance.getEntriesByType("navigation")[0]
+  );
   const now = performance.now();
-  if (document.readyState !== "complete" && now < (timing?.domInteractive ?? 0) + LOAD_GRACE_MS) return true;
+  if (document.readyState !== "complete" && now < (timing?.domInteractive ?? 0) + LOAD_GRACE_MS)
+    return true;
   if (askTracker("busy") === 1) return true;
   // Where the scripts come after the page, its first requests went unseen. A page that shows nothing is waiting for them.
-  if (CAME_LATE && !actionBegan && now < BLANK_GRACE_MS && !document.body?.innerText.trim() && !document.querySelector("input, img, canvas, iframe, svg")) return true;
-  const young = now < Math.max(actionBegan, timing?.domInteractive ?? 0) + LONGEST_ANIMATION_MS * 1.5;
-  const moving = passingAnimations().flatMap(({ effect }) => /** @type {KeyframeEffect} */ (effect).target ?? []).filter((target) => !restless.has(target));
+  if (
+    CAME_LATE &&
+    !actionBegan &&
+    now < BLANK_GRACE_MS &&
+    !document.body?.innerText.trim() &&
+    !document.querySelector("input, img, canvas, iframe, svg")
+  )
+    return true;
+  const young =
+    now < Math.max(actionBegan, timing?.domInteractive ?? 0) + LONGEST_ANIMATION_MS * 1.5;
+  const moving = passingAnimations()
+    .flatMap(({ effect }) => /** @type {KeyframeEffect} */ (effect).target ?? [])
+    .filter((target) => !restless.has(target));
   if (!young && moving.length && actionBegan) for (const target of moving) restless.add(target);
   return (moving.length > 0 && (young || !actionBegan)) || (young && now - lastScroll < 40);
 }
@@ -62,7 +85,8 @@ function isBusy() {
 /** Called before every action's input. */
 function begin() {
   noteMutations(observer.takeRecords());
-  if (lastLook && !acting && lastLook.mutations !== mutations) learnTicks(listView(lastLook.view).lines);
+  if (lastLook && !acting && lastLook.mutations !== mutations)
+    learnTicks(listView(lastLook.view).lines);
   attend();
   guard = null;
   chooser = null;
@@ -81,7 +105,7 @@ function endAction() {
 /** @param {{ capMs: number }} request */
 async function settle({ capMs }) {
   const deadline = performance.now() + capMs;
-  for (let calm = 0; calm < 2 && performance.now() < deadline; ) {
+  for (let calm = 0; calm < 2 && performance.now() < deadline;) {
     await nextTask();
     if (!isBusy()) calm++;
     else {
@@ -93,7 +117,12 @@ async function settle({ capMs }) {
   guard = null;
   const download = savesFile;
   savesFile = false;
-  return { verdict, chooser: chooser && idOf(chooser), download, unfinished: acting && askTracker("busy") > 0 };
+  return {
+    verdict,
+    chooser: chooser && idOf(chooser),
+    download,
+    unfinished: acting && askTracker("busy") > 0,
+  };
 }
 
 function noteScroll() {

@@ -7,14 +7,31 @@
 
 /** @type {Record<string, any>} */
 const TYPED_ARRAYS = {
-  i8: Int8Array, ui8: Uint8Array, ui8c: Uint8ClampedArray, i16: Int16Array, ui16: Uint16Array, i32: Int32Array, ui32: Uint32Array,
-  f32: Float32Array, f64: Float64Array, bi64: BigInt64Array, bui64: BigUint64Array,
+  i8: Int8Array,
+  ui8: Uint8Array,
+  ui8c: Uint8ClampedArray,
+  i16: Int16Array,
+  ui16: Uint16Array,
+  i32: Int32Array,
+  ui32: Uint32Array,
+  f32: Float32Array,
+  f64: Float64Array,
+  bi64: BigInt64Array,
+  bui64: BigUint64Array,
 };
 /** @type {Record<string, unknown>} */
-const ODD_VALUES = { undefined: undefined, null: null, NaN: NaN, Infinity: Infinity, "-Infinity": -Infinity, "-0": -0 };
+const ODD_VALUES = {
+  undefined: undefined,
+  null: null,
+  NaN: NaN,
+  Infinity: Infinity,
+  "-Infinity": -Infinity,
+  "-0": -0,
+};
 
 /** The origin that this document's scripts have. Its own `origin` can be overwritten, its address cannot. */
-const ownOrigin = () => (origin === "null" || location.protocol === "about:" ? origin : location.origin);
+const ownOrigin = () =>
+  origin === "null" || location.protocol === "about:" ? origin : location.origin;
 
 /** @param {string} base64 */
 function bytesOf(base64) {
@@ -32,9 +49,13 @@ function encodeValue(value, seen = new Map()) {
   if (typeof value !== "object") return value;
   if (seen.has(value)) return { ref: seen.get(value) };
   const type = Object.prototype.toString.call(value).slice(8, -1);
-  const base64 = (/** @type {Uint8Array} */ bytes) => btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+  const base64 = (/** @type {Uint8Array} */ bytes) =>
+    btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
   const k = Object.keys(TYPED_ARRAYS).find((short) => TYPED_ARRAYS[short].name === type);
-  if (k) return { ta: { b: base64(new Uint8Array(value.buffer, value.byteOffset, value.byteLength)), k } };
+  if (k)
+    return {
+      ta: { b: base64(new Uint8Array(value.buffer, value.byteOffset, value.byteLength)), k },
+    };
   if (type === "ArrayBuffer") return { ab: { b: base64(new Uint8Array(value)) } };
   if (type === "Date") return { d: value.toJSON() };
   if (type === "RegExp") return { r: { p: value.source, f: value.flags } };
@@ -58,40 +79,73 @@ function decodeValue(saved, seen = new Map()) {
   if ("ta" in saved) return new TYPED_ARRAYS[saved.ta.k](bytesOf(saved.ta.b).buffer);
   // Newer files have a tag and then the parts in one list; older ones have an object.
   /** @type {any[]} */
-  const [tag, ...parts] = Array.isArray(saved) ? saved : saved.a ? ["a", ...saved.a] : ["o", ...saved.o.flatMap((/** @type {any} */ { k, v }) => [k, v])];
+  const [tag, ...parts] = Array.isArray(saved)
+    ? saved
+    : saved.a
+      ? ["a", ...saved.a]
+      : ["o", ...saved.o.flatMap((/** @type {any} */ { k, v }) => [k, v])];
   /** @type {any} */
   const whole = tag === "a" ? [] : tag === "m" ? new Map() : tag === "s" ? new Set() : {};
   seen.set(saved.id ?? seen.size + 1, whole);
-  parts.map((part) => decodeValue(part, seen)).forEach((part, at, all) => {
-    if (tag === "a") whole.push(part);
-    else if (tag === "s") whole.add(part);
-    else if (at % 2 === 1 && tag === "m") whole.set(all[at - 1], part);
-    else if (at % 2 === 1) Object.defineProperty(whole, all[at - 1], { value: part, enumerable: true, writable: true, configurable: true });
-  });
+  parts
+    .map((part) => decodeValue(part, seen))
+    .forEach((part, at, all) => {
+      if (tag === "a") whole.push(part);
+      else if (tag === "s") whole.add(part);
+      else if (at % 2 === 1 && tag === "m") whole.set(all[at - 1], part);
+      else if (at % 2 === 1)
+        Object.defineProperty(whole, all[at - 1], {
+          value: part,
+          enumerable: true,
+          writable: true,
+          configurable: true,
+        });
+    });
   return whole;
 }
 
 /** @template T @param {IDBRequest<T>} request @returns {Promise<T>} */
-const resultOf = (request) => new Promise((resolve, reject) => Object.assign(request, { onsuccess: () => resolve(request.result), onerror: () => reject(request.error) }));
+const resultOf = (request) =>
+  new Promise((resolve, reject) =>
+    Object.assign(request, {
+      onsuccess: () => resolve(request.result),
+      onerror: () => reject(request.error),
+    }),
+  );
 
 /** @param {IDBObjectStore | IDBIndex} keyed @returns {Keyed} */
-const keyPathOf = ({ name, keyPath }) => (typeof keyPath === "string" ? { name, keyPath } : keyPath ? { name, keyPathArray: [...keyPath] } : { name });
+const keyPathOf = ({ name, keyPath }) =>
+  typeof keyPath === "string"
+    ? { name, keyPath }
+    : keyPath
+      ? { name, keyPathArray: [...keyPath] }
+      : { name };
 
 /** Records are read a few at a time, so that a huge store is given up early. @param {IDBObjectStore} store @param {{ room: number, lost: Set<string> }} tally */
 async function readStore(store, tally) {
-  const indexes = [...store.indexNames].map((name) => store.index(name)).map((index) => ({ ...keyPathOf(index), multiEntry: index.multiEntry, unique: index.unique }));
+  const indexes = [...store.indexNames]
+    .map((name) => store.index(name))
+    .map((index) => ({ ...keyPathOf(index), multiEntry: index.multiEntry, unique: index.unique }));
   /** @type {SavedRecord[]} */
   const records = [];
-  for (let after = null, more = true; more && tally.room >= 0; ) {
+  for (let after = null, more = true; more && tally.room >= 0;) {
     /** @type {[IDBValidKey[], any[]]} */
-    const [keys, values] = await Promise.all([resultOf(store.getAllKeys(after, 200)), resultOf(store.getAll(after, 200))]);
+    const [keys, values] = await Promise.all([
+      resultOf(store.getAllKeys(after, 200)),
+      resultOf(store.getAll(after, 200)),
+    ]);
     keys.forEach((key, at) => {
       try {
-        const record = { ...(store.keyPath === null && { keyEncoded: encodeValue(key) }), valueEncoded: encodeValue(values[at]) };
+        const record = {
+          ...(store.keyPath === null && { keyEncoded: encodeValue(key) }),
+          valueEncoded: encodeValue(values[at]),
+        };
         tally.room -= JSON.stringify(record).length;
         records.push(record);
       } catch (type) {
-        tally.lost.add(`${typeof type === "string" ? type : "unreadable"} values in ${store.transaction.db.name}/${store.name}`);
+        tally.lost.add(
+          `${typeof type === "string" ? type : "unreadable"} values in ${store.transaction.db.name}/${store.name}`,
+        );
       }
     });
     more = keys.length === 200;
@@ -113,7 +167,8 @@ async function readDatabases(room) {
     database.onversionchange = () => database.close();
     const [before, stores] = [tally.room, /** @type {SavedStore[]} */ ([])];
     try {
-      for (const store of [...database.objectStoreNames]) stores.push(await readStore(database.transaction(store).objectStore(store), tally));
+      for (const store of [...database.objectStoreNames])
+        stores.push(await readStore(database.transaction(store).objectStore(store), tally));
     } finally {
       database.close();
     }
@@ -127,7 +182,11 @@ async function readDatabases(room) {
 async function readStorage({ room }) {
   if (!ownOrigin().startsWith("http") || document.readyState === "loading") return null;
   const names = Array.from({ length: localStorage.length }, (_, at) => localStorage.key(at) ?? "");
-  return { origin: ownOrigin(), items: names.map((name) => [name, localStorage.getItem(name)]), ...(room !== null && (await readDatabases(room))) };
+  return {
+    origin: ownOrigin(),
+    items: names.map((name) => [name, localStorage.getItem(name)]),
+    ...(room !== null && (await readDatabases(room))),
+  };
 }
 
 /** @param {SavedDatabase} saved */
@@ -136,9 +195,20 @@ async function writeDatabase({ name, version, stores }) {
   const request = indexedDB.open(name, version);
   request.onupgradeneeded = () => {
     for (const { name, keyPath, keyPathArray, autoIncrement, indexes, records } of stores) {
-      const store = request.result.createObjectStore(name, { keyPath: keyPathArray ?? keyPath, autoIncrement });
-      for (const index of indexes) store.createIndex(index.name, index.keyPathArray ?? index.keyPath ?? "", { multiEntry: index.multiEntry, unique: index.unique });
-      for (const record of records) store.put("value" in record ? record.value : decodeValue(record.valueEncoded), record.key ?? decodeValue(record.keyEncoded));
+      const store = request.result.createObjectStore(name, {
+        keyPath: keyPathArray ?? keyPath,
+        autoIncrement,
+      });
+      for (const index of indexes)
+        store.createIndex(index.name, index.keyPathArray ?? index.keyPath ?? "", {
+          multiEntry: index.multiEntry,
+          unique: index.unique,
+        });
+      for (const record of records)
+        store.put(
+          "value" in record ? record.value : decodeValue(record.valueEncoded),
+          record.key ?? decodeValue(record.keyEncoded),
+        );
     }
   };
   (await resultOf(request)).close();
@@ -153,7 +223,8 @@ async function writeStorage({ origin, items, databases }) {
   } catch {
     failed.push("local storage");
   }
-  for (const database of databases) await writeDatabase(database).catch(() => failed.push(`the database ${database?.name}`));
+  for (const database of databases)
+    await writeDatabase(database).catch(() => failed.push(`the database ${database?.name}`));
   return failed;
 }
 
@@ -164,7 +235,10 @@ function useStorage({ area, change, name, value }) {
     if (change === "set") storage.setItem(name, value);
     if (change === "delete") storage.removeItem(name);
     if (change === "clear") storage.clear();
-    return Array.from({ length: storage.length }, (_, at) => storage.key(at) ?? "").map((key) => [key, storage.getItem(key)]);
+    return Array.from({ length: storage.length }, (_, at) => storage.key(at) ?? "").map((key) => [
+      key,
+      storage.getItem(key),
+    ]);
   } catch (error) {
     return { refusal: { storageClosed: String(error) } };
   }

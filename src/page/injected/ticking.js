@@ -15,15 +15,18 @@ function noteRewrites(records) {
   if (acting) return rewritten.clear();
   const now = performance.now();
   for (const { type, target } of records.slice(0, 50)) {
-    const element = type === "childList" ? target : type === "characterData" ? target.parentNode : null;
+    const element =
+      type === "childList" ? target : type === "characterData" ? target.parentNode : null;
     const known = element && rewritten.get(element);
     if (known) known.again ||= now > known.first + TICKS_APART_MS;
-    else if (element instanceof Element && !element.firstElementChild && rewritten.size < 200) rewritten.set(element, { first: now, again: false });
+    else if (element instanceof Element && !element.firstElementChild && rewritten.size < 200)
+      rewritten.set(element, { first: now, again: false });
   }
 }
 
 /** @param {Line} line */
-const wordsOf = (line) => (line.kind === "text" ? line.text : line.kind === "control" ? line.control.name : "");
+const wordsOf = (line) =>
+  line.kind === "text" ? line.text : line.kind === "control" ? line.control.name : "";
 /** @param {string} words */
 const shapeOf = (words) => words.replace(FIGURE, "#");
 
@@ -36,7 +39,9 @@ function countTick(key, count) {
 /** Compares the page as it is before an action with how it was last seen. @param {Line[]} lines */
 function learnTicks(lines) {
   const now = lines.map(wordsOf);
-  const running = [...rewritten].flatMap(([node, { again }]) => (again && squeeze(node.textContent ?? "")) || []);
+  const running = [...rewritten].flatMap(
+    ([node, { again }]) => (again && squeeze(node.textContent ?? "")) || [],
+  );
   rewritten.clear();
   if (now.length !== lastLines.length) return;
   now.forEach((words, at) => {
@@ -45,7 +50,9 @@ function learnTicks(lines) {
     const count = running.some((text) => words.includes(text)) ? 2 : 1;
     if (shapeOf(words) !== shapeOf(was)) return countTick(`line ${at} of ${now.length}`, count);
     const old = was.match(FIGURE) ?? [];
-    return words.match(FIGURE)?.forEach((figure, n) => figure !== old[n] && countTick(`${n} ${shapeOf(words)}`, count));
+    return words
+      .match(FIGURE)
+      ?.forEach((figure, n) => figure !== old[n] && countTick(`${n} ${shapeOf(words)}`, count));
   });
 }
 
@@ -55,5 +62,7 @@ function steadyPart(words, at, count) {
   if ((ticks.get(`line ${at} of ${count}`) ?? 0) >= 2) return "";
   const shape = shapeOf(words);
   let n = 0;
-  return words.replace(FIGURE, (figure) => ((ticks.get(`${n++} ${shape}`) ?? 0) >= 2 ? "#" : figure));
+  return words.replace(FIGURE, (figure) =>
+    (ticks.get(`${n++} ${shape}`) ?? 0) >= 2 ? "#" : figure,
+  );
 }

@@ -20,7 +20,8 @@
   // The page may replace any of these later.
   const { apply, ownKeys } = Reflect;
   const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
-  const { CustomEvent, FocusEvent, Proxy, UIEvent, Element, HTMLInputElement, queueMicrotask } = window;
+  const { CustomEvent, FocusEvent, Proxy, UIEvent, Element, HTMLInputElement, queueMicrotask } =
+    window;
   const { composedPath } = Event.prototype;
   const { then } = Promise.prototype;
   const sourceOf = Function.prototype.toString;
@@ -33,13 +34,16 @@
    * @param {(original: Function, self: any, args: any[]) => any} around
    */
   function wrap(owner, name, around) {
-    if (typeof owner?.[name] === "function") owner[name] = new Proxy(owner[name], { apply: around });
+    if (typeof owner?.[name] === "function")
+      owner[name] = new Proxy(owner[name], { apply: around });
   }
 
   /** @param {number} value */
-  const answer = (value) => apply(dispatch, window, [new CustomEvent("browse-url:answer", { detail: value })]);
+  const answer = (value) =>
+    apply(dispatch, window, [new CustomEvent("browse-url:answer", { detail: value })]);
   /** @param {string} type @param {Element} element */
-  const hand = (type, element) => apply(dispatch, window, [new FocusEvent(type, { relatedTarget: element })]);
+  const hand = (type, element) =>
+    apply(dispatch, window, [new FocusEvent(type, { relatedTarget: element })]);
 
   // ---- Work that an action caused ----
 
@@ -90,7 +94,10 @@
     endless.delete(work.kind);
     if (pending.delete(work)) {
       const earlier = ended.get(work.kind);
-      ended.set(work.kind, { count: (earlier?.count ?? 0) + 1, first: earlier?.first ?? work.started });
+      ended.set(work.kind, {
+        count: (earlier?.count ?? 0) + 1,
+        first: earlier?.first ?? work.started,
+      });
     }
     running = work.cause;
     const mine = ++turn;
@@ -209,7 +216,22 @@
 
   /** The same bits as in bridge.js. @type {Record<string, number>} */
   const USES = Object.setPrototypeOf(
-    { click: 1, dblclick: 1, mousedown: 17, mouseup: 1, pointerdown: 17, pointerup: 1, contextmenu: 1, doubleclick: 1, drop: 2, dragover: 2, mouseenter: 4, mouseover: 4, pointerenter: 4, wheel: 8 },
+    {
+      click: 1,
+      dblclick: 1,
+      mousedown: 17,
+      mouseup: 1,
+      pointerdown: 17,
+      pointerup: 1,
+      contextmenu: 1,
+      doubleclick: 1,
+      drop: 2,
+      dragover: 2,
+      mouseenter: 4,
+      mouseover: 4,
+      pointerenter: 4,
+      wheel: 8,
+    },
     null,
   );
   const HANDLERS = Object.keys(USES).map((type) => ({ property: `on${type}`, bit: USES[type] }));
@@ -225,7 +247,11 @@
   });
   wrap(EventTarget.prototype, "removeEventListener", (original, self, args) => {
     const known = listeners.get(self);
-    if (known) listeners.set(self, known.filter(({ type, listener }) => type !== args[0] || listener !== args[1]));
+    if (known)
+      listeners.set(
+        self,
+        known.filter(({ type, listener }) => type !== args[0] || listener !== args[1]),
+      );
     return apply(original, self, args);
   });
 
@@ -239,8 +265,12 @@
     for (const key of ownKeys(element)) {
       if (typeof key !== "string") continue;
       if (key.startsWith("__reactContainer")) return answer(0);
-      if (!key.startsWith("__reactProps")) bits |= /^(__|\$\$)/.test(key) ? (USES[key.slice(2)] ?? 0) : 0;
-      else for (const name in element[key]) if (element[key][name] && name.startsWith("on")) bits |= USES[name.slice(2).toLowerCase()] ?? 0;
+      if (!key.startsWith("__reactProps"))
+        bits |= /^(__|\$\$)/.test(key) ? (USES[key.slice(2)] ?? 0) : 0;
+      else
+        for (const name in element[key])
+          if (element[key][name] && name.startsWith("on"))
+            bits |= USES[name.slice(2).toLowerCase()] ?? 0;
     }
     return (bits || event.currentTarget !== window) && answer(bits);
   }
@@ -266,7 +296,14 @@
   /** @param {Function} original @param {unknown} self @param {any[]} args */
   function catchChooser(original, self, args) {
     const opens = original !== dispatch || args[0]?.type === "click";
-    if (!(waiting && action > 0 && opens && self instanceof HTMLInputElement && self.type === "file")) return apply(original, self, args);
+    if (!(
+      waiting &&
+      action > 0 &&
+      opens &&
+      self instanceof HTMLInputElement &&
+      self.type === "file"
+    ))
+      return apply(original, self, args);
     if (self.isConnected && original.name !== "showPicker") return apply(original, self, args);
     hand("browse-url:chooser", self);
     return undefined;

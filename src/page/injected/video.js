@@ -19,7 +19,9 @@ function mainVideo() {
 
 /** @param {HTMLVideoElement} video @returns {Promise<[number, string][]>} */
 async function captionsOf(video) {
-  const tracks = [...video.textTracks].filter(({ kind }) => kind === "captions" || kind === "subtitles");
+  const tracks = [...video.textTracks].filter(
+    ({ kind }) => kind === "captions" || kind === "subtitles",
+  );
   const track = tracks.find(({ mode }) => mode === "showing") ?? tracks[0];
   if (!track) return [];
   const { mode } = track;
@@ -35,16 +37,30 @@ async function captionsOf(video) {
 async function borrowVideo({ id }) {
   const video = /** @type {HTMLVideoElement} */ (elementOf(id));
   if (video.mediaKeys) return { refusal: "videoProtected" };
-  borrowed = { video, time: video.currentTime, paused: video.paused, muted: video.muted, controls: video.controls, scroll: [scrollX, scrollY] };
+  borrowed = {
+    video,
+    time: video.currentTime,
+    paused: video.paused,
+    muted: video.muted,
+    controls: video.controls,
+    scroll: [scrollX, scrollY],
+  };
   Object.assign(video, { muted: true, controls: false });
   if (video.readyState < video.HAVE_CURRENT_DATA) video.play().catch(() => {});
-  const loaded = (await until(() => video.readyState >= video.HAVE_METADATA || video.error, MEDIA_WAIT_MS)) && !video.error;
+  const loaded =
+    (await until(() => video.readyState >= video.HAVE_METADATA || video.error, MEDIA_WAIT_MS)) &&
+    !video.error;
   video.pause();
   if (!loaded) return { refusal: "videoNotLoaded" };
   // A recording that was never finished learns its length by seeking.
-  if (video.duration === Infinity && video.seekable.length && video.seekable.end(0) === Infinity) await seek(video, 1e9);
+  if (video.duration === Infinity && video.seekable.length && video.seekable.end(0) === Infinity)
+    await seek(video, 1e9);
   const last = video.seekable.length - 1;
-  const [from, to] = Number.isFinite(video.duration) ? [0, video.duration] : last < 0 ? [video.currentTime, video.currentTime] : [video.seekable.start(0), video.seekable.end(last)];
+  const [from, to] = Number.isFinite(video.duration)
+    ? [0, video.duration]
+    : last < 0
+      ? [video.currentTime, video.currentTime]
+      : [video.seekable.start(0), video.seekable.end(last)];
   return { from, to, captions: await captionsOf(video) };
 }
 
@@ -59,7 +75,10 @@ async function videoFrame({ time, width }) {
   const video = borrowed?.video;
   if (!video || !(await seek(video, time))) return null;
   await nextFrame();
-  const canvas = Object.assign(document.createElement("canvas"), { width, height: Math.round((width * video.videoHeight) / Math.max(1, video.videoWidth)) || 1 });
+  const canvas = Object.assign(document.createElement("canvas"), {
+    width,
+    height: Math.round((width * video.videoHeight) / Math.max(1, video.videoWidth)) || 1,
+  });
   try {
     canvas.getContext("2d")?.drawImage(video, 0, 0, canvas.width, canvas.height);
     return { time: video.currentTime, jpeg: canvas.toDataURL("image/jpeg", 0.9).split(",")[1] };
@@ -67,23 +86,49 @@ async function videoFrame({ time, width }) {
     video.scrollIntoView({ block: "center", behavior: "instant" });
     await nextFrame();
     const { left, top, right, bottom } = intersect(boxOf(video), viewportBox());
-    return { time: video.currentTime, corners: [[left + 1, top + 1], [right - 1, bottom - 1]], size: [innerWidth, innerHeight] };
+    return {
+      time: video.currentTime,
+      corners: [
+        [left + 1, top + 1],
+        [right - 1, bottom - 1],
+      ],
+      size: [innerWidth, innerHeight],
+    };
   }
 }
 
 /** Mono, 16 bits. @param {AudioBuffer} sound @param {number} seconds */
 function waveOf(sound, seconds) {
-  const channels = Array.from({ length: sound.numberOfChannels }, (_, at) => sound.getChannelData(at));
-  const samples = Int16Array.from({ length: Math.min(sound.length, seconds * sound.sampleRate) }, (_, at) => (32000 * channels.reduce((sum, channel) => sum + Math.max(-1, Math.min(1, channel[at])), 0)) / channels.length);
+  const channels = Array.from({ length: sound.numberOfChannels }, (_, at) =>
+    sound.getChannelData(at),
+  );
+  const samples = Int16Array.from(
+    { length: Math.min(sound.length, seconds * sound.sampleRate) },
+    (_, at) =>
+      (32000 * channels.reduce((sum, channel) => sum + Math.max(-1, Math.min(1, channel[at])), 0)) /
+      channels.length,
+  );
   const format = new Uint32Array([16, 0x10001, sound.sampleRate, sound.sampleRate * 2, 0x100002]);
-  return new Blob(["RIFF", new Uint32Array([36 + samples.byteLength]), "WAVEfmt ", format, "data", new Uint32Array([samples.byteLength]), samples]);
+  return new Blob([
+    "RIFF",
+    new Uint32Array([36 + samples.byteLength]),
+    "WAVEfmt ",
+    format,
+    "data",
+    new Uint32Array([samples.byteLength]),
+    samples,
+  ]);
 }
 
 /** A stream has no file, so it is played and recorded. @param {HTMLVideoElement} video @param {number} seconds */
 async function recordSound(video, seconds) {
-  const tracks = /** @type {HTMLVideoElement & { captureStream(): MediaStream }} */ (video).captureStream().getAudioTracks();
+  const tracks = /** @type {HTMLVideoElement & { captureStream(): MediaStream }} */ (video)
+    .captureStream()
+    .getAudioTracks();
   const recorder = new MediaRecorder(new MediaStream(tracks));
-  const recorded = new Promise((resolve) => (recorder.ondataavailable = ({ data }) => resolve(data)));
+  const recorded = new Promise(
+    (resolve) => (recorder.ondataavailable = ({ data }) => resolve(data)),
+  );
   await seek(video, 0);
   recorder.start();
   await video.play();
@@ -97,8 +142,12 @@ async function recordSound(video, seconds) {
 async function videoSound({ most, seconds, live }) {
   const video = borrowed?.video;
   try {
-    const file = video && (await fetchBlob(video.currentSrc, most, 30000).catch(() => recordSound(video, live)));
-    const sound = file && (await new OfflineAudioContext(1, 1, 16000).decodeAudioData(await file.arrayBuffer()));
+    const file =
+      video &&
+      (await fetchBlob(video.currentSrc, most, 30000).catch(() => recordSound(video, live)));
+    const sound =
+      file &&
+      (await new OfflineAudioContext(1, 1, 16000).decodeAudioData(await file.arrayBuffer()));
     return sound && hold(waveOf(sound, seconds)) && Math.min(seconds, sound.duration);
   } catch {
     return null;

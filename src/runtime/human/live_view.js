@@ -1,15 +1,28 @@
 // The live view's page: shows the run, and sends a person's input in the order in which it was given.
 (() => {
-  const part = (/** @type {string} */ id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
+  const part = (/** @type {string} */ id) =>
+    /** @type {HTMLInputElement} */ (document.getElementById(id));
   const picture = /** @type {HTMLImageElement} */ (document.querySelector("img"));
-  let shown = { version: 0, paused: false, yours: false, dialog: false, url: "", picture: "", lines: /** @type {string[]} */ ([]) };
+  let shown = {
+    version: 0,
+    paused: false,
+    yours: false,
+    dialog: false,
+    url: "",
+    picture: "",
+    lines: /** @type {string[]} */ ([]),
+  };
   /** @type {Promise<unknown>} */
   let sending = Promise.resolve();
   let lastScroll = 0;
 
   /** @param {object} order */
   function send(order) {
-    const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(order) };
+    const request = {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify(order),
+    };
     sending = sending.then(() => fetch("order", request)).catch(() => null);
   }
   /** @param {object} action */
@@ -19,7 +32,8 @@
   part("choose").onclick = () => act({ type: "select", mark: 0, option: part("words").value });
   part("go").onclick = () => act({ type: "navigate", url: part("words").value });
   part("back").onclick = () => act({ type: "back" });
-  part("accept").onclick = () => act({ type: "dialog", accept: true, text: part("words").value || null });
+  part("accept").onclick = () =>
+    act({ type: "dialog", accept: true, text: part("words").value || null });
   part("dismiss").onclick = () => act({ type: "dialog", accept: false });
   part("hinting").onsubmit = (event) => {
     event.preventDefault();
@@ -41,12 +55,28 @@
     const { key, ctrlKey, metaKey, altKey, shiftKey } = event;
     const command = (ctrlKey || metaKey) && !altKey;
     if (key === "Escape") return part("pause").focus();
-    if (!shown.yours || (command && key === "v") || /^(Shift|Control|Alt|AltGraph|Meta|CapsLock|Dead|Process)$/.test(key)) return;
+    if (
+      !shown.yours ||
+      (command && key === "v") ||
+      /^(Shift|Control|Alt|AltGraph|Meta|CapsLock|Dead|Process)$/.test(key)
+    )
+      return;
     event.preventDefault();
-    const held = Object.entries({ Control: ctrlKey, Meta: metaKey, Alt: altKey, Shift: shiftKey }).flatMap(([name, down]) => (down ? [name] : []));
-    act([...key].length === 1 && !command ? { type: "type", text: key } : { type: "press", keys: [...held, key].join("+") });
+    const held = Object.entries({
+      Control: ctrlKey,
+      Meta: metaKey,
+      Alt: altKey,
+      Shift: shiftKey,
+    }).flatMap(([name, down]) => (down ? [name] : []));
+    act(
+      [...key].length === 1 && !command
+        ? { type: "type", text: key }
+        : { type: "press", keys: [...held, key].join("+") },
+    );
   };
-  document.onpaste = ({ clipboardData }) => document.activeElement === picture && act({ type: "type", text: clipboardData?.getData("text") ?? "" });
+  document.onpaste = ({ clipboardData }) =>
+    document.activeElement === picture &&
+    act({ type: "type", text: clipboardData?.getData("text") ?? "" });
 
   async function follow() {
     for (;;) {
@@ -54,12 +84,20 @@
       shown = await (await fetch(`state/${shown.version}`)).json();
       if (shown.picture !== before.picture) picture.src = `data:image/jpeg;base64,${shown.picture}`;
       part("pause").textContent = shown.paused ? "Hand back" : "Pause";
-      part("state").textContent = shown.yours ? "The page is yours" : shown.paused ? "Pausing" : "The agent is working";
+      part("state").textContent = shown.yours
+        ? "The page is yours"
+        : shown.paused
+          ? "Pausing"
+          : "The agent is working";
       part("address").textContent = shown.url;
       part("tools").disabled = !document.body.classList.toggle("yours", shown.yours);
       part("accept").hidden = part("dismiss").hidden = !shown.dialog;
       if (String(shown.lines) === String(before.lines)) continue;
-      part("log").replaceChildren(...shown.lines.map((textContent) => Object.assign(document.createElement("li"), { textContent })));
+      part("log").replaceChildren(
+        ...shown.lines.map((textContent) =>
+          Object.assign(document.createElement("li"), { textContent }),
+        ),
+      );
       part("log").scrollTop = part("log").scrollHeight;
     }
   }
