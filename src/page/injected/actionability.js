@@ -1,6 +1,9 @@
-// The checks before input, and the guard that stops a click which would land elsewhere.
+// The actionability checks before input, for page/wait/actionability.rs, and the guard that stops
+// a click which would land elsewhere.
+//
+// One call makes one attempt, and Rust retries. The page sees no event of a press that misses.
 
-const POINTER_EVENTS = [
+const GUARDED_EVENTS = [
   "pointerdown",
   "mousedown",
   "pointerup",
@@ -10,125 +13,211 @@ const POINTER_EVENTS = [
   "auxclick",
   "contextmenu",
 ];
-/** Ways to scroll a covered control, one for each attempt, to get it out from under a sticky bar. @type {ScrollLogicalPosition[]} */
-const ALIGNMENTS = ["center", "end", "start"];
+/**
+ * Ways to scroll a covered control, one for each attempt, to get it out from under a sticky bar.
+ * @type {ScrollLogicalPosition[]}
+ */
+const SCROLL_ALIGNMENTS = ["center", "end", "start"];
+/** The attempt, counted from 0, that uses the first of them. */
+const FIRST_SCROLLING_ATTEMPT = 2;
+const RETRY_BACKOFF_MS = 15;
+const MAX_RETRY_BACKOFF_MS = 100;
+/** A control that moves less than this in two animation frames is stable. */
+const STABLE_DRIFT_PX = 0.5;
 
-/** @type {{ control: Control, landed: boolean | null, cover: Cover } | null} */
-let guard = null;
-/** The control that the current action works on. @type {Control | null} */
-let target = null;
+/**
+ * What is needed to send input to a control.
+ * @typedef {object} Aim
+ * @property {Point[]} points
+ * @property {Point} size the viewport's
+ * @property {string} origin
+ * @property {boolean | null} checked
+ * @property {boolean} radio
+ * @property {boolean} nativeList
+ * @property {number | null} fileInput
+ * @property {string | null} valueForm
+ * @property {boolean} editable
+ */
 
+/**
+ * The control that the coming press is meant for. `landed` is null until the first event.
+ * @type {{ control: Control, landed: boolean | null, cover: Cover } | null}
+ */
+let hitTargetGuard = null;
+/**
+ * The control that the current action works on.
+ * @type {Control | null}
+ */
+let actionTarget = null;
 /** Whether the current action clicked a link to save a file. */
-let savesFile = false;
+let clickedDownloadLink = false;
 
-/** The page can change between the check and the click, not least because the pointer arrived. @param {Event} event */
-function guardPointer(event) {
-  if (guard && event.isTrusted && event instanceof MouseEvent) {
-    if (guard.landed === null) {
-      const hit = hitAt([event.clientX, event.clientY]);
-      guard.landed = landing(guard.control, hit) !== null;
-      if (!guard.landed) guard.cover = describeCover(hit);
-    }
-    if (!guard.landed) {
-      event.preventDefault();
-      event.stopImmediatePropagation();
-      return;
-    }
+/**
+ * Listens for `GUARDED_EVENTS`, before the page does.
+ * @param {Event} event
+ */
+function interceptPointerEvent(event) {
+  if (missesGuardedTarget(event)) {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    return;
   }
+  if (event.type !== "click") return;
   const source = event.composedPath()[0];
-  if (event.type === "click" && source instanceof Element && source.closest("a[download]"))
-    savesFile = true;
-  const input = source instanceof Element && closedRoots.has(source) ? target?.element : source;
-  if (
-    acting &&
-    actionBegan &&
-    event.type === "click" &&
-    input instanceof HTMLInputElement &&
-    input.type === "file"
-  ) {
-    chooser = input;
+  if (!(source instanceof Element)) return;
+  if (source.closest("a[download]")) clickedDownloadLink = true;
+  // The event's path hides what is inside a closed shadow root.
+  const clicked = closedRoots.has(source) ? actionTarget?.element : source;
+  if (isActing && actionStartedAt && isFileInput(clicked)) {
+    fileChooserInput = clicked;
     event.preventDefault();
   }
 }
 
-/** @param {Control} control @param {Box | undefined} seenAt */
-async function isStill({ surface }, seenAt) {
+/**
+ * Whether the event is part of a press that missed its control. The page can change between the
+ * check and the click, not least because the pointer arrived. The first event decides for all.
+ * @param {Event} event
+ */
+function missesGuardedTarget(event) {
+  const guard = hitTargetGuard;
+  if (!guard || !event.isTrusted || !(event instanceof MouseEvent)) return false;
+  if (guard.landed === null) {
+    const hit = hitTest([event.clientX, event.clientY]);
+    guard.landed = classifyHit(guard.control, hit) !== null;
+    if (!guard.landed) guard.cover = describeCover(hit);
+  }
+  return !guard.landed;
+}
+
+/**
+ * Whether the control is where the snapshot saw it, or else stays put for two animation frames.
+ * @param {Control} control
+ * @param {Box | undefined} seenBox
+ */
+async function isStable({ surface }, seenBox) {
   const before = boxOf(surface);
-  if (seenAt && sameBox(before, seenAt)) return true;
+  if (seenBox && isSameBox(before, seenBox)) return true;
   await nextFrame();
   await nextFrame();
   const after = boxOf(surface);
-  return (
-    Math.abs(after.left - before.left) + Math.abs(after.top - before.top) < 0.5 &&
-    sameBox(before, after)
-  );
+  const drift = Math.abs(after.left - before.left) + Math.abs(after.top - before.top);
+  return drift < STABLE_DRIFT_PX && isSameBox(before, after);
 }
 
-/** What an action needs to know of its control, before and after. @param {Element} element */
-function factsOf(element) {
-  const field = fieldOf(element);
-  const type = field instanceof HTMLInputElement ? field.type : "";
+/**
+ * Why the control is not visible, enabled or editable, as far as the action needs it to be.
+ * @param {Control} control
+ * @param {"presence" | "use" | "edit"} need
+ * @returns {Refusal | null}
+ */
+function checkElementState({ element, surface, role }, need) {
+  if (!isRendered(surface)) return { refusal: "hidden" };
+  if (need !== "presence" && isDisabled(element)) return { refusal: "disabled" };
+  if (need !== "edit") return null;
+  const field = editableFieldOf(element);
+  if (!field && !FIELD_ROLES.has(role)) return { refusal: "notEditable" };
+  if (element instanceof HTMLSelectElement || isReadOnly(field ?? element)) {
+    return { refusal: field ? "readOnly" : "notEditable" };
+  }
+  return null;
+}
+
+/**
+ * Scrolls to the control as this attempt calls for. One that is out of view is centred at once.
+ * @param {Element} surface
+ * @param {number} attempt
+ */
+function scrollForAttempt(surface, attempt) {
+  const isEarlyRetry = attempt > 0 && attempt <= SCROLL_ALIGNMENTS.length;
+  const needsCentring = isEarlyRetry && !overlaps(boxOf(surface), viewportBox());
+  const index = needsCentring ? 0 : attempt - FIRST_SCROLLING_ATTEMPT;
+  if (index < 0 || index >= SCROLL_ALIGNMENTS.length) return;
+  const block = SCROLL_ALIGNMENTS[index];
+  surface.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
+}
+
+/**
+ * What an action needs to know of its control to choose its input.
+ * @param {Element} element
+ */
+function inputTraitsOf(element) {
+  const field = editableFieldOf(element);
+  const inputType = field instanceof HTMLInputElement ? field.type : "";
   return {
     checked: checkedOf(element),
-    radio: controlRole(element) === "radio",
+    radio: controlRoleOf(element) === "radio",
     nativeList: element instanceof HTMLSelectElement,
-    fileInput:
-      element instanceof HTMLInputElement && element.type === "file" ? idOf(element) : null,
-    valueForm: VALUE_FORMS[type] ?? null,
+    fileInput: isFileInput(element) ? idOf(element) : null,
+    valueForm: VALUE_FORMATS[inputType] ?? null,
     editable: !!field,
   };
 }
 
 /**
  * Finds the control again, checks it, and gives the points at which a pointer reaches it.
- * @param {{ id: number, name: string, need: "presence" | "use" | "edit", attempt: number, press: boolean, restless: boolean }} request
+ * @param {object} request
+ * @param {number} request.id
+ * @param {string} request.name the name that the model saw
+ * @param {"presence" | "use" | "edit"} request.need
+ * @param {number} request.attempt counted from 0
+ * @param {boolean} request.press whether a press follows, which is then guarded
+ * @param {boolean} request.restless whether to accept a control that keeps moving
+ * @returns {Promise<Aim | Refusal>}
  */
-async function aim({ id, name, need, attempt, press, restless }) {
-  if (attempt === 0) begin();
-  if (attempt > 0) await Promise.all([nextFrame(), pause(Math.min(100, attempt * 15))]);
-  const control = recognise(id, name);
+async function aim({ id, name, need, attempt, press, restless: mayMove }) {
+  if (attempt === 0) {
+    begin();
+  } else {
+    const backoffMs = Math.min(MAX_RETRY_BACKOFF_MS, attempt * RETRY_BACKOFF_MS);
+    await Promise.all([nextFrame(), sleep(backoffMs)]);
+  }
+  const control = recogniseControl(id, name);
   if ("refusal" in control) return control;
-  const { element, surface } = control;
-  if (!isDrawn(surface)) return { refusal: "hidden" };
-  if (need !== "presence" && isDisabled(element)) return { refusal: "disabled" };
-  const field = fieldOf(element);
-  if (need === "edit" && !field && !FIELD_ROLES.has(control.role))
-    return { refusal: "notEditable" };
-  if (need === "edit" && (element instanceof HTMLSelectElement || isReadOnly(field ?? element)))
-    return { refusal: field ? "readOnly" : "notEditable" };
+  const refusal = checkElementState(control, need);
+  if (refusal) return refusal;
 
-  if (attempt > 0 && attempt <= ALIGNMENTS.length && !overlap(boxOf(surface), viewportBox()))
-    attempt = 2;
-  if (attempt > 1 && attempt - 2 < ALIGNMENTS.length)
-    surface.scrollIntoView({
-      block: ALIGNMENTS[attempt - 2],
-      inline: "nearest",
-      behavior: "instant",
-    });
-  if (!restless && !(await isStill(control, memories.get(id)?.whole)))
-    return { refusal: surface.isConnected ? "moving" : "gone" };
-  const { points, cover } = pointsOn(control, viewportBox(), window === window.top ? 1 : 5);
+  scrollForAttempt(control.surface, attempt);
+  if (!mayMove && !(await isStable(control, controlRecords.get(id)?.box))) {
+    return { refusal: control.surface.isConnected ? "moving" : "gone" };
+  }
+  const { points, cover } = reachablePoints(control, viewportBox());
   if (!points.length) return { refusal: { covered: describeCover(cover) } };
-  target = control;
-  guard = press ? { control, landed: null, cover: null } : null;
-  return { points, size: [innerWidth, innerHeight], origin: ownOrigin(), ...factsOf(element) };
+
+  actionTarget = control;
+  hitTargetGuard = press ? { control, landed: null, cover: null } : null;
+  return {
+    points,
+    size: viewportSize(),
+    origin: documentOrigin(),
+    ...inputTraitsOf(control.element),
+  };
 }
 
-/** The state of the control that was acted on, or of the one drawn in its place. */
+/**
+ * The control's element, or that of the one control in view that has taken its place.
+ * @param {Control} control
+ */
+function currentElementOf(control) {
+  if (control.element.isConnected) return control.element;
+  const { controls } = listView(viewportBox());
+  const key = identityKeyOf(control);
+  return onlyItem(controls.filter((other) => identityKeyOf(other) === key))?.element;
+}
+
+/** The state of the control that was acted on, or of the one rendered in its place. */
 function readBack() {
-  if (!target) return null;
-  const known = target;
-  const again = () =>
-    only(listView(viewportBox()).controls.filter((control) => keyOf(control) === keyOf(known)))
-      ?.element;
-  const element = known.element.isConnected ? known.element : again();
+  if (!actionTarget) return null;
+  const { surface } = actionTarget;
+  const element = currentElementOf(actionTarget);
   if (!element) return null;
-  const field = typedInto?.isConnected && holds(known.surface, typedInto) ? typedInto : element;
+  const filled = lastFilledField;
+  const field = filled?.isConnected && flatContains(surface, filled) ? filled : element;
   const focused = focusedElement();
   return {
-    value: valueIn(field),
+    value: fieldValueOf(field),
     checked: checkedOf(element),
     password: isPassword(field),
-    focused: !!focused && holds(known.surface, focused),
+    focused: flatContains(surface, focused),
   };
 }

@@ -1,28 +1,51 @@
-// The probe's end of the conversation with tracker.js. Events are delivered synchronously across worlds.
+// The probe's end of the conversation with tracker.js, which runs in the page's own world.
+//
+// Events are delivered synchronously across worlds, so an answer is there when its question's
+// dispatch returns. The page can send the same events, so nothing in them is trusted.
 
-const LISTENS = { press: 1, drop: 2, hover: 4, wheel: 8, grab: 16 };
+/** The bits of the tracker's answer to "uses": the kinds of listener that an element has. */
+const LISTENS_FOR = { press: 1, drop: 2, hover: 4, wheel: 8, grab: 16 };
+/** The tracker's answers to "busy". */
+const TRACKER_STATE = { idle: 0, working: 1, overdue: 2 };
+
 let trackerAnswer = 0;
-/** The file input whose chooser the current action tried to open. @type {HTMLInputElement | null} */
-let chooser = null;
+/**
+ * The file input whose chooser the current action tried to open.
+ * @type {HTMLInputElement | null}
+ */
+let fileChooserInput = null;
 
-/** @param {string} question @param {EventTarget} target */
+/**
+ * Sends the tracker a message, and returns its answer, or 0 if it gave none.
+ * @param {"begin" | "end" | "busy" | "uses"} question
+ * @param {EventTarget} target
+ */
 function askTracker(question, target = window) {
   trackerAnswer = 0;
-  EventTarget.prototype.dispatchEvent.call(
-    target,
-    new Event(`browse-url:${question}`, { composed: true }),
-  );
+  const event = new Event(`browse-url:${question}`, { composed: true });
+  EventTarget.prototype.dispatchEvent.call(target, event);
   return trackerAnswer;
 }
 
+/**
+ * The `LISTENS_FOR` bits of the element's event listeners.
+ * @param {Element} element
+ */
+const listenersOf = (element) => askTracker("uses", element);
+
 /** @type {Record<string, (event: any) => void>} */
-const FROM_TRACKER = {
-  "browse-url:answer": (event) => (trackerAnswer = Number(event.detail) || 0),
-  "browse-url:chooser": (event) =>
-    (chooser = event.relatedTarget instanceof HTMLInputElement ? event.relatedTarget : null),
-  "browse-url:courier": ({ relatedTarget: courier }) =>
+const TRACKER_EVENT_HANDLERS = {
+  "browse-url:answer": (event) => {
+    trackerAnswer = Number(event.detail) || 0;
+  },
+  "browse-url:chooser": ({ relatedTarget: input }) => {
+    fileChooserInput = input instanceof HTMLInputElement ? input : null;
+  },
+  // The tracker puts this element into a closed shadow root for a moment, to show us the root.
+  "browse-url:courier": ({ relatedTarget: courier }) => {
     courier?.addEventListener("browse-url:arrived", () => {
       const root = courier.getRootNode();
       if (root instanceof ShadowRoot) closedRoots.set(root.host, root);
-    }),
+    });
+  },
 };

@@ -1,13 +1,11 @@
-// Fetching a file as the page would, with its login, and handing bytes to Rust in pieces.
+// Fetching a file as the page would, with its login, and handing bytes to Rust in chunks.
+//
+// One blob is held at a time. A fetch stops as soon as it is known to be over its size limit.
 
-const PIECE = 3 << 20;
-let held = new Blob();
+const TRANSFER_CHUNK_BYTES = 3 * 1024 * 1024;
 
-/** @param {Blob} blob */
-function hold(blob) {
-  held = blob;
-  return { size: blob.size, type: blob.type };
-}
+/** What `takeHeld` has yet to hand over. */
+let heldBlob = new Blob();
 
 /** A fetch that reached its server, and that another way of fetching would not mend. */
 class RefusedFetch extends Error {
@@ -18,35 +16,66 @@ class RefusedFetch extends Error {
   }
 }
 
-/** Rejects if the file is larger than `most` bytes. @param {string} url @param {number} most @param {number} ms */
-async function fetchBlob(url, most, ms) {
-  const response = await fetch(url, { cache: "force-cache", signal: AbortSignal.timeout(ms) });
+/**
+ * Keeps a blob for `takeHeld`.
+ * @param {Blob} blob
+ */
+function holdBlob(blob) {
+  heldBlob = blob;
+  return { size: blob.size, type: blob.type };
+}
+
+/**
+ * Fetches a file. Rejects with `RefusedFetch` on an HTTP error, or if the file is too large.
+ * @param {string} url
+ * @param {number} maxBytes
+ * @param {number} timeoutMs
+ */
+async function fetchBlob(url, maxBytes, timeoutMs) {
+  const signal = AbortSignal.timeout(timeoutMs);
+  const response = await fetch(url, { cache: "force-cache", signal });
   if (!response.ok || !response.body) throw new RefusedFetch({ httpStatus: response.status });
+  const declaredBytes = Number(response.headers.get("content-length"));
   const reader = response.body.getReader();
   const chunks = [];
-  for (let size = 0, next = await reader.read(); !next.done; next = await reader.read()) {
-    chunks.push(next.value);
-    size += next.value.length;
-    if (Math.max(size, Number(response.headers.get("content-length"))) > most) {
+  let receivedBytes = 0;
+  for (;;) {
+    const { value: chunk, done } = await reader.read();
+    if (done) break;
+    chunks.push(chunk);
+    receivedBytes += chunk.length;
+    if (Math.max(receivedBytes, declaredBytes) > maxBytes) {
       await reader.cancel();
-      throw new RefusedFetch({ tooLarge: { megabytes: most >> 20 } });
+      throw new RefusedFetch({ tooLarge: { megabytes: maxBytes >> 20 } });
     }
   }
   return new Blob(chunks, { type: response.headers.get("content-type") ?? "" });
 }
 
-/** Null if the page may not fetch it, as from another site. @param {{ url: string, most: number, ms: number }} request */
-const fetchFile = ({ url, most, ms }) =>
-  fetchBlob(url, most, ms).then(hold, (error) =>
-    error instanceof RefusedFetch ? { refusal: error.refusal } : null,
-  );
+/**
+ * Fetches a file and holds it. Null if the page may not fetch it, as from another site.
+ * @param {{ url: string, most: number, ms: number }} request
+ * @returns {Promise<{ size: number, type: string } | Refusal | null>}
+ */
+async function fetchFile({ url, most: maxBytes, ms: timeoutMs }) {
+  try {
+    return holdBlob(await fetchBlob(url, maxBytes, timeoutMs));
+  } catch (error) {
+    return error instanceof RefusedFetch ? { refusal: error.refusal } : null;
+  }
+}
 
-/** The next piece in base64; empty after the last. @returns {Promise<string>} */
+/**
+ * The next chunk of the held blob in base64; empty after the last.
+ * @returns {Promise<string>}
+ */
 function takeHeld() {
-  const [piece, reader] = [held.slice(0, PIECE), new FileReader()];
-  held = held.size > PIECE ? held.slice(PIECE) : new Blob();
-  reader.readAsDataURL(piece);
-  return new Promise(
-    (resolve) => (reader.onloadend = () => resolve(String(reader.result).split(",")[1] ?? "")),
-  );
+  const chunk = heldBlob.slice(0, TRANSFER_CHUNK_BYTES);
+  const hasMore = heldBlob.size > TRANSFER_CHUNK_BYTES;
+  heldBlob = hasMore ? heldBlob.slice(TRANSFER_CHUNK_BYTES) : new Blob();
+  const reader = new FileReader();
+  reader.readAsDataURL(chunk);
+  return new Promise((resolve) => {
+    reader.onloadend = () => resolve(String(reader.result).split(",")[1] ?? "");
+  });
 }

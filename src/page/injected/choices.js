@@ -1,180 +1,252 @@
-// Helpers of `select`: finding an option in a native list, or in whatever a widget draws as one.
+// Finding an option in a native select, or in whatever a widget renders as one, for
+// page/actions/choose.rs.
+//
+// A partial match counts only if it is the only one. When nothing matches, the reply lists what
+// there is to choose from.
 
-const OPTION_ROLES =
-  "[role=option], [role=menuitem], [role=menuitemradio], [role=menuitemcheckbox], [role=treeitem], [role=radio]";
-const LISTED_CHOICES = 40;
-const LIST_WAIT_MS = 800;
-
-/** What was in view before a list was opened, and whose list it is. @type {{ owner: Element, before: Set<Element> } | null} */
-let opening = null;
+const OPTION_SELECTOR = [
+  "option",
+  "menuitem",
+  "menuitemradio",
+  "menuitemcheckbox",
+  "treeitem",
+  "radio",
+]
+  .map((role) => `[role=${role}]`)
+  .join(", ");
+const MAX_LISTED_CHOICES = 40;
+const MAX_CHOICE_LENGTH = 60;
+const OPTIONS_WAIT_MS = 800;
+const OPTIONS_POLL_MS = 50;
+/** A list is taken to be virtual if its rendered options fill less of its height than this. */
+const VIRTUAL_LIST_SHARE = 0.7;
+const VIRTUAL_LIST_SEARCH_MS = 5000;
+const MIN_LIST_SCROLL_PX = 20;
 
 /**
- * An exact match, else the only one that differs in case, starts with the text or holds it.
- * @template T @param {T[]} items @param {(item: T) => string} labelOf @param {string} wanted @param {boolean} loosely
+ * The control whose list is being opened, and the elements with text that were in view before.
+ * @type {{ owner: Element, shownBefore: Set<Element> } | null}
  */
-function bestMatch(items, labelOf, wanted, loosely) {
-  const lower = squeeze(wanted).toLowerCase();
-  const labels = new Map(items.map((item) => [item, labelOf(item)]));
-  /** @param {(label: string) => boolean} test */
-  const having = (test) => items.filter((item) => test(labels.get(item)?.toLowerCase() ?? ""));
-  const exact =
-    items.find((item) => labels.get(item) === squeeze(wanted)) ??
-    having((label) => label === lower)[0];
+let listOpening = null;
+
+/**
+ * The item with the wanted label, else the first whose label differs only in case. With `partial`,
+ * else the only one whose label starts with the text, or else the only one that contains it.
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => string} labelOf
+ * @param {string} wanted
+ * @param {{ partial?: boolean }} options
+ * @returns {T | null}
+ */
+function matchByLabel(items, labelOf, wanted, { partial = false } = {}) {
+  const text = normalizeSpace(wanted);
+  const lowerText = text.toLowerCase();
+  const labels = items.map(labelOf);
+  /** @type {(test: (lowerLabel: string) => boolean) => T[]} */
+  const itemsWhere = (test) => items.filter((_, index) => test(labels[index].toLowerCase()));
+
+  const exactIndex = labels.indexOf(text);
+  if (exactIndex >= 0) return items[exactIndex];
+  const [sameButForCase] = itemsWhere((label) => label === lowerText);
+  if (sameButForCase) return sameButForCase;
+  if (!partial || !lowerText) return null;
   return (
-    exact ??
-    (loosely && lower
-      ? (only(having((label) => label.startsWith(lower))) ??
-        only(having((label) => label.includes(lower))))
-      : null)
+    onlyItem(itemsWhere((label) => label.startsWith(lowerText))) ??
+    onlyItem(itemsWhere((label) => label.includes(lowerText)))
   );
 }
 
-/** @param {string[]} labels */
-const choiceList = (labels) => ({
-  choices: labels.slice(0, LISTED_CHOICES).map((label) => cut(label, 60)),
-  total: labels.length,
-});
+/**
+ * The reply for an option that is not among these.
+ * @param {string[]} labels
+ */
+function listChoices(labels) {
+  const listed = labels.slice(0, MAX_LISTED_CHOICES);
+  const choices = listed.map((label) => truncate(label, MAX_CHOICE_LENGTH));
+  return { choices, total: labels.length };
+}
 
-/** @param {{ option: string }} request */
+/**
+ * Selects an option of the target, which is a native select, by its label or its value.
+ * @param {{ option: string }} request
+ */
 function chooseNative({ option: wanted }) {
-  const list = /** @type {HTMLSelectElement} */ (target?.element);
-  const options = [...list.options].filter((option) => !option.hidden);
-  const labelOf = (/** @type {HTMLOptionElement} */ option) => squeeze(option.label);
+  const select = /** @type {HTMLSelectElement} */ (actionTarget?.element);
+  const options = offeredOptionsOf(select);
   const option =
-    bestMatch(options, labelOf, wanted, false) ??
+    matchByLabel(options, optionLabelOf, wanted) ??
     options.find(({ value }) => value === wanted) ??
-    bestMatch(options, labelOf, wanted, true);
-  if (!option) return choiceList(options.map(labelOf));
-  if (option.matches(":disabled")) return { label: labelOf(option), disabled: true };
-  list.focus();
+    matchByLabel(options, optionLabelOf, wanted, { partial: true });
+  if (!option) return listChoices(options.map(optionLabelOf));
+  if (option.matches(":disabled")) return { label: optionLabelOf(option), disabled: true };
+  select.focus();
   if (!option.selected) {
     option.selected = true;
-    announceChange(list);
+    dispatchInputAndChange(select);
   }
-  return { label: labelOf(option) };
+  return { label: optionLabelOf(option) };
 }
 
 /** The elements in view that show text. */
-function textElements() {
-  const { tokens } = walkView(viewportBox());
-  return new Set(
-    tokens.flatMap((token) =>
-      token.kind === "text" && /\S/.test(token.text) ? [token.element] : [],
-    ),
-  );
-}
-
-/** The options that the target shows now. @returns {Element[]} */
-function shownOptions() {
-  if (!target) return [];
-  const { element, surface } = target;
-  const widgets = [element, ...element.querySelectorAll("[aria-controls], [aria-owns]")];
-  const lists = [
-    surface,
-    ...widgets.flatMap((widget) => [
-      ...referenced(widget, "aria-controls"),
-      ...referenced(widget, "aria-owns"),
-    ]),
-  ];
-  const drawnIn = (/** @type {Element} */ list) =>
-    matchesUnder(list, OPTION_ROLES).filter(
-      (option) => isDrawn(option) && areaOf(boxOf(option)) > 0,
-    );
-  const declared = lists.flatMap(drawnIn);
-  if (declared.length || opening?.owner !== surface) return [...new Set(declared)];
-
-  const { before } = opening;
-  const appeared = [...textElements()].filter((shown) => !before.has(shown) && shown !== surface);
-  const listed = appeared.flatMap(
-    (shown) => nearest(shown, (ancestor) => /^(listbox|menu|tree)$/.test(ariaRole(ancestor))) ?? [],
-  );
-  const withRoles = [...new Set(listed)].flatMap(drawnIn);
-  if (withRoles.length) return withRoles;
-  // With no roles, the options are what appeared, with their siblings that are scrolled out of sight.
-  const rows = appeared.map((shown) => shown.closest("li, [role=option], a, button") ?? shown);
-  const siblings =
-    rows.length > 1 && rows[0].parentElement === rows[1].parentElement
-      ? [...(rows[0].parentElement?.children ?? [])]
-      : [];
-  return [
-    ...new Set([
-      ...rows,
-      ...siblings.filter((sibling) => !before.has(sibling) && isDrawn(sibling)),
-    ]),
-  ].filter((row) => !holds(row, surface));
-}
-
-/** Whether the target's list is open already. If not, notes what is in view, to tell later what the list added. */
-function prepareList() {
-  if (shownOptions().length && target?.element.ariaExpanded !== "false") return true;
-  opening = target && { owner: target.surface, before: textElements() };
-  return false;
+function elementsWithText() {
+  /** @type {Set<Element>} */
+  const elements = new Set();
+  for (const token of walkView(viewportBox()).tokens) {
+    if (token.kind === "text" && !isBlank(token.text)) elements.add(token.element);
+  }
+  return elements;
 }
 
 /**
- * Looks for the option in the open list, scrolling a list that draws only the rows in view.
+ * The rendered elements in a list that have an option's role.
+ * @param {Element} list
+ */
+function ariaOptionsIn(list) {
+  const options = matchingDescendants(list, OPTION_SELECTOR);
+  return options.filter((option) => isRendered(option) && areaOf(boxOf(option)) > 0);
+}
+
+/**
+ * The options in a widget, and in the lists that it names by `aria-controls` or `aria-owns`.
+ * @param {Control} control
+ */
+function declaredOptionsOf({ element, surface }) {
+  const parts = [element, ...element.querySelectorAll("[aria-controls], [aria-owns]")];
+  const ownedLists = parts.flatMap((part) => [
+    ...referencedElements(part, "aria-controls"),
+    ...referencedElements(part, "aria-owns"),
+  ]);
+  return [...new Set([surface, ...ownedLists].flatMap(ariaOptionsIn))];
+}
+
+/**
+ * The options of a widget that does not name its list, going by what appeared when it was opened.
+ * @param {Element} surface
+ * @param {Set<Element>} shownBefore
+ */
+function appearedOptions(surface, shownBefore) {
+  const appeared = [...elementsWithText()].filter(
+    (element) => !shownBefore.has(element) && element !== surface,
+  );
+  /** @type {(element: Element) => boolean} */
+  const isList = (element) => /^(listbox|menu|tree)$/.test(explicitRoleOf(element));
+  const lists = new Set(appeared.flatMap((element) => flatClosest(element, isList) ?? []));
+  const ariaOptions = [...lists].flatMap(ariaOptionsIn);
+  if (ariaOptions.length) return ariaOptions;
+
+  // With no roles, the options are what appeared, and its siblings that are scrolled out of sight.
+  const rows = appeared.map((text) => text.closest("li, [role=option], a, button") ?? text);
+  const shareParent = rows.length > 1 && rows[0].parentElement === rows[1].parentElement;
+  const siblings = shareParent ? [...(rows[0].parentElement?.children ?? [])] : [];
+  const newSiblings = siblings.filter((row) => !shownBefore.has(row) && isRendered(row));
+  return [...new Set([...rows, ...newSiblings])].filter((row) => !flatContains(row, surface));
+}
+
+/**
+ * The options that the target shows now.
+ * @returns {Element[]}
+ */
+function shownOptions() {
+  if (!actionTarget) return [];
+  const declared = declaredOptionsOf(actionTarget);
+  if (declared.length || listOpening?.owner !== actionTarget.surface) return declared;
+  return appearedOptions(actionTarget.surface, listOpening.shownBefore);
+}
+
+/**
+ * Whether the target's list is open already. If not, records what is in view, to tell later what
+ * the list added.
+ */
+function prepareList() {
+  if (shownOptions().length && actionTarget?.element.ariaExpanded !== "false") return true;
+  listOpening = actionTarget && { owner: actionTarget.surface, shownBefore: elementsWithText() };
+  return false;
+}
+
+/** The options, once there are any. A list may fade in, or come from work that went unseen. */
+async function waitForOptions() {
+  let options = shownOptions();
+  const deadline = performance.now() + OPTIONS_WAIT_MS;
+  while (!options.length && performance.now() < deadline) {
+    await sleep(OPTIONS_POLL_MS);
+    options = shownOptions();
+  }
+  return options;
+}
+
+/** @type {(option: Element) => string} */
+const optionNameOf = (option) => accessibleNameOf(option, "option");
+
+/**
+ * Whether the pane is the list's own, and renders only the options in view.
+ * @param {Element} pane
+ * @param {Element[]} options
+ */
+function isVirtualList(pane, options) {
+  if (pane === document.scrollingElement) return false;
+  if (flatContains(pane, actionTarget?.surface ?? null)) return false;
+  const renderedHeight = options.length * heightOf(boxOf(options[0]));
+  return renderedHeight < pane.scrollHeight * VIRTUAL_LIST_SHARE;
+}
+
+/**
+ * Scrolls through a virtual list until it shows the option, and back if it never does.
+ * @param {Element} pane
+ * @param {string} wanted
+ * @param {Set<string>} seenNames gets the names of the options on the way
+ */
+async function searchVirtualList(pane, wanted, seenNames) {
+  const startTop = pane.scrollTop;
+  const deadline = performance.now() + VIRTUAL_LIST_SEARCH_MS;
+  let top = 0;
+  while (top < pane.scrollHeight && performance.now() < deadline) {
+    pane.scrollTo({ top, behavior: "instant" });
+    await nextFrame();
+    await nextFrame();
+    const options = shownOptions();
+    for (const option of options) seenNames.add(optionNameOf(option));
+    const match = matchByLabel(options, optionNameOf, wanted);
+    if (match) return match;
+    top += Math.max(MIN_LIST_SCROLL_PX, pane.clientHeight);
+  }
+  pane.scrollTo({ top: startTop, behavior: "instant" });
+  return null;
+}
+
+/**
+ * Whether the option is chosen already. In a list of one choice, `aria-selected` may only mean that
+ * the row is highlighted.
+ * @param {Element} option
+ */
+function isChosen(option) {
+  if (option.ariaChecked === "true") return true;
+  return option.ariaSelected === "true" && !!option.closest("[aria-multiselectable=true]");
+}
+
+/**
+ * Looks for the option in the open list, scrolls to it, and makes it known as a control.
  * @param {{ option: string }} request
  */
 async function findOption({ option: wanted }) {
-  const labelOf = (/** @type {Element} */ option) => nameOf(option, "option");
-  let options = shownOptions();
-  // A list may fade in, or come from work that was not seen to start.
-  for (
-    const deadline = performance.now() + LIST_WAIT_MS;
-    !options.length && performance.now() < deadline;
-    options = shownOptions()
-  )
-    await pause(50);
-  const pane = nearest(
+  const options = await waitForOptions();
+  const pane = flatClosest(
     options[0] ?? null,
     (ancestor) => canScroll(ancestor, "y") || scrollsByWheel(ancestor),
   );
-  const seen = new Set(options.map(labelOf));
-  let match = bestMatch(options, labelOf, wanted, false);
-  if (
-    !match &&
-    pane &&
-    pane !== document.scrollingElement &&
-    !holds(pane, target?.surface ?? null) &&
-    options.length * heightOf(boxOf(options[0])) < pane.scrollHeight * 0.7
-  ) {
-    const [start, deadline] = [pane.scrollTop, performance.now() + 5000];
-    for (
-      let top = 0;
-      !match && top < pane.scrollHeight && performance.now() < deadline;
-      top += Math.max(20, pane.clientHeight)
-    ) {
-      pane.scrollTo({ top, behavior: "instant" });
-      await nextFrame();
-      await nextFrame();
-      options = shownOptions();
-      for (const option of options) seen.add(labelOf(option));
-      match = bestMatch(options, labelOf, wanted, false);
-    }
-    if (!match) pane.scrollTo({ top: start, behavior: "instant" });
-  } else match ??= bestMatch(options, labelOf, wanted, true);
-  if (!match) return choiceList([...seen].filter(Boolean));
+  const seenNames = new Set(options.map(optionNameOf));
+  let match = matchByLabel(options, optionNameOf, wanted);
+  if (!match) {
+    match =
+      pane && isVirtualList(pane, options)
+        ? await searchVirtualList(pane, wanted, seenNames)
+        : matchByLabel(options, optionNameOf, wanted, { partial: true });
+  }
+  if (!match) return listChoices([...seenNames].filter(Boolean));
 
   match.scrollIntoView({ block: "nearest", behavior: "instant" });
   await nextFrame();
-  const [label, view] = [labelOf(match), viewportBox()];
-  remember([
-    {
-      element: match,
-      surface: match,
-      role: "option",
-      sign: "markup",
-      clip: view,
-      box: view,
-      outer: null,
-      pointer: false,
-      name: label,
-      points: [],
-    },
-  ]);
-  // In a list of one choice, aria-selected may only mean that the row is highlighted.
-  const chosen =
-    match.ariaChecked === "true" ||
-    (match.ariaSelected === "true" && !!match.closest("[aria-multiselectable=true]"));
-  return { label, id: idOf(match), disabled: isDisabled(match), chosen };
+  const label = optionNameOf(match);
+  rememberControls([unlistedControl({ element: match, role: "option", name: label })]);
+  return { label, id: idOf(match), disabled: isDisabled(match), chosen: isChosen(match) };
 }

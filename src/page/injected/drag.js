@@ -1,42 +1,80 @@
-// Native drags in browsers whose protocol moves the pointer, but starts no drag or never ends it with a drop.
+// Native drag and drop, for page/actions/pointer.rs, in browsers whose protocol moves the pointer
+// but starts no drag, or never ends it with a drop.
+//
+// A drag that the browser finished, or that the page turned down, is left alone.
 
-/** The browser's own last event of each type. @type {Map<string, Event>} */
-const dragEvents = new Map();
+const RECORDED_DRAG_EVENTS = ["dragstart", "dragover", "drop"];
 
-/** @param {Event} event */
-function noteNativeDrag(event) {
-  if (event.isTrusted) dragEvents.set(event.type, event);
+/**
+ * The browser's own last event of each of those types.
+ * @type {Map<string, Event>}
+ */
+const nativeDragEvents = new Map();
+
+/**
+ * Listens for `RECORDED_DRAG_EVENTS`.
+ * @param {Event} event
+ */
+function recordNativeDrag(event) {
+  if (event.isTrusted) nativeDragEvents.set(event.type, event);
 }
 
-/** Sends the events that the browser left out. @param {{ from: Point, to: Point }} request @returns {Promise<boolean>} whether it had to */
+/**
+ * What is being dragged.
+ * @param {Event | undefined} dragStart
+ * @param {Point} from
+ */
+function dragSourceOf(dragStart, from) {
+  if (dragStart?.target instanceof Element) return dragStart.target;
+  return flatClosest(hitTest(from), (element) => attributeOf(element, "draggable") === "true");
+}
+
+/**
+ * Sends the drag events that the browser left out.
+ * @param {{ from: Point, to: Point }} request
+ * @returns {Promise<boolean>} whether it had to
+ */
 async function finishDrag({ from, to }) {
-  const [start, over, drop] = ["dragstart", "dragover", "drop"].map((type) => dragEvents.get(type));
-  dragEvents.clear();
-  const source =
-    start?.target instanceof Element
-      ? start.target
-      : nearest(hitAt(from), (element) => attributeOf(element, "draggable") === "true");
-  if (!source || drop || start?.defaultPrevented || (over && !over.defaultPrevented)) return false;
+  const dragStart = nativeDragEvents.get("dragstart");
+  const dragOver = nativeDragEvents.get("dragover");
+  const wasDropped = nativeDragEvents.has("drop");
+  nativeDragEvents.clear();
+  const source = dragSourceOf(dragStart, from);
+  // Cancelling `dragstart` forbids the drag, while cancelling `dragover` allows the drop.
+  const wasTurnedDown = dragStart?.defaultPrevented || (dragOver && !dragOver.defaultPrevented);
+  if (!source || wasDropped || wasTurnedDown) return false;
+
   const dataTransfer = new DataTransfer();
-  /** @param {string} type @param {Point} point @param {Element | null} element */
-  const fire = async (type, [clientX, clientY], element) => {
-    const unhandled = element?.dispatchEvent(
-      new DragEvent(type, {
-        bubbles: true,
-        cancelable: true,
-        composed: true,
-        clientX,
-        clientY,
-        dataTransfer,
-      }),
-    );
+  /**
+   * Dispatches an event, and gives the page a frame to react.
+   * @param {string} type
+   * @param {Point} point
+   * @param {Element | null} element
+   * @returns {Promise<boolean>} whether it reached an element and was not cancelled
+   */
+  async function dispatch(type, [clientX, clientY], element) {
+    const init = {
+      bubbles: true,
+      cancelable: true,
+      composed: true,
+      clientX,
+      clientY,
+      dataTransfer,
+    };
+    const wentThrough = element?.dispatchEvent(new DragEvent(type, init)) ?? false;
     await nextFrame();
-    return unhandled;
-  };
+    return wentThrough;
+  }
+
   // The page puts the drag's data in at its start, so that is sent in either case.
-  if (!(await fire("dragstart", from, source))) return false;
-  if (!over) await fire("dragenter", to, hitAt(to));
-  if (over || !(await fire("dragover", to, hitAt(to)))) await fire("drop", to, hitAt(to));
-  await fire("dragend", to, source);
+  const started = await dispatch("dragstart", from, source);
+  if (!started) return false;
+  let allowsDrop = true;
+  if (!dragOver) {
+    await dispatch("dragenter", to, hitTest(to));
+    allowsDrop = !(await dispatch("dragover", to, hitTest(to)));
+  }
+  if (allowsDrop) await dispatch("drop", to, hitTest(to));
+  await dispatch("dragend", to, source);
   return true;
 }

@@ -1,76 +1,101 @@
-// What the Rust side may call. Arguments and results travel as JSON text, never as code.
+// What Rust may call, and the probe's listeners. This file comes last, since it runs at load time.
+//
+// Arguments and results travel as JSON text, never as code. Rust names the keys of `METHODS` and
+// the members of `__browseUrl` in strings, so no compiler checks a change to them.
 
-/** Listens before the page can, and again before each action, since document.open() drops listeners. */
-function attend() {
-  for (const [type, listener] of Object.entries(FROM_TRACKER)) addEventListener(type, listener);
-  for (const type of POINTER_EVENTS) addEventListener(type, guardPointer, true);
-  addEventListener("pointerdown", noteFocus, true);
-  for (const type of ["dragstart", "dragover", "drop"])
-    addEventListener(type, noteNativeDrag, true);
-  addEventListener("scroll", noteScroll, { capture: true, passive: true });
+/**
+ * Listens before the page can. It is called again whenever the root element changes, and before
+ * each action, since `document.open()` drops listeners.
+ */
+function installListeners() {
+  for (const [type, handler] of Object.entries(TRACKER_EVENT_HANDLERS)) {
+    addEventListener(type, handler);
+  }
+  for (const type of GUARDED_EVENTS) addEventListener(type, interceptPointerEvent, true);
+  addEventListener("pointerdown", recordFocusBeforePress, true);
+  for (const type of RECORDED_DRAG_EVENTS) addEventListener(type, recordNativeDrag, true);
+  addEventListener("scroll", recordScroll, { capture: true, passive: true });
 }
-attend();
-new MutationObserver(attend).observe(document, { childList: true });
+
+installListeners();
+new MutationObserver(installListeners).observe(document, { childList: true });
 
 /** @type {Record<string, (request: any) => unknown>} */
 const METHODS = {
+  // Snapshots
   observe,
+  boxesOfRuns,
+  // Waiting and actionability
   begin,
   settle,
+  nextChange,
+  nextFrame,
   aim,
   throughFrame,
   readBack,
+  // Fields
   selectContent,
   setWhole,
   describeFocus,
   describeCaret,
+  insertText,
+  insertSecret,
+  takePiece,
+  giveFile,
+  // Lists of options
   chooseNative,
   prepareList,
   findOption,
   hasSearchField,
+  // Scrolling and dragging
   scrollPane,
   findText,
-  nextChange,
-  nextFrame,
-  insertText,
-  takePiece,
-  giveFile,
-  insertSecret,
-  boxesOfRuns,
+  showFrame,
+  finishDrag,
+  // Storage
   readStorage,
   writeStorage,
-  finishDrag,
-  showFrame,
+  useStorage,
+  // Reading
   survey,
-  pin,
   readDocument,
   fetchFile,
   takeHeld,
+  // Extracting rows
   findStructures,
   countRows,
   harvest,
   scrollRows,
   findPager,
+  // Video
   mainVideo,
   borrowVideo,
   videoFrame,
   videoSound,
   returnVideo,
+  // Locators
   describeControl,
   describeFrame,
   listCandidates,
   listMatches,
+  pin,
   inspect,
-  useStorage,
 };
-const { parse: fromJson, stringify: toJson } = JSON;
+
+// Where there is no isolated world, the page may replace these later.
+const { parse: parseJson, stringify: stringifyJson } = JSON;
+
+/**
+ * Calls one of `METHODS`.
+ * @param {string} method
+ * @param {string} request in JSON
+ * @returns {Promise<string>} the reply in JSON
+ */
+async function callMethod(method, request) {
+  const reply = await METHODS[method](parseJson(request));
+  return stringifyJson(reply ?? null);
+}
 
 Object.defineProperty(globalThis, "__browseUrl", {
-  value: {
-    /** @param {string} method @param {string} request */
-    call: async (method, request) => toJson((await METHODS[method](fromJson(request))) ?? null),
-    elementOf,
-    takeSuspects,
-    adoptRoot,
-  },
+  value: { call: callMethod, elementOf, takeSuspects: takeUncheckedHosts, adoptRoot },
 });

@@ -1,58 +1,91 @@
-// Helpers of `fill` and `type`.
+// Putting text and files into fields, for page/actions/typing.rs and for uploads.
+//
+// A secret goes only into a document of the origin that it is meant for, and the field that took
+// it is treated as a password field from then on.
 
-/** The field that `fill` last put the caret in. @type {Element | null} */
-let typedInto = null;
+/**
+ * The field that `fill` last put the caret in.
+ * @type {Element | null}
+ */
+let lastFilledField = null;
+/**
+ * What had the focus when the pointer was last pressed.
+ * @type {Element | null}
+ */
+let focusBeforePress = null;
+/**
+ * The content of a file on its way to an input.
+ * @type {Uint8Array<ArrayBuffer>[]}
+ */
+let uploadChunks = [];
 
-/** @param {Element} element */
-const takesText = (element) =>
-  isTextField(element) || (element instanceof HTMLElement && element.isContentEditable === true);
-
-/** The element that takes this control's text: itself, or the one field inside it. @param {Element} element @returns {Element | null} */
-function fieldOf(element) {
-  if (takesText(element) || (element instanceof HTMLInputElement && element.type in VALUE_FORMS))
-    return element;
-  if (element instanceof HTMLInputElement || !element.firstElementChild) return null;
-  return only(
-    [...element.querySelectorAll("input, textarea, [contenteditable]")].filter(
-      (inner) => takesText(inner) && isDrawn(inner),
-    ),
-  );
+/** Listens for presses, so that the focus that one moves can be told from the focus before. */
+function recordFocusBeforePress() {
+  focusBeforePress = focusedElement();
 }
 
 /**
- * Selects the content of the field that was just clicked. The click may have moved the focus to
- * another field, as a search box does that opens a search panel; then that one becomes the target.
+ * Whether the element is a text field or editable content.
+ * @param {Element} element
+ */
+function takesText(element) {
+  if (isTextField(element)) return true;
+  return element instanceof HTMLElement && element.isContentEditable === true;
+}
+
+/**
+ * The element that takes this control's text: itself, or the one field inside it.
+ * @param {Element} element
+ * @returns {Element | null}
+ */
+function editableFieldOf(element) {
+  if (takesText(element) || isFormattedInput(element)) return element;
+  if (element instanceof HTMLInputElement || !element.firstElementChild) return null;
+  const fields = [...element.querySelectorAll("input, textarea, [contenteditable]")];
+  return onlyItem(fields.filter((field) => takesText(field) && isRendered(field)));
+}
+
+/**
+ * The field to fill after a click on the control. The click may have moved the focus to another
+ * field, as a search box does that opens a search panel.
+ * @param {Control} control
+ * @param {Element | null} focused
+ */
+function fieldAfterClick(control, focused) {
+  const ownField = control.element.isConnected ? editableFieldOf(control.element) : null;
+  if (!focused || !takesText(focused)) return ownField;
+  const focusMoved = focused !== focusBeforePress;
+  return focusMoved || !ownField || flatContains(ownField, focused) ? focused : ownField;
+}
+
+/**
+ * Selects the content of the field that was just clicked. If the click led to a field outside the
+ * target, that field becomes the target.
  */
 function selectContent() {
-  if (!target) return null;
+  if (!actionTarget) return null;
   const focused = focusedElement();
-  const own = target.element.isConnected ? fieldOf(target.element) : null;
-  const field =
-    focused && takesText(focused) && (focused !== focusBefore || !own || holds(own, focused))
-      ? focused
-      : own;
+  const field = fieldAfterClick(actionTarget, focused);
   if (!(field instanceof HTMLElement)) return null;
   if (field !== focused) field.focus();
-  if (!holds(field, focusedElement()) && document.designMode !== "on") return null;
-  if (!holds(target.surface, field) && field !== target.element) {
-    target = {
-      ...target,
-      element: field,
-      surface: field,
-      role: controlRole(field),
-      name: nameOf(field, "textbox"),
-    };
+  if (!flatContains(field, focusedElement()) && document.designMode !== "on") return null;
+  if (!flatContains(actionTarget.surface, field) && field !== actionTarget.element) {
+    const role = controlRoleOf(field);
+    const name = accessibleNameOf(field, "textbox");
+    actionTarget = { ...actionTarget, element: field, surface: field, role, name };
   }
-  typedInto = field;
-  // An editor keeps its own selection, and must be asked with keys. So must one that types through a hidden field.
-  const opaque =
-    isEditor(target) || (field instanceof HTMLTextAreaElement && areaOf(boxOf(field)) < 400);
-  if (!opaque && isTextField(field)) field.select();
-  const editor = opaque || !isTextField(field);
+  lastFilledField = field;
+
+  // An editor keeps its own selection, and must be asked with keys. So must one that types through
+  // a hidden field, whose value does not tell what it holds either.
+  const hidesValue =
+    isCodeEditor(actionTarget) ||
+    (field instanceof HTMLTextAreaElement && areaOf(boxOf(field)) < HIDDEN_TEXTAREA_AREA);
+  if (!hidesValue && isTextField(field)) field.select();
   return {
-    editor,
-    opaque,
-    empty: !valueIn(field) && !opaque,
+    editor: hidesValue || !isTextField(field),
+    opaque: hidesValue,
+    empty: !fieldValueOf(field) && !hidesValue,
     multiline: !(field instanceof HTMLInputElement),
   };
 }
@@ -60,123 +93,132 @@ function selectContent() {
 /** Whether opening a list put the caret in a field, as lists do that can be searched. */
 function hasSearchField() {
   const focused = focusedElement();
-  return !!focused && isTextField(focused) && !isReadOnly(focused) && focused !== focusBefore;
+  if (!focused || focused === focusBeforePress) return false;
+  return isTextField(focused) && !isReadOnly(focused);
 }
 
-/** @type {Element | null} */
-let focusBefore = null;
-
-function noteFocus() {
-  focusBefore = focusedElement();
-}
-
-/** @param {Element} element */
-function announceChange(element) {
+/**
+ * Sends the events that follow a person's change of a field.
+ * @param {Element} element
+ */
+function dispatchInputAndChange(element) {
   element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   element.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
-/** Sets a date, time, colour or range, whose keystrokes differ by locale. @param {{ text: string }} request @returns {boolean} whether the text was of the right form */
-function setWhole({ text }) {
-  const field = target && fieldOf(target.element);
-  if (!(field instanceof HTMLInputElement)) return false;
+/**
+ * The value that a text gives an input of this type, or null if it is not of the right format.
+ * @param {string} type
+ * @param {string} text
+ */
+function parseInputValue(type, text) {
+  if (type === "range") return text !== "" && Number.isFinite(Number(text)) ? text : null;
+  // The browser empties a value that it cannot parse, or for a colour makes it black.
   const trial = document.createElement("input");
-  trial.type = field.type;
-  trial.value = field.type === "datetime-local" ? text.replace(" ", "T") : text;
-  const fits =
-    field.type === "range"
-      ? text !== "" && Number.isFinite(Number(text))
-      : field.type === "color"
-        ? trial.value === text.toLowerCase()
-        : trial.value !== "" || text === "";
-  if (!fits) return false;
+  trial.type = type;
+  trial.value = type === "datetime-local" ? text.replace(" ", "T") : text;
+  const { value } = trial;
+  if (type === "color") return value === text.toLowerCase() ? value : null;
+  return value !== "" || text === "" ? value : null;
+}
+
+/**
+ * Sets a date, time, colour or range, whose keystrokes differ by locale.
+ * @param {{ text: string }} request
+ * @returns {boolean} whether the text was of the right format
+ */
+function setWhole({ text }) {
+  const field = actionTarget && editableFieldOf(actionTarget.element);
+  if (!(field instanceof HTMLInputElement)) return false;
+  const value = parseInputValue(field.type, text);
+  if (value === null) return false;
   field.focus();
   // The prototype's setter goes around a framework's own, so that the framework sees a change.
-  Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value")?.set?.call(
-    field,
-    field.type === "range" ? text : trial.value,
-  );
-  announceChange(field);
+  const setValue = Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value")?.set;
+  setValue?.call(field, value);
+  dispatchInputAndChange(field);
   return true;
 }
 
-/** What has the keyboard, which becomes the target; a frame's number if it lies in there. */
+/** What has the keyboard, which becomes the target; or the id of the frame that it lies in. */
 function describeFocus() {
   const element = focusedElement();
-  target = null;
-  if (!element || (element === document.body && !takesText(element)))
-    return { frame: null, control: null, origin: ownOrigin() };
-  if (isFrame(element)) return { frame: idOf(element), control: null, origin: ownOrigin() };
-  const role = controlRole(element) || "element";
-  const view = viewportBox();
-  target = {
-    element,
-    surface: element,
-    role,
-    sign: "markup",
-    clip: view,
-    box: view,
-    outer: null,
-    pointer: false,
-    name: nameOf(element, role),
-    points: [],
-  };
-  return { frame: null, control: { role, name: target.name }, origin: ownOrigin() };
+  const origin = documentOrigin();
+  actionTarget = null;
+  if (!element || (element === document.body && !takesText(element))) {
+    return { frame: null, control: null, origin };
+  }
+  if (isFrame(element)) return { frame: idOf(element), control: null, origin };
+  const role = controlRoleOf(element) || "element";
+  const name = accessibleNameOf(element, role);
+  actionTarget = unlistedControl({ element, role, name });
+  return { frame: null, control: { role, name }, origin };
 }
 
-/** Where the caret is in the text field that has the focus. It gives no count, which would tell a secret's length. */
+/**
+ * Where the caret is in the text field that has the focus. It gives no count, which would tell a
+ * secret's length.
+ */
 function describeCaret() {
   const field = focusedElement();
-  if (
-    !(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) ||
-    field.selectionStart === null ||
-    !field.value
-  )
-    return null;
+  if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement)) return null;
   const { selectionStart: start, selectionEnd: end, value } = field;
+  if (start === null || !value) return null;
   if (start !== end) return start === 0 && end === value.length ? "allSelected" : "partSelected";
-  return end === value.length ? "atEnd" : start === 0 ? "atStart" : "inside";
+  if (end === value.length) return "atEnd";
+  return start === 0 ? "atStart" : "inside";
 }
 
-/** Text for a browser whose protocol can send only single keys. @param {{ text: string }} request */
+/**
+ * Inserts text at the caret, for a browser whose protocol can send only single keys.
+ * @param {{ text: string }} request
+ */
 function insertText({ text }) {
   const field = focusedElement();
-  const lines = field && !isTextField(field) ? text.split("\n") : [text];
-  lines.forEach((line, at) => {
-    if (at > 0) document.execCommand("insertParagraph");
-    if (line) document.execCommand("insertText", false, line);
-  });
+  const paragraphs = field && !isTextField(field) ? text.split("\n") : [text];
+  for (const [index, paragraph] of paragraphs.entries()) {
+    if (index > 0) document.execCommand("insertParagraph");
+    if (paragraph) document.execCommand("insertText", false, paragraph);
+  }
 }
 
-/** Types into this very document, or not at all. Boxes for one digit each get one each. @param {{ text: string, origin: string }} request */
+/**
+ * Types a secret into this very document, or not at all. Boxes for one digit each get one each.
+ * @param {{ text: string, origin: string }} request
+ * @returns {Promise<boolean>} whether all of it was typed
+ */
 async function insertSecret({ text, origin }) {
-  const first = focusedElement();
-  for (const piece of first instanceof HTMLInputElement && first.maxLength === 1
-    ? [...text]
-    : [text]) {
+  const firstField = focusedElement();
+  const takesOneCharacter = firstField instanceof HTMLInputElement && firstField.maxLength === 1;
+  const parts = takesOneCharacter ? [...text] : [text];
+  for (const part of parts) {
     const field = focusedElement();
-    if (origin !== ownOrigin() || !field || !takesText(field)) return false;
+    if (origin !== documentOrigin() || !field || !takesText(field)) return false;
     // A field that takes a whole secret is never listed, however the page formats it.
     passwordFields.add(field);
-    insertText({ text: piece });
+    insertText({ text: part });
     await nextFrame();
   }
   return true;
 }
 
-/** The content of a file on its way to an input. @type {Uint8Array<ArrayBuffer>[]} */
-let pieces = [];
-
-/** @param {{ first: boolean, base64: string }} request */
+/**
+ * Receives the next chunk of a file for `giveFile`.
+ * @param {{ first: boolean, base64: string }} request
+ */
 function takePiece({ first, base64 }) {
-  if (first) pieces = [];
-  pieces.push(bytesOf(base64));
+  if (first) uploadChunks = [];
+  uploadChunks.push(decodeBase64(base64));
 }
 
-/** @param {{ id: number, name: string, type: string }} request */
+/**
+ * Puts the file that was received in chunks into a file input.
+ * @param {{ id: number, name: string, type: string }} request
+ */
 function giveFile({ id, name, type }) {
-  const [input, transfer] = [/** @type {HTMLInputElement} */ (elementOf(id)), new DataTransfer()];
-  transfer.items.add(new File(pieces.splice(0), name, { type }));
+  const input = /** @type {HTMLInputElement} */ (elementOf(id));
+  const transfer = new DataTransfer();
+  transfer.items.add(new File(uploadChunks.splice(0), name, { type }));
   input.files = transfer.files;
-  announceChange(input);
+  dispatchInputAndChange(input);
 }

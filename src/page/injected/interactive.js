@@ -1,133 +1,193 @@
 // Why an element counts as a control, and what a person sees in place of one that is hidden.
+//
+// The tests go from the surest evidence to the weakest, and the first that holds decides. They err
+// towards too many controls: listing.js drops those that only wrap or decorate another.
+
+/**
+ * Why an element counts as a control. Only "markup" is certain. "drop" and "scroll" mark panes,
+ * which have other controls in them.
+ * @typedef {"markup" | "listener" | "cursor" | "focus" | "hover" | "drop" | "scroll"} Evidence
+ */
+
+/**
+ * @typedef {object} Detection
+ * @property {string} role
+ * @property {Evidence} evidence
+ * @property {Element} [element] the control itself, if what was examined only stands in for it
+ * @property {boolean} [sortsChildren] whether its children can be dragged into another order
+ */
 
 const DRAG_CURSORS = /^(grab|grabbing|move|.*-resize)$/;
-/** Libraries that drag by pointer events listen on the document, so only a class or an attribute shows their targets. */
-const DROP_WORDS = /droppable|drop[-_]?(zone|target|area|list)/i;
-const DRAG_WORDS = /draggable|drag[-_]?handle|sortable[-_]handle/i;
-
-/** The hidden box or file input that this label stands in for. A hidden list has a widget in its place. @param {HTMLLabelElement} label */
-function standInFor({ control }) {
-  if (!(control instanceof HTMLInputElement) || !/^(checkbox|radio|file)$/.test(control.type))
-    return null;
-  const box = boxOf(control);
-  const faint = getComputedStyle(control).opacity === "0";
-  return !isDrawn(control) ||
-    faint ||
-    widthOf(box) < 5 ||
-    heightOf(box) < 5 ||
-    !reaches(control, hitAt(centreOf(box)))
-    ? control
-    : null;
-}
-
-/** Whether the page scrolls this element by script when the wheel turns. @param {Element} element */
-function scrollsByWheel(element) {
-  const overflows =
-    element.scrollHeight > element.clientHeight + 40 &&
-    getComputedStyle(element).overflowY === "hidden";
-  return (
-    overflows &&
-    element !== document.body &&
-    element !== document.documentElement &&
-    (askTracker("uses", element) & LISTENS.wheel) !== 0
-  );
-}
-
-/** Something to draw on or point into, where the position of a press matters. A small `svg` is an icon. @param {Element} element */
-function isSurface(element) {
-  return (
-    element.localName === "canvas" ||
-    (element.localName === "svg" &&
-      Math.min(widthOf(boxOf(element)), heightOf(boxOf(element))) >= 100)
-  );
-}
+// Libraries that drag by pointer events listen on the document, so only a class or an attribute
+// shows their targets.
+const DROP_TARGET_WORDS = /droppable|drop[-_]?(zone|target|area|list)/i;
+const DRAG_SOURCE_WORDS = /draggable|drag[-_]?handle|sortable[-_]handle/i;
+/** Roles that make no control, but say more than "clickable" of an element that is one. */
+const DESCRIPTIVE_ROLES = ["gridcell", "row", "columnheader", "img"];
+/** An input that is narrower or lower than this has been hidden. */
+const MIN_VISIBLE_INPUT_PX = 5;
+const MIN_WHEEL_OVERFLOW_PX = 40;
+/** A smaller `svg` is an icon. */
+const MIN_DRAWING_PX = 100;
+/** The size of the box that a person takes for a field. */
+const FIELD_PX = { minWidth: 24, minHeight: 12, maxHeight: 120 };
+const CODE_EDITOR_PX = { minWidth: 60, minHeight: 12 };
+/** A text area of about this area or less is not one that a person reads. */
+const HIDDEN_TEXTAREA_AREA = 400;
 
 /**
  * Why this element might be a control, if it might.
- * @param {Element} element @param {CSSStyleDeclaration} style @param {Place} place @param {boolean} pointer
- * @returns {Pick<Control, "role" | "sign"> & Partial<Control> & { sorts?: boolean } | null}
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ * @param {WalkContext} context
+ * @param {boolean} changesCursor
+ * @returns {Detection | null}
  */
-function signsOf(element, style, place, pointer) {
-  const role = controlRole(element);
-  if (role) return { role, sign: "markup" };
+function detectControl(element, style, context, changesCursor) {
+  const role = controlRoleOf(element);
+  if (role) return { role, evidence: "markup" };
   if (element === document.body || element === document.documentElement) return null;
   if (element instanceof HTMLLabelElement && element.control) {
-    const control = standInFor(element);
-    return control ? { role: controlRole(control), sign: "markup", element: control } : null;
+    const input = hiddenInputOf(element);
+    return input && { role: controlRoleOf(input), evidence: "markup", element: input };
   }
-  if (attributeOf(element, "draggable") === "true" || (pointer && DRAG_CURSORS.test(style.cursor)))
-    return { role: "draggable", sign: "markup" };
-  const uses = askTracker("uses", element);
-  const has = (/** @type {string} */ name) => hasAttribute(element, name);
-  const words = `${attributeOf(element, "class")} ${Element.prototype.getAttributeNames.call(element)}`;
-  if (place.sorts || (uses & LISTENS.grab && DRAG_WORDS.test(words)))
-    return { role: "draggable", sign: "listener" };
-  if (
-    uses & LISTENS.drop ||
-    has("ondrop") ||
-    has("aria-dropeffect") ||
-    (DROP_WORDS.test(words) && place.owner?.sign !== "drop")
-  ) {
-    // A list that takes both the grab and the drop sorts its children.
-    return {
-      role: "droptarget",
-      sign: "drop",
-      sorts: (uses & LISTENS.drop) !== 0 && (uses & LISTENS.grab) !== 0,
-    };
+  const isDraggable = attributeOf(element, "draggable") === "true";
+  if (isDraggable || (changesCursor && DRAG_CURSORS.test(style.cursor))) {
+    return { role: "draggable", evidence: "markup" };
   }
-  const declared = ariaRole(element);
-  const plain = ["gridcell", "row", "columnheader", "img"].includes(declared)
-    ? declared
-    : isSurface(element)
-      ? "canvas"
-      : "clickable";
-  const { x, y } = scrollsItself(element, style);
-  if (x || y || (uses & LISTENS.wheel && scrollsByWheel(element)))
-    return { role: "scrollable", sign: "scroll" };
-  if (uses & LISTENS.press || has("onclick") || (place.rows && /^(li|tr)$/.test(element.localName)))
-    return { role: plain, sign: "listener" };
-  if (pointer) return { role: plain, sign: "cursor" };
-  if (has("tabindex") && Number(attributeOf(element, "tabindex")) >= 0)
-    return { role: plain, sign: "focus" };
-  return uses & LISTENS.hover || has("aria-haspopup") ? { role: "hoverable", sign: "hover" } : null;
+
+  const listeners = listenersOf(element);
+  const dragOrDrop = detectDragOrDrop(element, listeners, context);
+  if (dragOrDrop) return dragOrDrop;
+
+  const genericRole = genericRoleOf(element);
+  const axes = scrollableAxes(element, style);
+  if (axes.x || axes.y || (listeners & LISTENS_FOR.wheel && scrollsByWheel(element))) {
+    return { role: "scrollable", evidence: "scroll" };
+  }
+  const hasClickListener = listeners & LISTENS_FOR.press || hasAttribute(element, "onclick");
+  if (hasClickListener || (context.rowsAreControls && /^(li|tr)$/.test(element.localName))) {
+    return { role: genericRole, evidence: "listener" };
+  }
+  if (changesCursor) return { role: genericRole, evidence: "cursor" };
+  const tabIndex = attributeOf(element, "tabindex");
+  if (tabIndex !== null && Number(tabIndex) >= 0) return { role: genericRole, evidence: "focus" };
+  if (listeners & LISTENS_FOR.hover || hasAttribute(element, "aria-haspopup")) {
+    return { role: "hoverable", evidence: "hover" };
+  }
+  return null;
 }
 
-/** The field that a person sees around an input a few pixels wide, as select widgets have. @param {Element} input */
+/**
+ * Whether the element is something that a script lets one drag, or drop things on.
+ * @param {Element} element
+ * @param {number} listeners its `LISTENS_FOR` bits
+ * @param {WalkContext} context
+ * @returns {Detection | null}
+ */
+function detectDragOrDrop(element, listeners, context) {
+  const listensForGrab = (listeners & LISTENS_FOR.grab) !== 0;
+  const listensForDrop = (listeners & LISTENS_FOR.drop) !== 0;
+  const classes = attributeOf(element, "class");
+  const words = `${classes} ${Element.prototype.getAttributeNames.call(element)}`;
+  if (context.parentSorts || (listensForGrab && DRAG_SOURCE_WORDS.test(words))) {
+    return { role: "draggable", evidence: "listener" };
+  }
+  const isDropTarget =
+    listensForDrop ||
+    hasAttribute(element, "ondrop") ||
+    hasAttribute(element, "aria-dropeffect") ||
+    (DROP_TARGET_WORDS.test(words) && context.owner?.evidence !== "drop");
+  if (!isDropTarget) return null;
+  // A list that takes both the grab and the drop sorts its children.
+  return { role: "droptarget", evidence: "drop", sortsChildren: listensForDrop && listensForGrab };
+}
+
+/**
+ * The role to show for a control that has no widget role.
+ * @param {Element} element
+ */
+function genericRoleOf(element) {
+  const explicit = explicitRoleOf(element);
+  if (DESCRIPTIVE_ROLES.includes(explicit)) return explicit;
+  return isDrawingSurface(element) ? "canvas" : "clickable";
+}
+
+/**
+ * Whether the element is something to draw on or point into, where the position of a press matters.
+ * @param {Element} element
+ */
+function isDrawingSurface(element) {
+  if (element.localName === "canvas") return true;
+  if (element.localName !== "svg") return false;
+  const box = boxOf(element);
+  return Math.min(widthOf(box), heightOf(box)) >= MIN_DRAWING_PX;
+}
+
+/**
+ * Whether the page scrolls this element by script when the wheel turns.
+ * @param {Element} element
+ */
+function scrollsByWheel(element) {
+  const overflows = element.scrollHeight > element.clientHeight + MIN_WHEEL_OVERFLOW_PX;
+  if (!overflows || getComputedStyle(element).overflowY !== "hidden") return false;
+  if (element === document.body || element === document.documentElement) return false;
+  return (listenersOf(element) & LISTENS_FOR.wheel) !== 0;
+}
+
+/**
+ * The hidden checkbox, radio button or file input that this label stands in for. A hidden select
+ * does not count, since it has a widget in its place.
+ * @param {HTMLLabelElement} label
+ */
+function hiddenInputOf({ control: input }) {
+  if (!input || !(isCheckableInput(input) || isFileInput(input))) return null;
+  const box = boxOf(input);
+  const isTransparent = getComputedStyle(input).opacity === "0";
+  const isTiny = widthOf(box) < MIN_VISIBLE_INPUT_PX || heightOf(box) < MIN_VISIBLE_INPUT_PX;
+  if (!isRendered(input) || isTransparent || isTiny) return input;
+  return clickReaches(input, hitTest(centreOf(box))) ? null : input;
+}
+
+/**
+ * The element, or its nearest ancestor, that is at least this large.
+ * @param {Element | null} element
+ * @param {{ minWidth: number, minHeight: number }} size
+ */
+function closestOfSize(element, { minWidth, minHeight }) {
+  return flatClosest(element, (ancestor) => {
+    const box = boxOf(ancestor);
+    return widthOf(box) >= minWidth && heightOf(box) >= minHeight;
+  });
+}
+
+/**
+ * The field that a person sees around an input a few pixels wide, as select widgets have.
+ * @param {Element} input
+ */
 function fieldAround(input) {
-  const field = nearest(
-    input,
-    (ancestor) => widthOf(boxOf(ancestor)) >= 24 && heightOf(boxOf(ancestor)) >= 12,
-  );
-  return field &&
-    field !== document.body &&
-    overlap(boxOf(field), boxOf(input)) &&
-    heightOf(boxOf(field)) < 120
-    ? field
-    : input;
+  const field = closestOfSize(input, FIELD_PX);
+  if (!field || field === document.body) return input;
+  const box = boxOf(field);
+  return overlaps(box, boxOf(input)) && heightOf(box) < FIELD_PX.maxHeight ? field : input;
 }
 
-/** The editor that draws its own text, and takes the keys through this unseen text area. @param {Element} element @param {Box} clip */
-function editorAround(element, clip) {
-  if (
-    !(element instanceof HTMLTextAreaElement) ||
-    element.ariaHidden === "true" ||
-    element.tabIndex < 0
-  )
-    return null;
-  const style = getComputedStyle(element);
-  if (
-    style.position !== "absolute" ||
-    (areaOf(intersect(boxOf(element), clip)) > 400 && style.opacity !== "0")
-  )
-    return null;
-  const editor = nearest(
-    parentOf(element),
-    (ancestor) => widthOf(boxOf(ancestor)) >= 60 && heightOf(boxOf(ancestor)) >= 12,
-  );
-  return editor &&
-    editor !== document.body &&
-    askTracker("uses", editor) + editor.childElementCount > 1 &&
-    !editor.querySelector("button, input")
-    ? editor
-    : null;
+/**
+ * The editor that draws its own text, and takes the keys through this unseen text area.
+ * @param {Element} textarea
+ * @param {Box} clip
+ */
+function codeEditorAround(textarea, clip) {
+  if (!(textarea instanceof HTMLTextAreaElement)) return null;
+  if (textarea.ariaHidden === "true" || textarea.tabIndex < 0) return null;
+  const style = getComputedStyle(textarea);
+  if (style.position !== "absolute") return null;
+  const isLarge = areaOf(intersect(boxOf(textarea), clip)) > HIDDEN_TEXTAREA_AREA;
+  if (isLarge && style.opacity !== "0") return null;
+
+  const editor = closestOfSize(parentOf(textarea), CODE_EDITOR_PX);
+  if (!editor || editor === document.body) return null;
+  // It listens, or has more in it than the text area.
+  const isMoreThanWrapper = listenersOf(editor) + editor.childElementCount > 1;
+  return isMoreThanWrapper && !editor.querySelector("button, input") ? editor : null;
 }

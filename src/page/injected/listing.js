@@ -1,236 +1,420 @@
-// From the walk to the listing: one mark for each control that can be reached, among the text in view.
+// From the walk to the listing: the controls that a pointer can reach, among the text in view.
+//
+// One control gets one mark, and text that a mark's name or value already says is left out.
 
-/** On a page so large that hit tests are slow, only controls under a positioned element are tested after this long. */
-const HIT_TESTS_MS = 6;
-const HUGE_PAGE = 20000;
-
-/** @typedef {{ kind: "text", text: string } | { kind: "control", control: Control } | { kind: "frame", element: Element, clip: Box }} Line */
+/** @typedef {{ kind: "text", text: string } | ControlToken | FrameToken} Line */
 /** @typedef {{ lines: Line[], controls: Control[], walk: Walk }} Listing */
 
-/** @param {Walk} walk @param {Element} element @param {Box} box */
-function underLayer(walk, element, box) {
-  return walk.layers.some(
-    (layer) =>
-      overlap(layer.box, box) && !holds(layer.element, element) && !holds(element, layer.element),
-  );
-}
+/** On a page with more elements, hit tests are slow. */
+const HUGE_PAGE_ELEMENTS = 20000;
+/** On such a page, only controls under a positioned element are hit tested after this long. */
+const HIT_TESTS_MS = 6;
+/** A fragment needs more area than this to be taken as reachable without a hit test. */
+const UNTESTED_FRAGMENT_AREA = 4;
+/** How far the picture of a checkbox may lie from the input over it. */
+const CHECKBOX_SLACK_PX = 4;
+/** A control that takes more of the viewport than this may be a backdrop. */
+const BACKDROP_SHARE = 0.5;
+/** A control that takes more of its parent than this fills it. */
+const FILLING_SHARE = 0.6;
+/** A clickable card with text of its own is lower than this. */
+const MAX_CARD_HEIGHT_PX = 320;
+const MAX_PANE_NAME_LENGTH = 30;
+/** A line up to this long is left out if it is only punctuation. */
+const MAX_SEPARATOR_LENGTH = 2;
 
-/** @param {Walk} walk @returns {Control[]} */
-function reachableControls(walk) {
-  // In a frame, several points are kept, since the document around it may cover some.
-  const wanted = window === window.top ? 1 : 5;
-  let deadline = pageSize > HUGE_PAGE ? performance.now() + HIT_TESTS_MS : Infinity;
-  return walk.controls.filter((control) => {
-    const piece =
-      performance.now() > deadline &&
-      piecesOf(control)
-        .map((box) => intersect(box, control.clip))
-        .find((box) => areaOf(box) > 4);
-    if (
-      piece &&
-      !underLayer(walk, control.surface, piece) &&
-      !nearest(control.surface, (ancestor) => hasAttribute(ancestor, "inert"))
-    ) {
-      Object.assign(control, { box: piece, points: [centreOf(piece)] });
-      return true;
-    }
-    const { points, box, cover } = pointsOn(control, control.clip, wanted);
-    // Covered by something that the walk does not see, such as a dialog's backdrop: test them all.
-    if (!box && cover && !underLayer(walk, control.surface, boxOf(control.surface)))
-      deadline = Infinity;
-    return box && Object.assign(control, { box, points });
-  });
-}
-
-/** A text area that only takes the keys for an editor. @param {Control} control */
-const isEditor = ({ element, surface }) =>
-  element instanceof HTMLTextAreaElement && surface !== element;
-
-/** Drops wrappers, decorations and stand-ins, so that one control has one mark. @param {Control[]} found @param {Walk} walk */
-function distinctControls(found, walk) {
-  const kept = new Set(found);
-  /** @param {Control | null} control @returns {Control | null} */
-  const keptOf = (control) => (!control || kept.has(control) ? control : keptOf(control.outer));
-  const isPane = (/** @type {Control} */ { sign }) => sign === "scroll" || sign === "drop";
-  /** @type {Map<Element, Control>} */
-  const byElement = new Map();
-  for (const control of found) {
-    const twin = byElement.get(control.element);
-    if (twin) kept.delete(areaOf(twin.box) >= areaOf(control.box) ? control : twin);
-    if (kept.has(control)) byElement.set(control.element, control);
-  }
-  const captions = new Set(
-    found.flatMap(({ element, sign }) =>
-      sign === "markup" ? referenced(element, "aria-labelledby") : [],
-    ),
-  );
-  const boxes = found.filter(({ role }) => role === "checkbox" || role === "radio");
-  const grown = (/** @type {Box} */ { left, top, right, bottom }) => ({
-    left: left - 4,
-    top: top - 4,
-    right: right + 4,
-    bottom: bottom + 4,
-  });
-  const editors = found.filter(isEditor).map(({ surface }) => surface);
-  for (const control of found.filter(({ sign }) => sign !== "markup")) {
-    const caption = control.element.localName === "label" && captions.has(control.element);
-    // What is drawn under a see-through box to tick is that box.
-    const paint =
-      !control.element.textContent?.trim() &&
-      boxes.some(
-        ({ box }) =>
-          overlap(box, control.box) &&
-          encloses(grown(box), control.box) &&
-          encloses(grown(control.box), box),
-      );
-    if (caption || paint || editors.some((editor) => holds(editor, control.surface)))
-      kept.delete(control);
-  }
-  /** A label's words are its field's, not those of a wrapper around both. @param {Extract<Token, {kind: "text"}>} token */
-  const namesAField = ({ element, owner }) => {
-    const label = element.closest("label");
-    return !!label && (!!label.control || captions.has(label)) && owner?.surface !== label;
-  };
-  const wordy = new Set(
-    walk.tokens.flatMap((token) =>
-      token.kind === "text" && /\S/.test(token.text) && !namesAField(token)
-        ? [keptOf(token.owner)]
-        : [],
-    ),
-  );
-  const holders = new Set();
-  // Innermost first, so that each wrapper is judged by what is left inside it.
-  for (const control of [...kept].reverse()) {
-    const outer = keptOf(control.outer);
-    const guessed = control.sign !== "markup" && !isPane(control);
-    const vast = areaOf(control.box) > innerWidth * innerHeight * 0.5 && control.role !== "canvas";
-    const fills = !!outer && areaOf(control.box) > areaOf(outer.box) * 0.6;
-    const wrapper =
-      holders.has(control) &&
-      guessed &&
-      control.role !== "canvas" &&
-      !(
-        wordy.has(control) &&
-        !vast &&
-        (control.pointer || control.sign === "listener") &&
-        heightOf(control.box) < 320
-      );
-    const decoration =
-      !!outer &&
-      guessed &&
-      (outer.sign === "markup"
-        ? control.sign !== "listener" ||
-          fills ||
-          !wordy.has(outer) ||
-          outer.surface.localName === "label"
-        : !isPane(outer) && outer.pointer && !control.pointer && control.sign !== "listener");
-    const backdrop = guessed && vast && control.sign !== "listener" && control.sign !== "cursor";
-    if (wrapper || decoration || backdrop) {
-      kept.delete(control);
-      if (wordy.has(control)) wordy.add(outer);
-      if (holders.has(control)) holders.add(outer);
-      continue;
-    }
-    holders.add(outer);
-    // A link that fills a menu item, or an input that fills its combobox, is the same control.
-    if (
-      outer?.sign === "markup" &&
-      outer.role !== "draggable" &&
-      !wordy.has(outer) &&
-      !isEditorRoot(outer.element) &&
-      (fills || found.filter((other) => other.outer === outer && kept.has(other)).length === 1) &&
-      control.sign === "markup"
-    ) {
-      kept.delete(
-        isTextField(control.element) || control.role === "link" || control.role === "checkbox"
-          ? outer
-          : control,
-      );
-    }
-  }
-  return [...kept];
-}
-
-/** Whether something opaque is drawn over this text. @param {Walk} walk @param {Extract<Token, {kind: "text"}>} token */
-function isPaintedOver(walk, { element, box }) {
-  if (
-    !walk.layers.some(
-      (layer) =>
-        encloses(layer.box, box) &&
-        !holds(layer.element, element) &&
-        !holds(element, layer.element),
-    )
-  )
-    return false;
-  if (getComputedStyle(element).pointerEvents === "none") return false;
-  const hit = hitAt(centreOf(intersect(box, viewportBox())));
-  const top = nearest(
-    hit,
-    (ancestor) =>
-      holds(ancestor, element) || getComputedStyle(ancestor).backgroundColor.startsWith("rgb("),
-  );
-  return !!top && !holds(top, element) && !holds(element, top);
-}
-
-/** @param {Element} pane */
-const paneName = (pane) =>
-  squeeze(attributeOf(pane, "aria-label") ?? cut(contentOf(pane, { most: 30 }), 30));
-
-/** @param {Box} view @returns {Listing} */
+/**
+ * Lists this part of the viewport.
+ * @param {Box} view
+ * @returns {Listing}
+ */
 function listView(view) {
   const walk = walkView(view);
   const controls = distinctControls(reachableControls(walk), walk);
-  const marked = new Set(controls);
-  // A list with a value often hides its input, and is then worked through the box around it.
-  for (const control of controls.filter(
-    ({ role, box }) => role === "clickable" && heightOf(box) < 120,
-  )) {
-    const input = only([
-      ...Element.prototype.querySelectorAll.call(control.element, "input[role=combobox]"),
-    ]);
-    if (input && !controls.some(({ element }) => element === input))
-      Object.assign(control, { element: input, role: "combobox", sign: "markup" });
+  adoptComboboxInputs(controls);
+  for (const control of controls) {
+    const { element, role, evidence } = control;
+    control.name = evidence === "scroll" ? paneNameOf(element) : accessibleNameOf(element, role);
   }
-  for (const control of controls)
-    control.name =
-      control.sign === "scroll" ? paneName(control.element) : nameOf(control.element, control.role);
-  const names = new Map(
-    controls.flatMap((control) => labelsOf(control.element).map((label) => [label, control.name])),
+  return { lines: linesOf(walk, controls), controls, walk };
+}
+
+// ---- Controls that a pointer can reach ----
+
+/** @type {(a: Element, b: Element) => boolean} */
+const areUnrelated = (a, b) => !flatContains(a, b) && !flatContains(b, a);
+
+/**
+ * Whether a positioned element may cover this box of the element.
+ * @param {Walk} walk
+ * @param {Element} element
+ * @param {Box} box
+ */
+function mayBeCovered(walk, element, box) {
+  return walk.layers.some(
+    (layer) => overlaps(layer.box, box) && areUnrelated(layer.element, element),
   );
-  /** Text that a mark's name or value already says. @param {Extract<Token, {kind: "text"}>} token */
-  const repeats = ({ text, owner, element }) => {
-    const words = squeeze(text);
-    for (let control = owner; control; control = control.outer) {
-      if (!marked.has(control) || control.sign === "scroll") continue;
-      if (
-        control.name.includes(words) ||
-        (isEditorRoot(control.element) && (valueIn(control.element) ?? "").length <= LONGEST_VALUE)
-      )
-        return true;
+}
+
+/**
+ * A fragment of the control that can be taken as reachable without a hit test.
+ * @param {Walk} walk
+ * @param {Control} control
+ */
+function uncoveredFragmentOf(walk, control) {
+  const fragment = fragmentsOf(control)
+    .map((box) => intersect(box, control.clip))
+    .find((box) => areaOf(box) > UNTESTED_FRAGMENT_AREA);
+  if (!fragment || mayBeCovered(walk, control.surface, fragment)) return null;
+  const isInert = flatClosest(control.surface, (ancestor) => hasAttribute(ancestor, "inert"));
+  return isInert ? null : fragment;
+}
+
+/**
+ * The walk's controls that a pointer can reach, with their `box` and `points` set.
+ * @param {Walk} walk
+ */
+function reachableControls(walk) {
+  const isHugePage = pageElementCount > HUGE_PAGE_ELEMENTS;
+  let deadline = isHugePage ? performance.now() + HIT_TESTS_MS : Infinity;
+  const reachable = [];
+  for (const control of walk.controls) {
+    const fragment = performance.now() > deadline ? uncoveredFragmentOf(walk, control) : null;
+    if (fragment) {
+      control.box = fragment;
+      control.points = [centreOf(fragment)];
+      reachable.push(control);
+      continue;
     }
-    const label = names.size ? element.closest("label") : null;
-    return !!label && !!names.get(label)?.includes(words);
-  };
+    const { points, box, cover } = reachablePoints(control, control.clip);
+    if (box) {
+      control.box = box;
+      control.points = points;
+      reachable.push(control);
+    } else if (cover && !mayBeCovered(walk, control.surface, boxOf(control.surface))) {
+      // The walk does not see what covers it, such as a dialog's backdrop: test them all.
+      deadline = Infinity;
+    }
+  }
+  return reachable;
+}
+
+// ---- One mark for each control ----
+
+/**
+ * Whether the control is a text area that only takes the keys for an editor.
+ * @param {Control} control
+ */
+function isCodeEditor({ element, surface }) {
+  return element instanceof HTMLTextAreaElement && surface !== element;
+}
+
+/** @type {(control: Control) => boolean} */
+const isPane = ({ evidence }) => evidence === "scroll" || evidence === "drop";
+
+/**
+ * Drops wrappers, decorations and stand-ins.
+ * @param {Control[]} found
+ * @param {Walk} walk
+ */
+function distinctControls(found, walk) {
+  const kept = new Set(found);
+  dropDuplicates(found, kept);
+  const ariaLabels = new Set(
+    found
+      .filter(({ evidence }) => evidence === "markup")
+      .flatMap(({ element }) => referencedElements(element, "aria-labelledby")),
+  );
+  dropStandIns(found, kept, ariaLabels);
+  /** @type {Set<Control | null>} */
+  const withText = new Set();
+  for (const token of walk.tokens) {
+    if (token.kind !== "text" || isBlank(token.text) || labelsAField(token, ariaLabels)) continue;
+    withText.add(closestKept(token.owner, kept));
+  }
+  dropNested(found, kept, withText);
+  return [...kept];
+}
+
+/**
+ * The control, or the nearest one around it, that has not been dropped.
+ * @param {Control | null} control
+ * @param {Set<Control>} kept
+ */
+function closestKept(control, kept) {
+  let closest = control;
+  while (closest && !kept.has(closest)) closest = closest.parent;
+  return closest;
+}
+
+/**
+ * Of the controls that have the same element, keeps the largest.
+ * @param {Control[]} found
+ * @param {Set<Control>} kept
+ */
+function dropDuplicates(found, kept) {
+  /** @type {Map<Element, Control>} */
+  const largest = new Map();
+  for (const control of found) {
+    const rival = largest.get(control.element);
+    if (rival) kept.delete(areaOf(rival.box) >= areaOf(control.box) ? control : rival);
+    if (kept.has(control)) largest.set(control.element, control);
+  }
+}
+
+/**
+ * Drops what is only a control's label, the picture of a checkbox, or a part of a code editor.
+ * @param {Control[]} found
+ * @param {Set<Control>} kept
+ * @param {Set<Element>} ariaLabels the elements that a control's `aria-labelledby` names
+ */
+function dropStandIns(found, kept, ariaLabels) {
+  const checkables = found.filter(({ role }) => role === "checkbox" || role === "radio");
+  const editors = found.filter(isCodeEditor);
+  for (const control of found) {
+    if (control.evidence === "markup") continue;
+    const { element, surface, box } = control;
+    const isLabel = element.localName === "label" && ariaLabels.has(element);
+    // What is drawn under a see-through checkbox is that checkbox.
+    const isPicture =
+      !element.textContent?.trim() && checkables.some((input) => nearlyCoincide(input.box, box));
+    if (isLabel || isPicture || editors.some((editor) => flatContains(editor.surface, surface))) {
+      kept.delete(control);
+    }
+  }
+}
+
+/** @type {(a: Box, b: Box) => boolean} */
+const nearlyCoincide = (a, b) =>
+  overlaps(a, b) && encloses(withSlack(a), b) && encloses(withSlack(b), a);
+
+/** @type {(box: Box) => Box} */
+const withSlack = ({ left, top, right, bottom }) => ({
+  left: left - CHECKBOX_SLACK_PX,
+  top: top - CHECKBOX_SLACK_PX,
+  right: right + CHECKBOX_SLACK_PX,
+  bottom: bottom + CHECKBOX_SLACK_PX,
+});
+
+/**
+ * Whether the text is a label's. Its words are then its field's, not those of a wrapper of both.
+ * @param {TextToken} token
+ * @param {Set<Element>} ariaLabels
+ */
+function labelsAField({ element, owner }, ariaLabels) {
+  const label = element.closest("label");
+  if (!label) return false;
+  const hasField = !!label.control || ariaLabels.has(label);
+  return hasField && owner?.surface !== label;
+}
+
+/**
+ * Where one control lies in another and they do the same, drops one of them.
+ * @param {Control[]} found
+ * @param {Set<Control>} kept
+ * @param {Set<Control | null>} withText the controls that have text of their own
+ */
+function dropNested(found, kept, withText) {
+  /** @type {Set<Control | null>} */
+  const withControls = new Set();
+  // Innermost first, so that each wrapper is judged by what is left inside it.
+  for (const control of [...kept].reverse()) {
+    const parent = closestKept(control.parent, kept);
+    const isGuessed = control.evidence !== "markup" && !isPane(control);
+    const isRedundant =
+      isGuessed &&
+      ((withControls.has(control) && isWrapper(control, withText.has(control))) ||
+        (parent && isDecoration(control, parent, withText.has(parent))) ||
+        isBackdrop(control));
+    if (isRedundant) {
+      kept.delete(control);
+      if (withText.has(control)) withText.add(parent);
+      if (withControls.has(control)) withControls.add(parent);
+      continue;
+    }
+    withControls.add(parent);
+
+    // A link that fills a menu item, or an input that fills its combobox, is the same control.
+    if (!parent || withText.has(parent) || !mayBeOneControl(control, parent)) continue;
+    const isOnlyChild = () =>
+      found.filter((other) => other.parent === parent && kept.has(other)).length === 1;
+    if (fillsParent(control, parent) || isOnlyChild()) {
+      kept.delete(outranksParent(control) ? parent : control);
+    }
+  }
+}
+
+/** @type {(control: Control, parent: Control) => boolean} */
+const fillsParent = (control, parent) => areaOf(control.box) > areaOf(parent.box) * FILLING_SHARE;
+
+/** @type {(control: Control) => boolean} */
+const fillsViewport = ({ box, role }) =>
+  areaOf(box) > innerWidth * innerHeight * BACKDROP_SHARE && role !== "canvas";
+
+/**
+ * Whether a guessed control that has others in it does nothing but hold them.
+ * @param {Control} control
+ * @param {boolean} hasText
+ */
+function isWrapper(control, hasText) {
+  if (control.role === "canvas") return false;
+  const invitesClicks = control.changesCursor || control.evidence === "listener";
+  const hasCardSize = !fillsViewport(control) && heightOf(control.box) < MAX_CARD_HEIGHT_PX;
+  return !(hasText && invitesClicks && hasCardSize);
+}
+
+/**
+ * Whether a guessed control is just a part of the control around it, such as its icon.
+ * @param {Control} control
+ * @param {Control} parent
+ * @param {boolean} parentHasText
+ */
+function isDecoration(control, parent, parentHasText) {
+  const listens = control.evidence === "listener";
+  if (parent.evidence === "markup") {
+    const standsApart = listens && !fillsParent(control, parent) && parentHasText;
+    return !standsApart || parent.surface.localName === "label";
+  }
+  return !isPane(parent) && parent.changesCursor && !control.changesCursor && !listens;
+}
+
+/**
+ * Whether a guessed control fills the viewport, with nothing to show that it takes clicks.
+ * @param {Control} control
+ */
+function isBackdrop(control) {
+  return fillsViewport(control) && control.evidence !== "listener" && control.evidence !== "cursor";
+}
+
+/**
+ * Whether a control and its parent may be two layers of markup for one thing.
+ * @param {Control} control
+ * @param {Control} parent
+ */
+function mayBeOneControl(control, parent) {
+  if (control.evidence !== "markup" || parent.evidence !== "markup") return false;
+  return parent.role !== "draggable" && !isEditingHost(parent.element);
+}
+
+/**
+ * Whether the inner of two such layers is the one to keep.
+ * @param {Control} control
+ */
+function outranksParent({ element, role }) {
+  return isTextField(element) || role === "link" || role === "checkbox";
+}
+
+/**
+ * Turns the box around a hidden combobox input into that combobox. A select widget with a value
+ * often hides its input, and is then worked through the box.
+ * @param {Control[]} controls
+ */
+function adoptComboboxInputs(controls) {
+  for (const control of controls) {
+    const mayBeField = control.role === "clickable" && heightOf(control.box) < FIELD_PX.maxHeight;
+    if (!mayBeField) continue;
+    const inputs = Element.prototype.querySelectorAll.call(control.element, "input[role=combobox]");
+    const input = onlyItem([...inputs]);
+    if (!input || controls.some(({ element }) => element === input)) continue;
+    control.element = input;
+    control.role = "combobox";
+    control.evidence = "markup";
+  }
+}
+
+/**
+ * The name of a pane that scrolls: its label, or the start of its text.
+ * @param {Element} pane
+ */
+function paneNameOf(pane) {
+  const maxLength = MAX_PANE_NAME_LENGTH;
+  const label = attributeOf(pane, "aria-label");
+  return normalizeSpace(label ?? truncate(contentTextOf(pane, { maxLength }), maxLength));
+}
+
+// ---- Lines ----
+
+/**
+ * Joins the walk's text into lines, among the listed controls and the frames.
+ * @param {Walk} walk
+ * @param {Control[]} controls
+ */
+function linesOf(walk, controls) {
+  const listed = new Set(controls);
+  const namesByLabel = new Map(
+    controls.flatMap(({ element, name }) => labelsOf(element).map((label) => [label, name])),
+  );
+  /** @type {(token: TextToken) => boolean} */
+  const isLeftOut = (token) =>
+    repeatsAControl(token, listed, namesByLabel) || isPaintedOver(walk, token);
 
   /** @type {Line[]} */
   const lines = [];
-  let text = "";
-  const flush = () => {
-    const words = squeeze(text).replace(/^(\| ?)+|( ?\|)+$/g, "");
-    if (words.length > 2 || /[^\s,.;:()·•|»›]/.test(words))
-      lines.push({ kind: "text", text: words });
-    text = "";
-  };
+  let pendingText = "";
+  function endLine() {
+    // Empty cells at either end of a row are dropped.
+    const text = normalizeSpace(pendingText).replace(/^(\| ?)+|( ?\|)+$/g, "");
+    const saysSomething = text.length > MAX_SEPARATOR_LENGTH || /[^\s,.;:()·•|»›]/.test(text);
+    if (saysSomething) lines.push({ kind: "text", text });
+    pendingText = "";
+  }
+
   for (const token of walk.tokens) {
-    if (token.kind === "text")
-      text +=
-        !/\S/.test(token.text) || !(repeats(token) || isPaintedOver(walk, token)) ? token.text : "";
-    else if (token.kind === "cell") text += " | ";
-    else if (token.kind !== "control" || marked.has(token.control)) {
-      flush();
-      if (token.kind !== "break") lines.push(token);
+    if (token.kind === "text") {
+      if (isBlank(token.text) || !isLeftOut(token)) pendingText += token.text;
+    } else if (token.kind === "cell") {
+      pendingText += " | ";
+    } else if (token.kind === "break") {
+      endLine();
+    } else if (token.kind === "frame" || listed.has(token.control)) {
+      endLine();
+      lines.push(token);
     }
   }
-  flush();
-  return { lines, controls, walk };
+  endLine();
+  return lines;
+}
+
+/**
+ * Whether a listed control's name or value already says this text.
+ * @param {TextToken} token
+ * @param {Set<Control>} listed
+ * @param {Map<Element, string>} namesByLabel
+ */
+function repeatsAControl({ text, owner, element }, listed, namesByLabel) {
+  const words = normalizeSpace(text);
+  for (let control = owner; control; control = control.parent) {
+    if (!listed.has(control) || control.evidence === "scroll") continue;
+    if (control.name.includes(words)) return true;
+    if (isEditingHost(control.element)) {
+      const value = fieldValueOf(control.element) ?? "";
+      if (value.length <= MAX_VALUE_LENGTH) return true;
+    }
+  }
+  const label = namesByLabel.size ? element.closest("label") : null;
+  return !!label && !!namesByLabel.get(label)?.includes(words);
+}
+
+/**
+ * Whether a computed colour is opaque. One with any transparency starts with "rgba(".
+ * @param {string} colour
+ */
+const isOpaqueColour = (colour) => colour.startsWith("rgb(");
+
+/**
+ * Whether something opaque is painted over this text.
+ * @param {Walk} walk
+ * @param {TextToken} token
+ */
+function isPaintedOver(walk, { element, box }) {
+  const isUnderLayer = walk.layers.some(
+    (layer) => encloses(layer.box, box) && areUnrelated(layer.element, element),
+  );
+  if (!isUnderLayer || getComputedStyle(element).pointerEvents === "none") return false;
+  const hit = hitTest(centreOf(intersect(box, viewportBox())));
+  const topmost = flatClosest(hit, (ancestor) => {
+    if (flatContains(ancestor, element)) return true;
+    return isOpaqueColour(getComputedStyle(ancestor).backgroundColor);
+  });
+  return !!topmost && areUnrelated(topmost, element);
 }

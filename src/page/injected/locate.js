@@ -1,341 +1,411 @@
-// Describing a control so that a later run can find it, and listing the controls that it might then be.
-
-const TEST_IDS = ["data-testid", "data-test-id", "data-test", "data-cy", "data-qa"];
-const ROWS = "tr, li, article, [role=row], [role=listitem]";
-const HEADINGS = "h1, h2, h3, h4, h5, h6, legend, caption, [role=heading]";
-const MOST_RINGS = 3;
-/** How many elements before a control are tried for its heading, before all of a long page is searched. */
-const NEAR_ELEMENTS = 100;
-/** On a page with more elements, a step does not pay for a search of every shadow root for twins. */
-const SEARCHED_WHOLE = 5000;
-/** @type {Record<string, string>} */
-const TAGS_OF_ROLES = { link: "a, area, [role]", button: "button, input, summary, [role]" };
+// Describing a control so that a later run can find it, and listing the controls that it might
+// then be, for page/locate.rs and page/actions/expect.rs.
+//
+// The recorded control and its later candidates are described by the same code, so that Rust can
+// compare them field by field. The field names are those of stored recordings.
 
 /** @typedef {{ role: string, name: string, tag?: string, test_id?: string, id?: string }} Wanted */
 /** @typedef {Pick<Control, "element" | "surface" | "role" | "name">} Candidate */
-/** An ancestor that adds text to what lies nearer. @typedef {{ holder: Element, texts: string[] }} Ring */
 
-/** @param {Element} element @param {string} selector */
-const isA = (element, selector) => Element.prototype.matches.call(element, selector);
-/** @param {Element} element */
-const testIdName = (element) => TEST_IDS.find((name) => attributeOf(element, name)) ?? "";
-/** @param {Element} element */
-const testIdOf = (element) => attributeOf(element, testIdName(element) || TEST_IDS[0]) ?? "";
-/** @param {Element} element */
-const isWords = (element) =>
-  isDrawn(element) && !element.closest("button, select, textarea, [contenteditable]");
+/**
+ * What a control is known by, besides its role.
+ * @typedef {object} Fingerprint
+ * @property {Candidate} control
+ * @property {TextLevel[]} levels
+ * @property {ReturnType<typeof locatorAttributesOf>} attributes
+ */
 
-/** The text around a control, nearest first. A wrapper adds no text, and so no ring. @param {Candidate} control @returns {Ring[]} */
-function ringsOf({ element, surface }) {
-  const [rings, own, known] = [
-    /** @type {Ring[]} */ ([]),
-    [surface, ...labelsOf(element)],
-    new Set(),
-  ];
-  for (const holder of lineOf(parentOf(surface))) {
-    const texts = [];
-    let budget = 400;
-    for (const node of nodesUnder(holder)) {
-      if (budget-- < 0 || texts.length >= 24) break;
-      if (!(node instanceof Text) || known.has(node) || !/[\p{L}\p{N}]/u.test(node.data)) continue;
-      const parent = /** @type {Element} */ (parentOf(known.add(node) && node));
-      if (isWords(parent) && !own.some((part) => holds(part, parent)))
-        texts.push(cut(squeeze(node.data), 80));
-    }
-    if (texts.length) rings.push({ holder, texts });
-    if (rings.length === MOST_RINGS || budget < 0 || holder === document.body) break;
-  }
-  return rings;
+const TEST_ID_ATTRIBUTES = ["data-testid", "data-test-id", "data-test", "data-cy", "data-qa"];
+/**
+ * What to search for a role. Any other role that comes from markup has `FIELD_SELECTOR`.
+ * @type {Record<string, string>}
+ */
+const ROLE_SELECTORS = { link: "a, area, [role]", button: "button, input, summary, [role]" };
+const FIELD_SELECTOR = "input, textarea, select, audio, video, [role], [contenteditable]";
+/** The attributes that may tell a control from its duplicates, best first. */
+const DISTINGUISHING_ATTRIBUTES = /** @type {const} */ ([
+  "test_id",
+  "after",
+  "section",
+  "href",
+  "field",
+  "icon",
+  "id",
+]);
+/** On a page with this many elements, a step does not pay for a search of every shadow root. */
+const DEEP_SEARCH_ELEMENTS = 5000;
+const MAX_CANDIDATES = 5000;
+const MAX_SELECTOR_MATCHES = 1000;
+/** How many duplicates on each side of a control it is compared with. */
+const DUPLICATES_COMPARED = 100;
+const MAX_HREF_LENGTH = 300;
+const MAX_ICON_PATH_LENGTH = 40;
+const MAX_ICON_HINT_LENGTH = 60;
+/** How many tags, from the control upwards, make up its structure. */
+const STRUCTURE_TAGS = 4;
+
+// ---- What a control is known by ----
+
+/**
+ * The name of the attribute that holds the element's test id, or "".
+ * @param {Element} element
+ */
+function testIdAttributeOf(element) {
+  return TEST_ID_ATTRIBUTES.find((name) => attributeOf(element, name)) ?? "";
 }
 
-/** The text that the control comes after. @param {Element} surface @param {Ring | undefined} ring */
-function textBefore(surface, ring) {
-  const walker = ring && document.createTreeWalker(ring.holder, NodeFilter.SHOW_TEXT);
-  if (!walker || !ring.holder.contains(surface)) return "";
-  for (walker.currentNode = surface; walker.previousNode();) {
-    const { parentElement, textContent } = walker.currentNode;
-    if (parentElement && /[\p{L}\p{N}]/u.test(textContent ?? "") && isWords(parentElement))
-      return cut(squeeze(textContent ?? ""), 80);
-  }
-  return "";
+/**
+ * The element's test id, or "".
+ * @param {Element} element
+ */
+function testIdOf(element) {
+  const attribute = testIdAttributeOf(element);
+  return attribute ? (attributeOf(element, attribute) ?? "") : "";
 }
 
-/** The last drawn heading in `holder` that ends before `from`. @param {Element} from @param {Element} holder */
-function headingBefore(from, holder) {
-  const precedes = (/** @type {Element} */ heading) =>
-    heading.compareDocumentPosition(from) === Node.DOCUMENT_POSITION_FOLLOWING && isDrawn(heading);
-  const walker = document.createTreeWalker(holder, NodeFilter.SHOW_ELEMENT);
-  walker.currentNode = from;
-  for (let left = holder.contains(from) ? NEAR_ELEMENTS : 0; left > 0; left--) {
-    const earlier = /** @type {Element | null} */ (walker.previousNode());
-    if (!earlier || earlier === holder) return undefined;
-    if (isA(earlier, HEADINGS) && precedes(earlier)) return earlier;
-  }
-  return [...Element.prototype.querySelectorAll.call(holder, HEADINGS)].findLast(precedes);
+/**
+ * Where a link leads, without this document's origin; "" if its `href` names no place.
+ * @param {Element} element
+ */
+function stableHrefOf(element) {
+  const href = attributeOf(element, "href") ?? "";
+  if (/^(javascript|data|blob):/.test(href)) return "";
+  // A fragment with a slash in it is a route.
+  const isPlainFragment = href.startsWith("#") && !href.includes("/");
+  if (isPlainFragment && !document.getElementById(href.slice(1))) return "";
+  return truncate(href.replace(location.origin, ""), MAX_HREF_LENGTH);
 }
 
-/** The heading or the landmark that the control stands under. @param {Element} surface */
-function sectionOf(surface) {
-  let inner = surface;
-  for (const holder of lineOf(parentOf(surface))) {
-    const heading = headingBefore(holder.contains(surface) ? surface : inner, holder);
-    if (heading) return cut(contentOf(heading), 80);
-    if (isA(holder, "dialog, [role=dialog], nav, header, footer, aside, form[aria-label]"))
-      return attributeOf(holder, "aria-label") ?? holder.localName;
-    inner = holder;
-  }
-  return "";
+/**
+ * What a control with no name shows: the start of its SVG path, or else a hint.
+ * @param {Element} element
+ */
+function iconOf(element) {
+  const path = element.querySelector("path")?.getAttribute("d");
+  if (path) return truncate(path, MAX_ICON_PATH_LENGTH);
+  return truncate(purposeHintOf(element), MAX_ICON_HINT_LENGTH);
 }
 
-/** What a control is known by, besides its role. @param {Candidate} control */
-function sight(control) {
-  const { element, surface, name } = control;
-  const [rings, id, link] = [
-    ringsOf(control),
-    attributeOf(element, "id") ?? "",
-    attributeOf(element, "href") ?? "",
-  ];
-  const drawing = name ? "" : cut(element.querySelector("path")?.getAttribute("d") ?? "", 40);
-  const facts = {
+/**
+ * The tags of the element's nearest ancestors, and its own.
+ * @param {Element} element
+ */
+function structureOf(element) {
+  const nearest = [...inclusiveAncestors(element)].slice(0, STRUCTURE_TAGS);
+  const tags = nearest.map(({ localName }) => localName);
+  return tags.reverse().join(" > ");
+}
+
+/**
+ * The control's `ElementAttributes`, as Rust calls them.
+ * @param {Candidate} control
+ * @param {TextLevel[]} levels
+ */
+function locatorAttributesOf({ element, surface, name }, levels) {
+  return {
     name,
-    label: labelsOf(element)
-      .map((label) => contentOf(label, { without: element }))
-      .join(" "),
+    label: labelTextOf(element),
     test_id: testIdOf(element),
-    id: isLasting(id) && !/\d/.test(id) ? id : "",
-    href:
-      /^(javascript|data|blob):/.test(link) ||
-      (link.startsWith("#") && !link.includes("/") && !document.getElementById(link.slice(1)))
-        ? ""
-        : cut(link.replace(location.origin, ""), 300),
+    id: stableIdOf(element),
+    href: stableHrefOf(element),
     field: attributeOf(element, "name") ?? "",
-    icon: name ? "" : drawing || cut(hintOf(element), 60),
-    after: textBefore(surface, rings[0]),
+    icon: name ? "" : iconOf(element),
+    after: precedingTextOf(surface, levels[0]),
     section: sectionOf(surface),
-    structure: [...lineOf(surface)]
-      .slice(0, 4)
-      .map(({ localName }) => localName)
-      .reverse()
-      .join(" > "),
-    document: window === window.top ? "" : location.pathname + location.search,
+    structure: structureOf(surface),
+    document: isMainFrame() ? "" : location.pathname + location.search,
   };
-  return { control, rings, facts };
 }
 
-/** The drawn controls of this role whose name is much the same, or that have the same id. @param {Wanted} wanted @returns {Candidate[]} */
-function candidatesFor({ role, name, tag, test_id, id }, deep = true) {
-  const marked = WIDGET_ROLES.has(role) || /^(listbox|file|color|audio|video)$/.test(role);
-  const selector = marked
-    ? (TAGS_OF_ROLES[role] ?? "input, textarea, select, audio, video, [role], [contenteditable]")
-    : CSS.escape(tag || "div");
-  // Working out a name is slow, so those that cannot have it are passed over first.
-  const word = name
-    .split(/[^\p{L}]+/u)
-    .reduce((longest, next) => (next.length > longest.length ? next : longest), "");
+/**
+ * Reads what a control is known by.
+ * @param {Candidate} control
+ * @returns {Fingerprint}
+ */
+function fingerprintOf(control) {
+  const levels = textLevelsOf(control);
+  return { control, levels, attributes: locatorAttributesOf(control, levels) };
+}
+
+// ---- Candidates ----
+
+/**
+ * Whether a role is one that `controlRoleOf` gives, and not one that was guessed.
+ * @param {string} role
+ */
+function isMarkupRole(role) {
+  return WIDGET_ROLES.has(role) || /^(listbox|file|color|audio|video)$/.test(role);
+}
+
+/**
+ * The longest run of letters in a text.
+ * @param {string} text
+ */
+function longestWordOf(text) {
+  const words = text.split(/[^\p{L}]+/u);
+  return words.reduce((longest, word) => (word.length > longest.length ? word : longest), "");
+}
+
+/**
+ * Whether the element's name could have this word in it. It is a quick test, since working out a
+ * name is slow.
+ * @param {Element} element
+ * @param {string} role
+ * @param {string} word
+ */
+function mayHaveInName(element, role, word) {
+  if (FIELD_ROLES.has(role) || role === "scrollable") return true;
+  const text = (element.textContent ?? "").trim();
+  if (!text || text.includes(word)) return true;
+  if (element.querySelector("[alt], [aria-label], slot")) return true;
+  return matchesSelector(element, "[aria-label], [aria-labelledby]");
+}
+
+/**
+ * Whether the element has the wanted test id or id.
+ * @param {Element} element
+ * @param {Wanted} wanted
+ */
+function hasWantedId(element, { test_id: testId, id }) {
+  if (testId && testIdOf(element) === testId) return true;
+  return !!id && attributeOf(element, "id") === id;
+}
+
+/** @type {(element: Element) => boolean} */
+const scrollsAtAll = (element) =>
+  canScroll(element, "y") || canScroll(element, "x") || scrollsByWheel(element);
+
+/**
+ * The rendered controls of this role that have the same id, or the same name but for its numbers.
+ * @param {Wanted} wanted
+ * @param {boolean} inShadowRoots whether to search those too
+ * @returns {Candidate[]}
+ */
+function findCandidates(wanted, inShadowRoots = true) {
+  const { role } = wanted;
+  const fromMarkup = isMarkupRole(role);
+  const markupRole = fromMarkup ? role : "";
+  const selector = fromMarkup
+    ? (ROLE_SELECTORS[role] ?? FIELD_SELECTOR)
+    : CSS.escape(wanted.tag || "div");
+  const word = longestWordOf(wanted.name);
+  const maskedName = maskNumbers(wanted.name);
   const modal = document.querySelector("dialog:modal");
+  const elements = inShadowRoots ? queryAllDeep(selector) : document.querySelectorAll(selector);
+
   /** @type {Candidate[]} */
   const found = [];
-  for (const element of deep ? deepAll(selector) : document.querySelectorAll(selector)) {
-    const same =
-      (test_id && testIdOf(element) === test_id) || (id && attributeOf(element, "id") === id);
-    const text =
-      FIELD_ROLES.has(role) || role === "scrollable" ? "" : (element.textContent ?? "").trim();
-    if (
-      !same &&
-      text &&
-      !text.includes(word) &&
-      !element.querySelector("[alt], [aria-label], slot") &&
-      !isA(element, "[aria-label], [aria-labelledby]")
-    )
-      continue;
+  for (const element of elements) {
+    const hasId = hasWantedId(element, wanted);
+    if (!hasId && !mayHaveInName(element, role, word)) continue;
     const surface = surfaceOf(element);
-    if (
-      (marked ? controlRole(element) !== role : controlRole(element)) ||
-      !isDrawn(surface) ||
-      (modal && !holds(modal, element))
-    )
-      continue;
-    if (
-      role === "scrollable" &&
-      !canScroll(element, "y") &&
-      !canScroll(element, "x") &&
-      !scrollsByWheel(element)
-    )
-      continue;
-    const its = role === "scrollable" ? paneName(element) : nameOf(element, role);
-    if (same || shapeOf(its) === shapeOf(name)) found.push({ element, surface, role, name: its });
+    if (controlRoleOf(element) !== markupRole || !isRendered(surface)) continue;
+    if (modal && !flatContains(modal, element)) continue;
+    if (role === "scrollable" && !scrollsAtAll(element)) continue;
+    const name = role === "scrollable" ? paneNameOf(element) : accessibleNameOf(element, role);
+    if (hasId || maskNumbers(name) === maskedName) found.push({ element, surface, role, name });
   }
-  // A wrapper has the name of what it wraps.
-  return marked
-    ? found
-    : found.filter(
-        ({ element }) =>
-          !found.some((other) => other.element !== element && element.contains(other.element)),
-      );
+  return fromMarkup ? found : withoutWrappers(found);
 }
 
-/** @param {Wanted} wanted */
+/**
+ * The innermost candidates. A wrapper has the name of what it wraps.
+ * @param {Candidate[]} candidates
+ */
+function withoutWrappers(candidates) {
+  return candidates.filter(
+    ({ element }) =>
+      !candidates.some((other) => other.element !== element && element.contains(other.element)),
+  );
+}
+
+/**
+ * The controls that a recorded one might be, for Rust to choose from.
+ * @param {Wanted} wanted
+ */
 function listCandidates(wanted) {
-  const sightings = candidatesFor(wanted).slice(0, 5000).map(sight);
-  return sightings.map(({ control, rings, facts }) => ({
-    ...facts,
+  const fingerprints = findCandidates(wanted).slice(0, MAX_CANDIDATES).map(fingerprintOf);
+  return fingerprints.map(({ control, levels, attributes }) => ({
+    ...attributes,
     element: idOf(control.element),
-    around: rings.map(({ texts }) => texts),
+    around: levels.map(({ texts }) => texts),
   }));
 }
 
-/** The text that tells the control's row from those of its twins. @param {ReturnType<typeof sight>} own @param {ReturnType<typeof sight>[]} twins */
-function rowFacts({ control, rings, facts }, twins) {
-  const row = nearest(control.surface, (ancestor) => isA(ancestor, ROWS));
-  // The only row of a list is still one row of it, unless the control names its own subject.
-  if (!twins.length && (!row || facts.href || !/^(button|link|clickable)$/.test(control.role)))
-    return null;
-  const apart = rings.filter(
-    ({ holder }) => !twins.some((twin) => holds(holder, twin.control.surface)),
-  );
-  const within = apart.filter(({ holder }) => row && holds(row, holder));
-  const mine = within.length || !twins.length ? within : apart;
-  const theirs = twins.map((twin) =>
-    twin.rings.slice(0, mine.length).flatMap(({ texts }) => texts),
-  );
-  const [all, holder] = [mine.toReversed().flatMap((ring) => ring.texts), mine.at(-1)?.holder];
-  if (!holder || theirs.some((texts) => all.every((text) => texts.includes(text)))) return null;
-  const unique = all.filter((text) => !theirs.some((texts) => texts.includes(text)));
-  const heading = unique.find(
-    (text) =>
-      text === squeeze(Element.prototype.querySelector.call(holder, HEADINGS)?.textContent ?? ""),
-  );
-  const text = heading ?? unique.find((text) => /\p{L}/u.test(text)) ?? unique[0] ?? all[0];
-  // Any word or long number may be what the row is about. Prices, counts and its place in the list change.
-  const names = (/** @type {string} */ part) =>
-    !/\d/.test(part) ||
-    /(?<![\d.,])\d{3,}(?![\d.,])/.test(part) ||
-    (part === all[0] && !/^\d\d?\.?$/.test(part));
-  const also = heading
-    ? []
-    : (unique.length ? unique.filter(names).slice(0, 6) : all).filter((part) => part !== text);
-  const selector = isA(holder, "tr, li, article, fieldset") ? holder.localName : stepOf(holder);
-  const rival = (/** @type {Element} */ other) =>
-    other.matches(selector) && other.textContent?.toLowerCase().includes(text.toLowerCase());
-  const serves =
-    !text.endsWith("…") &&
-    holder.contains(control.surface) &&
-    !twins.some((twin) => nearest(twin.control.surface, rival));
-  const depth =
-    mine.findLastIndex((ring) => [text, ...also].some((part) => ring.texts.includes(part))) + 1;
-  return { row: text, row_also: also, row_depth: depth, row_selector: serves ? selector : "" };
-}
+// ---- Locators ----
 
-/** The selectors that lead to an element, one for each shadow root on the way. @param {Element} element @returns {string[]} */
-function pathTo(element) {
+/**
+ * The selectors that lead to an element, one for each shadow root on the way.
+ * @param {Element} element
+ * @returns {string[]}
+ */
+function selectorPathOf(element) {
   const root = element.getRootNode();
-  return [...(root instanceof ShadowRoot ? pathTo(root.host) : []), selectorOf(element)];
+  const pathToHost = root instanceof ShadowRoot ? selectorPathOf(root.host) : [];
+  return [...pathToHost, uniqueSelectorOf(element)];
 }
 
-/** Its selector, and whether another frame shows the same page. @param {{ id: number }} request */
+/**
+ * A frame's selector, and whether another frame shows the same page.
+ * @param {{ id: number }} request
+ */
 function describeFrame({ id }) {
   const frame = elementOf(id);
-  const page = (/** @type {Element} */ other) => (attributeOf(other, "src") ?? "").split(/[?#]/)[0];
-  return (
-    frame && [
-      pathTo(frame).join(" "),
-      deepAll("iframe, frame").some((other) => other !== frame && page(other) === page(frame)),
-    ]
+  if (!frame) return null;
+  /** @type {(frame: Element) => string} */
+  const pageOf = (element) => (attributeOf(element, "src") ?? "").split(/[?#]/)[0];
+  const selector = selectorPathOf(frame).join(" ");
+  const hasDuplicate = queryAllDeep("iframe, frame").some(
+    (other) => other !== frame && pageOf(other) === pageOf(frame),
   );
+  return [selector, hasDuplicate];
 }
 
-/** @param {{ id: number }} request */
-function describeControl({ id }) {
-  const control = recalled(id);
-  if (!control) return null;
-  const { element, surface, role, name } = control;
-  const deep = pageSize < SEARCHED_WHOLE || element.getRootNode() !== document;
-  const alike = candidatesFor({ role, name, tag: element.localName }, deep).filter(
-    (other) => other.name === name,
-  );
-  const nth = Math.max(
-    0,
-    alike.findIndex((other) => holds(element, other.element)),
-  );
-  const twins = alike
-    .slice(Math.max(0, nth - 100), nth + 100)
-    .filter((other) => !holds(element, other.element))
-    .map(sight);
-  const own = sight(control);
-  const { facts } = own;
-  const row = rowFacts(own, twins);
-  const differs = /** @type {const} */ ([
-    "test_id",
-    "after",
-    "section",
-    "href",
-    "field",
-    "icon",
-    "id",
-  ]).find((key) => facts[key] && twins.every((twin) => twin.facts[key] !== facts[key]));
-  const sameLink =
-    !row && twins.length > 0 && facts.href && twins.every((twin) => twin.facts.href === facts.href);
-  const sources = ["aria-label", "title", "placeholder", "alt", "value"].map(
+/**
+ * The other controls with the same role and name, and this one's index among them all.
+ * @param {Control} control
+ */
+function duplicatesOf({ element, role, name }) {
+  const inShadowRoots =
+    pageElementCount < DEEP_SEARCH_ELEMENTS || element.getRootNode() !== document;
+  const candidates = findCandidates({ role, name, tag: element.localName }, inShadowRoots);
+  const sameName = candidates.filter((other) => other.name === name);
+  /** @type {(other: Candidate) => boolean} */
+  const isItself = (other) => flatContains(element, other.element);
+  const index = Math.max(0, sameName.findIndex(isItself));
+  const duplicates = sameName
+    .slice(Math.max(0, index - DUPLICATES_COMPARED), index + DUPLICATES_COMPARED)
+    .filter((other) => !isItself(other))
+    .map(fingerprintOf);
+  return { index, duplicates };
+}
+
+/**
+ * What tells a control from its duplicates: "row", an attribute or "position". "" if it has none.
+ * @param {Fingerprint} own
+ * @param {Fingerprint[]} duplicates
+ * @param {RowDescription | null} row
+ */
+function disambiguatorOf({ attributes }, duplicates, row) {
+  if (row) return "row";
+  if (!duplicates.length) return "";
+  // Links that all lead to the same place are as good as each other.
+  const { href } = attributes;
+  if (href && duplicates.every((other) => other.attributes.href === href)) return "href";
+  const distinguishing = DISTINGUISHING_ATTRIBUTES.find((key) => {
+    const value = attributes[key];
+    return value && duplicates.every((other) => other.attributes[key] !== value);
+  });
+  return distinguishing ?? "position";
+}
+
+/**
+ * Whether the control's name comes from a source that the ARIA name computation has too.
+ * @param {Fingerprint} own
+ */
+function hasStandardName({ control: { element, role, name }, attributes }) {
+  if (hasAttribute(element, "aria-labelledby")) return true;
+  const content = FIELD_ROLES.has(role) ? "" : contentTextOf(element);
+  const fromAttributes = ["aria-label", "title", "placeholder", "alt", "value"].map(
     (attribute) => attributeOf(element, attribute) ?? "",
   );
-  const proper =
-    hasAttribute(element, "aria-labelledby") ||
-    [facts.label, FIELD_ROLES.has(role) ? "" : contentOf(element), ...sources]
-      .map(squeeze)
-      .includes(name);
-  const testId = testIdName(element);
+  return [attributes.label, content, ...fromAttributes].map(normalizeSpace).includes(name);
+}
+
+/**
+ * Whether other tools give the control the same role and name, so that a script can find it so.
+ * @param {Fingerprint} own
+ * @param {Fingerprint[]} duplicates
+ */
+function isFoundByRole(own, duplicates) {
+  const { element, surface, role, name } = own.control;
+  if (!name || surface !== element || !hasStandardName(own)) return false;
+  const hasStandardRole = WIDGET_ROLES.has(role) || (role === "file" && !duplicates.length);
+  return hasStandardRole && !matchesSelector(element, "summary, [contenteditable]:not([role])");
+}
+
+/**
+ * The attribute with the element's test id, if no other element has that id; or "".
+ * @param {Element} element
+ */
+function uniqueTestIdAttributeOf(element) {
+  const attribute = testIdAttributeOf(element);
+  if (!attribute) return "";
+  const bearers = queryAllDeep(`[${attribute}="${CSS.escape(testIdOf(element))}"]`);
+  return bearers.length === 1 ? attribute : "";
+}
+
+/**
+ * The control's `Locator`, as Rust calls it. Null if the control is gone.
+ * @param {{ id: number }} request
+ */
+function describeControl({ id }) {
+  const control = recallControl(id);
+  if (!control) return null;
+  const { element, surface, role } = control;
+  const { index, duplicates } = duplicatesOf(control);
+  const own = fingerprintOf(control);
+  const row = describeRow(own, duplicates);
   return {
-    ...facts,
+    ...own.attributes,
     ...row,
     role,
-    nth,
-    twins: twins.length,
-    apart_by: sameLink ? "href" : row ? "row" : twins.length ? (differs ?? "position") : "",
-    near: own.rings[0]?.texts ?? [],
+    nth: index,
+    twins: duplicates.length,
+    apart_by: disambiguatorOf(own, duplicates, row),
+    near: own.levels[0]?.texts ?? [],
     tag: element.localName,
-    path: pathTo(surface),
-    test_selector:
-      testId && deepAll(`[${testId}="${CSS.escape(facts.test_id)}"]`).length === 1 ? testId : "",
-    accessible:
-      !!name &&
-      proper &&
-      surface === element &&
-      (WIDGET_ROLES.has(role) || (role === "file" && !twins.length)) &&
-      !isA(element, "summary, [contenteditable]:not([role])"),
-    closed: !!nearest(parentOf(element), (ancestor) => closedRoots.has(ancestor)),
+    path: selectorPathOf(surface),
+    test_selector: uniqueTestIdAttributeOf(element),
+    accessible: isFoundByRole(own, duplicates),
+    closed: !!flatClosest(parentOf(element), (ancestor) => closedRoots.has(ancestor)),
     foreign: [...(location.ancestorOrigins ?? [])].some((origin) => origin !== location.origin),
   };
 }
 
-/** The elements that a CSS selector or an XPath matches, the drawn ones alone if there are any. @param {{ selector: string }} request */
+// ---- Selectors and assertions ----
+
+/**
+ * The nodes that a CSS selector or an XPath matches. Throws if it is neither.
+ * @param {string} query
+ * @returns {(Node | null)[]}
+ */
+function evaluateQuery(query) {
+  const isXPath = /^(\(*\.?\/|xpath=)/.test(query);
+  if (!isXPath) return queryAllDeep(query.replace(/^css=/, ""));
+  const xpath = query.replace(/^xpath=/, "");
+  const result = document.evaluate(xpath, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+  return Array.from({ length: result.snapshotLength }, (_, index) => result.snapshotItem(index));
+}
+
+/**
+ * The ids of the elements that a CSS selector or an XPath matches; the rendered ones alone, if
+ * there are any.
+ * @param {{ selector: string }} request
+ * @returns {number[] | Refusal}
+ */
 function listMatches({ selector }) {
   try {
-    const path =
-      /^(\(*\.?\/|xpath=)/.test(selector) &&
-      document.evaluate(
-        selector.replace(/^xpath=/, ""),
-        document,
-        null,
-        XPathResult.ORDERED_NODE_SNAPSHOT_TYPE,
-      );
-    const nodes = path
-      ? Array.from({ length: path.snapshotLength }, (_, at) => path.snapshotItem(at))
-      : deepAll(selector.replace(/^css=/, ""));
-    const all = nodes.filter((node) => node instanceof Element).slice(0, 1000);
-    const drawn = all.filter((element) => isDrawn(surfaceOf(element)));
-    return (drawn.length ? drawn : all).map(idOf);
+    const elements = evaluateQuery(selector)
+      .filter((node) => node instanceof Element)
+      .slice(0, MAX_SELECTOR_MATCHES);
+    const rendered = elements.filter((element) => isRendered(surfaceOf(element)));
+    return (rendered.length ? rendered : elements).map(idOf);
   } catch {
     return { refusal: "badQuery" };
   }
 }
 
-/** What an assertion can ask of a control. @param {{ id: number }} request */
+/**
+ * What an assertion can ask of a control.
+ * @param {{ id: number }} request
+ */
 function inspect({ id }) {
-  const control = recalled(id);
+  const control = recallControl(id);
   if (!control) return null;
   const { element, role, name } = control;
-  return {
-    value: isPassword(element) ? null : (valueIn(element) ?? squeeze(textOf(element))),
-    state: stateOf(element, role, name),
-  };
+  const value = isPassword(element)
+    ? null
+    : (fieldValueOf(element) ?? normalizeSpace(textOf(element)));
+  return { value, state: controlStateOf(element, role, name) };
 }

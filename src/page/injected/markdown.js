@@ -1,134 +1,236 @@
-// The whole document as Markdown. A frame or an embedded PDF leaves its number, or its address, between two zero characters.
+// The whole document as Markdown, for page/actions/read.rs.
+//
+// A frame leaves its id, and an embedded PDF its URL, between two NUL characters, where Rust puts
+// their text. The page's own text is cleared of NULs and of the placeholders below.
 
-const DEEPEST_MARKUP = 400;
-/** Stand-ins that keep the spaces and line breaks of code and lists while other white space is squeezed. */
-const [KEPT_SPACE, KEPT_BREAK] = ["\uFDD0", "\uFDD1"];
-const STAND_INS = /[\0\uFDD0\uFDD1]/g;
+/** Deeper elements give their plain text, so that the stack does not overflow. */
+const MAX_MARKDOWN_DEPTH = 400;
+// These keep the spaces and line breaks of code and lists while other white space is collapsed.
+const SPACE_PLACEHOLDER = "\uFDD0";
+const NEWLINE_PLACEHOLDER = "\uFDD1";
+const RESERVED_CHARACTERS = /[\0\uFDD0\uFDD1]/g;
+const MAX_HEADING_LEVEL = 6;
+const DEFAULT_HEADING_LEVEL = 2;
+/** Numbering takes quadratic time, so a list with this many items gets bullets. */
+const MAX_NUMBERED_ITEMS = 1000;
 
-const showsPdf = () => document.contentType === "application/pdf";
+const isPdfDocument = () => document.contentType === "application/pdf";
 
-/** @param {Element} element */
-function embeddedPdf(element) {
-  const address =
-    element instanceof HTMLObjectElement
-      ? element.data
-      : element instanceof HTMLEmbedElement || element instanceof HTMLIFrameElement
-        ? element.src
-        : "";
-  return address &&
-    (attributeOf(element, "type") === "application/pdf" || /^[^?#]*\.pdf($|[?#])/i.test(address))
-    ? address
-    : "";
+/**
+ * The URL of what an object, an embed or an iframe shows, or "".
+ * @param {Element} element
+ */
+function embeddedUrlOf(element) {
+  if (element instanceof HTMLObjectElement) return element.data;
+  if (element instanceof HTMLEmbedElement || element instanceof HTMLIFrameElement) {
+    return element.src;
+  }
+  return "";
 }
 
-/** @param {string} text */
-const flatten = (text) => text.replace(/[\s\uFDD0\uFDD1]+/g, " ").trim();
-/** @param {string} text */
-const tidy = (text) =>
-  text
+/**
+ * The URL of the PDF that the element shows, or "".
+ * @param {Element} element
+ */
+function embeddedPdfUrl(element) {
+  const url = embeddedUrlOf(element);
+  if (!url) return "";
+  const hasPdfType = attributeOf(element, "type") === "application/pdf";
+  return hasPdfType || /^[^?#]*\.pdf($|[?#])/i.test(url) ? url : "";
+}
+
+/** @type {(text: string) => string} */
+const withoutReserved = (text) => text.replace(RESERVED_CHARACTERS, "");
+
+/** @type {(text: string) => string} */
+const toSingleLine = (text) => text.replace(/[\s\uFDD0\uFDD1]+/g, " ").trim();
+
+/** @type {(text: string) => string} */
+const toParagraph = (text) => `\n\n${text}\n\n`;
+
+/**
+ * Collapses spaces, and leaves at most one empty line between blocks.
+ * @param {string} text
+ */
+function tidyMarkdown(text) {
+  return text
     .replace(/ +/g, " ")
     .replace(/ ?\n ?/g, "\n")
     .replace(/\n{3,}/g, "\n\n")
     .trim();
-/** @param {string[]} cells */
-const tableRow = (cells) =>
-  `\n| ${cells.map((cell) => flatten(cell).replaceAll("|", "\\|")).join(" | ")} |`;
-
-/** @param {Element} element @param {number} depth @returns {string} */
-function markdownOf(element, depth) {
-  const tag = element.localName;
-  if (UNDRAWN.has(tag)) return "";
-  const { display, visibility, whiteSpace } = getComputedStyle(element);
-  if (display === "none") return "";
-  if (embeddedPdf(element)) return `\n\n\0${embeddedPdf(element)}\0\n\n`;
-  if (isFrame(element)) return `\n\n\0${idOf(element)}\0\n\n`;
-  if (tag === "br") return "\n";
-  if (tag === "img")
-    return attributeOf(element, "alt")
-      ? ` (image: ${attributeOf(element, "alt")?.replace(STAND_INS, "")}) `
-      : "";
-  if (element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type))
-    return element.checked ? " [x] " : " [ ] ";
-  if (OPAQUE.has(tag) || depth > DEEPEST_MARKUP)
-    return /^(video|audio|canvas)$/.test(tag)
-      ? ""
-      : ` ${(OPAQUE.has(tag) ? textOf(element) : (element.textContent ?? "")).replace(STAND_INS, "")} `;
-
-  const keeps = /^(pre|break)/.test(whiteSpace);
-  const pieces = [];
-  for (const child of childrenOf(element)) {
-    if (child instanceof Element) pieces.push(markdownOf(child, depth + 1));
-    else if (child instanceof Text && visibility === "visible") {
-      const text = child.data.replace(STAND_INS, "");
-      pieces.push(
-        keeps
-          ? text.replace(/\r?\n/g, KEPT_BREAK).replace(/[ \t]/g, KEPT_SPACE)
-          : text.replace(/\s+/g, " "),
-      );
-    }
-  }
-  const role = ariaRole(element);
-  if ((tag === "tr" && !element.querySelector("table")) || role === "row") {
-    const cells = pieces.filter((piece) => piece && !/^[ \uFDD0\uFDD1]+$/.test(piece));
-    const heads =
-      !element.previousElementSibling &&
-      element.querySelector("th, [role=columnheader]") &&
-      !element.querySelector("td");
-    return tableRow(cells) + (heads ? tableRow(cells.map(() => "---")) : "");
-  }
-  const inner = pieces.join("");
-  const level = /^h[1-6]$/.test(tag)
-    ? Number(tag[1])
-    : role === "heading"
-      ? Math.min(6, Number(element.ariaLevel) || 2)
-      : 0;
-  if (level) return flatten(inner) && `\n\n${"#".repeat(level)} ${flatten(inner)}\n\n`;
-  if (
-    element instanceof HTMLAnchorElement &&
-    /^(https?|mailto|tel|file):/.test(element.href) &&
-    !inner.includes("\0")
-  ) {
-    const [name, gap] = [
-      flatten(inner) || flatten(element.ariaLabel ?? ""),
-      display === "inline" ? "" : "\n",
-    ];
-    const address = attributeOf(element, "href")?.startsWith("#")
-      ? ""
-      : element.href.replaceAll("(", "%28").replaceAll(")", "%29");
-    return (
-      name &&
-      gap +
-        (/^\s/.test(inner) ? " " : "") +
-        (address ? `[${name}](${address})` : name) +
-        (/\s$/.test(inner) ? " " : "") +
-        gap
-    );
-  }
-  if (tag === "pre") return `\n\n\`\`\`\n${inner}\n\`\`\`\n\n`;
-  if (tag === "li") {
-    const bullet =
-      element.parentElement?.localName === "ol" && element.parentElement.childElementCount < 1000
-        ? `${[...element.parentElement.children].indexOf(element) + /** @type {HTMLOListElement} */ (element.parentElement).start}.`
-        : "-";
-    return (
-      flatten(inner) && `\n${bullet} ${tidy(inner).replace(/\n+/g, `\n${KEPT_SPACE}${KEPT_SPACE}`)}`
-    );
-  }
-  if (
-    /^table-.*group$/.test(display) ||
-    role === "rowgroup" ||
-    /^(inline|contents|ruby)$/.test(display)
-  )
-    return inner;
-  return display.startsWith("inline")
-    ? ` ${inner} `
-    : /^(div|td|th|dt|dd)$/.test(tag)
-      ? `\n${inner}\n`
-      : `\n\n${inner}\n\n`;
 }
 
+/** The document as Markdown. */
 function readDocument() {
-  if (showsPdf()) return `\0${location.href}\0`;
-  const text = document.documentElement ? markdownOf(document.documentElement, 0) : "";
-  return tidy(text).replaceAll(KEPT_SPACE, " ").replaceAll(KEPT_BREAK, "\n").toWellFormed();
+  if (isPdfDocument()) return `\0${location.href}\0`;
+  const markdown = document.documentElement ? markdownOf(document.documentElement, 0) : "";
+  return tidyMarkdown(markdown)
+    .replaceAll(SPACE_PLACEHOLDER, " ")
+    .replaceAll(NEWLINE_PLACEHOLDER, "\n")
+    .toWellFormed();
+}
+
+/**
+ * An element as Markdown, not yet tidied.
+ * @param {Element} element
+ * @param {number} depth
+ * @returns {string}
+ */
+function markdownOf(element, depth) {
+  const tag = element.localName;
+  if (NON_RENDERED_TAGS.has(tag)) return "";
+  const { display, visibility, whiteSpace } = getComputedStyle(element);
+  if (display === "none") return "";
+  const leaf = leafMarkdown(element, tag);
+  if (leaf !== null) return leaf;
+  if (depth > MAX_MARKDOWN_DEPTH) return ` ${withoutReserved(element.textContent ?? "")} `;
+
+  const isPreformatted = preservesLineBreaks(whiteSpace);
+  const parts = [];
+  for (const child of childrenOf(element)) {
+    if (child instanceof Element) {
+      parts.push(markdownOf(child, depth + 1));
+    } else if (child instanceof Text && visibility === "visible") {
+      parts.push(textMarkdown(child, isPreformatted));
+    }
+  }
+  return containerMarkdown(element, tag, display, parts);
+}
+
+/**
+ * An element whose children are not read. Null for any other.
+ * @param {Element} element
+ * @param {string} tag
+ */
+function leafMarkdown(element, tag) {
+  const pdfUrl = embeddedPdfUrl(element);
+  if (pdfUrl) return toParagraph(`\0${pdfUrl}\0`);
+  if (isFrame(element)) return toParagraph(`\0${idOf(element)}\0`);
+  if (tag === "br") return "\n";
+  if (tag === "img") {
+    const alt = attributeOf(element, "alt");
+    return alt ? ` (image: ${withoutReserved(alt)}) ` : "";
+  }
+  if (isCheckableInput(element)) return element.checked ? " [x] " : " [ ] ";
+  if (!LEAF_TAGS.has(tag)) return null;
+  return /^(video|audio|canvas)$/.test(tag) ? "" : ` ${withoutReserved(textOf(element))} `;
+}
+
+/**
+ * A text node, with its white space kept or collapsed.
+ * @param {Text} node
+ * @param {boolean} isPreformatted
+ */
+function textMarkdown(node, isPreformatted) {
+  const text = withoutReserved(node.data);
+  if (!isPreformatted) return text.replace(/\s+/g, " ");
+  return text.replace(/\r?\n/g, NEWLINE_PLACEHOLDER).replace(/[ \t]/g, SPACE_PLACEHOLDER);
+}
+
+/**
+ * An element, given the Markdown of its children.
+ * @param {Element} element
+ * @param {string} tag
+ * @param {string} display
+ * @param {string[]} parts
+ */
+function containerMarkdown(element, tag, display, parts) {
+  const role = explicitRoleOf(element);
+  // A row with a table in it only lays out the page.
+  const isDataRow = (tag === "tr" && !element.querySelector("table")) || role === "row";
+  if (isDataRow) return rowMarkdown(element, parts);
+
+  const content = parts.join("");
+  const level = headingLevelOf(element, tag, role);
+  if (level) {
+    const title = toSingleLine(content);
+    return title ? toParagraph(`${"#".repeat(level)} ${title}`) : "";
+  }
+  if (element instanceof HTMLAnchorElement) {
+    const isFollowable = /^(https?|mailto|tel|file):/.test(element.href);
+    if (isFollowable && !content.includes("\0")) return linkMarkdown(element, display, content);
+  }
+  if (tag === "pre") return toParagraph("```\n" + content + "\n```");
+  if (tag === "li") return listItemMarkdown(element, content);
+
+  const isRowGroup = /^table-.*group$/.test(display) || role === "rowgroup";
+  if (isRowGroup || /^(inline|contents|ruby)$/.test(display)) return content;
+  if (display.startsWith("inline")) return ` ${content} `;
+  return /^(div|td|th|dt|dd)$/.test(tag) ? `\n${content}\n` : toParagraph(content);
+}
+
+/**
+ * The level of a heading, or 0 for any other element.
+ * @param {Element} element
+ * @param {string} tag
+ * @param {string} role
+ */
+function headingLevelOf(element, tag, role) {
+  if (/^h[1-6]$/.test(tag)) return Number(tag[1]);
+  if (role !== "heading") return 0;
+  return Math.min(MAX_HEADING_LEVEL, Number(element.ariaLevel) || DEFAULT_HEADING_LEVEL);
+}
+
+/**
+ * One line of a table.
+ * @param {string[]} cells
+ */
+function tableLine(cells) {
+  const escaped = cells.map((cell) => toSingleLine(cell).replaceAll("|", "\\|"));
+  return `\n| ${escaped.join(" | ")} |`;
+}
+
+/**
+ * A table row, and under a first row of headers the delimiter row.
+ * @param {Element} row
+ * @param {string[]} parts its cells, and the white space between them
+ */
+function rowMarkdown(row, parts) {
+  const cells = parts.filter((part) => !/^[ \uFDD0\uFDD1]*$/.test(part));
+  const isHeader =
+    !row.previousElementSibling &&
+    row.querySelector("th, [role=columnheader]") &&
+    !row.querySelector("td");
+  const delimiter = isHeader ? tableLine(cells.map(() => "---")) : "";
+  return tableLine(cells) + delimiter;
+}
+
+/**
+ * A link. One to a place in this document is just its text.
+ * @param {HTMLAnchorElement} link
+ * @param {string} display
+ * @param {string} content
+ */
+function linkMarkdown(link, display, content) {
+  const name = toSingleLine(content) || toSingleLine(link.ariaLabel ?? "");
+  if (!name) return "";
+  const isFragment = attributeOf(link, "href")?.startsWith("#");
+  const url = link.href.replaceAll("(", "%28").replaceAll(")", "%29");
+  const markdown = isFragment ? name : `[${name}](${url})`;
+  const spaceBefore = /^\s/.test(content) ? " " : "";
+  const spaceAfter = /\s$/.test(content) ? " " : "";
+  const lineBreak = display === "inline" ? "" : "\n";
+  return lineBreak + spaceBefore + markdown + spaceAfter + lineBreak;
+}
+
+/**
+ * A list item's number, or a bullet.
+ * @param {Element} item
+ */
+function listMarkerOf(item) {
+  const list = /** @type {HTMLOListElement | null} */ (item.parentElement);
+  const isNumbered = list?.localName === "ol" && list.childElementCount < MAX_NUMBERED_ITEMS;
+  if (!isNumbered) return "-";
+  return `${[...list.children].indexOf(item) + list.start}.`;
+}
+
+/**
+ * A list item, with its further lines indented.
+ * @param {Element} item
+ * @param {string} content
+ */
+function listItemMarkdown(item, content) {
+  if (!toSingleLine(content)) return "";
+  const indented = tidyMarkdown(content).replace(/\n+/g, `\n${SPACE_PLACEHOLDER.repeat(2)}`);
+  return `\n${listMarkerOf(item)} ${indented}`;
 }

@@ -1,82 +1,38 @@
-// One look at this document, in the form that observe/probe.rs reads.
+// One snapshot of this document, in the form that page/observe/probe.rs reads.
+//
+// Taking one changes nothing in the page. Boxes and points are in this document's viewport, and
+// Rust carries them out of frames.
 
 const DOCUMENT_ID = ++lastId;
-/** The last look, and the count of mutations when it was taken. @type {{ view: Box, listing: Listing, mutations: number } | null} */
-let lastLook = null;
-/** Elements that the browser has been asked about a closed shadow root declared in HTML. @type {WeakSet<Element>} */
-const askedHosts = new WeakSet();
-/** @type {Element[]} */
-let suspectHosts = [];
+const MAX_TITLE_LENGTH = 200;
+const MAX_PROSE_LENGTH = 50000;
+const MAX_CAPTION_NODES = 500;
 
-/** @param {Element} pane */
-function extentOf(pane) {
-  const whole = pane === document.scrollingElement;
-  const [width, height] =
-    whole && document.compatMode !== "CSS1Compat"
-      ? [innerWidth, innerHeight]
-      : [pane.clientWidth, pane.clientHeight];
-  const [spareX, spareY] = [
-    Math.max(0, pane.scrollWidth - width),
-    Math.max(0, pane.scrollHeight - height),
-  ];
-  // Right-to-left and bottom-up panes count from their far end, in negative numbers.
-  const { direction, flexDirection } = getComputedStyle(pane);
-  const left = direction === "rtl" ? spareX + pane.scrollLeft : pane.scrollLeft;
-  const above =
-    flexDirection === "column-reverse" && !whole ? spareY + pane.scrollTop : pane.scrollTop;
-  const px = (/** @type {number} */ length) => (length < 2 ? 0 : Math.round(length));
-  return { above: px(above), below: px(spareY - above), left: px(left), right: px(spareX - left) };
-}
+/**
+ * The last snapshot, and the count of mutations when it was taken.
+ * @type {{ view: Box, listing: Listing, mutationCount: number } | null}
+ */
+let lastSnapshot = null;
+/**
+ * Elements that the browser has been asked about a closed shadow root declared in HTML.
+ * @type {WeakSet<Element>}
+ */
+const checkedHosts = new WeakSet();
+/**
+ * Elements of the last snapshot that it has yet to be asked about.
+ * @type {Element[]}
+ */
+let uncheckedHosts = [];
 
-/** @param {Control} control */
-function wireControl(control) {
-  const { element, role, name, sign } = control;
-  const pane =
-    sign === "scroll" || (sign === "drop" && scrollsItself(element, getComputedStyle(element)).y);
-  const state = pane
-    ? { room: extentOf(element) }
-    : isEditor(control)
-      ? { codeEditor: true }
-      : stateOf(element, role, name);
-  const shown =
-    role === "combobox" && control.surface !== element && !valueIn(element)
-      ? contentOf(control.surface, { drawnOnly: true })
-      : "";
-  const focused = FIELD_ROLES.has(role) && element === focusedElement();
-  return {
-    kind: "control",
-    id: idOf(element),
-    role,
-    name,
-    state: { ...state, shown: excerptOf(shown) },
-    focused,
-    box: wireBox(control.box),
-    points: control.points,
-  };
-}
-
-/** Where the document's own text lies on top of a part that only draws. The detector would take it for drawn controls. @param {Walk} walk */
-function captionsOn({ blind, drawn }) {
-  const range = new Range();
-  const texts = blind.length
-    ? drawn.filter((node) => node instanceof Text && /\S/.test(node.data))
-    : [];
-  return texts.slice(0, 500).flatMap((node) => {
-    range.selectNodeContents(node);
-    const [box, parent] = [range.getBoundingClientRect(), parentOf(node)];
-    // A see-through layer of text for screen readers hides nothing.
-    const onTop =
-      parent &&
-      blind.some((part) => overlap(part, box)) &&
-      getComputedStyle(parent).color.startsWith("rgb(") &&
-      hitAt(centreOf(box)) === parent;
-    return onTop ? [box] : [];
-  });
-}
-
-/** @param {{ part: [number, number, number, number], runs: boolean }} request the part of this viewport that is in view, as fractions */
-async function observe({ part: [left, top, right, bottom], runs: withRuns }) {
-  // Observers of size and intersection run in the next frame, which the screenshot waits for anyway.
+/**
+ * Takes a snapshot.
+ * @param {object} request
+ * @param {[number, number, number, number]} request.part the part of this viewport that is in view:
+ *   left, top, right and bottom, as fractions
+ * @param {boolean} request.runs whether to send all text, for Rust to look for secrets in
+ */
+async function observe({ part: [left, top, right, bottom], runs: wantsTextRuns }) {
+  // Resize and intersection observers run in the next frame, which the screenshot waits for anyway.
   await nextFrame();
   const view = {
     left: left * innerWidth,
@@ -85,62 +41,148 @@ async function observe({ part: [left, top, right, bottom], runs: withRuns }) {
     bottom: bottom * innerHeight,
   };
   const listing = document.documentElement ? listView(view) : null;
+  const walk = listing?.walk;
   /** @type {Line[]} */
-  const lines = showsPdf() ? [{ kind: "text", text: "(a PDF: use read)" }] : (listing?.lines ?? []);
+  const lines = isPdfDocument()
+    ? [{ kind: "text", text: "(a PDF: use read)" }]
+    : (listing?.lines ?? []);
   const busy = isBusy();
   if (!busy) endAction();
-  lastLook = listing && { view, listing, mutations };
-  lastLines = lines.map(wordsOf);
-  remember(listing?.controls ?? []);
-  suspectHosts = listing?.walk.hosts.filter((host) => !askedHosts.has(host)) ?? [];
-  const navigation = /** @type {PerformanceNavigationTiming | undefined} */ (
-    performance.getEntriesByType("navigation")[0]
-  );
+
+  lastSnapshot = listing && { view, listing, mutationCount };
+  lastLineTexts = lines.map(lineTextOf);
+  rememberControls(listing?.controls ?? []);
+  uncheckedHosts = walk?.possibleHosts.filter((host) => !checkedHosts.has(host)) ?? [];
   return {
     document: DOCUMENT_ID,
     url: location.href,
-    title: cut(squeeze(document.title ?? ""), 200),
-    status: navigation?.responseStatus ?? 0,
-    size: [innerWidth, innerHeight],
-    extent: document.scrollingElement && extentOf(document.scrollingElement),
+    title: truncate(normalizeSpace(document.title ?? ""), MAX_TITLE_LENGTH),
+    status: navigationTiming()?.responseStatus ?? 0,
+    size: viewportSize(),
+    extent: document.scrollingElement && scrollExtentOf(document.scrollingElement),
     busy,
-    blind: listing?.walk.blind.map(wireBox) ?? [],
-    captions: listing ? captionsOn(listing.walk).map(wireBox) : [],
-    runs: withRuns && listing ? noteRuns(listing.walk) : [],
-    masks: listing ? revealedPasswords(listing.walk) : [],
-    prose:
-      listing?.walk.tokens
-        .map((token) => (token.kind === "text" ? token.text : token.kind === "control" ? "" : "\n"))
-        .join("")
-        .slice(0, 50000) ?? "",
-    suspects: suspectHosts.length > 0,
-    lines: lines.map((line, at) => {
-      if (line.kind === "frame") {
-        const content = frameContent(line.element);
-        return {
-          kind: "frame",
-          id: idOf(line.element),
-          content: wireBox(content),
-          clip: wireBox(intersect(content, line.clip)),
-        };
-      }
-      const steady = steadyPart(lastLines[at], at, lines.length);
-      return {
-        ...(line.kind === "text" ? line : wireControl(line.control)),
-        steady: steady === lastLines[at] ? null : steady,
-      };
-    }),
+    blind: walk ? walk.pixelRegions.map(toWireBox) : [],
+    captions: walk ? textOverPixelRegions(walk).map(toWireBox) : [],
+    runs: walk && wantsTextRuns ? collectTextRuns(walk) : [],
+    masks: walk ? revealedPasswordBoxes(walk).map(toWireBox) : [],
+    prose: walk ? proseOf(walk) : "",
+    suspects: uncheckedHosts.length > 0,
+    lines: lines.map(toWireLine),
   };
 }
 
-/** Hands the suspects to the browser, which alone can tell whether they have a closed root. */
-function takeSuspects() {
-  for (const host of suspectHosts) askedHosts.add(host);
-  return suspectHosts.splice(0);
+/**
+ * A line as Rust reads it. `steady` is its text without what ticks in it, if anything does.
+ * @param {Line} line
+ * @param {number} index
+ * @param {Line[]} lines
+ */
+function toWireLine(line, index, lines) {
+  if (line.kind === "frame") {
+    const content = frameContentBox(line.element);
+    return {
+      kind: "frame",
+      id: idOf(line.element),
+      content: toWireBox(content),
+      clip: toWireBox(intersect(content, line.clip)),
+    };
+  }
+  const text = lineTextOf(line);
+  const stableText = withoutTicks(text, index, lines.length);
+  const item = line.kind === "text" ? line : toWireControl(line.control);
+  return { ...item, steady: stableText === text ? null : stableText };
 }
 
-/** @param {ShadowRoot} root */
+/**
+ * A control as Rust reads it.
+ * @param {Control} control
+ */
+function toWireControl(control) {
+  const { element, role, name } = control;
+  const state = { ...listedStateOf(control), shown: excerptOf(displayedChoiceOf(control)) };
+  const focused = FIELD_ROLES.has(role) && element === focusedElement();
+  return {
+    kind: "control",
+    id: idOf(element),
+    role,
+    name,
+    state,
+    focused,
+    box: toWireBox(control.box),
+    points: control.points,
+  };
+}
+
+/**
+ * The state to list for a control. A pane has only its room to scroll, and a code editor's text
+ * area does not hold its text.
+ * @param {Control} control
+ */
+function listedStateOf(control) {
+  const { element, role, name, evidence } = control;
+  const scrolls =
+    evidence === "scroll" ||
+    (evidence === "drop" && scrollableAxes(element, getComputedStyle(element)).y);
+  if (scrolls) return { room: scrollExtentOf(element) };
+  if (isCodeEditor(control)) return { codeEditor: true };
+  return controlStateOf(element, role, name);
+}
+
+/**
+ * What a select widget displays around its empty input, or "".
+ * @param {Control} control
+ */
+function displayedChoiceOf({ element, surface, role }) {
+  if (role !== "combobox" || surface === element || fieldValueOf(element)) return "";
+  return contentTextOf(surface, { ignoreAria: true });
+}
+
+/**
+ * The text in view as it runs, through the controls in it.
+ * @param {Walk} walk
+ */
+function proseOf(walk) {
+  const parts = walk.tokens.map((token) => {
+    if (token.kind === "text") return token.text;
+    return token.kind === "control" ? "" : "\n";
+  });
+  return parts.join("").slice(0, MAX_PROSE_LENGTH);
+}
+
+/**
+ * Where the document's own text lies on top of a canvas or the like. The vision detector would take
+ * it for drawn controls.
+ * @param {Walk} walk
+ * @returns {Box[]}
+ */
+function textOverPixelRegions({ pixelRegions, nodesInView }) {
+  if (!pixelRegions.length) return [];
+  const textNodes = nodesInView.filter((node) => node instanceof Text && !isBlank(node.data));
+  const range = new Range();
+  const boxes = [];
+  for (const node of textNodes.slice(0, MAX_CAPTION_NODES)) {
+    range.selectNodeContents(node);
+    const box = range.getBoundingClientRect();
+    const parent = parentOf(node);
+    if (!parent || !pixelRegions.some((region) => overlaps(region, box))) continue;
+    // A see-through layer of text for screen readers hides nothing.
+    if (!isOpaqueColour(getComputedStyle(parent).color)) continue;
+    if (hitTest(centreOf(box)) === parent) boxes.push(box);
+  }
+  return boxes;
+}
+
+/** Hands possible hosts to the browser, which alone can tell whether they have a closed root. */
+function takeUncheckedHosts() {
+  for (const host of uncheckedHosts) checkedHosts.add(host);
+  return uncheckedHosts.splice(0);
+}
+
+/**
+ * Takes a closed shadow root that the browser found into the flat tree.
+ * @param {ShadowRoot} root
+ */
 function adoptRoot(root) {
   closedRoots.set(root.host, root);
-  observer.observe(root, WATCHED);
+  mutationObserver.observe(root, OBSERVED_MUTATIONS);
 }

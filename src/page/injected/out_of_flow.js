@@ -1,176 +1,274 @@
-// What lets the walk skip everything out of view: an index of the elements that are drawn away
-// from their parents, and a search through long runs of siblings. A mutation observer keeps both.
+// What lets the walk skip everything out of view: an index of the out-of-flow elements, which are
+// rendered away from their parents, and a binary search through long runs of siblings.
+//
+// A mutation observer keeps both up to date, so that a snapshot of a large page does not read all
+// of it again.
 
-/** Up to this many elements the index is made anew for each look, which is exact and cheap. */
-const SMALL_PAGE = 3000;
-const LONG_LIST = 100;
+/** Up to this many elements the index is made anew for each snapshot, which is exact and cheap. */
+const SMALL_PAGE_ELEMENTS = 3000;
 const HIT_GRID_MS = 2;
+const HIT_GRID_POINTS = 60;
+/** The steps of the R2 low-discrepancy sequence, which covers an area evenly wherever it stops. */
+const HIT_GRID_STEP = { x: 0.7549, y: 0.5698 };
+/** An element with more children than this is searched, not read. */
+const LONG_LIST_CHILDREN = 100;
+/** How many siblings are tried for one that takes up room. */
+const SIBLING_LOOKAHEAD = 24;
+/** At how many places a list is checked to run down the page. */
+const LIST_ORDER_SAMPLES = 16;
+/** How many children are visited at each end of a long list, wherever the view is. */
+const LIST_END_CHILDREN = 8;
+/** How many children are visited on each side of those that the search finds in view. */
+const LIST_MARGIN_CHILDREN = 32;
+const OBSERVED_MUTATIONS = {
+  subtree: true,
+  childList: true,
+  attributes: true,
+  characterData: true,
+};
 
 /** @type {Set<Element>} */
-const strays = new Set();
-/** Subtrees to index again, each with the most elements to read. @type {Map<Element, number>} */
-const stale = new Map();
-/** @type {WeakMap<Node, Node[]>} */
-const longLists = new WeakMap();
-let pageSize = 0;
-let mutations = 0;
+const outOfFlowElements = new Set();
+/**
+ * Subtrees to index again, each with the most elements to read.
+ * @type {Map<Element, number>}
+ */
+const staleSubtrees = new Map();
+/**
+ * The children of long lists, as arrays.
+ * @type {WeakMap<Node, Node[]>}
+ */
+const longListCache = new WeakMap();
+/** How many elements the last full index read. */
+let pageElementCount = 0;
+let mutationCount = 0;
+const mutationObserver = new MutationObserver(recordMutations);
 
-/** @param {MutationRecord[]} records */
-function noteMutations(records) {
-  mutations += records.length;
-  noteRewrites(records);
+const isSmallPage = () => pageElementCount <= SMALL_PAGE_ELEMENTS;
+
+/**
+ * Marks what the mutations have made stale.
+ * @param {MutationRecord[]} records
+ */
+function recordMutations(records) {
+  mutationCount += records.length;
+  recordRewrites(records);
   for (const { type, target, addedNodes } of records) {
-    if (type === "childList") longLists.delete(target);
-    if (pageSize <= SMALL_PAGE) continue;
-    if (type === "attributes" && target instanceof Element && !stale.has(target))
-      stale.set(target, SMALL_PAGE);
-    for (const node of addedNodes) if (node instanceof Element) stale.set(node, Infinity);
+    if (type === "childList") longListCache.delete(target);
+    if (isSmallPage()) continue;
+    if (type === "attributes" && target instanceof Element && !staleSubtrees.has(target)) {
+      staleSubtrees.set(target, SMALL_PAGE_ELEMENTS);
+    }
+    for (const node of addedNodes) {
+      if (node instanceof Element) staleSubtrees.set(node, Infinity);
+    }
   }
-  if (stale.size > SMALL_PAGE) {
-    stale.clear();
-    pageSize = 0;
+  if (staleSubtrees.size > SMALL_PAGE_ELEMENTS) {
+    // The page then counts as small, which has all of it indexed anew.
+    staleSubtrees.clear();
+    pageElementCount = 0;
   }
 }
-const observer = new MutationObserver(noteMutations);
-const WATCHED = { subtree: true, childList: true, attributes: true, characterData: true };
 
-/** @param {Element} element */
-function isStray(element) {
+/** Records the mutations that the observer has not delivered yet. */
+function flushMutations() {
+  recordMutations(mutationObserver.takeRecords());
+}
+
+/**
+ * Whether the element is rendered outside its parent's box.
+ * @param {Element} element
+ */
+function isOutOfFlow(element) {
   const style = getComputedStyle(element);
   const { position } = style;
-  if (
-    position === "static" &&
-    (pageSize > SMALL_PAGE || (style.transform === "none" && style.translate === "none"))
-  )
-    return false;
   if (position === "fixed") return true;
+  if (position === "static") {
+    if (!isSmallPage()) return false;
+    if (style.transform === "none" && style.translate === "none") return false;
+  }
   const box = boxOf(element);
   const parent = parentOf(element);
-  return !!parent && areaOf(box) > 1 && box.right + scrollX > 0 && !encloses(boxOf(parent), box);
+  if (!parent) return false;
+  const canBeSeen = areaOf(box) > 1 && box.right + scrollX > 0;
+  return canBeSeen && !encloses(boxOf(parent), box);
 }
 
-/** @param {Element} top @param {number} most @returns {number} how many elements were read */
-function indexStrays(top, most) {
+/**
+ * Adds a subtree's out-of-flow elements to the index, and observes its shadow roots.
+ * @param {Element} subtree
+ * @param {number} maxElements
+ * @returns {number} how many elements were read
+ */
+function indexOutOfFlow(subtree, maxElements) {
   let count = 0;
   /** @type {(Element | ShadowRoot)[]} */
-  const scopes = [top];
+  const scopes = [subtree];
   for (const scope of scopes) {
     const walker = document.createTreeWalker(scope, NodeFilter.SHOW_ELEMENT);
-    for (
-      let node = scope === top ? top : walker.nextNode();
-      node && count < most;
-      node = walker.nextNode(), count++
-    ) {
-      if (top === document.documentElement) pageSize = Math.max(pageSize, count);
+    let node = scope === subtree ? subtree : walker.nextNode();
+    while (node && count < maxElements) {
+      if (subtree === document.documentElement) {
+        pageElementCount = Math.max(pageElementCount, count);
+      }
       const element = /** @type {Element} */ (node);
-      if (isStray(element)) strays.add(element);
-      const root = shadowOf(element);
+      if (isOutOfFlow(element)) outOfFlowElements.add(element);
+      const root = shadowRootOf(element);
       if (root) {
-        observer.observe(root, WATCHED);
+        mutationObserver.observe(root, OBSERVED_MUTATIONS);
         scopes.push(root);
       }
+      node = walker.nextNode();
+      count++;
     }
   }
   return count;
 }
 
-function refreshStrays() {
-  observer.observe(document, WATCHED);
-  noteMutations(observer.takeRecords());
-  if (pageSize <= SMALL_PAGE) {
-    strays.clear();
-    pageSize = indexStrays(document.documentElement, Infinity);
+/** Brings the index up to date. */
+function refreshOutOfFlowIndex() {
+  mutationObserver.observe(document, OBSERVED_MUTATIONS);
+  flushMutations();
+  if (isSmallPage()) {
+    outOfFlowElements.clear();
+    pageElementCount = indexOutOfFlow(document.documentElement, Infinity);
   }
-  for (const [element, most] of stale) if (element.isConnected) indexStrays(element, most);
-  stale.clear();
+  for (const [subtree, maxElements] of staleSubtrees) {
+    if (subtree.isConnected) indexOutOfFlow(subtree, maxElements);
+  }
+  staleSubtrees.clear();
 }
 
 /**
- * The ways down to what is in view although its ancestors may not be.
- * @param {Box} view @returns {Map<Element, Set<Element>>} each ancestor's children that lead there
+ * The out-of-flow elements in view, and those with no area, whose content may be anywhere.
+ * @param {Box} view
  */
-function leadsInto(view) {
-  refreshStrays();
-  const targets = [];
-  for (const stray of strays) {
-    if (!stray.isConnected) strays.delete(stray);
-    else if (areaOf(boxOf(stray)) === 0 ? isDrawn(stray) : overlap(boxOf(stray), view))
-      targets.push(stray);
+function outOfFlowInView(view) {
+  refreshOutOfFlowIndex();
+  const found = [];
+  for (const element of outOfFlowElements) {
+    if (!element.isConnected) {
+      outOfFlowElements.delete(element);
+      continue;
+    }
+    const box = boxOf(element);
+    const mayBeInView = areaOf(box) === 0 ? isRendered(element) : overlaps(box, view);
+    if (mayBeInView) found.push(element);
   }
-  // Negative margins, and transforms on a large page, are not indexed; hit tests find them, spread out and for a bounded time.
+  return found;
+}
+
+/**
+ * What hit tests find that are spread over the view, for a bounded time. They make up for what is
+ * not indexed: negative margins, and transforms on a large page.
+ * @param {Box} view
+ */
+function hitTestGrid(view) {
+  const hits = [];
   const deadline = performance.now() + HIT_GRID_MS;
-  for (let n = 1; n <= 60 && performance.now() < deadline; n++) {
-    const hit = hitAt([
-      view.left + ((n * 0.7549) % 1) * widthOf(view),
-      view.top + ((n * 0.5698) % 1) * heightOf(view),
-    ]);
-    if (hit) targets.push(hit);
+  for (let n = 1; n <= HIT_GRID_POINTS && performance.now() < deadline; n++) {
+    const x = view.left + ((n * HIT_GRID_STEP.x) % 1) * widthOf(view);
+    const y = view.top + ((n * HIT_GRID_STEP.y) % 1) * heightOf(view);
+    const hit = hitTest([x, y]);
+    if (hit) hits.push(hit);
   }
+  return hits;
+}
+
+/**
+ * The paths down to what is in view although its ancestors may not be.
+ * @param {Box} view
+ * @returns {Map<Element, Set<Element>>} for each element on a path, its children on one
+ */
+function pathsIntoView(view) {
+  const destinations = outOfFlowInView(view).concat(hitTestGrid(view));
   /** @type {Map<Element, Set<Element>>} */
-  const leads = new Map();
-  for (const target of targets) {
+  const paths = new Map();
+  for (const destination of destinations) {
     let child = null;
-    for (const element of lineOf(target)) {
-      const known = leads.get(element);
+    for (const element of inclusiveAncestors(destination)) {
+      const known = paths.get(element);
       const children = known ?? new Set();
-      leads.set(element, child ? children.add(child) : children);
+      if (child) children.add(child);
       if (known) break;
+      paths.set(element, children);
       child = element;
     }
   }
-  return leads;
+  return paths;
 }
 
-/** The box of the first element at or soon after `index` that takes up room. @param {Node[]} nodes @param {number} index */
-function boxNear(nodes, index) {
-  for (const node of nodes.slice(index, index + 24)) {
-    const box = node instanceof Element ? boxOf(node) : null;
-    if (box && box.bottom > box.top && !strays.has(/** @type {Element} */ (node))) return box;
+/**
+ * The box of the first in-flow element at or soon after `index` that takes up room.
+ * @param {Node[]} nodes
+ * @param {number} index
+ */
+function boxNearIndex(nodes, index) {
+  for (const node of nodes.slice(index, index + SIBLING_LOOKAHEAD)) {
+    if (!(node instanceof Element)) continue;
+    const box = boxOf(node);
+    if (box.bottom > box.top && !outOfFlowElements.has(node)) return box;
   }
   return null;
 }
 
-/** The first index at which `past` holds, or -1 where the list has a gap. @param {Node[]} nodes @param {(box: Box) => boolean} past */
-function firstPast(nodes, past) {
-  let [low, high] = [0, nodes.length - 24];
+/**
+ * The first index at which `isPast` holds, or -1 where the list has a gap.
+ * @param {Node[]} nodes
+ * @param {(box: Box) => boolean} isPast
+ */
+function bisectSiblings(nodes, isPast) {
+  let low = 0;
+  let high = nodes.length - SIBLING_LOOKAHEAD;
   while (low < high) {
     const middle = (low + high) >> 1;
-    const box = boxNear(nodes, middle);
+    const box = boxNearIndex(nodes, middle);
     if (!box) return -1;
-    if (past(box)) high = middle;
+    if (isPast(box)) high = middle;
     else low = middle + 1;
   }
   return low;
 }
 
 /**
- * The children worth visiting. A long list that runs down the page is searched, not read.
- * @param {Element} element @param {Box} view @param {Set<Element> | undefined} leading @returns {Iterable<Node>}
+ * Whether the siblings lie in order from top to bottom, as far as a sample shows.
+ * @param {Node[]} nodes
  */
-function childrenInView(element, view, leading) {
-  if (pageSize <= SMALL_PAGE) return childrenOf(element);
-  const holder = shadowOf(element) ?? element;
-  let nodes = longLists.get(holder);
+function runsDownThePage(nodes) {
+  const lastIndex = nodes.length - SIBLING_LOOKAHEAD;
+  const tops = Array.from({ length: LIST_ORDER_SAMPLES }, (_, n) => {
+    const index = Math.floor((n * lastIndex) / (LIST_ORDER_SAMPLES - 1));
+    return boxNearIndex(nodes, index)?.top ?? NaN;
+  });
+  return tops.every((top, n) => n === 0 || top >= tops[n - 1]);
+}
+
+/**
+ * The children worth visiting. A long list that runs down the page is searched, not read.
+ * @param {Element} element
+ * @param {Box} view
+ * @param {Set<Element> | undefined} onPaths the children on a path into the view
+ * @returns {Iterable<Node>}
+ */
+function childrenInView(element, view, onPaths) {
+  if (isSmallPage()) return childrenOf(element);
+  const container = shadowRootOf(element) ?? element;
+  let nodes = longListCache.get(container);
   if (!nodes) {
     const children = childrenOf(element);
-    if (!children[LONG_LIST]) return children;
+    if (!children[LONG_LIST_CHILDREN]) return children;
     nodes = Array.from(children);
-    if (!(element instanceof HTMLSlotElement)) longLists.set(holder, nodes);
+    if (!(element instanceof HTMLSlotElement)) longListCache.set(container, nodes);
   }
-  const all = nodes;
-  const tops = Array.from(
-    { length: 16 },
-    (_, n) => boxNear(all, Math.floor((n * (all.length - 24)) / 15))?.top ?? NaN,
-  );
-  if (!tops.every((top, n) => n === 0 || top >= tops[n - 1])) return all;
-  const first = firstPast(all, (box) => box.bottom > view.top);
-  const last = firstPast(all, (box) => box.top >= view.bottom);
-  if (first < 0 || last < 0) return all;
+  if (!runsDownThePage(nodes)) return nodes;
+  const first = bisectSiblings(nodes, (box) => box.bottom > view.top);
+  const last = bisectSiblings(nodes, (box) => box.top >= view.bottom);
+  if (first < 0 || last < 0) return nodes;
   const chosen = new Set([
-    ...all.slice(0, 8),
-    ...all.slice(Math.max(0, first - 32), last + 32),
-    ...all.slice(-8),
+    ...nodes.slice(0, LIST_END_CHILDREN),
+    ...nodes.slice(Math.max(0, first - LIST_MARGIN_CHILDREN), last + LIST_MARGIN_CHILDREN),
+    ...nodes.slice(-LIST_END_CHILDREN),
   ]);
-  const others = [...(leading ?? [])].filter((child) => !chosen.has(child));
+  const others = [...(onPaths ?? [])].filter((child) => !chosen.has(child));
   return [...chosen, ...others];
 }

@@ -1,67 +1,159 @@
-// Finding the control that shows a list's further rows.
+// Finding the control that shows a list's further rows, for page/actions/extract.rs.
+//
+// A control inside one of the rows is never taken for it. Unless the model named one, nearness to
+// the list counts for more than wording.
 
-const NEXT_WORDS =
-  /^(go to )?(the )?(next|older|weiter|nächste|vor|suivante?|siguiente|próxim[ao]|seguinte|successiv[ao]|avanti|volgende|nästa|næste|neste|następna|dalej|další|далее|следующая|下一页|下一頁|次へ|次のページ|다음)( (page|posts|entries|results|seite|página|pagina|\d+( \p{L}+)?))?$|^(page suivante|página siguiente|pagina successiva)$/iu;
-const MORE_WORDS =
-  /^((load|show|view|see|display) (\d+ )?(more|next|older)( [\p{L}\d]+){0,3}|more( results| items)?|(mehr|weitere)( \p{L}+)? (laden|anzeigen)|(voir|afficher|charger) plus.*|(ver|cargar|mostrar|carregar) (más|mais).*|加载更多|もっと見る|더 ?보기)$/iu;
+/** @typedef {{ element: Element, confidence: number, distance: number }} PagerCandidate */
 
-/** How surely this control leads on; 0 if it does not. @param {Element} element @param {string} wanted @param {string} following */
-function leadsOn(element, wanted, following) {
+/**
+ * A pattern for a whole text that is one of these, in any case.
+ * @param {RegExp[]} patterns
+ */
+function wholeTextPattern(patterns) {
+  const alternatives = patterns.map(({ source }) => source).join("|");
+  return new RegExp(`^(${alternatives})$`, "iu");
+}
+
+const NEXT_WORDS = [
+  "next|older|weiter|nächste|vor|suivante?|siguiente|próxim[ao]|seguinte|successiv[ao]|avanti",
+  "volgende|nästa|næste|neste|następna|dalej|další|далее|следующая",
+  "下一页|下一頁|次へ|次のページ|다음",
+].join("|");
+const NEXT_OBJECTS = String.raw`page|posts|entries|results|seite|página|pagina|\d+( \p{L}+)?`;
+const NEXT_PAGE_LABEL = wholeTextPattern([
+  new RegExp(`(go to )?(the )?(${NEXT_WORDS})( (${NEXT_OBJECTS}))?`, "u"),
+  /page suivante|página siguiente|pagina successiva/u,
+]);
+const LOAD_MORE_LABEL = wholeTextPattern([
+  /(load|show|view|see|display) (\d+ )?(more|next|older)( [\p{L}\d]+){0,3}/u,
+  /more( results| items)?/u,
+  /(mehr|weitere)( \p{L}+)? (laden|anzeigen)/u,
+  /(voir|afficher|charger) plus.*/u,
+  /(ver|cargar|mostrar|carregar) (más|mais).*/u,
+  /加载更多|もっと見る|더 ?보기/u,
+]);
+const PAGER_SELECTOR =
+  "a[href], button, input[type=button], input[type=submit], [role=button], [role=link], " +
+  "[onclick], [class*=next i], [class*=more i]";
+const CURRENT_PAGE_SELECTOR =
+  "[aria-current], .active, .current, .selected, nav b, nav strong, " +
+  "[class*=pag] > :is(b, strong, span)";
+/** How surely each kind of control leads to further rows. */
+const PAGER_CONFIDENCE = {
+  named: 6,
+  relNext: 5,
+  wording: 4,
+  arrow: 3,
+  nextNumber: 2,
+  doubleArrow: 1,
+  none: 0,
+};
+/** An element with more children is a part of the page, not a button. */
+const MAX_PAGER_CHILDREN = 8;
+/** A manual's "next" in its header, more levels away than this, leads to another chapter. */
+const MAX_NEAR_PAGER_DISTANCE = 4;
+
+/**
+ * How surely this control leads to further rows.
+ * @param {Element} element
+ * @param {string} wantedName in lower case; "" if the model named no control
+ * @param {string | null} nextNumber the number of the next page
+ */
+function pagerConfidenceOf(element, wantedName, nextNumber) {
+  const text = normalizeSpace(textOf(element));
   const names = [
-    squeeze(textOf(element)),
+    text,
     element.ariaLabel ?? "",
     attributeOf(element, "title") ?? "",
     element instanceof HTMLInputElement ? element.value : "",
   ];
-  const words = names.map((name) => squeeze(name.replace(/\(.*\)|[^\p{L}\p{N} ]/gu, " ")));
-  if (wanted && names.some((name) => name.toLowerCase() === wanted)) return 6;
-  if (/\bnext\b/.test(attributeOf(element, "rel") ?? "")) return 5;
-  if (words.some((name) => NEXT_WORDS.test(name) || MORE_WORDS.test(name))) return 4;
-  if (
-    /^[›>→▶❯⟩]$/.test(names[0]) ||
-    (!words[0] &&
-      /next/i.test(`${attributeOf(element, "class")} ${element.parentElement?.className}`))
-  )
-    return 3;
-  return names[0] === following ? 2 : names[0] === "»" && !/last/i.test(names.join()) ? 1 : 0;
+  if (wantedName && names.some((name) => name.toLowerCase() === wantedName)) {
+    return PAGER_CONFIDENCE.named;
+  }
+  if (/\bnext\b/.test(attributeOf(element, "rel") ?? "")) return PAGER_CONFIDENCE.relNext;
+  if (names.map(wordsOnly).some(isPagerLabel)) return PAGER_CONFIDENCE.wording;
+  if (/^[›>→▶❯⟩]$/.test(text)) return PAGER_CONFIDENCE.arrow;
+  if (!wordsOnly(text)) {
+    const classes = `${attributeOf(element, "class")} ${element.parentElement?.className}`;
+    if (/next/i.test(classes)) return PAGER_CONFIDENCE.arrow;
+  }
+  if (text === nextNumber) return PAGER_CONFIDENCE.nextNumber;
+  if (text === "»" && !/last/i.test(names.join())) return PAGER_CONFIDENCE.doubleArrow;
+  return PAGER_CONFIDENCE.none;
 }
 
-/** Null if there is none, or only a disabled one. @param {{ next: string }} request */
-function findPager({ next }) {
-  const rows = new Set(harvested.map(({ element }) => element));
-  const last = harvested[harvested.length - 1]?.element;
-  const current = deepAll(
-    "[aria-current], .active, .current, .selected, nav b, nav strong, [class*=pag] > :is(b, strong, span)",
-  )
-    .map((element) => squeeze(element.textContent ?? ""))
+/**
+ * A name without its symbols, and without what it has in brackets.
+ * @param {string} name
+ */
+const wordsOnly = (name) => normalizeSpace(name.replace(/\(.*\)|[^\p{L}\p{N} ]/gu, " "));
+
+/** @type {(words: string) => boolean} */
+const isPagerLabel = (words) => NEXT_PAGE_LABEL.test(words) || LOAD_MORE_LABEL.test(words);
+
+/** The number after the one that the page marks as current, if it marks one. */
+function nextPageNumber() {
+  const current = queryAllDeep(CURRENT_PAGE_SELECTOR)
+    .map((element) => normalizeSpace(element.textContent ?? ""))
     .find((text) => /^\d+$/.test(text));
-  const around = [...lineOf(last ?? null)];
-  const candidates = deepAll(
-    "a[href], button, input[type=button], input[type=submit], [role=button], [role=link], [onclick], [class*=next i], [class*=more i]",
-  ).flatMap((element) => {
-    const sureness =
-      element.childElementCount < 9 && !nearest(element, (ancestor) => rows.has(ancestor))
-        ? leadsOn(element, next.trim().toLowerCase(), current ? String(Number(current) + 1) : "\0")
-        : 0;
-    const wraps = !controlRole(element) && element.querySelector("a, button, input");
-    // How far it is from the list, in levels of the document.
-    return sureness && !wraps && isDrawn(element)
-      ? [{ element, sureness, distance: around.findIndex((ancestor) => holds(ancestor, element)) }]
-      : [];
-  });
-  const [best] = candidates.sort(
-    (a, b) =>
-      Number(b.sureness === 6) - Number(a.sureness === 6) ||
-      a.distance - b.distance ||
-      b.sureness - a.sureness,
-  );
-  const idle =
-    best &&
-    (isDisabled(best.element) ||
-      best.element.closest(".disabled") ||
-      getComputedStyle(best.element).pointerEvents === "none");
-  // A manual's "next" in its header leads to another chapter, not to more rows.
-  return best && !idle
-    ? { id: idOf(best.element), near: best.sureness === 6 || best.distance <= 4 }
-    : null;
+  return current ? String(Number(current) + 1) : null;
+}
+
+/**
+ * The rendered controls that may lead to further rows. The distance of each is how many levels
+ * above the last row the ancestor is that they share.
+ * @param {string} wantedName
+ */
+function pagerCandidates(wantedName) {
+  const rows = new Set(harvestedRows.map(({ element }) => element));
+  const lastRow = harvestedRows[harvestedRows.length - 1]?.element ?? null;
+  const listAncestors = [...inclusiveAncestors(lastRow)];
+  const nextNumber = nextPageNumber();
+  /** @type {PagerCandidate[]} */
+  const candidates = [];
+  for (const element of queryAllDeep(PAGER_SELECTOR)) {
+    const isSmall = element.childElementCount <= MAX_PAGER_CHILDREN;
+    if (!isSmall || flatClosest(element, (ancestor) => rows.has(ancestor))) continue;
+    const confidence = pagerConfidenceOf(element, wantedName, nextNumber);
+    if (confidence === PAGER_CONFIDENCE.none) continue;
+    const wrapsControl = !controlRoleOf(element) && element.querySelector("a, button, input");
+    if (wrapsControl || !isRendered(element)) continue;
+    const distance = listAncestors.findIndex((ancestor) => flatContains(ancestor, element));
+    candidates.push({ element, confidence, distance });
+  }
+  return candidates;
+}
+
+/** @type {(candidate: PagerCandidate) => boolean} */
+const wasNamed = ({ confidence }) => confidence === PAGER_CONFIDENCE.named;
+
+/**
+ * Sorts the one that the model named first, then the nearest, then the surest.
+ * @param {PagerCandidate} a
+ * @param {PagerCandidate} b
+ */
+function comparePagers(a, b) {
+  if (wasNamed(a) !== wasNamed(b)) return wasNamed(a) ? -1 : 1;
+  if (a.distance !== b.distance) return a.distance - b.distance;
+  return b.confidence - a.confidence;
+}
+
+/**
+ * Whether the element is disabled, or styled to be.
+ * @param {Element} element
+ */
+function looksDisabled(element) {
+  if (isDisabled(element) || element.closest(".disabled")) return true;
+  return getComputedStyle(element).pointerEvents === "none";
+}
+
+/**
+ * The control that shows further rows. Null if there is none, or the best one is disabled.
+ * @param {{ next: string }} request its name, if the model gave one
+ */
+function findPager({ next }) {
+  const [best] = pagerCandidates(next.trim().toLowerCase()).sort(comparePagers);
+  if (!best || looksDisabled(best.element)) return null;
+  const near = wasNamed(best) || best.distance <= MAX_NEAR_PAGER_DISTANCE;
+  return { id: idOf(best.element), near };
 }

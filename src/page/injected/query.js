@@ -1,103 +1,158 @@
-// Searching the whole document, shadow roots included, and making a target of what is found.
+// Searching the whole document, shadow roots included; writing CSS selectors for elements; and
+// making a control of what is found.
+//
+// Selectors are stored and used again on later days, so they avoid ids and classes that look
+// generated or that show a state.
 
-/** @param {Element | Document} under @returns {(Element | Document | ShadowRoot)[]} */
-function scopesUnder(under) {
-  const own = under instanceof Element ? shadowOf(under) : null;
-  const scopes = own ? [under, own] : [under];
+/** A frame with this area or less shows nothing worth searching. */
+const TINY_FRAME_AREA = 100;
+/** A control with this area or less is hidden, and seen through its label. */
+const HIDDEN_CONTROL_AREA = 4;
+const MAX_SELECTOR_CLASSES = 2;
+/** Names that a build or a state has made, which change from one day or row to the next. */
+const UNSTABLE_NAME =
+  /\d\d|^(odd|even|alt|active|selected|first|last|current|open|hidden)$|^(is|has)-|^row-?\d|-\d$/i;
+
+/**
+ * The root and every shadow root under it: the scopes that a selector must be run in.
+ * @param {Element | Document} root
+ * @returns {(Element | Document | ShadowRoot)[]}
+ */
+function scopesUnder(root) {
+  const ownShadowRoot = root instanceof Element ? shadowRootOf(root) : null;
+  const scopes = ownShadowRoot ? [root, ownShadowRoot] : [root];
   for (const scope of scopes) {
     for (const element of scope.querySelectorAll("*")) {
-      const root = shadowOf(element);
-      if (root) scopes.push(root);
+      const shadowRoot = shadowRootOf(element);
+      if (shadowRoot) scopes.push(shadowRoot);
     }
   }
   return scopes;
 }
 
-/** @param {string} selector @param {Element | Document} under */
-const deepAll = (selector, under = document) =>
-  scopesUnder(under).flatMap((scope) => [...scope.querySelectorAll(selector)]);
-
-/** Calls a method, and names the frames in which it can be called next. @param {{ method: string, request: unknown }} request */
-async function survey({ method, request }) {
-  const frames = deepAll("iframe, frame, object").filter(
-    (frame) => isFrame(frame) && isDrawn(frame) && areaOf(boxOf(frame)) > 100,
-  );
-  return { found: (await METHODS[method](request)) ?? null, frames: frames.map(idOf) };
+/**
+ * Like `querySelectorAll`, but in every shadow root as well.
+ * @param {string} selector
+ * @param {Element | Document} root
+ */
+function queryAllDeep(selector, root = document) {
+  return scopesUnder(root).flatMap((scope) => [...scope.querySelectorAll(selector)]);
 }
 
-/** An element's text as it is written, without the parts that are hidden. @param {Element} element @returns {string} */
-function textOf(element, hidden = false) {
+/**
+ * Calls a method, and names the frames in which it can be called next.
+ * @param {{ method: string, request: unknown }} request
+ */
+async function survey({ method, request }) {
+  const frames = queryAllDeep("iframe, frame, object").filter(
+    (frame) => isFrame(frame) && isRendered(frame) && areaOf(boxOf(frame)) > TINY_FRAME_AREA,
+  );
+  const found = await METHODS[method](request);
+  return { found: found ?? null, frames: frames.map(idOf) };
+}
+
+/**
+ * An element's text as it is written, or a field's value, but never a password.
+ * @param {Element} element
+ * @param {boolean} includeHidden
+ * @returns {string}
+ */
+function textOf(element, includeHidden = false) {
   if (isPassword(element)) return "";
-  if (
-    element instanceof HTMLInputElement ||
-    element instanceof HTMLTextAreaElement ||
-    element instanceof HTMLSelectElement
-  )
-    return valueIn(element) ?? "";
-  if (!element.firstElementChild && !shadowOf(element) && element.localName !== "slot")
-    return element.textContent ?? "";
+  if (isFormField(element)) return fieldValueOf(element) ?? "";
+  const holdsOnlyText =
+    !element.firstElementChild && !shadowRootOf(element) && element.localName !== "slot";
+  if (holdsOnlyText) return element.textContent ?? "";
   let text = "";
   for (const node of childrenOf(element)) {
     if (node instanceof Text) text += node.data;
-    if (!(node instanceof Element) || UNDRAWN.has(node.localName)) continue;
+    if (!(node instanceof Element) || NON_RENDERED_TAGS.has(node.localName)) continue;
     const { display } = getComputedStyle(node);
-    const gap = node.localName === "br" || !/^(inline|contents)$/.test(display) ? " " : "";
-    if (hidden || display !== "none") text += gap + textOf(node, hidden) + gap;
+    if (display === "none" && !includeHidden) continue;
+    const isInline = node.localName !== "br" && (display === "inline" || display === "contents");
+    const gap = isInline ? "" : " ";
+    text += gap + textOf(node, includeHidden) + gap;
   }
   return text;
 }
 
-/** Names that a build or a state has made change from one day or row to the next. @param {string} name */
-const isLasting = (name) =>
-  /^[a-z][\w-]*$/i.test(name) &&
-  !/\d\d|^(odd|even|alt|active|selected|first|last|current|open|hidden)$|^(is|has)-|^row-?\d|-\d$/i.test(
-    name,
-  );
-/** @param {Element} element */
-const lastingClasses = (element) =>
-  (attributeOf(element, "class") ?? "").split(/\s+/).filter(isLasting);
+/**
+ * Whether a class or an id is likely to last, and needs no escaping.
+ * @param {string} name
+ */
+const isStableName = (name) => /^[a-z][\w-]*$/i.test(name) && !UNSTABLE_NAME.test(name);
 
-/** A selector for the element among its siblings, without its position. @param {Element} element */
-function stepOf(element) {
+/**
+ * The element's classes that are likely to last.
+ * @param {Element} element
+ */
+function stableClassesOf(element) {
+  return (attributeOf(element, "class") ?? "").split(/\s+/).filter(isStableName);
+}
+
+/**
+ * The element's id if it is likely to last, or "".
+ * @param {Element} element
+ */
+function stableIdOf(element) {
   const id = attributeOf(element, "id") ?? "";
-  return (
-    CSS.escape(element.localName) +
-    (isLasting(id) && !/\d/.test(id)
-      ? `#${id}`
-      : lastingClasses(element)
-          .slice(0, 2)
-          .map((name) => `.${name}`)
-          .join(""))
-  );
+  return isStableName(id) && !/\d/.test(id) ? id : "";
 }
 
-/** The same, with its position if that is needed to tell it from them. @param {Element} element */
-function exactStepOf(element) {
-  const [step, siblings] = [stepOf(element), [...(element.parentNode?.children ?? [])]];
-  const cell = /^t[dh]$/.test(element.localName) && step === element.localName;
-  return cell || siblings.some((other) => other !== element && other.matches(step))
-    ? `${step}:nth-child(${siblings.indexOf(element) + 1})`
-    : step;
+/**
+ * A compound selector for the element: its tag, with its id or its classes.
+ * @param {Element} element
+ */
+function compoundSelectorOf(element) {
+  const tag = CSS.escape(element.localName);
+  const id = stableIdOf(element);
+  if (id) return `${tag}#${id}`;
+  const classes = stableClassesOf(element).slice(0, MAX_SELECTOR_CLASSES);
+  return [tag, ...classes].join(".");
 }
 
-/** A short selector that matches only this element in its document or shadow root. @param {Element} element */
-function selectorOf(element) {
+/**
+ * The compound selector, with the element's position if that is needed among its siblings. A bare
+ * table cell always gets it.
+ * @param {Element} element
+ */
+function selectorAmongSiblings(element) {
+  const selector = compoundSelectorOf(element);
+  const siblings = [...(element.parentNode?.children ?? [])];
+  const isBareCell = /^t[dh]$/.test(element.localName) && selector === element.localName;
+  const needsPosition =
+    isBareCell || siblings.some((other) => other !== element && other.matches(selector));
+  return needsPosition ? `${selector}:nth-child(${siblings.indexOf(element) + 1})` : selector;
+}
+
+/**
+ * A short selector that matches only this element in its document or shadow root.
+ * @param {Element} element
+ */
+function uniqueSelectorOf(element) {
   const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
-  let selector = exactStepOf(element);
-  for (
-    let at = element.parentElement;
-    at && root.querySelectorAll(selector).length > 1;
-    at = at.parentElement
-  )
-    selector = `${exactStepOf(at)} > ${selector}`;
+  let selector = selectorAmongSiblings(element);
+  let ancestor = element.parentElement;
+  while (ancestor && root.querySelectorAll(selector).length > 1) {
+    selector = `${selectorAmongSiblings(ancestor)} > ${selector}`;
+    ancestor = ancestor.parentElement;
+  }
   return selector;
 }
 
-/** What a person sees of a control: itself, or the label of one that is hidden. @param {Element} element */
-const surfaceOf = (element) =>
-  isDrawn(element) && areaOf(boxOf(element)) > 4 ? element : (labelsOf(element)[0] ?? element);
+/**
+ * What a person sees of a control: itself, or the label of one that is hidden.
+ * @param {Element} element
+ */
+function surfaceOf(element) {
+  if (isRendered(element) && areaOf(boxOf(element)) > HIDDEN_CONTROL_AREA) return element;
+  return labelsOf(element)[0] ?? element;
+}
 
-/** Scrolls to the element, and makes it known as a control, so that it is acted on as a mark is. @param {{ id: number }} request */
+/**
+ * Scrolls to the element, and makes it known as a control, so that it is acted on as a mark is.
+ * @param {{ id: number }} request
+ */
 async function pin({ id }) {
   const element = elementOf(id);
   if (!element?.isConnected) return null;
@@ -106,27 +161,15 @@ async function pin({ id }) {
     surface.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
     await nextFrame();
   }
-  const [role, { controls }] = [controlRole(element) || "clickable", listView(viewportBox())];
-  /** @type {Control} */
-  const unmarked = {
-    element,
-    surface,
-    role,
-    sign: "markup",
-    clip: viewportBox(),
-    outer: null,
-    pointer: false,
-    name: nameOf(element, role),
-    box: boxOf(surface),
-    points: [],
-  };
-  const control = controls.find((known) => known.element === element) ?? unmarked;
-  remember(control === unmarked ? [...controls, control] : controls);
-  return {
-    id,
-    role: control.role,
-    name: control.name,
-    state: stateOf(element, control.role, control.name),
-    box: wireBox(control.box),
-  };
+  const { controls } = listView(viewportBox());
+  let control = controls.find((listed) => listed.element === element);
+  if (!control) {
+    const role = controlRoleOf(element) || "clickable";
+    const name = accessibleNameOf(element, role);
+    control = unlistedControl({ element, surface, role, name, box: boxOf(surface) });
+    controls.push(control);
+  }
+  rememberControls(controls);
+  const state = controlStateOf(element, control.role, control.name);
+  return { id, role: control.role, name: control.name, state, box: toWireBox(control.box) };
 }

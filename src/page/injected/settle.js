@@ -1,130 +1,189 @@
-// Waiting for what an action caused.
+// The start and end of an action, and waiting for what it caused, for page/wait/settle.rs.
+//
+// The loading of the page counts as the first action. Every wait is bounded, and work that the page
+// would do anyway is not waited for.
 
 /** How long pictures and the like may hold up a document that is already parsed. */
 const LOAD_GRACE_MS = 1000;
+/** How long a page that shows nothing is waited for, if its first requests went unseen. */
 const BLANK_GRACE_MS = 3000;
-const CAME_LATE = document.readyState !== "loading" && location.protocol.startsWith("http");
-const LONGEST_ANIMATION_MS = 1000;
+const MAX_ANIMATION_MS = 1000;
+/** How long after an action an animation or a scroll is still taken for its effect. */
+const EFFECT_WINDOW_MS = MAX_ANIMATION_MS * 1.5;
+/** Scrolling has stopped when there has been no scroll event for this long. */
+const SCROLL_QUIET_MS = 40;
+/** How long an animation frame is waited for. Hidden documents have none. */
+const FRAME_TIMEOUT_MS = 50;
+/** The page has settled when it is idle in this many tasks in a row. */
+const IDLE_TASKS_TO_SETTLE = 2;
+const BUSY_POLL_MS = 2;
+const CHANGE_POLL_MS = 25;
 /** Transitions of these change nothing that a listing or a click depends on. */
-const COSMETIC = /color|shadow|outline|background|fill|stroke|filter|decoration/;
+const COSMETIC_PROPERTIES = /color|shadow|outline|background|fill|stroke|filter|decoration/;
+const WAS_INJECTED_LATE = document.readyState !== "loading" && location.protocol.startsWith("http");
 
 // Where there is no isolated world, tracker.js wraps these later, and must not count our own waits.
-const [later, onFrame] = [setTimeout.bind(window), requestAnimationFrame.bind(window)];
-let actionBegan = 0;
-let acting = true;
-let lastScroll = -Infinity;
+const untrackedSetTimeout = setTimeout.bind(window);
+const untrackedRequestAnimationFrame = requestAnimationFrame.bind(window);
 
-/** @param {number} ms @returns {Promise<void>} */
-const pause = (ms) => new Promise((resolve) => later(resolve, ms));
+let isActing = true;
+/** When the last action began; 0 until the first one does. */
+let actionStartedAt = 0;
+let lastScrollAt = -Infinity;
+/**
+ * Elements whose animations belong to the page: they ran before the action, or in a later wave.
+ * @type {WeakSet<Element>}
+ */
+const selfAnimatingElements = new WeakSet();
 
-/** After the tasks that are already queued, such as a framework's render. @returns {Promise<unknown>} */
+/** @type {(ms: number) => Promise<void>} */
+const sleep = (ms) => new Promise((resolve) => untrackedSetTimeout(resolve, ms));
+
+/**
+ * Resolves after the tasks that are already queued, such as a framework's render.
+ * @returns {Promise<unknown>}
+ */
 function nextTask() {
   const { port1, port2 } = new MessageChannel();
   port2.postMessage(0);
-  return new Promise((resolve) => (port1.onmessage = resolve)).finally(() => port1.close());
+  const delivered = new Promise((resolve) => {
+    port1.onmessage = resolve;
+  });
+  return delivered.finally(() => port1.close());
 }
 
-/** After the next frame is drawn. Hidden documents draw none. */
+/** Resolves after the next animation frame is painted. */
 async function nextFrame() {
-  await Promise.race([new Promise((resolve) => onFrame(resolve)), pause(50)]);
+  const frame = new Promise((resolve) => untrackedRequestAnimationFrame(resolve));
+  await Promise.race([frame, sleep(FRAME_TIMEOUT_MS)]);
   await nextTask();
 }
 
-/** Animations that move, resize or reveal something, and end soon. @returns {Animation[]} */
-function passingAnimations() {
-  return [document, ...(lastLook?.listing.walk.roots ?? [])]
-    .flatMap((root) => root.getAnimations())
-    .filter((animation) => {
-      const effect = animation.effect instanceof KeyframeEffect ? animation.effect : null;
-      if (
-        animation.playState !== "running" ||
-        !effect?.target ||
-        !(Number(effect.getComputedTiming().endTime) <= LONGEST_ANIMATION_MS)
-      )
-        return false;
-      if (animation instanceof CSSTransition && COSMETIC.test(animation.transitionProperty))
-        return false;
-      // A ripple is decoration.
-      return !(
-        getComputedStyle(effect.target).pointerEvents === "none" && !effect.target.firstChild
-      );
-    });
+/**
+ * Resolves when the document changes, or after `capMs`.
+ * @param {{ capMs: number }} request
+ */
+async function nextChange({ capMs }) {
+  const countAtStart = mutationCount;
+  const deadline = performance.now() + capMs;
+  do {
+    await sleep(CHANGE_POLL_MS);
+  } while (mutationCount === countAtStart && performance.now() < deadline);
 }
 
-/** Animations that were running before the action, or came in a later wave, belong to the page. @type {WeakSet<Element>} */
-const restless = new WeakSet();
+/** The timing of this document's navigation, if the browser has it. */
+function navigationTiming() {
+  const entry = performance.getEntriesByType("navigation")[0];
+  return /** @type {PerformanceNavigationTiming | undefined} */ (entry);
+}
 
+/**
+ * The element that an animation moves, resizes or reveals, if the animation ends soon.
+ * @param {Animation} animation
+ */
+function brieflyAnimatedElement(animation) {
+  const { effect } = animation;
+  if (animation.playState !== "running") return null;
+  if (!(effect instanceof KeyframeEffect) || !effect.target) return null;
+  const endsSoon = Number(effect.getComputedTiming().endTime) <= MAX_ANIMATION_MS;
+  if (!endsSoon) return null;
+  const isCosmetic =
+    animation instanceof CSSTransition && COSMETIC_PROPERTIES.test(animation.transitionProperty);
+  if (isCosmetic) return null;
+  const { target } = effect;
+  const isRipple = getComputedStyle(target).pointerEvents === "none" && !target.firstChild;
+  return isRipple ? null : target;
+}
+
+/** The elements whose animations may be worth waiting for. */
+function animatingElements() {
+  const roots = [document, ...(lastSnapshot?.listing.walk.shadowRoots ?? [])];
+  return roots
+    .flatMap((root) => root.getAnimations())
+    .flatMap((animation) => brieflyAnimatedElement(animation) ?? [])
+    .filter((element) => !selfAnimatingElements.has(element));
+}
+
+/**
+ * Whether the page seems to wait for its first requests. They went unseen if the scripts came after
+ * the page, and then a page that shows nothing is taken to be waiting.
+ * @param {number} now
+ */
+function awaitsUnseenRequests(now) {
+  if (!WAS_INJECTED_LATE || actionStartedAt || now >= BLANK_GRACE_MS) return false;
+  if (document.body?.innerText.trim()) return false;
+  return !document.querySelector("input, img, canvas, iframe, svg");
+}
+
+/** Whether the page is still loading, or still working on what the current action caused. */
 function isBusy() {
   if (document.readyState === "loading" || window.closed) return true;
-  if (!acting) return false;
-  const timing = /** @type {PerformanceNavigationTiming | undefined} */ (
-    performance.getEntriesByType("navigation")[0]
-  );
+  if (!isActing) return false;
+  const parsedAt = navigationTiming()?.domInteractive ?? 0;
   const now = performance.now();
-  if (document.readyState !== "complete" && now < (timing?.domInteractive ?? 0) + LOAD_GRACE_MS)
-    return true;
-  if (askTracker("busy") === 1) return true;
-  // Where the scripts come after the page, its first requests went unseen. A page that shows nothing is waiting for them.
-  if (
-    CAME_LATE &&
-    !actionBegan &&
-    now < BLANK_GRACE_MS &&
-    !document.body?.innerText.trim() &&
-    !document.querySelector("input, img, canvas, iframe, svg")
-  )
-    return true;
-  const young =
-    now < Math.max(actionBegan, timing?.domInteractive ?? 0) + LONGEST_ANIMATION_MS * 1.5;
-  const moving = passingAnimations()
-    .flatMap(({ effect }) => /** @type {KeyframeEffect} */ (effect).target ?? [])
-    .filter((target) => !restless.has(target));
-  if (!young && moving.length && actionBegan) for (const target of moving) restless.add(target);
-  return (moving.length > 0 && (young || !actionBegan)) || (young && now - lastScroll < 40);
+  if (document.readyState !== "complete" && now < parsedAt + LOAD_GRACE_MS) return true;
+  if (askTracker("busy") === TRACKER_STATE.working) return true;
+  if (awaitsUnseenRequests(now)) return true;
+
+  const animating = animatingElements();
+  const isInEffectWindow = now < Math.max(actionStartedAt, parsedAt) + EFFECT_WINDOW_MS;
+  if (isInEffectWindow) return animating.length > 0 || now - lastScrollAt < SCROLL_QUIET_MS;
+  if (!actionStartedAt) return animating.length > 0;
+  for (const element of animating) selfAnimatingElements.add(element);
+  return false;
 }
 
-/** Called before every action's input. */
+/** Starts an action. It is called before every action's input. */
 function begin() {
-  noteMutations(observer.takeRecords());
-  if (lastLook && !acting && lastLook.mutations !== mutations)
-    learnTicks(listView(lastLook.view).lines);
-  attend();
-  guard = null;
-  chooser = null;
-  savesFile = false;
-  acting = true;
-  actionBegan = performance.now();
+  flushMutations();
+  if (lastSnapshot && !isActing && lastSnapshot.mutationCount !== mutationCount) {
+    learnTicks(listView(lastSnapshot.view).lines);
+  }
+  installListeners();
+  hitTargetGuard = null;
+  fileChooserInput = null;
+  clickedDownloadLink = false;
+  isActing = true;
+  actionStartedAt = performance.now();
   askTracker("begin");
 }
 
+/** Ends the action: whatever the page does from here on, it does by itself. */
 function endAction() {
-  acting = false;
-  guard = null;
+  isActing = false;
+  hitTargetGuard = null;
   askTracker("end");
 }
 
-/** @param {{ capMs: number }} request */
+/**
+ * Waits until the page is idle, for `capMs` at most, and tells what the action's input did.
+ * @param {{ capMs: number }} request
+ */
 async function settle({ capMs }) {
   const deadline = performance.now() + capMs;
-  for (let calm = 0; calm < 2 && performance.now() < deadline;) {
+  let idleTasks = 0;
+  while (idleTasks < IDLE_TASKS_TO_SETTLE && performance.now() < deadline) {
     await nextTask();
-    if (!isBusy()) calm++;
-    else {
-      calm = 0;
-      await pause(2);
+    if (isBusy()) {
+      idleTasks = 0;
+      await sleep(BUSY_POLL_MS);
+    } else {
+      idleTasks++;
     }
   }
-  const verdict = guard && { landed: guard.landed, cover: guard.cover };
-  guard = null;
-  const download = savesFile;
-  savesFile = false;
+  const verdict = hitTargetGuard && { landed: hitTargetGuard.landed, cover: hitTargetGuard.cover };
+  hitTargetGuard = null;
+  const download = clickedDownloadLink;
+  clickedDownloadLink = false;
   return {
     verdict,
-    chooser: chooser && idOf(chooser),
+    chooser: fileChooserInput && idOf(fileChooserInput),
     download,
-    unfinished: acting && askTracker("busy") > 0,
+    unfinished: isActing && askTracker("busy") > TRACKER_STATE.idle,
   };
 }
 
-function noteScroll() {
-  if (acting) lastScroll = performance.now();
+/** Listens for scroll events, so that a smooth scroll is waited for. */
+function recordScroll() {
+  if (isActing) lastScrollAt = performance.now();
 }

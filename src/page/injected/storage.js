@@ -1,10 +1,25 @@
-// An origin's local storage and IndexedDB, in the form of Playwright's state files.
+// An origin's web storage and IndexedDB, in the form of Playwright's storage state files.
+//
+// The short keys of the encoded values are Playwright's, so that each can read the other's files.
+// State is written only into a document of the origin that it came from.
 
 /** @typedef {{ key?: any, keyEncoded?: any, value?: any, valueEncoded?: any }} SavedRecord */
 /** @typedef {{ name: string, keyPath?: string, keyPathArray?: string[] }} Keyed */
-/** @typedef {Keyed & { autoIncrement: boolean, indexes: (Keyed & { multiEntry: boolean, unique: boolean })[], records: SavedRecord[] }} SavedStore */
+/** @typedef {Keyed & { multiEntry: boolean, unique: boolean }} SavedIndex */
+/**
+ * @typedef {Keyed & { autoIncrement: boolean, indexes: SavedIndex[], records: SavedRecord[] }}
+ *   SavedStore
+ */
 /** @typedef {{ name: string, version: number, stores: SavedStore[] }} SavedDatabase */
 
+/**
+ * @typedef {object} ReadBudget
+ * @property {number} room how many more characters may be read
+ * @property {Set<string>} lost descriptions of what could not be saved
+ */
+
+/** Records are read this many at a time, so that a huge store is given up early. */
+const RECORDS_PER_READ = 200;
 /** @type {Record<string, any>} */
 const TYPED_ARRAYS = {
   i8: Int8Array,
@@ -19,8 +34,11 @@ const TYPED_ARRAYS = {
   bi64: BigInt64Array,
   bui64: BigUint64Array,
 };
-/** @type {Record<string, unknown>} */
-const ODD_VALUES = {
+/**
+ * The values that are saved by name.
+ * @type {Record<string, unknown>}
+ */
+const SPECIAL_VALUES = {
   undefined: undefined,
   null: null,
   NaN: NaN,
@@ -29,216 +47,370 @@ const ODD_VALUES = {
   "-0": -0,
 };
 
-/** The origin that this document's scripts have. Its own `origin` can be overwritten, its address cannot. */
-const ownOrigin = () =>
-  origin === "null" || location.protocol === "about:" ? origin : location.origin;
+/** The origin that this document's scripts have. `origin` can be overwritten, `location` cannot. */
+function documentOrigin() {
+  const isOpaqueOrInherited = origin === "null" || location.protocol === "about:";
+  return isOpaqueOrInherited ? origin : location.origin;
+}
 
-/** @param {string} base64 */
-function bytesOf(base64) {
+// ---- Encoding values as JSON ----
+
+/**
+ * The bytes in base64.
+ * @param {Uint8Array} bytes
+ */
+function encodeBase64(bytes) {
+  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+}
+
+/**
+ * The bytes that a base64 text stands for.
+ * @param {string} base64
+ */
+function decodeBase64(base64) {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
   return bytes;
 }
 
-/** Throws the name of a type that has no saved form. @param {any} value @param {Map<object, number>} seen @returns {any} */
-function encodeValue(value, seen = new Map()) {
-  const odd = Object.keys(ODD_VALUES).find((name) => Object.is(ODD_VALUES[name], value));
-  if (odd) return { v: odd };
+/**
+ * The saved form of a value. Throws the name of a type that has none.
+ * @param {any} value
+ * @param {Map<object, number>} ids of the containers met so far, which may be referred to again
+ * @returns {any}
+ */
+function encodeValue(value, ids = new Map()) {
+  const special = Object.keys(SPECIAL_VALUES).find((name) =>
+    Object.is(SPECIAL_VALUES[name], value),
+  );
+  if (special) return { v: special };
   if (typeof value === "bigint") return { bi: `${value}` };
   if (typeof value !== "object") return value;
-  if (seen.has(value)) return { ref: seen.get(value) };
-  const type = Object.prototype.toString.call(value).slice(8, -1);
-  const base64 = (/** @type {Uint8Array} */ bytes) =>
-    btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
-  const k = Object.keys(TYPED_ARRAYS).find((short) => TYPED_ARRAYS[short].name === type);
-  if (k)
-    return {
-      ta: { b: base64(new Uint8Array(value.buffer, value.byteOffset, value.byteLength)), k },
-    };
-  if (type === "ArrayBuffer") return { ab: { b: base64(new Uint8Array(value)) } };
-  if (type === "Date") return { d: value.toJSON() };
-  if (type === "RegExp") return { r: { p: value.source, f: value.flags } };
-  if (!["Array", "Object", "Map", "Set"].includes(type)) throw type;
-  const id = seen.set(value, seen.size + 1).size;
-  if (type === "Map") return ["m", ...[...value].flat().map((item) => encodeValue(item, seen))];
-  if (type === "Set") return ["s", ...[...value].map((item) => encodeValue(item, seen))];
-  if (type === "Array") return { a: Array.from(value, (item) => encodeValue(item, seen)), id };
-  return { o: Object.keys(value).map((key) => ({ k: key, v: encodeValue(value[key], seen) })), id };
+  if (ids.has(value)) return { ref: ids.get(value) };
+
+  const type = Object.prototype.toString.call(value).slice("[object ".length, -1);
+  if (!["Array", "Object", "Map", "Set"].includes(type)) return encodeLeafObject(value, type);
+  const id = ids.size + 1;
+  ids.set(value, id);
+  /** @type {(item: any) => any} */
+  const encode = (item) => encodeValue(item, ids);
+  if (type === "Map") return ["m", ...[...value].flat().map(encode)];
+  if (type === "Set") return ["s", ...[...value].map(encode)];
+  if (type === "Array") return { a: Array.from(value, encode), id };
+  return { o: Object.keys(value).map((key) => ({ k: key, v: encodeValue(value[key], ids) })), id };
 }
 
-/** @param {any} saved @param {Map<number, object>} seen @returns {any} */
-function decodeValue(saved, seen = new Map()) {
+/**
+ * The saved form of an object that contains no other values. Throws its type if it has none.
+ * @param {any} value
+ * @param {string} type
+ */
+function encodeLeafObject(value, type) {
+  const arrayKind = Object.keys(TYPED_ARRAYS).find((kind) => TYPED_ARRAYS[kind].name === type);
+  if (arrayKind) {
+    const bytes = new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+    return { ta: { b: encodeBase64(bytes), k: arrayKind } };
+  }
+  if (type === "ArrayBuffer") return { ab: { b: encodeBase64(new Uint8Array(value)) } };
+  if (type === "Date") return { d: value.toJSON() };
+  if (type === "RegExp") return { r: { p: value.source, f: value.flags } };
+  throw type;
+}
+
+/**
+ * The value that a saved form stands for.
+ * @param {any} saved
+ * @param {Map<number, object>} containers those met so far, by id
+ * @returns {any}
+ */
+function decodeValue(saved, containers = new Map()) {
   if (typeof saved !== "object" || saved === null) return saved;
-  if ("ref" in saved) return seen.get(saved.ref);
-  if ("v" in saved) return ODD_VALUES[saved.v];
+  if ("ref" in saved) return containers.get(saved.ref);
+  if ("v" in saved) return SPECIAL_VALUES[saved.v];
   if ("bi" in saved) return BigInt(saved.bi);
   if ("d" in saved) return new Date(saved.d ?? NaN);
   if ("r" in saved) return new RegExp(saved.r.p, saved.r.f);
-  if ("ab" in saved) return bytesOf(saved.ab.b).buffer;
-  if ("ta" in saved) return new TYPED_ARRAYS[saved.ta.k](bytesOf(saved.ta.b).buffer);
-  // Newer files have a tag and then the parts in one list; older ones have an object.
-  /** @type {any[]} */
-  const [tag, ...parts] = Array.isArray(saved)
-    ? saved
-    : saved.a
-      ? ["a", ...saved.a]
-      : ["o", ...saved.o.flatMap((/** @type {any} */ { k, v }) => [k, v])];
-  /** @type {any} */
-  const whole = tag === "a" ? [] : tag === "m" ? new Map() : tag === "s" ? new Set() : {};
-  seen.set(saved.id ?? seen.size + 1, whole);
-  parts
-    .map((part) => decodeValue(part, seen))
-    .forEach((part, at, all) => {
-      if (tag === "a") whole.push(part);
-      else if (tag === "s") whole.add(part);
-      else if (at % 2 === 1 && tag === "m") whole.set(all[at - 1], part);
-      else if (at % 2 === 1)
-        Object.defineProperty(whole, all[at - 1], {
-          value: part,
-          enumerable: true,
-          writable: true,
-          configurable: true,
-        });
-    });
-  return whole;
+  if ("ab" in saved) return decodeBase64(saved.ab.b).buffer;
+  if ("ta" in saved) return new TYPED_ARRAYS[saved.ta.k](decodeBase64(saved.ta.b).buffer);
+
+  const [tag, ...savedParts] = toTaggedList(saved);
+  // It is registered while it is empty, since its parts may refer to it.
+  const container = emptyContainer(tag);
+  containers.set(saved.id ?? containers.size + 1, container);
+  const parts = savedParts.map((part) => decodeValue(part, containers));
+  fillContainer(container, parts);
+  return container;
 }
 
-/** @template T @param {IDBRequest<T>} request @returns {Promise<T>} */
-const resultOf = (request) =>
-  new Promise((resolve, reject) =>
-    Object.assign(request, {
-      onsuccess: () => resolve(request.result),
-      onerror: () => reject(request.error),
-    }),
-  );
+/**
+ * A saved container as a tag and then its parts. Newer files have it so; older ones have an object.
+ * @param {any} saved
+ * @returns {any[]}
+ */
+function toTaggedList(saved) {
+  if (Array.isArray(saved)) return saved;
+  if (saved.a) return ["a", ...saved.a];
+  /** @type {{ k: string, v: unknown }[]} */
+  const properties = saved.o;
+  return ["o", ...properties.flatMap(({ k, v }) => [k, v])];
+}
 
-/** @param {IDBObjectStore | IDBIndex} keyed @returns {Keyed} */
-const keyPathOf = ({ name, keyPath }) =>
-  typeof keyPath === "string"
-    ? { name, keyPath }
-    : keyPath
-      ? { name, keyPathArray: [...keyPath] }
-      : { name };
+/**
+ * A new array, map, set or object.
+ * @param {string} tag
+ * @returns {object}
+ */
+function emptyContainer(tag) {
+  if (tag === "a") return [];
+  if (tag === "m") return new Map();
+  if (tag === "s") return new Set();
+  return {};
+}
 
-/** Records are read a few at a time, so that a huge store is given up early. @param {IDBObjectStore} store @param {{ room: number, lost: Set<string> }} tally */
-async function readStore(store, tally) {
-  const indexes = [...store.indexNames]
-    .map((name) => store.index(name))
-    .map((index) => ({ ...keyPathOf(index), multiEntry: index.multiEntry, unique: index.unique }));
-  /** @type {SavedRecord[]} */
-  const records = [];
-  for (let after = null, more = true; more && tally.room >= 0;) {
-    /** @type {[IDBValidKey[], any[]]} */
-    const [keys, values] = await Promise.all([
-      resultOf(store.getAllKeys(after, 200)),
-      resultOf(store.getAll(after, 200)),
-    ]);
-    keys.forEach((key, at) => {
-      try {
-        const record = {
-          ...(store.keyPath === null && { keyEncoded: encodeValue(key) }),
-          valueEncoded: encodeValue(values[at]),
-        };
-        tally.room -= JSON.stringify(record).length;
-        records.push(record);
-      } catch (type) {
-        tally.lost.add(
-          `${typeof type === "string" ? type : "unreadable"} values in ${store.transaction.db.name}/${store.name}`,
-        );
-      }
-    });
-    more = keys.length === 200;
-    after = more ? IDBKeyRange.lowerBound(keys[199], true) : null;
+/**
+ * Adds the parts to a container. Those of a map or an object are keys and values by turns.
+ * @param {object} container
+ * @param {any[]} parts
+ */
+function fillContainer(container, parts) {
+  if (Array.isArray(container)) {
+    for (const part of parts) container.push(part);
+    return;
   }
-  return { ...keyPathOf(store), autoIncrement: store.autoIncrement, indexes, records };
+  if (container instanceof Set) {
+    for (const part of parts) container.add(part);
+    return;
+  }
+  for (let index = 1; index < parts.length; index += 2) {
+    const key = parts[index - 1];
+    const value = parts[index];
+    if (container instanceof Map) {
+      container.set(key, value);
+    } else {
+      // Assigning to "__proto__" would make no property.
+      const descriptor = { value, enumerable: true, writable: true, configurable: true };
+      Object.defineProperty(container, key, descriptor);
+    }
+  }
 }
 
-/** @param {number} room in characters, for all of them */
+// ---- IndexedDB ----
+
+/**
+ * The request as a promise.
+ * @template T
+ * @param {IDBRequest<T>} request
+ * @returns {Promise<T>}
+ */
+function resultOf(request) {
+  return new Promise((resolve, reject) => {
+    request.onsuccess = () => resolve(request.result);
+    request.onerror = () => reject(request.error);
+  });
+}
+
+/**
+ * The name and key path of a store or an index.
+ * @param {IDBObjectStore | IDBIndex} source
+ * @returns {Keyed}
+ */
+function describeKeyPath({ name, keyPath }) {
+  if (typeof keyPath === "string") return { name, keyPath };
+  return keyPath ? { name, keyPathArray: [...keyPath] } : { name };
+}
+
+/**
+ * Encodes a record and charges it to the budget. Null if it has no saved form.
+ * @param {IDBObjectStore} store
+ * @param {IDBValidKey} key
+ * @param {unknown} value
+ * @param {ReadBudget} budget
+ * @returns {SavedRecord | null}
+ */
+function encodeRecord(store, key, value, budget) {
+  try {
+    /** @type {SavedRecord} */
+    const record = {};
+    if (store.keyPath === null) record.keyEncoded = encodeValue(key);
+    record.valueEncoded = encodeValue(value);
+    budget.room -= JSON.stringify(record).length;
+    return record;
+  } catch (thrown) {
+    const type = typeof thrown === "string" ? thrown : "unreadable";
+    budget.lost.add(`${type} values in ${store.transaction.db.name}/${store.name}`);
+    return null;
+  }
+}
+
+/**
+ * Reads an object store, until the budget is spent.
+ * @param {IDBObjectStore} store
+ * @param {ReadBudget} budget
+ * @returns {Promise<SavedStore>}
+ */
+async function readStore(store, budget) {
+  const indexes = [...store.indexNames].map((name) => {
+    const index = store.index(name);
+    return { ...describeKeyPath(index), multiEntry: index.multiEntry, unique: index.unique };
+  });
+  const records = [];
+  /** @type {IDBKeyRange | null} */
+  let unread = null;
+  while (budget.room >= 0) {
+    /** @type {[IDBValidKey[], unknown[]]} */
+    const [keys, values] = await Promise.all([
+      resultOf(store.getAllKeys(unread, RECORDS_PER_READ)),
+      resultOf(store.getAll(unread, RECORDS_PER_READ)),
+    ]);
+    for (const [index, key] of keys.entries()) {
+      const record = encodeRecord(store, key, values[index], budget);
+      if (record) records.push(record);
+    }
+    if (keys.length < RECORDS_PER_READ) break;
+    unread = IDBKeyRange.lowerBound(keys[keys.length - 1], true);
+  }
+  return { ...describeKeyPath(store), autoIncrement: store.autoIncrement, indexes, records };
+}
+
+/**
+ * Reads a database, until the budget is spent.
+ * @param {string} name
+ * @param {ReadBudget} budget
+ * @returns {Promise<SavedDatabase>}
+ */
+async function readDatabase(name, budget) {
+  const request = indexedDB.open(name);
+  // One that was deleted meanwhile must not be made again.
+  request.onupgradeneeded = () => request.transaction?.abort();
+  const database = await resultOf(request);
+  // The page's own upgrade must not wait for us.
+  database.onversionchange = () => database.close();
+  const stores = [];
+  try {
+    for (const storeName of [...database.objectStoreNames]) {
+      const store = database.transaction(storeName).objectStore(storeName);
+      stores.push(await readStore(store, budget));
+    }
+  } finally {
+    database.close();
+  }
+  return { name: database.name, version: database.version, stores };
+}
+
+/**
+ * Reads the origin's databases, leaving out each one that does not fit whole.
+ * @param {number} room in characters, for all of them
+ */
 async function readDatabases(room) {
-  const tally = { room, lost: /** @type {Set<string>} */ (new Set()) };
-  /** @type {SavedDatabase[]} */
+  /** @type {ReadBudget} */
+  const budget = { room, lost: new Set() };
   const databases = [];
   for (const { name } of await indexedDB.databases()) {
-    const request = indexedDB.open(name ?? "");
-    // One that was deleted meanwhile must not be made again, and the page's own upgrade must not wait for us.
-    request.onupgradeneeded = () => request.transaction?.abort();
-    const database = await resultOf(request);
-    database.onversionchange = () => database.close();
-    const [before, stores] = [tally.room, /** @type {SavedStore[]} */ ([])];
-    try {
-      for (const store of [...database.objectStoreNames])
-        stores.push(await readStore(database.transaction(store).objectStore(store), tally));
-    } finally {
-      database.close();
+    const roomBefore = budget.room;
+    const database = await readDatabase(name ?? "", budget);
+    if (budget.room >= 0) {
+      databases.push(database);
+    } else {
+      budget.room = roomBefore;
+      budget.lost.add(`${name}, which is over the size limit`);
     }
-    if (tally.room >= 0) databases.push({ name: database.name, version: database.version, stores });
-    else Object.assign(tally, { room: before }).lost.add(`${name}, which is over the size limit`);
   }
-  return { databases, lost: [...tally.lost] };
+  return { databases, lost: [...budget.lost] };
 }
 
-/** @param {{ room: number | null }} request with `room`, IndexedDB is read too */
-async function readStorage({ room }) {
-  if (!ownOrigin().startsWith("http") || document.readyState === "loading") return null;
-  const names = Array.from({ length: localStorage.length }, (_, at) => localStorage.key(at) ?? "");
-  return {
-    origin: ownOrigin(),
-    items: names.map((name) => [name, localStorage.getItem(name)]),
-    ...(room !== null && (await readDatabases(room))),
-  };
+/**
+ * Creates an object store with its indexes and records, during an upgrade.
+ * @param {IDBDatabase} database
+ * @param {SavedStore} saved
+ */
+function writeStore(database, { name, keyPath, keyPathArray, autoIncrement, indexes, records }) {
+  const options = { keyPath: keyPathArray ?? keyPath, autoIncrement };
+  const store = database.createObjectStore(name, options);
+  for (const index of indexes) {
+    const { multiEntry, unique } = index;
+    const indexKeyPath = index.keyPathArray ?? index.keyPath ?? "";
+    store.createIndex(index.name, indexKeyPath, { multiEntry, unique });
+  }
+  for (const record of records) {
+    const value = "value" in record ? record.value : decodeValue(record.valueEncoded);
+    const key = record.key ?? decodeValue(record.keyEncoded);
+    store.put(value, key);
+  }
 }
 
-/** @param {SavedDatabase} saved */
+/**
+ * Replaces a database with a saved one.
+ * @param {SavedDatabase} saved
+ */
 async function writeDatabase({ name, version, stores }) {
   await resultOf(indexedDB.deleteDatabase(name));
   const request = indexedDB.open(name, version);
   request.onupgradeneeded = () => {
-    for (const { name, keyPath, keyPathArray, autoIncrement, indexes, records } of stores) {
-      const store = request.result.createObjectStore(name, {
-        keyPath: keyPathArray ?? keyPath,
-        autoIncrement,
-      });
-      for (const index of indexes)
-        store.createIndex(index.name, index.keyPathArray ?? index.keyPath ?? "", {
-          multiEntry: index.multiEntry,
-          unique: index.unique,
-        });
-      for (const record of records)
-        store.put(
-          "value" in record ? record.value : decodeValue(record.valueEncoded),
-          record.key ?? decodeValue(record.keyEncoded),
-        );
-    }
+    for (const store of stores) writeStore(request.result, store);
   };
-  (await resultOf(request)).close();
+  const database = await resultOf(request);
+  database.close();
 }
 
-/** @param {{ origin: string, items: [string, string][], databases: SavedDatabase[] }} request @returns {Promise<string[] | null>} what failed */
+// ---- What Rust calls ----
+
+/**
+ * The names and values in a web storage area.
+ * @param {Storage} storage
+ * @returns {[string, string | null][]}
+ */
+function storageItemsOf(storage) {
+  const names = Array.from({ length: storage.length }, (_, index) => storage.key(index) ?? "");
+  return names.map((name) => [name, storage.getItem(name)]);
+}
+
+/**
+ * Reads the origin's local storage, and with `room` its IndexedDB too.
+ * @param {{ room: number | null }} request
+ */
+async function readStorage({ room }) {
+  if (!documentOrigin().startsWith("http") || document.readyState === "loading") return null;
+  const local = { origin: documentOrigin(), items: storageItemsOf(localStorage) };
+  if (room === null) return local;
+  return { ...local, ...(await readDatabases(room)) };
+}
+
+/**
+ * Restores an origin's local storage and databases.
+ * @param {{ origin: string, items: [string, string][], databases: SavedDatabase[] }} request
+ * @returns {Promise<string[] | null>} what failed; null if this document is of another origin
+ */
 async function writeStorage({ origin, items, databases }) {
-  if (origin !== ownOrigin()) return null;
+  if (origin !== documentOrigin()) return null;
   const failed = [];
   try {
     for (const [name, value] of items) localStorage.setItem(name, value);
   } catch {
     failed.push("local storage");
   }
-  for (const database of databases)
-    await writeDatabase(database).catch(() => failed.push(`the database ${database?.name}`));
+  for (const database of databases) {
+    try {
+      await writeDatabase(database);
+    } catch {
+      failed.push(`the database ${database?.name}`);
+    }
+  }
   return failed;
 }
 
-/** @param {{ area: string, change: string, name: string, value: string }} request */
+/**
+ * Changes local or session storage, if `change` says so, and lists what it then holds.
+ * @param {{ area: string, change: string, name: string, value: string }} request
+ * @returns {[string, string | null][] | Refusal}
+ */
 function useStorage({ area, change, name, value }) {
   try {
     const storage = area === "local" ? localStorage : sessionStorage;
     if (change === "set") storage.setItem(name, value);
     if (change === "delete") storage.removeItem(name);
     if (change === "clear") storage.clear();
-    return Array.from({ length: storage.length }, (_, at) => storage.key(at) ?? "").map((key) => [
-      key,
-      storage.getItem(key),
-    ]);
+    return storageItemsOf(storage);
   } catch (error) {
     return { refusal: { storageClosed: String(error) } };
   }

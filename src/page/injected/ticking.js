@@ -1,68 +1,149 @@
-// Text that changes by itself between actions (clocks, tickers, rotating banners) is no progress.
+// Finding text that changes by itself between actions: clocks, tickers, rotating banners.
+//
+// Such a change is no progress, so each line is also sent without it. Only what changes while no
+// action is under way counts as a tick.
 
-const FIGURE = /\d+(?:[:.,]\d+)*/g;
-/** How often each figure of a line, or a whole line, has changed unprompted. @type {Map<string, number>} */
-const ticks = new Map();
-/** @type {string[]} */
-let lastLines = [];
-
-/** Elements whose text was rewritten since the last action ended: when first, and whether again later. @type {Map<Node, { first: number, again: boolean }>} */
-const rewritten = new Map();
+const NUMBER_PATTERN = /\d+(?:[:.,]\d+)*/g;
+/** A single change may be a late result, so it takes this many to count as ticking. */
+const TICKS_TO_IGNORE = 2;
+/** Rewrites that are closer together than this are one change. */
 const TICKS_APART_MS = 200;
+const MAX_TICK_COUNTS = 2000;
+const MAX_REWRITTEN_ELEMENTS = 200;
+const MAX_RECORDS_PER_BATCH = 50;
 
-/** @param {MutationRecord[]} records */
-function noteRewrites(records) {
-  if (acting) return rewritten.clear();
+/**
+ * How often a whole line, or a number in a line, has changed by itself.
+ * @type {Map<string, number>}
+ */
+const tickCounts = new Map();
+/**
+ * The text of each line of the last snapshot.
+ * @type {string[]}
+ */
+let lastLineTexts = [];
+/**
+ * Elements whose text was rewritten since the last action ended: when first, and whether again.
+ * @type {Map<Node, { firstAt: number, repeated: boolean }>}
+ */
+const rewrittenElements = new Map();
+
+/** @type {(index: number, lineCount: number) => string} */
+const lineTickKey = (index, lineCount) => `line ${index} of ${lineCount}`;
+
+/** @type {(index: number, maskedLine: string) => string} */
+const numberTickKey = (index, maskedLine) => `${index} ${maskedLine}`;
+
+/**
+ * The text with "#" in place of each number.
+ * @param {string} text
+ */
+const maskNumbers = (text) => text.replace(NUMBER_PATTERN, "#");
+
+/**
+ * The words of a line: its text, or its control's name.
+ * @param {Line} line
+ */
+function lineTextOf(line) {
+  if (line.kind === "text") return line.text;
+  return line.kind === "control" ? line.control.name : "";
+}
+
+/**
+ * The node whose text a mutation may have rewritten.
+ * @param {MutationRecord} record
+ */
+function rewrittenNodeOf({ type, target }) {
+  if (type === "childList") return target;
+  return type === "characterData" ? target.parentNode : null;
+}
+
+/**
+ * Records which elements had their text rewritten while no action was under way.
+ * @param {MutationRecord[]} records
+ */
+function recordRewrites(records) {
+  if (isActing) {
+    rewrittenElements.clear();
+    return;
+  }
   const now = performance.now();
-  for (const { type, target } of records.slice(0, 50)) {
-    const element =
-      type === "childList" ? target : type === "characterData" ? target.parentNode : null;
-    const known = element && rewritten.get(element);
-    if (known) known.again ||= now > known.first + TICKS_APART_MS;
-    else if (element instanceof Element && !element.firstElementChild && rewritten.size < 200)
-      rewritten.set(element, { first: now, again: false });
+  for (const record of records.slice(0, MAX_RECORDS_PER_BATCH)) {
+    const node = rewrittenNodeOf(record);
+    const known = node && rewrittenElements.get(node);
+    if (known) {
+      if (now > known.firstAt + TICKS_APART_MS) known.repeated = true;
+      continue;
+    }
+    const holdsOnlyText = node instanceof Element && !node.firstElementChild;
+    if (holdsOnlyText && rewrittenElements.size < MAX_REWRITTEN_ELEMENTS) {
+      rewrittenElements.set(node, { firstAt: now, repeated: false });
+    }
   }
 }
 
-/** @param {Line} line */
-const wordsOf = (line) =>
-  line.kind === "text" ? line.text : line.kind === "control" ? line.control.name : "";
-/** @param {string} words */
-const shapeOf = (words) => words.replace(FIGURE, "#");
-
-/** @param {string} key @param {number} count */
-function countTick(key, count) {
-  if (ticks.size > 2000) ticks.clear();
-  ticks.set(key, (ticks.get(key) ?? 0) + count);
+/** The texts of the elements that were rewritten more than once. It forgets all rewrites. */
+function takeRepeatedlyRewrittenTexts() {
+  const texts = [...rewrittenElements]
+    .filter(([, { repeated }]) => repeated)
+    .map(([node]) => normalizeSpace(node.textContent ?? ""))
+    .filter(Boolean);
+  rewrittenElements.clear();
+  return texts;
 }
 
-/** Compares the page as it is before an action with how it was last seen. @param {Line[]} lines */
+/**
+ * Counts changes of a line or a number.
+ * @param {string} key
+ * @param {number} ticks
+ */
+function addTicks(key, ticks) {
+  if (tickCounts.size > MAX_TICK_COUNTS) tickCounts.clear();
+  tickCounts.set(key, (tickCounts.get(key) ?? 0) + ticks);
+}
+
+/**
+ * Compares the page as it is before an action with the last snapshot, and counts what changed.
+ * @param {Line[]} lines
+ */
 function learnTicks(lines) {
-  const now = lines.map(wordsOf);
-  const running = [...rewritten].flatMap(
-    ([node, { again }]) => (again && squeeze(node.textContent ?? "")) || [],
-  );
-  rewritten.clear();
-  if (now.length !== lastLines.length) return;
-  now.forEach((words, at) => {
-    const was = lastLines[at];
-    if (words === was) return;
-    const count = running.some((text) => words.includes(text)) ? 2 : 1;
-    if (shapeOf(words) !== shapeOf(was)) return countTick(`line ${at} of ${now.length}`, count);
-    const old = was.match(FIGURE) ?? [];
-    return words
-      .match(FIGURE)
-      ?.forEach((figure, n) => figure !== old[n] && countTick(`${n} ${shapeOf(words)}`, count));
-  });
+  const texts = lines.map(lineTextOf);
+  const tickingTexts = takeRepeatedlyRewrittenTexts();
+  if (texts.length !== lastLineTexts.length) return;
+  for (const [lineIndex, text] of texts.entries()) {
+    const oldText = lastLineTexts[lineIndex];
+    if (text === oldText) continue;
+    const ticks = tickingTexts.some((part) => text.includes(part)) ? TICKS_TO_IGNORE : 1;
+    const masked = maskNumbers(text);
+    if (masked !== maskNumbers(oldText)) {
+      addTicks(lineTickKey(lineIndex, texts.length), ticks);
+      continue;
+    }
+    const oldNumbers = oldText.match(NUMBER_PATTERN) ?? [];
+    const numbers = text.match(NUMBER_PATTERN) ?? [];
+    for (const [index, number] of numbers.entries()) {
+      if (number !== oldNumbers[index]) addTicks(numberTickKey(index, masked), ticks);
+    }
+  }
 }
 
-/** The line without what ticks in it. A single change may be a late result, so it takes two. @param {string} words @param {number} at @param {number} count */
-function steadyPart(words, at, count) {
-  if (!ticks.size) return words;
-  if ((ticks.get(`line ${at} of ${count}`) ?? 0) >= 2) return "";
-  const shape = shapeOf(words);
-  let n = 0;
-  return words.replace(FIGURE, (figure) =>
-    (ticks.get(`${n++} ${shape}`) ?? 0) >= 2 ? "#" : figure,
-  );
+/** @type {(key: string) => boolean} */
+const isTicking = (key) => (tickCounts.get(key) ?? 0) >= TICKS_TO_IGNORE;
+
+/**
+ * A line's text without what ticks in it.
+ * @param {string} text
+ * @param {number} lineIndex
+ * @param {number} lineCount
+ */
+function withoutTicks(text, lineIndex, lineCount) {
+  if (!tickCounts.size) return text;
+  if (isTicking(lineTickKey(lineIndex, lineCount))) return "";
+  const masked = maskNumbers(text);
+  let index = 0;
+  return text.replace(NUMBER_PATTERN, (number) => {
+    const key = numberTickKey(index, masked);
+    index++;
+    return isTicking(key) ? "#" : number;
+  });
 }
