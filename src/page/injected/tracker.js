@@ -1,168 +1,229 @@
-// Runs in the page's own world, before its scripts, to learn what an isolated world cannot see:
-// which timers and requests an action caused, which elements have listeners, closed shadow roots,
-// and file choosers. It talks to the probe (bridge.js) through events on the window.
+// Learns what an isolated world cannot see: which timers and requests an action caused, which
+// elements have listeners, closed shadow roots, and file choosers.
+//
+// It runs in the page's own world, before the page's scripts, and talks to the probe (bridge.js)
+// through events on the window. What it wraps must look and work as before.
 (() => {
   const INSTALLED = Symbol.for("browse-url");
   if (INSTALLED in window) return;
   Object.defineProperty(window, INSTALLED, { value: true });
 
-  /** A longer timer is a toast's or a session's time-out, not work in progress. */
-  const LONGEST_TIMER_MS = 600;
-  const LONGEST_REQUEST_MS = 3000;
-  /** Work that repeats is followed for this long, or this often, and is then taken for a loop. */
-  const REPEAT_MS = 700;
-  const REPEATS = 3;
-  /** An animation that an action set off, and that a script draws frame by frame, gets longer. */
-  const FRAMES_MS = 2000;
-  /** The cause of work that no action is waiting for. */
-  const BACKGROUND = -1;
-
   // The page may replace any of these later.
   const { apply, ownKeys } = Reflect;
   const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
-  const { CustomEvent, FocusEvent, Proxy, UIEvent, Element, HTMLInputElement, queueMicrotask } =
-    window;
+  const { CustomEvent, FocusEvent, Proxy, UIEvent, Element, HTMLInputElement } = window;
+  const { queueMicrotask } = window;
   const { composedPath } = Event.prototype;
   const { then } = Promise.prototype;
-  const sourceOf = Function.prototype.toString;
+  const functionToString = Function.prototype.toString;
   const now = performance.now.bind(performance);
-  const create = document.createElement.bind(document);
+  const createElement = document.createElement.bind(document);
 
   /**
    * Replaces a method. A proxy keeps its name and length, and still prints as native code.
-   * @param {any} owner @param {string} name
+   * @param {any} owner
+   * @param {string} name
    * @param {(original: Function, self: any, args: any[]) => any} around
    */
   function wrap(owner, name, around) {
-    if (typeof owner?.[name] === "function")
-      owner[name] = new Proxy(owner[name], { apply: around });
+    if (typeof owner?.[name] !== "function") return;
+    owner[name] = new Proxy(owner[name], { apply: around });
   }
 
-  /** @param {number} value */
+  /** @type {(value: number) => void} */
   const answer = (value) =>
     apply(dispatch, window, [new CustomEvent("browse-url:answer", { detail: value })]);
-  /** @param {string} type @param {Element} element */
-  const hand = (type, element) =>
+
+  /** @type {(type: string, element: Element) => void} */
+  const sendElement = (type, element) =>
     apply(dispatch, window, [new FocusEvent(type, { relatedTarget: element })]);
 
   // ---- Work that an action caused ----
 
-  /** @typedef {{ cause: number, kind: string, started: number, until: number }} Work */
+  /**
+   * A timer, a request or a message that the page is waiting for.
+   * @typedef {object} Work
+   * @property {number} cause the number of an action, or `BACKGROUND`
+   * @property {string} kind the same for each repetition of the same work
+   * @property {number} startedAt
+   * @property {number} deadline after this it is no longer waited for
+   */
+
+  /** A longer timer is a toast's or a session's time-out, not work in progress. */
+  const MAX_TIMER_MS = 600;
+  const TIMER_GRACE_MS = 250;
+  const MAX_REQUEST_MS = 3000;
+  /** Work that repeats is followed for this long, and this often, and is then taken for a loop. */
+  const LOOP_MS = 700;
+  const LOOP_REPEATS = 3;
+  /** An animation that an action set off, and that a script draws frame by frame, gets longer. */
+  const ANIMATION_LOOP_MS = 2000;
+  /** Work that began this often between actions is the page's own. */
+  const UNPROMPTED_REPEATS = 2;
+  const MAX_UNPROMPTED_KINDS = 500;
+  /** For how many rounds of microtasks finished work lends its cause. */
+  const CAUSE_MICROTASKS = 24;
+  /** How much of a callback's source tells one kind of timer from another. */
+  const CALLBACK_SOURCE_LENGTH = 120;
+  /** The cause of work that no action is waiting for. */
+  const BACKGROUND = -1;
+  /** The answers to "busy", as in bridge.js. */
+  const STATE = { idle: 0, working: 1, overdue: 2 };
+
   /** The number of the current action; 0 is the loading of the page. */
   let action = 0;
-  let waiting = true;
-  /** The cause of the code now running, where it is known. @type {number | null} */
-  let running = null;
-  let turn = 0;
+  let isActing = true;
+  /** @type {number | null} the cause of the code now running, where it is known */
+  let runningCause = null;
+  let finishCount = 0;
   /** @type {Set<Work>} */
-  const pending = new Set();
-  /** How often each kind of work has ended during this action. @type {Map<string, {count: number, first: number}>} */
-  const ended = new Map();
-  /** How often each kind of work began between actions. @type {Map<string, number>} */
-  const unprompted = new Map();
-  /** Requests that outlasted their wait and are still open: long polls and streams. @type {Set<string>} */
-  const endless = new Set();
+  const pendingWork = new Set();
+  /** @type {Map<string, { count: number, firstStartedAt: number }>} by kind, in this action */
+  const finishedWork = new Map();
+  /** @type {Map<string, number>} how often each kind of work began between actions */
+  const unpromptedCounts = new Map();
+  /** @type {Set<string>} requests that outlasted their wait and are open: long polls, streams */
+  const endlessKinds = new Set();
   /** @type {WeakMap<object, Work>} */
-  const requests = new WeakMap();
+  const workByXhr = new WeakMap();
 
-  /** @param {string} kind @returns {number} */
+  /** @type {(url: unknown) => string} */
+  const requestKind = (url) => `request ${`${url}`.split("?")[0]}`;
+
+  /** @type {(work: Work) => boolean} */
+  const isRequest = (work) => work.kind.startsWith("request");
+
+  /**
+   * The cause of work that is starting.
+   * @param {string} kind
+   */
   function causeOf(kind) {
-    if (running !== null) return running;
+    if (runningCause !== null) return runningCause;
     const event = window.event;
     if (event?.isTrusted && event instanceof UIEvent) return action;
-    const request = event?.target && requests.get(event.target);
-    if (request) return request.cause;
-    const seen = unprompted.get(kind) ?? 0;
-    if (!waiting && (seen || unprompted.size < 500)) unprompted.set(kind, seen + 1);
-    return seen < 2 ? action : BACKGROUND;
+    const xhrWork = event?.target && workByXhr.get(event.target);
+    if (xhrWork) return xhrWork.cause;
+    const count = unpromptedCounts.get(kind) ?? 0;
+    const hasRoom = count > 0 || unpromptedCounts.size < MAX_UNPROMPTED_KINDS;
+    if (!isActing && hasRoom) unpromptedCounts.set(kind, count + 1);
+    return count < UNPROMPTED_REPEATS ? action : BACKGROUND;
   }
 
-  /** @param {string} kind @param {number} patience @param {number} repeats @returns {Work} */
-  function start(kind, patience, repeats) {
-    const started = now();
-    const earlier = ended.get(kind);
-    const span = action > 0 && kind.startsWith("requestAnimationFrame") ? FRAMES_MS : REPEAT_MS;
-    const loops = earlier && earlier.count >= repeats && started > earlier.first + span;
-    const caused = causeOf(kind) === action && waiting && !loops && !endless.has(kind);
-    const work = { cause: caused ? action : BACKGROUND, kind, started, until: started + patience };
-    if (caused) pending.add(work);
+  /**
+   * Starts to track work. It is waited for only if the current action caused it.
+   * @param {string} kind
+   * @param {number} timeoutMs
+   * @param {number} loopRepeats
+   * @returns {Work}
+   */
+  function startWork(kind, timeoutMs, loopRepeats = LOOP_REPEATS) {
+    const startedAt = now();
+    const earlier = finishedWork.get(kind);
+    const isAnimation = action > 0 && kind.startsWith("requestAnimationFrame");
+    const loopMs = isAnimation ? ANIMATION_LOOP_MS : LOOP_MS;
+    const isLoop =
+      earlier && earlier.count >= loopRepeats && startedAt > earlier.firstStartedAt + loopMs;
+    const isAwaited = causeOf(kind) === action && isActing && !isLoop && !endlessKinds.has(kind);
+    const cause = isAwaited ? action : BACKGROUND;
+    const work = { cause, kind, startedAt, deadline: startedAt + timeoutMs };
+    if (isAwaited) pendingWork.add(work);
     return work;
   }
 
-  /** Ends `work`, and lends its cause to the code that runs next and to the promises it settles. @param {Work} work */
-  function finish(work) {
-    endless.delete(work.kind);
-    if (pending.delete(work)) {
-      const earlier = ended.get(work.kind);
-      ended.set(work.kind, {
-        count: (earlier?.count ?? 0) + 1,
-        first: earlier?.first ?? work.started,
-      });
+  /**
+   * Ends work, and lends its cause to the code that runs next and to the promises that it settles.
+   * @param {Work} work
+   */
+  function finishWork(work) {
+    endlessKinds.delete(work.kind);
+    if (pendingWork.delete(work)) {
+      const earlier = finishedWork.get(work.kind);
+      const count = (earlier?.count ?? 0) + 1;
+      const firstStartedAt = earlier?.firstStartedAt ?? work.startedAt;
+      finishedWork.set(work.kind, { count, firstStartedAt });
     }
-    running = work.cause;
-    const mine = ++turn;
-    let hops = 24;
-    const hop = () => {
-      if (turn !== mine) return;
-      if (hops-- > 0) queueMicrotask(hop);
-      else running = null;
-    };
-    hop();
+    runningCause = work.cause;
+    const thisFinish = ++finishCount;
+    let microtasksLeft = CAUSE_MICROTASKS;
+    function keepCause() {
+      if (finishCount !== thisFinish) return;
+      if (microtasksLeft > 0) queueMicrotask(keepCause);
+      else runningCause = null;
+      microtasksLeft--;
+    }
+    keepCause();
   }
 
-  /** @param {string} set @param {string} clear @param {Map<number, Work>} timers */
-  function trackTimers(set, clear, timers) {
-    const repeating = set === "setInterval";
-    wrap(window, set, (original, self, args) => {
+  /**
+   * Tracks the callbacks of one of the window's pairs of timer functions.
+   * @param {string} setName
+   * @param {string} clearName
+   * @param {Map<number, Work>} workById
+   */
+  function trackTimers(setName, clearName, workById) {
+    const loopRepeats = setName === "setTimeout" ? LOOP_REPEATS : 1;
+    wrap(window, setName, (original, self, args) => {
       const callback = args[0];
       const delay = typeof args[1] === "object" ? 0 : +args[1] || 0;
       if (typeof callback !== "function") return apply(original, self, args);
-      const kind = `${set} ${delay} ${apply(sourceOf, callback, []).slice(0, 120)}`;
-      const next = () => {
-        const work = start(kind, delay + 250, set === "setTimeout" ? REPEATS : 1);
-        if (delay > LONGEST_TIMER_MS && pending.delete(work)) work.cause = BACKGROUND;
+      const source = apply(functionToString, callback, []).slice(0, CALLBACK_SOURCE_LENGTH);
+      const kind = `${setName} ${delay} ${source}`;
+      function startTimer() {
+        const work = startWork(kind, delay + TIMER_GRACE_MS, loopRepeats);
+        if (delay > MAX_TIMER_MS && pendingWork.delete(work)) work.cause = BACKGROUND;
         return work;
-      };
-      let work = next();
-      args[0] = /** @this {unknown} @param {unknown[]} given */ function (...given) {
-        finish(work);
-        if (repeating) timers.set(id, (work = next()));
-        else timers.delete(id);
+      }
+      let work = startTimer();
+      /** @type {(this: unknown, ...given: unknown[]) => unknown} */
+      args[0] = function (...given) {
+        finishWork(work);
+        if (setName === "setInterval") {
+          work = startTimer();
+          workById.set(id, work);
+        } else {
+          workById.delete(id);
+        }
         return apply(callback, this, given);
       };
       const id = apply(original, self, args);
-      timers.set(id, work);
+      workById.set(id, work);
       return id;
     });
-    wrap(window, clear, (original, self, args) => {
-      const work = timers.get(args[0]);
-      if (work) pending.delete(work);
-      timers.delete(args[0]);
+    wrap(window, clearName, (original, self, args) => {
+      const work = workById.get(args[0]);
+      if (work) pendingWork.delete(work);
+      workById.delete(args[0]);
       return apply(original, self, args);
     });
   }
-  const sharedIds = new Map();
-  trackTimers("setTimeout", "clearTimeout", sharedIds);
-  trackTimers("setInterval", "clearInterval", sharedIds);
+  // Timeouts and intervals share their ids, and either function clears both.
+  const workByTimerId = new Map();
+  trackTimers("setTimeout", "clearTimeout", workByTimerId);
+  trackTimers("setInterval", "clearInterval", workByTimerId);
   trackTimers("requestAnimationFrame", "cancelAnimationFrame", new Map());
   trackTimers("requestIdleCallback", "cancelIdleCallback", new Map());
 
-  /** @param {unknown} url */
-  const requestKind = (url) => `request ${`${url}`.split("?")[0]}`;
-
-  /** @param {any} owner @param {string} name @param {(self: any, args: any[]) => string} kindOf */
+  /**
+   * Tracks a method's calls until their promises settle.
+   * @param {any} owner
+   * @param {string} name
+   * @param {(self: any, args: any[]) => string} kindOf
+   */
   function trackPromises(owner, name, kindOf) {
     wrap(owner, name, (original, self, args) => {
       const promise = apply(original, self, args);
-      const work = start(kindOf(self, args), LONGEST_REQUEST_MS, REPEATS);
+      const work = startWork(kindOf(self, args), MAX_REQUEST_MS);
       /** @param {unknown} value */
-      const passOn = (value) => (finish(work), value);
+      function onFulfilled(value) {
+        finishWork(work);
+        return value;
+      }
       /** @param {unknown} error */
-      const throwOn = (error) => {
-        finish(work);
+      function onRejected(error) {
+        finishWork(work);
         throw error;
-      };
-      return apply(then, promise, [passOn, throwOn]);
+      }
+      return apply(then, promise, [onFulfilled, onRejected]);
     });
   }
   trackPromises(window, "fetch", (_, args) => requestKind(args[0]?.url ?? args[0]));
@@ -172,154 +233,188 @@
   trackPromises(window.ReadableStreamDefaultReader?.prototype, "read", () => "stream");
 
   /** @type {WeakMap<object, string>} */
-  const addresses = new WeakMap();
+  const kindByXhr = new WeakMap();
   wrap(XMLHttpRequest.prototype, "open", (original, self, args) => {
     const result = apply(original, self, args);
-    addresses.set(self, requestKind(args[1]));
+    kindByXhr.set(self, requestKind(args[1]));
     return result;
   });
 
-  /** @param {any} owner @param {string} name @param {string} reply @param {number} patience */
-  function trackReplies(owner, name, reply, patience) {
+  /**
+   * Tracks a method's calls until their object gets an event in reply.
+   * @param {any} owner
+   * @param {string} name
+   * @param {string} replyEvent
+   * @param {number} timeoutMs
+   */
+  function trackReplies(owner, name, replyEvent, timeoutMs) {
     wrap(owner, name, (original, self, args) => {
-      const work = start(addresses.get(self) ?? name, patience, REPEATS);
-      if (reply === "loadend") requests.set(self, work);
-      apply(listen, self, [reply, () => finish(work), { once: true }]);
+      const work = startWork(kindByXhr.get(self) ?? name, timeoutMs);
+      if (replyEvent === "loadend") workByXhr.set(self, work);
+      apply(listen, self, [replyEvent, () => finishWork(work), { once: true }]);
       return apply(original, self, args);
     });
   }
-  trackReplies(XMLHttpRequest.prototype, "send", "loadend", LONGEST_REQUEST_MS);
-  trackReplies(WebSocket.prototype, "send", "message", LONGEST_TIMER_MS);
-  trackReplies(Worker.prototype, "postMessage", "message", LONGEST_TIMER_MS);
+  trackReplies(XMLHttpRequest.prototype, "send", "loadend", MAX_REQUEST_MS);
+  trackReplies(WebSocket.prototype, "send", "message", MAX_TIMER_MS);
+  trackReplies(Worker.prototype, "postMessage", "message", MAX_TIMER_MS);
 
-  function begin() {
-    for (const work of pending) {
-      if (work.kind.startsWith("request") && work.until < now()) endless.add(work.kind);
+  function beginAction() {
+    for (const work of pendingWork) {
+      if (isRequest(work) && work.deadline < now()) endlessKinds.add(work.kind);
     }
-    pending.clear();
-    ended.clear();
+    pendingWork.clear();
+    finishedWork.clear();
     action++;
-    waiting = true;
+    isActing = true;
   }
 
-  /** Answers 1 while there is work to wait for, and 2 when only overdue requests are left. */
-  function tellIfBusy() {
-    let state = 0;
-    for (const work of pending) {
-      if (work.until > now()) return answer(1);
-      if (work.kind.startsWith("request")) state = 2;
+  function endAction() {
+    isActing = false;
+  }
+
+  /** Whether there is work to wait for, or only overdue requests are left. */
+  function busyState() {
+    let state = STATE.idle;
+    for (const work of pendingWork) {
+      if (work.deadline > now()) return STATE.working;
+      if (isRequest(work)) state = STATE.overdue;
     }
-    return answer(state);
+    return state;
   }
 
   // ---- Listeners ----
 
-  /** The same bits as in bridge.js. @type {Record<string, number>} */
-  const USES = Object.setPrototypeOf(
-    {
-      click: 1,
-      dblclick: 1,
-      mousedown: 17,
-      mouseup: 1,
-      pointerdown: 17,
-      pointerup: 1,
-      contextmenu: 1,
-      doubleclick: 1,
-      drop: 2,
-      dragover: 2,
-      mouseenter: 4,
-      mouseover: 4,
-      pointerenter: 4,
-      wheel: 8,
-    },
-    null,
-  );
-  const HANDLERS = Object.keys(USES).map((type) => ({ property: `on${type}`, bit: USES[type] }));
-  /** @type {WeakMap<object, {type: string, listener: unknown}[]>} */
+  /** The same bits as in bridge.js. */
+  const LISTENS_FOR = { press: 1, drop: 2, hover: 4, wheel: 8, grab: 16 };
+  /** @type {Record<string, number>} */
+  const EVENT_BITS = {
+    click: LISTENS_FOR.press,
+    dblclick: LISTENS_FOR.press,
+    mousedown: LISTENS_FOR.press | LISTENS_FOR.grab,
+    mouseup: LISTENS_FOR.press,
+    pointerdown: LISTENS_FOR.press | LISTENS_FOR.grab,
+    pointerup: LISTENS_FOR.press,
+    contextmenu: LISTENS_FOR.press,
+    doubleclick: LISTENS_FOR.press,
+    drop: LISTENS_FOR.drop,
+    dragover: LISTENS_FOR.drop,
+    mouseenter: LISTENS_FOR.hover,
+    mouseover: LISTENS_FOR.hover,
+    pointerenter: LISTENS_FOR.hover,
+    wheel: LISTENS_FOR.wheel,
+  };
+  Object.setPrototypeOf(EVENT_BITS, null);
+  const HANDLERS = Object.entries(EVENT_BITS).map(([type, bits]) => ({ name: `on${type}`, bits }));
+  const MAX_LISTENERS_PER_ELEMENT = 50;
+  /** @type {WeakMap<object, { type: string, listener: unknown }[]>} */
   const listeners = new WeakMap();
 
   wrap(EventTarget.prototype, "addEventListener", (original, self, args) => {
-    if (typeof args[0] === "string" && args[0] in USES && self instanceof Element) {
+    const type = args[0];
+    if (typeof type === "string" && type in EVENT_BITS && self instanceof Element) {
       const known = listeners.get(self) ?? [];
-      if (known.length < 50) listeners.set(self, [...known, { type: args[0], listener: args[1] }]);
+      if (known.length < MAX_LISTENERS_PER_ELEMENT) {
+        listeners.set(self, [...known, { type, listener: args[1] }]);
+      }
     }
     return apply(original, self, args);
   });
   wrap(EventTarget.prototype, "removeEventListener", (original, self, args) => {
     const known = listeners.get(self);
-    if (known)
-      listeners.set(
-        self,
-        known.filter(({ type, listener }) => type !== args[0] || listener !== args[1]),
-      );
+    if (known) {
+      const others = known.filter(({ type, listener }) => type !== args[0] || listener !== args[1]);
+      listeners.set(self, others);
+    }
     return apply(original, self, args);
   });
 
-  /** @param {Event} event */
-  function tellUses(event) {
-    const element = /** @type {any} */ (apply(composedPath, event, [])[0]);
+  /**
+   * The bits of an element's listeners. Null for React's root, which listens for everything.
+   * @param {any} element
+   */
+  function listenerBitsOf(element) {
     let bits = 0;
-    for (const { type } of listeners.get(element) ?? []) bits |= USES[type];
-    for (const { property, bit } of HANDLERS) if (element[property]) bits |= bit;
+    for (const { type } of listeners.get(element) ?? []) bits |= EVENT_BITS[type];
+    for (const handler of HANDLERS) {
+      if (element[handler.name]) bits |= handler.bits;
+    }
     // React, Svelte and Solid listen at the root, and keep each handler on its element.
     for (const key of ownKeys(element)) {
       if (typeof key !== "string") continue;
-      if (key.startsWith("__reactContainer")) return answer(0);
-      if (!key.startsWith("__reactProps"))
-        bits |= /^(__|\$\$)/.test(key) ? (USES[key.slice(2)] ?? 0) : 0;
-      else
-        for (const name in element[key])
-          if (element[key][name] && name.startsWith("on"))
-            bits |= USES[name.slice(2).toLowerCase()] ?? 0;
+      if (key.startsWith("__reactContainer")) return null;
+      if (key.startsWith("__reactProps")) {
+        const props = element[key];
+        for (const name in props) {
+          if (!props[name] || !name.startsWith("on")) continue;
+          bits |= EVENT_BITS[name.slice(2).toLowerCase()] ?? 0;
+        }
+      } else if (/^(__|\$\$)/.test(key)) {
+        bits |= EVENT_BITS[key.slice(2)] ?? 0;
+      }
     }
-    return (bits || event.currentTarget !== window) && answer(bits);
+    return bits;
+  }
+
+  /**
+   * Answers "uses" for the event's target. The window sees only the host of a closed root, and the
+   * root's own listener then answers again. No answer counts as 0.
+   * @param {Event} event
+   */
+  function answerUses(event) {
+    const bits = listenerBitsOf(apply(composedPath, event, [])[0]);
+    if (bits !== 0 || event.currentTarget !== window) answer(bits ?? 0);
   }
 
   // ---- Closed shadow roots ----
 
-  // A closed root cannot cross worlds in an event. A loose element can, and then tells where it was put.
+  // A closed root cannot cross worlds in an event. A loose element can, and then tells where it
+  // was put.
   wrap(Element.prototype, "attachShadow", (original, self, args) => {
     const root = apply(original, self, args);
     if (root.mode === "closed") {
-      const courier = create("template");
-      hand("browse-url:courier", courier);
+      const courier = createElement("template");
+      sendElement("browse-url:courier", courier);
       root.appendChild(courier);
       apply(dispatch, courier, [new CustomEvent("browse-url:arrived")]);
       root.removeChild(courier);
-      apply(listen, root, ["browse-url:uses", tellUses, true]);
+      apply(listen, root, ["browse-url:uses", answerUses, true]);
     }
     return root;
   });
 
-  // ---- File choosers opened from script, perhaps on an input that is in no document ----
+  // ---- File choosers ----
 
-  /** @param {Function} original @param {unknown} self @param {any[]} args */
-  function catchChooser(original, self, args) {
-    const opens = original !== dispatch || args[0]?.type === "click";
-    if (!(
-      waiting &&
-      action > 0 &&
-      opens &&
-      self instanceof HTMLInputElement &&
-      self.type === "file"
-    ))
-      return apply(original, self, args);
+  /**
+   * Hands the probe a file input whose chooser a script opens during an action. A click on one in
+   * the document goes ahead, since the probe sees that event itself.
+   * @type {Parameters<typeof wrap>[2]}
+   */
+  function interceptFileChooser(original, self, args) {
+    const mayOpen = original !== dispatch || args[0]?.type === "click";
+    const isDuringAction = isActing && action > 0;
+    const opensChooser =
+      isDuringAction && mayOpen && self instanceof HTMLInputElement && self.type === "file";
+    if (!opensChooser) return apply(original, self, args);
     if (self.isConnected && original.name !== "showPicker") return apply(original, self, args);
-    hand("browse-url:chooser", self);
+    sendElement("browse-url:chooser", self);
     return undefined;
   }
-  wrap(HTMLElement.prototype, "click", catchChooser);
-  wrap(HTMLInputElement.prototype, "showPicker", catchChooser);
-  wrap(EventTarget.prototype, "dispatchEvent", catchChooser);
+  wrap(HTMLElement.prototype, "click", interceptFileChooser);
+  wrap(HTMLInputElement.prototype, "showPicker", interceptFileChooser);
+  wrap(EventTarget.prototype, "dispatchEvent", interceptFileChooser);
 
-  const end = () => (waiting = false);
-  function attend() {
-    apply(listen, window, ["browse-url:begin", begin]);
-    apply(listen, window, ["browse-url:end", end]);
-    apply(listen, window, ["browse-url:busy", tellIfBusy]);
-    apply(listen, window, ["browse-url:uses", tellUses, true]);
+  // ---- The probe's questions ----
+
+  const answerBusy = () => answer(busyState());
+
+  function installListeners() {
+    apply(listen, window, ["browse-url:begin", beginAction]);
+    apply(listen, window, ["browse-url:end", endAction]);
+    apply(listen, window, ["browse-url:busy", answerBusy]);
+    apply(listen, window, ["browse-url:uses", answerUses, true]);
   }
-  attend();
+  installListeners();
   // document.open() drops the window's listeners.
-  new MutationObserver(attend).observe(document, { childList: true });
+  new MutationObserver(installListeners).observe(document, { childList: true });
 })();
