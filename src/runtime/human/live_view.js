@@ -1,108 +1,178 @@
-// The live view's page: shows the run, and sends a person's input in the order in which it was given.
+// The live view's page: it shows the run, and sends a person's input to live_view.rs.
+//
+// Input is sent in the order in which it was given, and actions only while the page is the
+// person's. What comes from the run is shown as text, never as markup.
 (() => {
-  const part = (/** @type {string} */ id) =>
-    /** @type {HTMLInputElement} */ (document.getElementById(id));
+  /**
+   * The run as the server last told it.
+   * @typedef {object} RunState
+   * @property {number} version it grows with each change
+   * @property {boolean} paused whether a pause has been asked for
+   * @property {boolean} yours whether the person has the page
+   * @property {boolean} dialog
+   * @property {string} url
+   * @property {string} picture a JPEG in base64
+   * @property {string[]} lines
+   */
+
+  /** One turn of the wheel sends many events, and only one in this time scrolls the page. */
+  const SCROLL_INTERVAL_MS = 400;
+  const UNSENT_KEYS = /^(Shift|Control|Alt|AltGraph|Meta|CapsLock|Dead|Process)$/;
+
+  /**
+   * The element with this id, typed as an input for the sake of `value` and `disabled`.
+   * @param {string} id
+   */
+  const byId = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
   const picture = /** @type {HTMLImageElement} */ (document.querySelector("img"));
-  let shown = {
+
+  /** @type {RunState} */
+  let state = {
     version: 0,
     paused: false,
     yours: false,
     dialog: false,
     url: "",
     picture: "",
-    lines: /** @type {string[]} */ ([]),
+    lines: [],
   };
   /** @type {Promise<unknown>} */
-  let sending = Promise.resolve();
-  let lastScroll = 0;
+  let sendQueue = Promise.resolve();
+  let lastScrollAt = 0;
 
-  /** @param {object} order */
+  /**
+   * Sends an order after those before it.
+   * @param {object} order
+   */
   function send(order) {
     const request = {
       method: "POST",
       headers: { "content-type": "application/json" },
       body: JSON.stringify(order),
     };
-    sending = sending.then(() => fetch("order", request)).catch(() => null);
+    sendQueue = sendQueue.then(() => fetch("order", request)).catch(() => null);
   }
-  /** @param {object} action */
-  const act = (action) => shown.yours && send({ order: "act", action });
 
-  part("pause").onclick = () => send({ order: shown.paused ? "hand_back" : "pause" });
-  part("choose").onclick = () => act({ type: "select", mark: 0, option: part("words").value });
-  part("go").onclick = () => act({ type: "navigate", url: part("words").value });
-  part("back").onclick = () => act({ type: "back" });
-  part("accept").onclick = () =>
-    act({ type: "dialog", accept: true, text: part("words").value || null });
-  part("dismiss").onclick = () => act({ type: "dialog", accept: false });
-  part("hinting").onsubmit = (event) => {
-    event.preventDefault();
-    send({ order: "hint", text: part("hint").value });
-    part("hint").value = "";
+  /**
+   * Sends an action, if the person has the page.
+   * @param {object} action
+   */
+  function act(action) {
+    if (state.yours) send({ order: "act", action });
+  }
+
+  /**
+   * The key with the modifiers that are held, such as "Control+a".
+   * @param {KeyboardEvent} event
+   */
+  function chordOf(event) {
+    const keys = [];
+    if (event.ctrlKey) keys.push("Control");
+    if (event.metaKey) keys.push("Meta");
+    if (event.altKey) keys.push("Alt");
+    if (event.shiftKey) keys.push("Shift");
+    keys.push(event.key);
+    return keys.join("+");
+  }
+
+  byId("pause").onclick = () => send({ order: state.paused ? "hand_back" : "pause" });
+  byId("choose").onclick = () => act({ type: "select", mark: 0, option: byId("words").value });
+  byId("go").onclick = () => act({ type: "navigate", url: byId("words").value });
+  byId("back").onclick = () => act({ type: "back" });
+  byId("accept").onclick = () => {
+    act({ type: "dialog", accept: true, text: byId("words").value || null });
   };
+  byId("dismiss").onclick = () => act({ type: "dialog", accept: false });
+  byId("hinting").onsubmit = (event) => {
+    event.preventDefault();
+    send({ order: "hint", text: byId("hint").value });
+    byId("hint").value = "";
+  };
+
   picture.onclick = ({ offsetX, offsetY }) => {
     const scale = picture.naturalWidth / picture.clientWidth;
     act({ type: "click_at", x: Math.round(offsetX * scale), y: Math.round(offsetY * scale) });
   };
+
   picture.onwheel = (event) => {
-    if (!shown.yours) return;
+    if (!state.yours) return;
     event.preventDefault();
-    if (event.timeStamp - lastScroll < 400) return;
-    lastScroll = event.timeStamp;
+    if (event.timeStamp - lastScrollAt < SCROLL_INTERVAL_MS) return;
+    lastScrollAt = event.timeStamp;
     act({ type: "scroll", direction: event.deltaY < 0 ? "up" : "down" });
   };
-  picture.onkeydown = (event) => {
-    const { key, ctrlKey, metaKey, altKey, shiftKey } = event;
-    const command = (ctrlKey || metaKey) && !altKey;
-    if (key === "Escape") return part("pause").focus();
-    if (
-      !shown.yours ||
-      (command && key === "v") ||
-      /^(Shift|Control|Alt|AltGraph|Meta|CapsLock|Dead|Process)$/.test(key)
-    )
-      return;
-    event.preventDefault();
-    const held = Object.entries({
-      Control: ctrlKey,
-      Meta: metaKey,
-      Alt: altKey,
-      Shift: shiftKey,
-    }).flatMap(([name, down]) => (down ? [name] : []));
-    act(
-      [...key].length === 1 && !command
-        ? { type: "type", text: key }
-        : { type: "press", keys: [...held, key].join("+") },
-    );
-  };
-  document.onpaste = ({ clipboardData }) =>
-    document.activeElement === picture &&
-    act({ type: "type", text: clipboardData?.getData("text") ?? "" });
 
-  async function follow() {
+  picture.onkeydown = (event) => {
+    const { key } = event;
+    if (key === "Escape") {
+      byId("pause").focus();
+      return;
+    }
+    // Control with Alt is AltGr, which types a character.
+    const isShortcut = (event.ctrlKey || event.metaKey) && !event.altKey;
+    const isPaste = isShortcut && key === "v";
+    if (!state.yours || isPaste || UNSENT_KEYS.test(key)) return;
+    event.preventDefault();
+    const isCharacter = [...key].length === 1;
+    if (isCharacter && !isShortcut) act({ type: "type", text: key });
+    else act({ type: "press", keys: chordOf(event) });
+  };
+
+  document.onpaste = (event) => {
+    if (document.activeElement !== picture || !state.yours) {
+      event.preventDefault();
+      return;
+    }
+    act({ type: "type", text: event.clipboardData?.getData("text") ?? "" });
+  };
+
+  /** Who has the page, in words. */
+  function statusText() {
+    if (state.yours) return "The page is yours";
+    return state.paused ? "Pausing" : "The agent is working";
+  }
+
+  /** Shows the lines of what has happened, scrolled to the last. */
+  function renderLog() {
+    const items = state.lines.map((line) => {
+      const item = document.createElement("li");
+      item.textContent = line;
+      return item;
+    });
+    const log = byId("log");
+    log.replaceChildren(...items);
+    log.scrollTop = log.scrollHeight;
+  }
+
+  /**
+   * Shows the state.
+   * @param {RunState} previous the state that is showing
+   */
+  function render(previous) {
+    if (state.picture !== previous.picture) picture.src = `data:image/jpeg;base64,${state.picture}`;
+    byId("pause").textContent = state.paused ? "Hand back" : "Pause";
+    byId("state").textContent = statusText();
+    byId("address").textContent = state.url;
+    document.body.classList.toggle("yours", state.yours);
+    byId("tools").disabled = !state.yours;
+    byId("accept").hidden = !state.dialog;
+    byId("dismiss").hidden = !state.dialog;
+    if (String(state.lines) !== String(previous.lines)) renderLog();
+  }
+
+  /** Long-polls for each new state, until the server is gone. */
+  async function followRun() {
     for (;;) {
-      const before = shown;
-      shown = await (await fetch(`state/${shown.version}`)).json();
-      if (shown.picture !== before.picture) picture.src = `data:image/jpeg;base64,${shown.picture}`;
-      part("pause").textContent = shown.paused ? "Hand back" : "Pause";
-      part("state").textContent = shown.yours
-        ? "The page is yours"
-        : shown.paused
-          ? "Pausing"
-          : "The agent is working";
-      part("address").textContent = shown.url;
-      part("tools").disabled = !document.body.classList.toggle("yours", shown.yours);
-      part("accept").hidden = part("dismiss").hidden = !shown.dialog;
-      if (String(shown.lines) === String(before.lines)) continue;
-      part("log").replaceChildren(
-        ...shown.lines.map((textContent) =>
-          Object.assign(document.createElement("li"), { textContent }),
-        ),
-      );
-      part("log").scrollTop = part("log").scrollHeight;
+      const previous = state;
+      const response = await fetch(`state/${state.version}`);
+      state = await response.json();
+      render(previous);
     }
   }
-  follow().catch(() => {
-    part("state").textContent = "The run has ended";
-    part("pause").disabled = part("tools").disabled = true;
+
+  followRun().catch(() => {
+    byId("state").textContent = "The run has ended";
+    byId("pause").disabled = true;
+    byId("tools").disabled = true;
   });
 })();
