@@ -10,4 +10,5 @@ export default [
     languageOptions: { sourceType: "script", globals: globals.browser },
     rules: { "no-undef": "off", "no-unused-vars": ["error", { vars: "local" }], eqeqeq: "error" },
   },
+  { files: ["src/**/*.js"], rules: { "no-nested-ternary": "error" } },
 ];
