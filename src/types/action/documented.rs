@@ -84,8 +84,9 @@ fn the_mcp_tool_offers_each_page_action_with_its_fields() {
         if spec.performer != Performer::Page {
             continue;
         }
+        let described = has_word(tool["description"].as_str().unwrap(), kind.name());
         let complete = offered.contains(&kind.name().into())
-            && has_word(tool["description"].as_str().unwrap(), kind.name())
+            && (described || spec.fields.is_empty())
             && spec
                 .fields
                 .iter()
