@@ -150,7 +150,8 @@ async fn detector() {
             .unwrap();
         jpeg.into_inner()
     };
-    let (pictures, mut ends) = (captures.iter().map(as_jpeg).collect::<Vec<_>>(), Vec::new());
+    let pictures: Vec<_> = captures.iter().map(as_jpeg).collect();
+    let mut ends = Vec::new();
     browse_url::internal::detect(&pictures, |boxes| ends.push((Instant::now(), boxes)))
         .await
         .unwrap();

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use strum::IntoEnumIterator;
 
-pub use crate::apps::batch::{Batch, Item, Options as BatchOptions, Pattern, Results};
+pub use crate::apps::batch::{Batch, Item, Options as BatchOptions, Pattern, ResultFormat};
 pub use crate::apps::export::Format;
 #[cfg(feature = "mcp")]
 pub use crate::apps::mcp::{serve_http, serve_stdio};
@@ -33,9 +33,9 @@ pub use crate::storage::recording::Recording;
 pub use crate::storage::runs::{Entry, Journal, Run, RunKind, RunStatus, RunStore};
 use crate::sys::env::Env;
 pub use crate::sys::os::{
-    Connection, Listener, SYSTEM, connect, end_process, free_name, interruption, is_root,
-    output_kind, private_file, private_folder, read_text as read_file, set_apart,
-    write_whole as write_file,
+    Connection, Listener, SYSTEM, connect, detach_from_terminal, end_process, free_name,
+    interruption, is_root, output_kind, private_file, private_folder, read_text as read_file,
+    write_atomically as write_file,
 };
 use crate::types::action::{ActionKind, Performer};
 use crate::types::error::{Error, Result};

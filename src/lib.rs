@@ -1,12 +1,14 @@
 //! A browser agent that reports only what it observed.
 //!
-//! A planner writes subgoals; a web agent looks at marked screenshots and acts; code detects stalls and has the plan revised.
+//! A planner writes subgoals; a web agent looks at marked screenshots and acts; code detects stalls
+//! and has the plan revised.
 //!
 //! ```no_run
 //! use browse_url::{Job, Status};
 //!
 //! # async fn example() -> Result<(), browse_url::Error> {
-//! let outcome = Job::new("Which Rust version is the newest?", "https://www.rust-lang.org").max_steps(10).run().await?;
+//! let job = Job::new("Which Rust version is the newest?", "https://www.rust-lang.org");
+//! let outcome = job.max_steps(10).run().await?;
 //! if outcome.status == Status::Done {
 //!     println!("{}", outcome.answer.unwrap_or_default());
 //! }
@@ -14,7 +16,8 @@
 //! # }
 //! ```
 //!
-//! A [`Model`] of your own needs no key. This one reads the page's address, and says that all is well when the planner asks.
+//! A [`Model`] of your own needs no key. This one reads the page's address, and says that all is
+//! well when the planner asks.
 //!
 //! ```
 //! use browse_url::{Job, Model, ModelError, Reply, Request, Status, async_trait};
@@ -35,7 +38,8 @@
 //! }
 //!
 //! # #[tokio::main] async fn main() -> Result<(), browse_url::Error> {
-//! let outcome = Job::new("Where are we?", "about:blank").custom_model(std::sync::Arc::new(Reader)).run().await?;
+//! let job = Job::new("Where are we?", "about:blank").custom_model(std::sync::Arc::new(Reader));
+//! let outcome = job.run().await?;
 //! assert_eq!((outcome.status, outcome.answer.as_deref()), (Status::Done, Some("about:blank")));
 //! # Ok(()) }
 //! ```

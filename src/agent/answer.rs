@@ -1,4 +1,5 @@
-//! The checks that an answer passes before the user gets it: its quotes, the schema, the user's own, and the planner's.
+//! The checks that an answer passes before the user gets it: its quotes, the schema, the user's
+//! own, and the planner's.
 //!
 //! They come in that order, so that no model is paid to check what code can refuse.
 
@@ -20,7 +21,8 @@ use crate::types::text::{cut, one_line, quote};
 /// How often an answer may be sent back.
 const MOST_REJECTIONS: u32 = 2;
 const LONGEST_USER_CHECK: Duration = Duration::from_secs(600);
-const QUOTE_ADVICE: &str = "Copy each quote exactly from its page, or leave it out, and correct the answer if it rested on it";
+const QUOTE_ADVICE: &str = "Copy each quote exactly from its page, or leave it out, and correct \
+    the answer if it rested on it";
 
 /// A check of the user's own. Its error is the correction.
 pub(crate) type AnswerCheck =
@@ -123,7 +125,8 @@ impl Agent<'_> {
         briefing: Briefing,
     ) -> Result<Option<Rejection>> {
         if let Some(schema) = &self.rules.schema
-            && let Some(faults) = schema.faults(answer.data.as_ref().unwrap_or(&Value::Null), "")
+            && let Some(faults) =
+                schema.violations(answer.data.as_ref().unwrap_or(&Value::Null), "")
         {
             answer.data = None;
             return Ok(Some(Rejection::by(

@@ -86,7 +86,8 @@ impl Agent<'_> {
         })
     }
 
-    /// A request has one picture, so a scan or a zoomed area that was just read takes the screenshot's place.
+    /// A request has one picture, so a scan or a zoomed area that was just read takes the
+    /// screenshot's place.
     async fn picture_to_show(&self, snapshot: &Arc<PageSnapshot>) -> Result<Option<Vec<u8>>> {
         if !self.settings.screenshots {
             return Ok(None);

@@ -1,6 +1,7 @@
 //! Asking a model for a reply of a given shape, and telling it when the reply is broken.
 //!
-//! Every call to a model from the agents goes through here, and so into the journal and the count of tokens.
+//! Every call to a model from the agents goes through here, and so into the journal and the count
+//! of tokens.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -9,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::prompts::{Prompts, Variables};
-use crate::llm::{Client, Reply, Request, object_in};
+use crate::llm::{Client, Reply, Request, extract_json_object};
 use crate::types::error::{ModelError, ModelErrorKind, Result};
 use crate::types::event::Cost;
 use crate::types::journal::JournalEntry;
@@ -82,7 +83,7 @@ impl ModelCaller {
             let reply = self.client.complete(&request).await?;
             self.record(&request, &reply);
             tokens.add(reply.tokens);
-            match object_in(&reply.text, question.required_field).and_then(&read) {
+            match extract_json_object(&reply.text, question.required_field).and_then(&read) {
                 Ok(value) => {
                     return Ok((
                         value,
@@ -104,7 +105,8 @@ impl ModelCaller {
             request.text = format!("{text}\n\n{complaint}");
         }
         let message = format!(
-            "the model gave {ATTEMPTS} unusable replies in a row ({problem}): choose a more capable --model"
+            "the model gave {ATTEMPTS} unusable replies in a row ({problem}): choose a more \
+             capable --model"
         );
         Err(ModelError::new(ModelErrorKind::BadReply, message).into())
     }

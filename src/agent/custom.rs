@@ -41,7 +41,8 @@ impl CustomAction {
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
             if !plain || all[..at].iter().any(|earlier| earlier.name == *name) {
                 return Err(Error::Input(format!(
-                    "{name:?} cannot name an action: use up to 64 letters, digits and _, and each name once"
+                    "{name:?} cannot name an action: use up to 64 letters, digits and _, and \
+                     each name once"
                 )));
             }
             Schema::new(schema)?;
@@ -75,7 +76,7 @@ pub(super) async fn perform(
         .as_str()
         .and_then(|json| serde_json::from_str(json).ok());
     let input = parsed.unwrap_or_else(|| input.clone());
-    let returned = match Schema::new(&action.schema)?.faults(&input, "") {
+    let returned = match Schema::new(&action.schema)?.violations(&input, "") {
         Some(faults) => Err(format!("the input does not fit the schema: {faults}")),
         None => {
             let call = (action.handler)(Call {

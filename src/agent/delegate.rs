@@ -1,4 +1,5 @@
-//! The actions that the agent carries out itself, because they take a model or a handler of the user's.
+//! The actions that the agent carries out itself, because they take a model or a handler of the
+//! user's.
 
 use async_trait::async_trait;
 

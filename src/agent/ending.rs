@@ -42,7 +42,8 @@ impl Outcome {
         if let Some(problem) = &mut outcome.error {
             problem.message = page.redact(&problem.message);
         }
-        let fits_schema = |data: &_| schema.is_none_or(|schema| schema.faults(data, "").is_none());
+        let fits_schema =
+            |data: &_| schema.is_none_or(|schema| schema.violations(data, "").is_none());
         outcome.data = data::assemble(None, tables, schema).filter(fits_schema);
         outcome.extractions = tables.iter().map(|table| table.report.clone()).collect();
         outcome.final_url = Some(page.url());

@@ -100,7 +100,8 @@ impl Mapper<'_> {
         })
     }
 
-    /// False for a list that has no address for its first page, and so cannot be begun again by code.
+    /// False for a list that has no address for its first page, and so cannot be begun again by
+    /// code.
     async fn return_to(&mut self, url: &str) -> Result<bool> {
         if self.page.url() == url {
             return Ok(false);
@@ -179,7 +180,7 @@ fn schema_misfit(table: &Table, schema: &Schema) -> Option<String> {
     let names = into.split('.').filter(|name| !name.is_empty());
     let pointer: String = names.map(|name| format!("/{name}")).collect();
     let data = data::assemble(None, std::slice::from_ref(table), Some(schema))?;
-    let mut problems = vec![schema.faults(&data, &format!("{pointer}/"))?];
+    let mut problems = vec![schema.violations(&data, &format!("{pointer}/"))?];
     problems.extend_from_slice(value_problems(table));
     Some(problems.join("; "))
 }

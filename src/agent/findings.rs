@@ -8,7 +8,8 @@ use crate::types::data::{self, Table};
 use crate::types::journal::{CopiedTable, JournalEntry};
 
 impl Agent<'_> {
-    /// Keeps a text that a model is shown, in the journal too, so that it can be quoted after a resume.
+    /// Keeps a text that a model is shown, in the journal too, so that it can be quoted after a
+    /// resume.
     pub(super) fn add_source(&mut self, url: &str, text: &str) {
         if self.sources.add(url, text) {
             self.reporter.record(JournalEntry::Source {
@@ -33,10 +34,11 @@ impl Agent<'_> {
                 table: table.clone(),
             }));
         }
-        data::keep(&mut self.tables, table);
+        data::add_table(&mut self.tables, table);
     }
 
-    /// The whole reading is shown once. Its passage that best fits the query, or else the task, stays in the notes.
+    /// The whole reading is shown once. Its passage that best fits the query, or else the task,
+    /// stays in the notes.
     pub(super) fn take_in_reading(&mut self, reading: Reading, query: Option<&str>) {
         for part in &reading.parts {
             self.add_source(&part.source, &part.text);

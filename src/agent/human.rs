@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::{Agent, Ending};
 use crate::page::PageSnapshot;
-use crate::runtime::human::{LONGEST_WAIT, Order};
+use crate::runtime::human::{LONGEST_WAIT, UserCommand};
 use crate::runtime::perform::{ActionRequest, NoDelegate, Picture};
 use crate::types::action::{Action, Number};
 use crate::types::error::Result;
@@ -121,9 +121,10 @@ impl Agent<'_> {
         Approval::Withheld
     }
 
-    /// Takes the hints of whoever watches, and leaves them the page for as long as they have paused the run.
+    /// Takes the hints of whoever watches, and leaves them the page for as long as they have paused
+    /// the run.
     pub(super) async fn follow_live_view(&mut self) -> Result<Option<Ending>> {
-        let Some(live_view) = self.human.watch.clone() else {
+        let Some(live_view) = self.human.live_view.clone() else {
             return Ok(None);
         };
         let mut last_action = Instant::now();
@@ -136,7 +137,7 @@ impl Agent<'_> {
             } else {
                 Duration::ZERO
             };
-            match live_view.next_order(patience).await {
+            match live_view.next_command(patience).await {
                 None if !live_view.is_paused() => return Ok(None),
                 None if last_action.elapsed() > LONGEST_WAIT => {
                     return Ok(Some(Ending::new(
@@ -144,8 +145,8 @@ impl Agent<'_> {
                         "the run was paused for an hour",
                     )));
                 }
-                Some(Order::Hint { text }) => self.hear(&text),
-                Some(Order::Act { action }) => {
+                Some(UserCommand::Hint { text }) => self.hear(&text),
+                Some(UserCommand::Act { action }) => {
                     if let Action::ClickAt { x, y } = action {
                         last_click = (x as i32, y as i32);
                     }

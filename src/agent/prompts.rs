@@ -11,7 +11,9 @@ use crate::sys::os::read_text;
 use crate::types::error::{Error, Result};
 
 macro_rules! prompt_files {
-    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../prompts/", $name, ".md")))),*] };
+    ($($name:literal),*) => {
+        &[$(($name, include_str!(concat!("../../prompts/", $name, ".md")))),*]
+    };
 }
 
 const BUILT_IN: &[(&str, &str)] = prompt_files!(

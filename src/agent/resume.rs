@@ -21,7 +21,8 @@ use crate::types::usage::Usage;
 
 const STOPPED: &str =
     "the run was stopped here, and goes on in a new browser. What was typed and not sent is lost";
-const OUTCOME_UNKNOWN: &str = "OUTCOME UNKNOWN: the run was stopped during this. Look on the site whether it took effect, and repeat it only if it did not";
+const OUTCOME_UNKNOWN: &str = "OUTCOME UNKNOWN: the run was stopped during this. Look on the \
+    site whether it took effect, and repeat it only if it did not";
 
 /// It is written with a borrowed memory, and read with its own.
 #[derive(Default, Serialize, Deserialize)]
@@ -156,7 +157,9 @@ impl Agent<'_> {
                 JournalEntry::Source { url, text } => {
                     self.sources.add(&url, &text);
                 }
-                JournalEntry::Table(CopiedTable { table }) => data::keep(&mut self.tables, table),
+                JournalEntry::Table(CopiedTable { table }) => {
+                    data::add_table(&mut self.tables, table)
+                }
                 _ => {}
             }
         }

@@ -1,4 +1,5 @@
-//! The schemas of the replies, in the subset that every provider enforces: closed objects with every field required.
+//! The schemas of the replies, in the subset that every provider enforces: closed objects with
+//! every field required.
 //!
 //! The schema of a step follows from the actions' specs.
 
@@ -8,7 +9,8 @@ use strum::IntoEnumIterator;
 use super::prompts::Variables;
 use crate::types::action::{ActionKind, Field, FieldType, Offered};
 
-/// The actions and fields that are of use only at times. Leaving them out keeps the other requests short.
+/// The actions and fields that are of use only at times. Leaving them out keeps the other requests
+/// short.
 pub(super) struct Offer {
     pub dialog: bool,
     pub tabs: bool,
@@ -100,7 +102,8 @@ fn list(items: Value) -> Value {
     json!({ "type": "array", "items": items })
 }
 
-/// The offered actions' names, grouped by their fields: one entry for each group keeps the schema short.
+/// The offered actions' names, grouped by their fields: one entry for each group keeps the schema
+/// short.
 fn action_groups(offer: &Offer) -> Vec<(Vec<&'static str>, Vec<Field>)> {
     let mut kinds: Vec<_> = ActionKind::iter()
         .filter(|kind| offer.includes(*kind))

@@ -1,4 +1,5 @@
-//! The text that the run has had before it, against which an answer's quotes and figures are checked.
+//! The text that the run has had before it, against which an answer's quotes and figures are
+//! checked.
 //!
 //! A quote may differ from its source in form, and never in its words or its numbers.
 
@@ -48,7 +49,8 @@ fn plain_characters(text: &str) -> Vec<char> {
         .collect()
 }
 
-/// The text in the form in which quotes are compared: plain, without white space, and with its numbers fenced.
+/// The text in the form in which quotes are compared: plain, without white space, and with its
+/// numbers fenced.
 fn fold(text: &str) -> String {
     let characters = plain_characters(text);
     let mut folded = String::new();
@@ -167,7 +169,11 @@ mod tests {
     #[test]
     fn a_quote_may_differ_in_form_but_not_in_its_words_or_figures() {
         let mut sources = super::Sources::default();
-        sources.add("u", "Steel [kettle](http://a/b) | Price:\n24.50 EUR, 3 left. It’s −5 °C, no, ﬁne and con-\ntained");
+        sources.add(
+            "u",
+            "Steel [kettle](http://a/b) | Price:\n24.50 EUR, 3 left. \
+            It’s −5 °C, no, ﬁne and con-\ntained",
+        );
         for same in [
             "steel kettle price: 24.50 EUR",
             "“It's -5 °C…”",

@@ -54,7 +54,8 @@ pub(super) struct StallDetector {
 
 impl StallDetector {
     pub(super) fn add(&mut self, observed: Observed<'_>) {
-        // A failed action that changed the page, as by scrolling to a covered control, is no progress.
+        // A failed action that changed the page, as by scrolling to a covered control, is no
+        // progress.
         if self.seen.insert(observed.fingerprint) && observed.ok {
             self.step_showed_something_new = true;
             self.repeats.clear();
@@ -122,7 +123,8 @@ mod tests {
         Action::Click { mark: Number(1) }.key(|_| Some(target.clone()))
     }
 
-    /// The step at which a stall is found. Each has an action, whether it worked, and the page's fingerprint.
+    /// The step at which a stall is found. Each has an action, whether it worked, and the page's
+    /// fingerprint.
     fn stalls_at(step: impl Fn(u64) -> (ActionKey, bool, u64)) -> Option<usize> {
         let mut stalls = StallDetector::default();
         let at = (0..50).map(step).position(|(key, ok, fingerprint)| {

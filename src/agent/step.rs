@@ -1,6 +1,7 @@
 //! One step: show the web agent the page, let it decide, and carry its actions out.
 //!
-//! The actions of one reply were all chosen from one snapshot, so they stop once that no longer holds.
+//! The actions of one reply were all chosen from one snapshot, so they stop once that no longer
+//! holds.
 
 use super::answer::Proposal;
 use super::delegate::AgentActions;
@@ -32,7 +33,8 @@ enum Halt {
     EnoughRead,
     /// An answer that was written before its evidence was seen would be a guess.
     #[display(
-        "done, give_up, replan and ask_user go in a reply of their own, after you have seen the effects"
+        "done, give_up, replan and ask_user go in a reply of their own, after you have seen the \
+         effects"
     )]
     VerdictFollows,
 }

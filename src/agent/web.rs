@@ -56,7 +56,7 @@ fn read(mut reply: Value) -> Result<Decision, String> {
 
 #[cfg(any(test, fuzzing))]
 pub(crate) fn actions_in(reply: &str) -> Result<Vec<Action>, String> {
-    crate::llm::object_in(reply, "actions")
+    crate::llm::extract_json_object(reply, "actions")
         .and_then(read)
         .map(|decision| decision.actions)
 }

@@ -63,7 +63,7 @@ impl Frame {
 
 /// A form in which a page is captured beyond its viewport.
 #[derive(Clone, Copy)]
-pub(crate) enum Whole {
+pub(crate) enum FullPageFormat {
     /// A PNG of this width and height, from the top.
     Picture(u32, u32),
     Pdf,
@@ -137,7 +137,7 @@ pub(crate) trait Browser: Send + Sync {
     async fn input(&self, focus: &Frame, events: &[Input]) -> Result<()>;
     /// The viewport, as JPEG or PNG.
     async fn screenshot(&self, tab: &str) -> Result<Vec<u8>>;
-    async fn whole_page(&self, _tab: &str, _form: Whole) -> Result<Vec<u8>> {
+    async fn full_page(&self, _tab: &str, _form: FullPageFormat) -> Result<Vec<u8>> {
         Err(BrowserError::Refused(
             "this browser can capture only the viewport".into(),
         ))

@@ -63,11 +63,11 @@ pub struct BrowserOptions {
     /// A YOLOv8 or YOLO11 export in ONNX form, in place of the built-in detector.
     pub detector: Option<PathBuf>,
     /// Where a run that has no other place for its login keeps it for resuming.
-    pub(crate) kept_login: Option<PathBuf>,
+    pub(crate) saved_login_file: Option<PathBuf>,
     /// For a task of a batch: the Chromium that it shares, unless it is told of another browser.
     pub(crate) host: Option<Arc<Host>>,
     /// For a session, which listens to the console and may be given a login at any time.
-    pub(crate) session: bool,
+    pub(crate) is_named_session: bool,
 }
 
 /// A browser.
@@ -175,9 +175,9 @@ impl Default for BrowserOptions {
             user_data_dir: None,
             vision: Vision::Auto,
             detector: None,
-            kept_login: None,
+            saved_login_file: None,
             host: None,
-            session: false,
+            is_named_session: false,
         }
     }
 }
@@ -226,8 +226,8 @@ impl BrowserOptions {
 
     /// Whether a login is put into the browser, which takes a page that stands in for its site.
     pub(crate) fn restores_logins(&self) -> bool {
-        let may_hold_login = |file: &PathBuf| self.session || file.exists();
-        self.keeps_logins() || self.kept_login.as_ref().is_some_and(may_hold_login)
+        let may_hold_login = |file: &PathBuf| self.is_named_session || file.exists();
+        self.keeps_logins() || self.saved_login_file.as_ref().is_some_and(may_hold_login)
     }
 
     /// The user's own browser keeps its logins itself, and classic WebDriver cannot be given one.

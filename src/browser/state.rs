@@ -47,7 +47,7 @@ pub(crate) struct Tab {
     /// Why the last document failed to load.
     pub load_error: Option<String>,
     /// Scripts, style sheets and frames on their way, which no script in the page can see.
-    pub loads: HashMap<String, Instant>,
+    pub pending_loads: HashMap<String, Instant>,
     pub dialog: Option<Dialog>,
     pub crashed: bool,
 }
@@ -116,7 +116,7 @@ impl BrowserState {
     pub(super) fn reconnected(&mut self) {
         for tab in &mut self.tabs {
             tab.navigating = false;
-            tab.loads.clear();
+            tab.pending_loads.clear();
         }
         self.notices.push(Notice::Reconnected);
     }

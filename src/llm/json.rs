@@ -17,7 +17,7 @@ enum SyntaxError {
 }
 
 /// The last whole object that has the field `key`. The error is told to the model.
-pub(crate) fn object_in(reply: &str, key: &str) -> Result<Value, String> {
+pub(crate) fn extract_json_object(reply: &str, key: &str) -> Result<Value, String> {
     let reply = mend_surrogates(reply);
     if let Ok(whole) = serde_json::from_str::<Value>(&reply)
         && whole.get(key).is_some()
@@ -95,7 +95,7 @@ fn length_of_object(text: &str) -> Option<usize> {
 mod tests {
     use serde_json::json;
 
-    use super::object_in;
+    use super::extract_json_object;
 
     #[test]
     fn finds_the_object_among_words() {
@@ -105,7 +105,7 @@ mod tests {
             "<think>{\"a\": 1} or {this}</think> It's {here: \n{'a': '}</think>'} {\"b\": 2}",
         ] {
             assert_eq!(
-                object_in(reply, "a"),
+                extract_json_object(reply, "a"),
                 Ok(json!({ "a": "}</think>" })),
                 "{reply}"
             );
@@ -115,23 +115,27 @@ mod tests {
     #[test]
     fn says_what_is_wrong() {
         assert!(
-            object_in("{\"a\": [{\"b\": 1}, {\"c", "a")
+            extract_json_object("{\"a\": [{\"b\": 1}, {\"c", "a")
                 .unwrap_err()
                 .contains("not complete")
         );
         assert!(
-            object_in("Sorry.", "a")
+            extract_json_object("Sorry.", "a")
                 .unwrap_err()
                 .contains("no JSON object")
         );
-        assert!(object_in(&"{\"a\":[".repeat(100_000), "a").is_err());
+        assert!(extract_json_object(&"{\"a\":[".repeat(100_000), "a").is_err());
     }
 
     #[test]
     fn no_cut_of_a_reply_is_taken_for_a_whole_one() {
         let reply = json!({ "notes": "é \"{[", "a": [{ "x": "}" }, { "y": [1, 2] }] }).to_string();
         for (end, _) in reply.char_indices() {
-            assert!(object_in(&reply[..end], "a").is_err(), "{}", &reply[..end]);
+            assert!(
+                extract_json_object(&reply[..end], "a").is_err(),
+                "{}",
+                &reply[..end]
+            );
         }
     }
 }

@@ -17,7 +17,7 @@ mod wire;
 use async_trait::async_trait;
 pub(crate) use choose::{Choice, choose};
 pub(crate) use client::Client;
-pub(crate) use json::object_in;
+pub(crate) use json::extract_json_object;
 pub(crate) use local::{LocalServer, llama_server};
 pub(crate) use quota::Quota;
 use serde_json::Value;
@@ -58,8 +58,8 @@ pub struct Request {
     pub text: String,
     /// The marked screenshot, an enlarged part of it, a scanned page or a video's frames, as JPEG.
     pub image: Option<Vec<u8>>,
-    /// What is asked for: `plan`, `step`, `revision`, `check`, `mapping` or `video`. Later releases
-    /// may add more.
+    /// What is asked for: `plan`, `step`, `revision`, `check`, `mapping` or `video`. Later
+    /// releases may add more.
     pub schema_name: String,
     /// The JSON Schema of the reply.
     pub schema: Value,

@@ -26,7 +26,8 @@ use crate::types::error::Result;
 use crate::types::locator::{Candidate, ElementAttributes, Locator};
 use crate::types::mark::{Mark, MarkSource};
 
-/// The surroundings that a drawn control's patch takes in, since one blank field looks like another.
+/// The surroundings that a drawn control's patch takes in, since one blank field looks like
+/// another.
 const PATCH_SIDES: i32 = 140;
 const PATCH_ABOVE: i32 = 24;
 const PATCH_BELOW: i32 = 4;
@@ -65,7 +66,7 @@ fn patch_locator(drawn: &DrawnControl) -> Option<Locator> {
     let bottom = y + height + PATCH_BELOW;
     let patch = drawn
         .picture
-        .part([left, top, right - left, bottom - top])?;
+        .crop([left, top, right - left, bottom - top])?;
     Some(Locator {
         role: "control".into(),
         patch: BASE64_STANDARD.encode(patch.png().ok()?),

@@ -164,7 +164,8 @@ impl Page {
 
     /// Takes one even if the last is fresh. It fails only if the browser is gone.
     async fn take_snapshot(&mut self, picture: bool) -> Result<()> {
-        // Boxed, since most work on a page ends here, and recovering from a failed tab nests deeply.
+        // Boxed, since most work on a page ends here, and recovering from a failed tab nests
+        // deeply.
         if let Some(cause) = Box::pin(self.try_snapshots(picture)).await? {
             // The model can still leave the page, as long as there is a browser.
             if let Some(why) = self.driver.state().read(|state| state.gone.clone()) {
@@ -199,7 +200,8 @@ impl Page {
             match Capture::take(&self.driver, picture).await {
                 Ok(capture) if capture.is_busy() && !loading && tries < TRIES_WHILE_BUSY => {}
                 Ok(capture) => {
-                    // Not every browser can stop a request, so what came of one is at least kept from the model.
+                    // Not every browser can stop a request, so what came of one is at least kept
+                    // from the model.
                     if let Err(denial) = self.driver.policy.judge(capture.url()).await {
                         return Ok(Some(Unreadable::Denied(denial)));
                     }
@@ -240,7 +242,8 @@ impl Page {
         wait::await_actionable(&self.driver, self.last_snapshot(), target, requirement).await
     }
 
-    /// Waits for what input has caused. Returns what the frame `acted_in`, or else the tab's own, saw.
+    /// Waits for what input has caused. Returns what the frame `acted_in`, or else the tab's own,
+    /// saw.
     async fn settle(&mut self, acted_in: Option<&Frame>) -> PageResult<Settled> {
         self.waiter
             .settle(
@@ -278,7 +281,8 @@ impl Page {
     /// Gives up a failed tab for a new one, which with `reload` loads the same address.
     async fn replace_tab(&mut self, mut failure: TabFailure, reload: bool) -> Result<()> {
         let url = Url::parse(&self.observer.real_url(&self.driver));
-        // What ended a tab's process may have ended the spare one too, which the first new tab gets.
+        // What ended a tab's process may have ended the spare one too, which the first new tab
+        // gets.
         let tries = if failure == TabFailure::Crashed { 2 } else { 1 };
         tracing::warn!(%failure, "replacing the tab");
         if reload && let Ok(url) = url {
@@ -297,7 +301,8 @@ impl Page {
         Ok(())
     }
 
-    /// Recovers from what can be recovered from. The outer error ends the run, and the inner one is for the model.
+    /// Recovers from what can be recovered from. The outer error ends the run, and the inner one is
+    /// for the model.
     async fn recover<T>(&mut self, result: PageResult<T>) -> Result<Result<T, Refusal>> {
         Ok(match result {
             Ok(value) => Ok(value),

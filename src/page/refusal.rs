@@ -85,7 +85,10 @@ pub(crate) enum Refusal {
     CheckIgnored {
         checked: bool,
     },
-    #[display("({}, {}) is outside the view, which is {}x{} pixels", point.0, point.1, view.0, view.1)]
+    #[display(
+        "({}, {}) is outside the view, which is {}x{} pixels",
+        point.0, point.1, view.0, view.1
+    )]
     OutsideView {
         point: Point,
         view: (u32, u32),
@@ -211,7 +214,10 @@ pub(crate) enum Refusal {
     PagerStuck {
         pager: String,
     },
-    #[display("no rows were kept: {misfit}{}", if *pages_turned { RETURN_TO_FIRST_PAGE } else { "" })]
+    #[display(
+        "no rows were kept: {misfit}{}",
+        if *pages_turned { RETURN_TO_FIRST_PAGE } else { "" }
+    )]
     RowsDiscarded {
         misfit: String,
         pages_turned: bool,
@@ -262,7 +268,8 @@ pub(crate) enum ProbeRefusal {
     #[display("the control is no longer on the page; choose from the new listing")]
     Gone,
     #[display(
-        "the control changed since you saw it: {part} was {} and is now {}; choose it again if you still mean it",
+        "the control changed since you saw it: {part} was {} and is now {}; choose it again if \
+         you still mean it",
         quote(was),
         quote(now)
     )]
@@ -298,7 +305,8 @@ pub(crate) enum ProbeRefusal {
     #[display("the video is protected (DRM), so its picture and sound cannot be read")]
     VideoProtected,
     #[display(
-        "the video did not load; it may have to be started with a click, or be in a format that this browser lacks"
+        "the video did not load; it may have to be started with a click, or be in a format that \
+         this browser lacks"
     )]
     VideoNotLoaded,
 }

@@ -7,7 +7,11 @@ use crate::browser::Scripts;
 /// A second run in the same document does nothing.
 macro_rules! probe_of {
     ($($part:literal),*) => {
-        concat!("(() => {\nif (globalThis.__browseUrl) return;\n", $(include_str!(concat!("injected/", $part, ".js")),)* "})();")
+        concat!(
+            "(() => {\nif (globalThis.__browseUrl) return;\n",
+            $(include_str!(concat!("injected/", $part, ".js")),)*
+            "})();"
+        )
     };
 }
 

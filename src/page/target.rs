@@ -66,14 +66,14 @@ impl DrawnControl {
     /// What a picture has at this box, with its border.
     pub(super) fn cut_from(&self, picture: &Canvas) -> Option<Canvas> {
         let [x, y, width, height] = self.bounds;
-        picture.part([x - 3, y - 3, width + 6, height + 6])
+        picture.crop([x - 3, y - 3, width + 6, height + 6])
     }
 
     /// Whether nothing is written in it: its middle band is all of one shade.
     pub(super) fn is_blank(&self) -> bool {
         let [x, y, width, height] = self.bounds;
         let band = [x + 7, y + height / 3, width - 14, height / 3];
-        let Some(Canvas(pixels)) = self.picture.part(band) else {
+        let Some(Canvas(pixels)) = self.picture.crop(band) else {
             return false;
         };
         pixels

@@ -1,4 +1,5 @@
-//! Finding a secret in text that a page has echoed: encoded, escaped, in another case, or cut short by our own limits.
+//! Finding a secret in text that a page has echoed: encoded, escaped, in another case, or cut short
+//! by our own limits.
 
 use std::ops::Range;
 

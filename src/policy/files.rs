@@ -99,7 +99,7 @@ impl Files {
     }
 
     /// Moves a finished download to the folder, under a safe name that no other file has.
-    pub(crate) fn keep(&mut self, staged: &Path, suggested: &str) -> io::Result<PathBuf> {
+    pub(crate) fn save_download(&mut self, staged: &Path, suggested: &str) -> io::Result<PathBuf> {
         std::fs::create_dir_all(&self.download_dir)?;
         let folder = self.download_dir.canonicalize()?;
         let mut draft = draft_in(&folder)?;
@@ -127,16 +127,20 @@ impl Files {
     }
 }
 
+/// Such a character can make `gpj.exe` look like `exe.jpg`.
+fn is_bidi_control(c: char) -> bool {
+    matches!(c, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// The stem and the extension of a name that is no path, no hidden file and no option.
 fn safe_name(suggested: &str) -> (String, String) {
     let last = suggested.rsplit(['/', '\\']).next().unwrap_or_default();
-    let reorders = |c: char| matches!(c, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let options = sanitize_filename::Options {
         windows: true,
         truncate: false,
         replacement: "_",
     };
-    let name = sanitize_filename::sanitize_with_options(last.replace(reorders, ""), options);
+    let name = sanitize_filename::sanitize_with_options(last.replace(is_bidi_control, ""), options);
     let name = name.trim_start_matches(['.', '-', ' ']);
     let dot = name
         .rfind('.')

@@ -1,4 +1,5 @@
-//! The limits on what a model may do: where it may go, what it may type, and which files it may use.
+//! The limits on what a model may do: where it may go, what it may type, and which files it may
+//! use.
 //!
 //! They are enforced here, never by a prompt. Nothing here knows a browser.
 
@@ -106,8 +107,8 @@ impl Policy {
             .iter()
             .any(|(kind, _)| *kind == SecretKind::HttpAuth);
         let intercept_options = InterceptOptions {
-            judging: sites.guards_private || !sites.allowed.is_empty(),
-            promised: !sites.allowed.is_empty(),
+            check_navigations: sites.guards_private || !sites.allowed.is_empty(),
+            required: !sites.allowed.is_empty(),
             credentials: proxy_login.is_some() || has_http_auth,
             logins: browser.restores_logins,
             only_hosts: if limits.strict {

@@ -296,7 +296,8 @@ impl Secrets {
         }
     }
 
-    /// Where secrets stand in the text, in order and without overlaps, each with the name for its place.
+    /// Where secrets stand in the text, in order and without overlaps, each with the name for its
+    /// place.
     pub(crate) fn find(&self, text: &str) -> Vec<(Range<usize>, &str)> {
         let mut all = Vec::new();
         for (echo, name) in &self.echoes {

@@ -1,6 +1,7 @@
 //! Where the browser may go.
 //!
-//! With an allow-list, only there. Without one, a run that starts on a public site stays off private addresses.
+//! With an allow-list, only there. Without one, a run that starts on a public site stays off
+//! private addresses.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -44,7 +45,8 @@ fn system_resolver(name: String) -> BoxFuture<'static, Vec<IpAddr>> {
 }
 
 impl Sites {
-    /// Behind a proxy no name is looked up, since that would tell the local network what the proxy hides.
+    /// Behind a proxy no name is looked up, since that would tell the local network what the proxy
+    /// hides.
     pub(super) async fn new(
         allowed: Vec<HostRule>,
         start: &Url,

@@ -1,6 +1,7 @@
 //! Repeating a recording with no model, and handing a step that no longer works to the agents.
 //!
-//! A step is done only to a control that was clearly found, and counts only if it had its recorded effect.
+//! A step is done only to a control that was clearly found, and counts only if it had its recorded
+//! effect.
 
 use async_trait::async_trait;
 use serde_json::Value;
@@ -16,7 +17,7 @@ use crate::page::refusal::Refusal;
 use crate::runtime::browser_session::BrowserSession;
 use crate::runtime::perform::{ActionRequest, Delegate, Picture};
 use crate::storage::recording::{Step, steps_in};
-use crate::sys::os::write_whole;
+use crate::sys::os::write_atomically;
 use crate::types::action::{Action, ActionKind};
 use crate::types::data::{self, Table};
 use crate::types::error::Result;
@@ -202,7 +203,7 @@ impl Player<'_> {
             }));
         }
         if let Some(Report::Extracted(table)) = result.take_report() {
-            data::keep(&mut self.found.tables, *table);
+            data::add_table(&mut self.found.tables, *table);
         }
         let mismatch = check
             .verify(self.page, &result.expected, replay.patience)
@@ -210,7 +211,8 @@ impl Player<'_> {
         Ok(mismatch.map(Breakage::OtherEffect))
     }
 
-    /// Returns the steps that the agents took in the place of `step`, or why they did not get there.
+    /// Returns the steps that the agents took in the place of `step`, or why they did not get
+    /// there.
     async fn heal(
         &mut self,
         task: &str,
@@ -251,7 +253,7 @@ impl Player<'_> {
         let ending = agent.run().await;
         self.callers = Some(agent.callers);
         for table in agent.tables {
-            data::keep(&mut self.found.tables, table);
+            data::add_table(&mut self.found.tables, table);
         }
         let ending = ending?;
         if ending.status != Status::Done {
@@ -273,7 +275,7 @@ impl Player<'_> {
         for Mend { at, steps } in mends.into_iter().rev() {
             mended.mend(at, steps, replay.recording());
         }
-        write_whole(file, mended.to_text().as_bytes())?;
+        write_atomically(file, mended.to_text().as_bytes())?;
         self.session
             .reporter
             .notice(format!("the mended recording is {}", file.display()));
@@ -285,7 +287,7 @@ impl Player<'_> {
             return Ending::done();
         };
         let data = data::assemble(None, &self.found.tables, Some(schema));
-        match schema.faults(&data.unwrap_or_default(), "") {
+        match schema.violations(&data.unwrap_or_default(), "") {
             Some(faults) => Ending::new(
                 Status::CheckFailed,
                 format!("the data does not fit the schema: {faults}"),

@@ -61,13 +61,15 @@ impl Replay {
             }
             if let Action::Custom { name, .. } = &action {
                 return Err(Error::Input(format!(
-                    "step {number} is the action {name:?} of the program that made the run: take the step out"
+                    "step {number} is the action {name:?} of the program that made the run: take \
+                     the step out"
                 )));
             }
             needs_model |= matches!(action, Action::AskVideo { .. });
             if matches!(action, Action::AskVideo { .. }) && !has_model {
                 return Err(Error::Input(format!(
-                    "step {number} asks about a video, which needs a model: pass --model, or take the step out"
+                    "step {number} asks about a video, which needs a model: pass --model, or \
+                     take the step out"
                 )));
             }
         }

@@ -99,7 +99,8 @@ impl BrowserSession {
         Ok(page)
     }
 
-    /// The same for the page at which a run stopped. The start page stands in for a blank one, and for one that only a form can lead to.
+    /// The same for the page at which a run stopped. The start page stands in for a blank one, and
+    /// for one that only a form can lead to.
     pub(crate) async fn reopen_page(
         &mut self,
         last: &str,

@@ -1,4 +1,5 @@
-//! One action from its intent to its record. Agents, people, replays and sessions all act through it.
+//! One action from its intent to its record. Agents, people, replays and sessions all act through
+//! it.
 //!
 //! The intent is committed before anything is done, so that after a crash the action is known to
 //! be in doubt. A password that was typed is never written to the journal.
@@ -185,7 +186,8 @@ impl BrowserSession {
             action: &action,
             ..request
         };
-        // A model knows its own words best. A person's go to the model, which must not get their password.
+        // A model knows its own words best. A person's go to the model, which must not get their
+        // password.
         let told = if request.by_person {
             repeatable
         } else {
@@ -213,7 +215,8 @@ impl BrowserSession {
         })
     }
 
-    /// If the action typed a password that was not declared, the name that stands for it from now on.
+    /// If the action typed a password that was not declared, the name that stands for it from now
+    /// on.
     fn name_password(
         &mut self,
         request: ActionRequest<'_>,
@@ -227,7 +230,8 @@ impl BrowserSession {
         if !result.trace.typed_password && !into_password_field {
             return None;
         }
-        // A person's keys come one by one, so it is their field that tells one password from another.
+        // A person's keys come one by one, so it is their field that tells one password from
+        // another.
         if request.by_person && matches!(request.action, Action::Type { .. }) {
             let field = result.report().and_then(Report::typed_field);
             return Some(self.passwords.name(PasswordIdentity::Field(field.cloned())));
@@ -256,7 +260,8 @@ impl BrowserSession {
     }
 }
 
-/// The action as a replay should do it: with a password's name, an option's whole label, or a whole address.
+/// The action as a replay should do it: with a password's name, an option's whole label, or a whole
+/// address.
 fn repeatable_form(action: &Action, result: &ActionResult, password: Option<&str>) -> Action {
     let mut action = action.clone();
     match &mut action {

@@ -62,7 +62,7 @@ impl Outcome {
             Format::Csv => json!({ "answer": self.answer }),
         };
         let data = self.data.as_ref().unwrap_or(&answer);
-        os::write_whole(path, &format.render(data))
+        os::write_atomically(path, &format.render(data))
     }
 }
 

@@ -16,7 +16,8 @@ pub(crate) enum AddressError {
     Scheme(String),
 }
 
-/// Parses an address that may lack its scheme. This machine and hosts with a port get `http`, others `https`.
+/// Parses an address that may lack its scheme. This machine and hosts with a port get `http`,
+/// others `https`.
 pub(crate) fn parse(typed: &str) -> Result<Url, AddressError> {
     let typed = typed.trim();
     if has_scheme(typed) {
@@ -73,7 +74,8 @@ pub(crate) fn is_loopback(url: &Url) -> bool {
     }
 }
 
-/// A service's address for messages: without the user, password, path and query, any of which may be a credential.
+/// A service's address for messages: without the user, password, path and query, any of which may
+/// be a credential.
 pub(crate) fn service(url: &Url) -> String {
     let port = url
         .port()
@@ -99,7 +101,8 @@ pub(crate) fn without_login(address: &str) -> String {
     }
 }
 
-/// A page's address for a log: without its query and fragment, into which a form may have put a password.
+/// A page's address for a log: without its query and fragment, into which a form may have put a
+/// password.
 pub(crate) fn without_query(address: &str) -> &str {
     address.split(['?', '#']).next().unwrap_or_default()
 }

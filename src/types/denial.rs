@@ -28,13 +28,15 @@ pub(crate) enum Denial {
     #[error("that is no file in the output folder, and none that the user allowed")]
     FileNotReadable,
     #[error(
-        "that is none of this run's downloads, which are {downloads:?}; leave `file` empty to read the tab"
+        "that is none of this run's downloads, which are {downloads:?}; leave `file` empty to \
+         read the tab"
     )]
     NoSuchDownload { downloads: Vec<OsString> },
     #[error("there is no secret ${{{name}}} that you can type")]
     NoSuchSecret { name: String },
     #[error(
-        "${{{name}}} may not be typed into a page or frame of {origin}; the user has not allowed it there"
+        "${{{name}}} may not be typed into a page or frame of {origin}; the user has not allowed \
+         it there"
     )]
     SecretOutOfPlace { name: String, origin: String },
     #[error("this machine's clock is wrong")]

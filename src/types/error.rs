@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-/// Why a run could not start or could not go on. Each message names the cause and, where there is one, the fix.
+/// Why a run could not start or could not go on. Each message names the cause and, where there is
+/// one, the fix.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -13,7 +13,8 @@ use tokio::sync::mpsc;
 
 use crate::types::usage::Tokens;
 
-/// Something that happened in a run. Its texts come from pages and models: escape them before you show them.
+/// Something that happened in a run. Its texts come from pages and models: escape them before you
+/// show them.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Event {

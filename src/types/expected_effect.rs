@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct ExpectedEffect {
     /// The path that the tab came to.
     pub path: String,
-    /// Text that came, else controls that came or changed, else lines that went. One of them is enough.
+    /// Text that came, else controls that came or changed, else lines that went. One of them is
+    /// enough.
     pub shows: Vec<String>,
     pub controls: Vec<String>,
     pub hides: Vec<String>,
@@ -30,7 +31,8 @@ pub(crate) struct ExpectedEffect {
 }
 
 impl ExpectedEffect {
-    /// The longest part of `shows` that holds no figure and lies in one element, if it is long enough to search for.
+    /// The longest part of `shows` that holds no figure and lies in one element, if it is long
+    /// enough to search for.
     pub(crate) fn steady_text(&self) -> Option<&str> {
         if self.many {
             return None;

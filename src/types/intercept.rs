@@ -8,9 +8,10 @@ use crate::types::denial::Denial;
 #[derive(Clone, Default)]
 pub(crate) struct InterceptOptions {
     /// Requests for pages and frames are judged.
-    pub judging: bool,
-    /// A limit that the user set depends on it, so a backend that cannot judge must refuse to start.
-    pub promised: bool,
+    pub check_navigations: bool,
+    /// A limit that the user set depends on it, so a backend that cannot judge must refuse to
+    /// start.
+    pub required: bool,
     /// Challenges of servers and proxies are answered.
     pub credentials: bool,
     /// Cookies and storage are loaded and saved.

@@ -84,7 +84,8 @@ pub struct Intent {
     pub(crate) kind: StoredKind,
     /// None for typed text, which may turn out to be a password.
     pub(crate) description: Option<String>,
-    /// The step for a recording, with what the listing says of its controls. None as above, and for an action that only looks.
+    /// The step for a recording, with what the listing says of its controls. None as above, and
+    /// for an action that only looks.
     pub(crate) recorded: Option<Value>,
     /// There when `recorded` is, but for runs from before this field.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -124,7 +125,8 @@ pub struct Acted {
     pub effect: String,
     pub by_person: bool,
     pub(crate) ms: u64,
-    /// The step for a recording. None for an action that failed, unless it is an assertion that was false.
+    /// The step for a recording. None for an action that failed, unless it is an assertion that
+    /// was false.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) recorded: Option<Value>,
 }

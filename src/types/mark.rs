@@ -8,7 +8,8 @@ use serde::Serialize;
 pub struct Mark {
     /// Its number in the picture and in the listing. Numbers hold for one look at the page.
     pub id: u32,
-    /// Its ARIA role, or `clickable`, `draggable`, `droptarget`, `hoverable`, `scrollable`, `canvas` or `file`.
+    /// Its ARIA role, or `clickable`, `draggable`, `droptarget`, `hoverable`, `scrollable`,
+    /// `canvas` or `file`.
     pub role: String,
     /// Its accessible name, or else its visible text.
     pub name: String,

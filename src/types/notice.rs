@@ -30,7 +30,8 @@ pub(crate) enum Notice {
     #[display("downloaded {} ({bytes} bytes)", quote(name))]
     Downloaded { name: String, bytes: u64 },
     #[display(
-        "no page came; if this was a download, this browser cannot save it, but --browser chromium and firefox can"
+        "no page came; if this was a download, this browser cannot save it, but --browser \
+         chromium and firefox can"
     )]
     NoPageCame,
     #[display("the picture ends at {kept} of {height} pixels")]

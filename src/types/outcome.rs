@@ -12,7 +12,8 @@ use crate::types::data::Extraction;
 use crate::types::error::{Error, ErrorKind};
 use crate::types::usage::Usage;
 
-/// The result of a run. Only with [`Status::Done`] is `answer` an answer; otherwise it is what was noted on the way.
+/// The result of a run. Only with [`Status::Done`] is `answer` an answer; otherwise it is what was
+/// noted on the way.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Outcome {
@@ -22,7 +23,8 @@ pub struct Outcome {
     pub status: Status,
     /// The answer, or what was found before the run ended.
     pub answer: Option<String>,
-    /// The rows that were copied, with what the web agent added. With a schema, it fits that schema or is None.
+    /// The rows that were copied, with what the web agent added. With a schema, it fits that
+    /// schema or is None.
     pub data: Option<Value>,
     /// The passages that the answer rests on.
     pub citations: Vec<Citation>,
@@ -118,7 +120,8 @@ pub struct Citation {
     pub url: String,
     /// Its words.
     pub quote: String,
-    /// True only if code found these words on that page during the run, or did the calculation again.
+    /// True only if code found these words on that page during the run, or did the calculation
+    /// again.
     pub verified: bool,
     /// What supports it.
     pub evidence: Evidence,

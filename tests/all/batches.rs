@@ -161,7 +161,8 @@ async fn a_bad_row_is_named_before_anything_starts() {
 async fn a_batch_killed_halfway_finishes_with_each_task_done_once() {
     let site = Site::new(FORM).await;
     let machine = Machine::new();
-    // The kill comes while each task that runs is waiting for its model, some before their click and some after.
+    // The kill comes while each task that runs is waiting for its model, some before their click
+    // and some after.
     let calls = AtomicUsize::new(0);
     let held = Arc::new(AtomicUsize::new(0));
     let holding = held.clone();

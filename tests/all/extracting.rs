@@ -13,7 +13,8 @@ fn texts(rows: &str, selector: &str) -> Value {
     json!({ "type": "extract", "rows": rows, "fields": [{ "selector": selector }] })
 }
 
-/// Rows 7 to 11 of every 20 are equal, so that runs of equal rows lie across every kind of boundary.
+/// Rows 7 to 11 of every 20 are equal, so that runs of equal rows lie across every kind of
+/// boundary.
 const NAME: &str = "const name = (n) => n % 20 >= 7 && n % 20 < 12 ? 'Same' : 'Item ' + n;";
 
 fn names(count: usize) -> Value {

@@ -23,7 +23,8 @@ const LAYERS: &[&[&str]] = &[
 
 /// A module's path without `crate`, such as `["page", "wait"]`.
 type Module = Vec<String>;
-/// Each module's source. The roots of the library and the binary, which import everything, are left out.
+/// Each module's source. The roots of the library and the binary, which import everything, are left
+/// out.
 type Sources = BTreeMap<Module, String>;
 type Graph = BTreeMap<Module, BTreeSet<Module>>;
 

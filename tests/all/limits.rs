@@ -6,7 +6,8 @@ use crate::support::*;
 
 const SECRET: &str = "c4nary-7f3 \"&<pass>";
 
-/// Runs the binary with the secret in its environment, and checks that no output and no request holds it.
+/// Runs the binary with the secret in its environment, and checks that no output and no request
+/// holds it.
 async fn with_secrets(
     site: &Site,
     flags: &str,
@@ -64,7 +65,8 @@ async fn a_secret_reaches_its_site_and_no_echo_of_it_comes_back() {
 
 #[tokio::test]
 async fn a_secret_is_blacked_out_of_the_screenshot() {
-    // The secret is cyan wherever it stands, and the words beside it are yellow. No mark has either colour.
+    // The secret is cyan wherever it stands, and the words beside it are yellow. No mark has either
+    // colour.
     let style = "<style>* { font: bold 30px monospace; color: yellow } input, b, b * { color: cyan } input { width: 600px }</style>";
     let html = r#"<input aria-label=Token oninput="a.textContent = value.slice(0, 5); b.textContent = value.slice(5); c.value = value; f.contentWindow.postMessage(value, '*')">
         <p>Welcome <b><i id=a></i><u id=b></u></b></p><input id=c disabled><iframe id=f src="{other}/f" width=900 style="margin:50px"></iframe>"#;

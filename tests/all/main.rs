@@ -1,4 +1,5 @@
-//! Black-box tests: real browsers against loopback servers, with scripted models. They prove mechanics, never task success.
+//! Black-box tests: real browsers against loopback servers, with scripted models. They prove
+//! mechanics, never task success.
 
 mod acting;
 mod agents;
@@ -10,6 +11,7 @@ mod extracting;
 mod installing;
 mod layout;
 mod limits;
+mod logging;
 mod logins;
 mod mcp;
 mod providers;
@@ -21,6 +23,7 @@ mod sessions;
 mod snapshots;
 mod stepping_in;
 mod support;
+mod upgrading;
 mod vision;
 mod waiting;
 mod widgets;

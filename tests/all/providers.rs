@@ -43,7 +43,8 @@ fn success(path: &str) -> Value {
     }
 }
 
-/// Runs a task against a server that gives the canned answers first. `{url}` in the flags and the environment is that server.
+/// Runs a task against a server that gives the canned answers first. `{url}` in the flags and the
+/// environment is that server.
 async fn converse(
     flags: &str,
     env: &[(&'static str, &str)],
@@ -119,7 +120,8 @@ async fn step_request(flags: &str, env: &[(&'static str, &str)]) -> Sent {
     step
 }
 
-/// The subset of JSON Schema that every provider's strict mode takes. Returns how many fields may be null.
+/// The subset of JSON Schema that every provider's strict mode takes. Returns how many fields may
+/// be null.
 fn strict(schema: &Value) -> usize {
     let known = [
         "type",

@@ -303,7 +303,8 @@ async fn a_recording_of_format_1_is_replayed() {
     assert_eq!(site.told(), CHOSEN);
 }
 
-/// Records the steps on the first page. On that page they replay, and on the second they stop for this reason.
+/// Records the steps on the first page. On that page they replay, and on the second they stop for
+/// this reason.
 async fn stops(pages: [String; 2], steps: Vec<Value>, why: &str) -> Vec<String> {
     let site = Site::new(&pages[0]).await.page("/step2", "Two").page(
         "/frame",

@@ -301,7 +301,8 @@ fn shopper(request: &str) -> Value {
 
 #[tokio::test]
 async fn a_run_killed_at_each_of_its_steps_resumes_and_orders_exactly_once() {
-    // The model is asked five times. The order arrives as the fourth moment, before its effect can be recorded.
+    // The model is asked five times. The order arrives as the fourth moment, before its effect can
+    // be recorded.
     for moment in 0..6 {
         let (trap, orders, machine) = (
             Arc::<Trap>::default(),

@@ -1,4 +1,5 @@
-//! What models and people read, whole, so that a change to it shows in a diff. `INSTA_UPDATE=always` accepts one.
+//! What models and people read, whole, so that a change to it shows in a diff.
+//! `INSTA_UPDATE=always` accepts one.
 
 use serde_json::json;
 

@@ -1,4 +1,5 @@
-//! Real widget libraries from npm. Each test asserts on the library's own state, which the Report button tells.
+//! Real widget libraries from npm. Each test asserts on the library's own state, which the Report
+//! button tells.
 
 use serde_json::{Value, json};
 

@@ -16,7 +16,7 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 pub use plan::{Item, Pattern};
-pub use results::Results;
+pub use results::ResultFormat;
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
@@ -158,9 +158,11 @@ impl Batch {
             }
             _ if run.kind == RunKind::Task && cut_short => Disposition::Resume(run.into()),
             _ if retry || !self.may_have_acted(&run)? => Disposition::Begin,
-            // With no model to look at the site, only the user can say whether it is safe to do again.
+            // With no model to look at the site, only the user can say whether it is safe to do
+            // again.
             _ => {
-                let why = "it was cut short after it had begun to act, so it is not repeated: check the site, then pass --retry";
+                let why = "it was cut short after it had begun to act, so it is not repeated: \
+                    check the site, then pass --retry";
                 let outcome = Outcome {
                     run_id: run.run_id,
                     ..Outcome::unstarted(Status::NeedsInput, why.into())
@@ -177,7 +179,8 @@ impl Batch {
         ))
     }
 
-    /// Tells the results that stand from earlier runs of this batch, and returns the places of the other rows.
+    /// Tells the results that stand from earlier runs of this batch, and returns the places of the
+    /// other rows.
     pub fn earlier(&self, mut tell: impl FnMut(&Item, &Outcome)) -> Result<VecDeque<usize>> {
         let mut left = VecDeque::new();
         for (at, item) in self.items.iter().enumerate() {
@@ -206,8 +209,8 @@ impl Batch {
         let cdp_url = urls.get(slot % urls.len().max(1)).cloned();
         let mut job = self
             .job
-            .like(&item.task, &item.start_url)
-            .at(cdp_url, stop.child_token());
+            .with_task(&item.task, &item.start_url)
+            .in_browser(cdp_url, stop.child_token());
         job.extras.journal = Some(journal);
         if let Some(recording) = &self.pattern.recording {
             let values = item
@@ -252,7 +255,8 @@ impl Batch {
         self.attempt(item, disposition, slot + 1, stop).await
     }
 
-    /// Does the rows at these places, and tells each result as it comes. Returns how many were not begun.
+    /// Does the rows at these places, and tells each result as it comes. Returns how many were not
+    /// begun.
     pub async fn run(
         &self,
         left: VecDeque<usize>,

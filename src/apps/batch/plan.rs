@@ -51,7 +51,8 @@ enum BadRow {
     #[error("none of its columns is a variable of the recording, which has {}", .0.join(", "))]
     NoVariable(Vec<String>),
     #[error(
-        "the variable {variable} has no column, and the column {column} is no variable; rename that column, or take it out"
+        "the variable {variable} has no column, and the column {column} is no variable; rename \
+         that column, or take it out"
     )]
     MisnamedColumn { variable: String, column: String },
     #[error(transparent)]
@@ -137,7 +138,8 @@ impl Pattern {
             .ok_or(BadRow::NoStartUrl)
     }
 
-    /// The row's values for a recording. A misspelt column would replay the recorded value without a word, so it is refused.
+    /// The row's values for a recording. A misspelt column would replay the recorded value without
+    /// a word, so it is refused.
     fn variables_of(&self, recording: &Recording, cells: &Cells) -> Result<Cells, BadRow> {
         let variables = || recording.variables.keys();
         let values: Cells = variables()
@@ -184,7 +186,7 @@ impl Pattern {
             };
             let mut item = self.item(&row).map_err(refuse)?;
             let is_new_site = sites.insert(item.site.clone());
-            let job = job.like(&item.task, &item.start_url);
+            let job = job.with_task(&item.task, &item.start_url);
             let checked = job.check_start(self.recording.as_ref(), is_new_site).await;
             checked.map_err(|why| refuse(why.into()))?;
 

@@ -23,12 +23,12 @@ const COLUMNS: [(&str, &str); 11] = [
 
 /// The format of the results.
 #[derive(Clone, Copy)]
-pub enum Results {
+pub enum ResultFormat {
     JsonLines,
     Csv,
 }
 
-impl Results {
+impl ResultFormat {
     pub fn heading(self) -> Vec<u8> {
         match self {
             Self::JsonLines => Vec::new(),

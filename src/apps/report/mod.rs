@@ -73,7 +73,7 @@ async fn pdf(html: &str, options: &BrowserOptions) -> Result<Vec<u8>> {
     let scratch = os::Scratch::new()?;
     let env = Env::load()?;
     let file = scratch.path().join("report.html");
-    os::write_whole(&file, html.as_bytes())?;
+    os::write_atomically(&file, html.as_bytes())?;
     let url = url::Url::from_file_path(&file)
         .map_err(|()| Error::Input("TMPDIR must be a whole path".into()))?;
     let mut session =
@@ -88,7 +88,8 @@ async fn pdf(html: &str, options: &BrowserOptions) -> Result<Vec<u8>> {
     printed?.map_err(|why| Error::Browser(format!("the report could not be printed: {why}")))
 }
 
-/// The run must have been loaded with its pictures. A PDF is printed by the browser at `browser_path`, or an installed one.
+/// The run must have been loaded with its pictures. A PDF is printed by the browser at
+/// `browser_path`, or an installed one.
 pub async fn write_report(
     run: &Run,
     script: Format,
@@ -107,5 +108,5 @@ pub async fn write_report(
     } else {
         html.into_bytes()
     };
-    os::write_whole(path, &bytes)
+    os::write_atomically(path, &bytes)
 }

@@ -36,7 +36,8 @@ impl Section<'_> {
     fn continues_with(&self, acted: &Acted, entry: &Entry) -> bool {
         match self.kind {
             SectionKind::Person => acted.by_person,
-            // An action with a picture of its own is a replay's, after the agents have mended a step.
+            // An action with a picture of its own is a replay's, after the agents have mended a
+            // step.
             SectionKind::Step => !acted.by_person && entry.picture.is_none(),
             SectionKind::Plan | SectionKind::Action | SectionKind::Check | SectionKind::Resumed => {
                 false

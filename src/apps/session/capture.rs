@@ -44,7 +44,7 @@ impl LiveSession {
         if !self.trust.files {
             return save_file(&mut self.page, bytes, name).map_err(CommandRefusal::NotSaved);
         }
-        os::write_whole(Path::new(name), bytes)
+        os::write_atomically(Path::new(name), bytes)
             .map_err(|why| CommandRefusal::Other(why.to_string()))?;
         Ok(name.into())
     }

@@ -1,8 +1,8 @@
 //! A session's commands, parsed from the JSON that a client sends.
 //!
 //! Only a missing `action` fails the parse. Any other fault is kept in the command as a
-//! [`CommandRefusal`], since the client hears of it only after the browser has started, and together with
-//! the page's notices. A field of the wrong type counts as left out.
+//! [`CommandRefusal`], since the client hears of it only after the browser has started, and
+//! together with the page's notices. A field of the wrong type counts as left out.
 //!
 //! Page actions are not listed here: `Action` deserializes them, so a new one needs no change.
 

@@ -65,7 +65,8 @@ impl LiveSession {
 
     pub(super) async fn refresh_snapshot(&mut self) -> Result<()> {
         self.shown = self.page.snapshot(false).await?;
-        // The detector needs a screenshot, which a page that draws nothing without elements is spared.
+        // The detector needs a screenshot, which a page that draws nothing without elements is
+        // spared.
         if self.page.observer().wants_picture() {
             self.refresh_snapshot_with_screenshot().await?;
         }

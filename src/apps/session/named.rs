@@ -126,7 +126,7 @@ impl NamedSession {
             ));
         }
 
-        let mut job = self.job.like("", start_url);
+        let mut job = self.job.with_task("", start_url);
         if self.record {
             let journal = Journal::start(true, self.saved.flags.clone())?;
             job.extras.journal = Some(journal.under(self.saved.key()));

@@ -33,6 +33,6 @@ impl Offer {
 
     /// A client's task. The client may lower the step limit, and never raise it.
     pub fn job_for(&self, task: &str, start_url: &str, max_steps: Option<u64>) -> Job {
-        self.job.like(task, start_url).within_steps(max_steps)
+        self.job.with_task(task, start_url).within_steps(max_steps)
     }
 }

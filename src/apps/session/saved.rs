@@ -131,7 +131,7 @@ impl SavedSession {
         self.url = url;
         self.last_number = reserved;
         let json = serde_json::to_vec(self).unwrap_or_default();
-        os::write_whole(&self.folder.join(SESSION_FILE), &json)
+        os::write_atomically(&self.folder.join(SESSION_FILE), &json)
     }
 }
 

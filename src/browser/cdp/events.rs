@@ -21,7 +21,7 @@ impl Shared {
     pub(super) fn wants(&self, method: &str) -> bool {
         let is_one_of = |endings: &[&str]| endings.iter().any(|end| method.ends_with(end));
         if is_one_of(&CONSOLE_EVENTS) {
-            return self.settings.options.session;
+            return self.settings.options.is_named_session;
         }
         !is_one_of(&UNREAD_EVENTS)
     }
@@ -115,11 +115,11 @@ fn update_tab(tab: &mut Tab, source: Source, event: &Event) {
         }
         "Page.frameStoppedLoading" if is_main_frame => tab.navigating = false,
         "Page.frameStoppedLoading" | "Page.frameDetached" => {
-            tab.loads.remove(text(&params["frameId"]));
+            tab.pending_loads.remove(text(&params["frameId"]));
         }
         "Network.requestWillBeSent" => on_request(tab, source, params),
         "Network.loadingFinished" => {
-            tab.loads.remove(text(&params["requestId"]));
+            tab.pending_loads.remove(text(&params["requestId"]));
         }
         "Network.loadingFailed" => on_loading_failed(tab, source, params),
         "Page.javascriptDialogOpening" => {
@@ -142,7 +142,7 @@ fn is_same_document(navigation: &Value) -> bool {
 
 fn on_frame_navigated(tab: &mut Tab, frame: &Value) {
     if frame["id"] != tab.id {
-        tab.loads.remove(text(&frame["id"]));
+        tab.pending_loads.remove(text(&frame["id"]));
         return;
     }
     if let Some(url) = frame["unreachableUrl"].as_str() {
@@ -154,7 +154,7 @@ fn on_frame_navigated(tab: &mut Tab, frame: &Value) {
     tab.navigating = false;
     tab.crashed = false;
     tab.unseen = true;
-    tab.loads.clear();
+    tab.pending_loads.clear();
 }
 
 fn on_request(tab: &mut Tab, source: Source, params: &Value) {
@@ -166,12 +166,12 @@ fn on_request(tab: &mut Tab, source: Source, params: &Value) {
         _ => return,
     };
     if *key != tab.id {
-        tab.loads.insert(text(key).into(), Instant::now());
+        tab.pending_loads.insert(text(key).into(), Instant::now());
     }
 }
 
 fn on_loading_failed(tab: &mut Tab, source: Source, params: &Value) {
-    tab.loads.remove(text(&params["requestId"]));
+    tab.pending_loads.remove(text(&params["requestId"]));
     let is_page = source == Source::Tab && tab.navigating && params["type"] == "Document";
     let why = text(&params["errorText"]);
     // The answer was a download or had no content, or another navigation took over.

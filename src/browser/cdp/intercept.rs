@@ -21,7 +21,7 @@ impl Shared {
         let options = self.settings.interceptor.intercept_options();
         let pattern = if options.credentials {
             json!({ "urlPattern": "*" })
-        } else if options.judging {
+        } else if options.check_navigations {
             json!({ "resourceType": "Document" })
         } else if options.logins {
             json!({ "urlPattern": format!("*{BLANK_PATH}") })

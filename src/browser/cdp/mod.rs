@@ -106,7 +106,7 @@ impl Cdp {
     /// With a `dialer`, a connection that drops is made again, once.
     fn new(transport: Transport, settings: Settings, dialer: Option<Dialer>) -> Self {
         let state = SharedBrowserState::default();
-        if settings.options.session {
+        if settings.options.is_named_session {
             state.listen_to_console();
         }
         let shared = Arc::new(Shared {

@@ -12,7 +12,8 @@ use super::targets::device_metrics;
 use super::{Cdp, cookies};
 use crate::browser::json::{decode_base64, items, text};
 use crate::browser::{
-    Browser, BrowserError, CALL_PROBE, Cookie, Frame, Input, Result, SharedBrowserState, Whole,
+    Browser, BrowserError, CALL_PROBE, Cookie, Frame, FullPageFormat, Input, Result,
+    SharedBrowserState,
 };
 use crate::sys::lock;
 
@@ -141,14 +142,14 @@ impl Browser for Cdp {
         decode_base64(&reply["data"])
     }
 
-    async fn whole_page(&self, tab: &str, form: Whole) -> Result<Vec<u8>> {
+    async fn full_page(&self, tab: &str, form: FullPageFormat) -> Result<Vec<u8>> {
         let capture = match form {
-            Whole::Picture(width, height) => {
+            FullPageFormat::Picture(width, height) => {
                 let clip = json!({ "x": 0, "y": 0, "width": width, "height": height, "scale": 1 });
                 let params = json!({ "captureBeyondViewport": true, "clip": clip });
                 self.send_to_tab(tab, "Page.captureScreenshot", params)
             }
-            Whole::Pdf => {
+            FullPageFormat::Pdf => {
                 let params = json!({ "printBackground": true, "preferCSSPageSize": true });
                 self.send_to_tab(tab, "Page.printToPDF", params)
             }

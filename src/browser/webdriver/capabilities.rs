@@ -82,7 +82,7 @@ impl Builder<'_> {
         // Its BiDi starts to intercept in a new tab only after that tab's first request may have
         // left.
         let intercept = self.launch.interceptor.intercept_options();
-        if intercept.promised && intercept.only_hosts.is_empty() {
+        if intercept.required && intercept.only_hosts.is_empty() {
             return Err(Error::Input(
                 "through WebDriver, Chromium cannot hold a popup to --allow-domain: \
                  add --strict-domains, or use --backend cdp or --browser firefox"

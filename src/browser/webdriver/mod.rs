@@ -104,7 +104,7 @@ async fn server_status(server: &Url) -> reqwest::Result<String> {
 async fn open_browser(session: Session, launch: &Launch<'_>) -> Result<Arc<dyn Browser>> {
     let session = Arc::new(session);
     let intercept = launch.interceptor.intercept_options();
-    let needs_bidi = intercept.promised || intercept.credentials || intercept.logins;
+    let needs_bidi = intercept.required || intercept.credentials || intercept.logins;
     if needs_bidi && !session.has_bidi() {
         session.close(QUIT_GRACE).await;
         return Err(Error::Input(

@@ -61,7 +61,8 @@ pub struct JobArgs {
     /// Write a report of the run, as .html or .pdf
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub report: Option<PathBuf>,
-    /// Write the run for playwright, playwright-python, cypress or selenium, or as a json recording
+    /// Write the run for playwright, playwright-python, cypress or selenium, or as a json
+    /// recording
     #[arg(long, value_name = "FRAMEWORK", help_heading = "Output")]
     pub export: Option<Format>,
     /// Where the export goes [default: named after the run]

@@ -199,7 +199,8 @@ mod tests {
 
     use super::*;
 
-    /// `open`, `read`, `screenshot` and `pdf` stand for the first three. `zoom` is for a model's eyes.
+    /// `open`, `read`, `screenshot` and `pdf` stand for the first three. `zoom` is for a model's
+    /// eyes.
     const OFFERED_OTHERWISE: [&str; 4] = ["navigate", "read", "capture", "zoom"];
 
     #[test]

@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
-use browse_url::internal::{self, Batch, BatchOptions, Item, Pattern, Results};
+use browse_url::internal::{self, Batch, BatchOptions, Item, Pattern, ResultFormat};
 use browse_url::{Error, Job, Outcome, Status};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
@@ -86,9 +86,9 @@ impl Plan {
 }
 
 /// Checks `--output`, and says which format it asks for.
-fn results_format(output: Option<&Path>, input: &Path) -> Result<Results, Error> {
+fn results_format(output: Option<&Path>, input: &Path) -> Result<ResultFormat, Error> {
     let Some(output) = output else {
-        return Ok(Results::JsonLines);
+        return Ok(ResultFormat::JsonLines);
     };
     let extension = internal::output_kind("--output", output, &["jsonl", "ndjson", "csv"])?;
     if is_same_file(output, input) {
@@ -97,8 +97,8 @@ fn results_format(output: Option<&Path>, input: &Path) -> Result<Results, Error>
         ));
     }
     Ok(match extension {
-        "csv" => Results::Csv,
-        _ => Results::JsonLines,
+        "csv" => ResultFormat::Csv,
+        _ => ResultFormat::JsonLines,
     })
 }
 
@@ -109,7 +109,11 @@ fn is_same_file(one: &Path, other: &Path) -> bool {
     }
 }
 
-async fn run_batch(batch: &Batch, format: Results, output: Option<&Path>) -> Result<Exit, Error> {
+async fn run_batch(
+    batch: &Batch,
+    format: ResultFormat,
+    output: Option<&Path>,
+) -> Result<Exit, Error> {
     let (mut results, remaining) = ResultWriter::begin(batch, format, output)?;
     let total = batch.count();
     let finished_earlier = total - remaining.len();
@@ -145,7 +149,7 @@ async fn run_batch(batch: &Batch, format: Results, output: Option<&Path>) -> Res
 }
 
 struct ResultWriter {
-    format: Results,
+    format: ResultFormat,
     sink: Box<dyn Write>,
     /// How many of the tasks written so far are done.
     done: usize,
@@ -155,7 +159,7 @@ impl ResultWriter {
     /// Writes the results of the rows that were finished earlier, and returns the other rows.
     fn begin(
         batch: &Batch,
-        format: Results,
+        format: ResultFormat,
         output: Option<&Path>,
     ) -> Result<(Self, VecDeque<usize>), Error> {
         let mut earlier = format.heading();

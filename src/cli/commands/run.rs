@@ -53,16 +53,16 @@ pub async fn run_job(mut job: Job, config: &JobConfig, mut extras: Extras) -> Re
 }
 
 async fn human_in_the_loop(job: &mut Job, options: &JobArgs) -> Result<HumanInTheLoop, Error> {
-    let mut watch = None;
+    let mut live_view = None;
     if options.watch {
         let view = LiveView::serve(job.events()).await?;
         line(&[(BOLD, "Watch at "), (PLAIN, &view.url)]);
-        watch = Some(view);
+        live_view = Some(view);
     }
     Ok(HumanInTheLoop {
         terminal: Some(Arc::new(Terminal)),
         confirm: options.confirm,
-        watch,
+        live_view,
     })
 }
 

@@ -36,7 +36,8 @@ pub(super) fn is_pdf(bytes: &[u8]) -> bool {
     start.windows(5).any(|window| window == b"%PDF-")
 }
 
-/// Works on a thread of its own, so that a file that makes the parser panic or spin costs only this call.
+/// Works on a thread of its own, so that a file that makes the parser panic or spin costs only this
+/// call.
 async fn with_pdf<T: Send + 'static>(
     bytes: Arc<Vec<u8>>,
     work: impl FnOnce(&Pdf) -> Result<T, DocumentError> + Send + 'static,
@@ -129,7 +130,8 @@ pub(super) async fn picture(bytes: Arc<Vec<u8>>, index: usize) -> Result<Vec<u8>
     .await
 }
 
-/// Writes glyphs down in the order in which they are drawn, with the spaces and line breaks that their places imply.
+/// Writes glyphs down in the order in which they are drawn, with the spaces and line breaks that
+/// their places imply.
 #[derive(Default)]
 struct TextDevice {
     text: String,

@@ -50,7 +50,7 @@ impl Canvas {
     }
 
     /// Crops to `[x, y, width, height]`. None if that lies outside the picture.
-    pub(crate) fn part(&self, bounds: [i32; 4]) -> Option<Self> {
+    pub(crate) fn crop(&self, bounds: [i32; 4]) -> Option<Self> {
         let whole = Rect::at(0, 0).of_size(self.0.width(), self.0.height());
         let inside = Area::from(bounds).to_rect().intersect(whole)?;
         let x = inside.left() as u32;

@@ -3,8 +3,8 @@
 //! The network is loaded and run on a blocking thread, never on the runtime's own.
 
 mod boxes;
+mod compare;
 mod letterbox;
-mod likeness;
 mod model;
 mod patch;
 pub(crate) mod runtime;
@@ -13,8 +13,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+pub(crate) use compare::{changed_area, edge_similarity};
 use image::RgbImage;
-pub(crate) use likeness::{changed_area, likeness};
 pub(crate) use patch::find_patch;
 
 use self::model::Network;
@@ -80,7 +80,7 @@ impl Detector {
         if state.broken {
             return Ok(Vec::new());
         }
-        let Some(Canvas(pixels)) = picture.part(area) else {
+        let Some(Canvas(pixels)) = picture.crop(area) else {
             return Ok(Vec::new());
         };
         let hash = hash_of(&pixels);

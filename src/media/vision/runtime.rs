@@ -142,7 +142,7 @@ pub(crate) async fn install(env: &Env, reporter: &Reporter) -> Result<PathBuf> {
         .map_err(install_by_hand)?;
     let bytes = std::fs::read(&wheel_file).map_err(Error::file(&wheel_file))?;
     std::fs::remove_file(&wheel_file).map_err(Error::file(&wheel_file))?;
-    os::write_whole(&target, &wheel.unpack_library(bytes)?)?;
+    os::write_atomically(&target, &wheel.unpack_library(bytes)?)?;
     Ok(target)
 }
 

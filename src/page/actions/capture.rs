@@ -1,6 +1,7 @@
 //! `capture` and `zoom`: pictures of the page without marks, and its PDF.
 //!
-//! Only the viewport's secrets have known places, so nothing larger is captured of a page that shows one.
+//! Only the viewport's secrets have known places, so nothing larger is captured of a page that
+//! shows one.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -9,7 +10,7 @@ use std::time::Duration;
 use tokio::time::timeout;
 
 use super::read::tab_content;
-use crate::browser::Whole;
+use crate::browser::FullPageFormat;
 use crate::media::document::{Part, Reading};
 use crate::page::Page;
 use crate::page::effect::Report;
@@ -26,7 +27,8 @@ use crate::types::notice::Notice;
 const TALLEST: u64 = 16_000;
 const LONGEST: Duration = Duration::from_secs(90);
 
-/// Numbers on crowded controls can hide what is beside them, and a model misreads what is only a few pixels large.
+/// Numbers on crowded controls can hide what is beside them, and a model misreads what is only a
+/// few pixels large.
 pub(super) async fn zoom(page: &mut Page, corners: [f64; 4]) -> PageResult<Report> {
     let [x, y, to_x, to_y] = corners.map(|length| length.clamp(0.0, 1e5) as i32);
     let left = x.min(to_x);
@@ -37,11 +39,12 @@ pub(super) async fn zoom(page: &mut Page, corners: [f64; 4]) -> PageResult<Repor
     if left == right || top == bottom {
         return refuse(Refusal::BadZoomArea);
     }
-    let part = picture.part([left, top, right - left, bottom - top]);
+    let part = picture.crop([left, top, right - left, bottom - top]);
     let (enlarged, times) = part.ok_or(Refusal::BadZoomArea)?.enlarged();
     let place = format!("the area from {left},{top} to {right},{bottom}");
     let text = format!(
-        "(this step's picture shows it {times} times as large, with no marks; actions still take the view's positions)"
+        "(this step's picture shows it {times} times as large, with no marks; actions still take \
+         the view's positions)"
     );
     Ok(Report::Read(Reading {
         summary: format!("took a closer picture of {place}"),
@@ -107,7 +110,7 @@ pub(crate) async fn save_viewport(page: &mut Page, name: &str) -> Option<PathBuf
 pub(crate) fn save_file(page: &mut Page, bytes: &[u8], name: &str) -> std::io::Result<PathBuf> {
     let mut staged = tempfile::NamedTempFile::new()?;
     staged.write_all(bytes)?;
-    page.files_mut().keep(staged.path(), name)
+    page.files_mut().save_download(staged.path(), name)
 }
 
 /// A PNG, or a PDF.
@@ -122,7 +125,7 @@ async fn render(
             render_control(page, target).await
         }
         (CaptureArea::Mark, None) => refuse(Refusal::CaptureLacksMark),
-        (CaptureArea::Pdf, _) => render_whole(page, Whole::Pdf).await,
+        (CaptureArea::Pdf, _) => render_whole(page, FullPageFormat::Pdf).await,
         (CaptureArea::Page, _) => {
             let PageSnapshot { size, room, .. } = **page.last_snapshot();
             let height = u64::from(size.1) + room.above + room.below;
@@ -132,14 +135,18 @@ async fn render(
                     height,
                 });
             }
-            render_whole(page, Whole::Picture(size.0, height.min(TALLEST) as u32)).await
+            render_whole(
+                page,
+                FullPageFormat::Picture(size.0, height.min(TALLEST) as u32),
+            )
+            .await
         }
     }
 }
 
 async fn render_control(page: &mut Page, target: &Target) -> PageResult<Vec<u8>> {
     let part = match &target.drawn {
-        Some(drawn) => page.unmarked_picture().await?.part(drawn.bounds),
+        Some(drawn) => page.unmarked_picture().await?.crop(drawn.bounds),
         None => {
             let (_, pinned) = page.driver.pin(&target.path, target.element).await?;
             let picture = page.unmarked_picture().await?;
@@ -151,17 +158,17 @@ async fn render_control(page: &mut Page, target: &Target) -> PageResult<Vec<u8>>
             // The probe gives a box in the element's own frame, and only a mark's is in the tab's.
             let unmarked = (target.path.depth() == 0).then(|| rounded(pinned.bounds));
             let bounds = marked.map(|at| snapshot.marks[at].bounds).or(unmarked);
-            bounds.and_then(|bounds| picture.part(bounds))
+            bounds.and_then(|bounds| picture.crop(bounds))
         }
     };
     Ok(part.ok_or(Refusal::NotInView)?.png()?)
 }
 
-async fn render_whole(page: &Page, form: Whole) -> PageResult<Vec<u8>> {
+async fn render_whole(page: &Page, form: FullPageFormat) -> PageResult<Vec<u8>> {
     if shows_secret(page).await? {
         return refuse(Refusal::CaptureShowsSecret);
     }
-    let rendering = page.driver.browser.whole_page(page.driver.tab(), form);
+    let rendering = page.driver.browser.full_page(page.driver.tab(), form);
     Ok(timeout(LONGEST, rendering)
         .await
         .map_err(|_| Refusal::CaptureTimedOut)??)

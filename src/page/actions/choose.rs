@@ -123,7 +123,8 @@ async fn select_in_widget(
     })
 }
 
-/// A list with a search field may show only what was typed for, so the option is typed if it is not there.
+/// A list with a search field may show only what was typed for, so the option is typed if it is not
+/// there.
 async fn search_list(
     page: &mut Page,
     frame: &Frame,

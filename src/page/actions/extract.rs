@@ -23,11 +23,12 @@ use crate::types::notice::TabFailure;
 const MOST_ROWS: usize = 100_000;
 const MOST_FIELDS: usize = 100;
 const MOST_PAGES: usize = 1_000;
-const LONGEST: Duration = Duration::from_secs(1200);
+const MOST_MINUTES: u64 = 20;
 /// How long rows may come after the page seems idle.
 const LATE_AFTER_SCROLL: Duration = Duration::from_millis(1200);
 const LATE_AFTER_CLICK: Duration = Duration::from_secs(6);
-/// Rows that hold nothing take some of the room, and one more than the limit shows that there are more.
+/// Rows that hold nothing take some of the room, and one more than the limit shows that there are
+/// more.
 const SPARE_ROWS: usize = 1000;
 
 /// Why the end of a list was not reached.
@@ -37,7 +38,7 @@ enum Unfinished {
     NotFollowed,
     #[display("it stopped at the limit of {_0} rows")]
     RowLimit(usize),
-    #[display("it stopped at the limit of {MOST_PAGES} pages or {} minutes", LONGEST.as_secs() / 60)]
+    #[display("it stopped at the limit of {MOST_PAGES} pages or {MOST_MINUTES} minutes")]
     PageLimit,
     #[display("the list moves only by the mouse wheel, which is not followed")]
     WheelOnly,
@@ -205,7 +206,7 @@ impl Extractor<'_> {
                 self.table.report.rows = self.limit;
                 return Ok(Some(Unfinished::RowLimit(self.limit)));
             }
-            if pages_turned >= MOST_PAGES || began.elapsed() > LONGEST {
+            if pages_turned >= MOST_PAGES || began.elapsed() > Duration::from_mins(MOST_MINUTES) {
                 return Ok(Some(Unfinished::PageLimit));
             }
             let scrolled = self.scroll(ScrollTo::Last).await?;

@@ -128,7 +128,8 @@ pub(super) async fn send_keys(page: &mut Page, names: &str, stroke: Stroke) -> P
     }
 }
 
-/// The caret and the focus move without a change in the listing, so the keys that move them say where to.
+/// The caret and the focus move without a change in the listing, so the keys that move them say
+/// where to.
 async fn report_press(page: &Page, keys: &[Key], before: Focus) -> PageResult<Report> {
     let has = |name: &str| keys.iter().any(|key| key.key == name);
     if keys == chord(select_all())? || has("Home") || has("End") {

@@ -37,7 +37,8 @@ use crate::types::error::Result;
 use crate::types::event::Phases;
 use crate::types::mark::Mark;
 
-/// The action's marks are those of `shown`. With `picture`, the snapshot afterwards has a screenshot.
+/// The action's marks are those of `shown`. With `picture`, the snapshot afterwards has a
+/// screenshot.
 pub(crate) async fn act(
     page: &mut Page,
     action: &Action,
@@ -50,7 +51,8 @@ pub(crate) async fn act(
     page.waiter = Waiter::default();
 
     let mut trace = Trace::default();
-    // Boxed, since it holds every handler's future, and those nest deeper than the compiler follows.
+    // Boxed, since it holds every handler's future, and those nest deeper than the compiler
+    // follows.
     let outcome = Box::pin(dispatch(page, action, shown, &mut trace)).await;
     let outcome = page.recover(outcome).await?;
     let acted = began.elapsed();

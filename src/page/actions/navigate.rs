@@ -68,7 +68,8 @@ pub(super) async fn reload(page: &mut Page) -> PageResult<Report> {
     Ok(Report::Nothing)
 }
 
-/// A page that changes its view without loading must know that an action began. One that is broken must not keep us.
+/// A page that changes its view without loading must know that an action began. One that is broken
+/// must not keep us.
 async fn begin_if_possible(page: &Page) {
     let _ = timeout(PROMPTLY, page.begin_action()).await;
 }

@@ -27,7 +27,8 @@ fn clicks((x, y): Point, button: Button, count: u8) -> Vec<Input> {
     std::iter::once(Input::Move(x, y)).chain(presses).collect()
 }
 
-/// Clicks a control that has just passed its checks, and again if the page stopped the click because it would have missed.
+/// Clicks a control that has just passed its checks, and again if the page stopped the click
+/// because it would have missed.
 pub(super) async fn click_checked(
     page: &mut Page,
     target: &Target,

@@ -14,7 +14,8 @@ use crate::types::text::mend_surrogates;
 /// The most characters of a script's result.
 const LONGEST_RESULT: usize = 1 << 20;
 /// Turns a script's value into JSON. A function that is given whole is called, as other tools do.
-const AS_JSON: &str = "async (value) => { value = await (typeof value === 'function' ? value() : value); \
+const AS_JSON: &str = "async (value) => { \
+    value = await (typeof value === 'function' ? value() : value); \
     return JSON.stringify(value instanceof Element ? value.outerHTML : value) ?? 'null' }";
 
 /// The value of a script, which runs in the page's own world.

@@ -120,7 +120,8 @@ fn holds(value: &str, text: &str) -> bool {
     looks_masked && addition.is_some_and(|addition| addition.len() <= LONGEST_ADDITION)
 }
 
-/// A drawn field cannot be read back. One that looks blank is not cleared, since not every such field knows how to be.
+/// A drawn field cannot be read back. One that looks blank is not cleared, since not every such
+/// field knows how to be.
 async fn fill_drawn(
     page: &mut Page,
     target: &Target,
@@ -154,7 +155,8 @@ async fn set_value(page: &mut Page, frame: &Frame, text: &str, form: &str) -> Pa
     Ok(state.map_or(Report::Nothing, |state| Report::Filled(state.content())))
 }
 
-/// Types over the content of the field that was just clicked. False if the result cannot be read from it.
+/// Types over the content of the field that was just clicked. False if the result cannot be read
+/// from it.
 pub(super) async fn replace_text(
     page: &mut Page,
     frame: &Frame,

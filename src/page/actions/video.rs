@@ -137,7 +137,8 @@ async fn sample(
             .probe_patiently(&path.frame, "videoFrame", request)
             .await?;
         let Some(still) = still else { break };
-        // A server that takes no ranges keeps the player where it is, and the frames' own times say so.
+        // A server that takes no ranges keeps the player where it is, and the frames' own times say
+        // so.
         if times.last() != Some(&still.time) {
             times.push(still.time);
             frames.push((timestamp(still.time), picture_of(page, path, still).await?));
@@ -192,5 +193,5 @@ async fn picture_of(page: &mut Page, path: &FramePath, still: Still) -> PageResu
         return Ok(picture);
     };
     let bounds = [left, top, right - left, bottom - top].map(|length| length as i32);
-    Ok(picture.part(bounds).unwrap_or(picture))
+    Ok(picture.crop(bounds).unwrap_or(picture))
 }

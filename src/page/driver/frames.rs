@@ -104,7 +104,8 @@ impl TabDriver {
         children
     }
 
-    /// Calls a method of the probe in every frame, in view or not. The tab's own answer comes first.
+    /// Calls a method of the probe in every frame, in view or not. The tab's own answer comes
+    /// first.
     pub(in crate::page) async fn probe_all_frames<T: DeserializeOwned>(
         &self,
         method: &str,

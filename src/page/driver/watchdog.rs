@@ -1,4 +1,5 @@
-//! Watches a call into the browser for what would keep it from ever returning: dialogs, crashes and hangs.
+//! Watches a call into the browser for what would keep it from ever returning: dialogs, crashes and
+//! hangs.
 //!
 //! A dialog that needs no decision is accepted here, and becomes a notice.
 
@@ -98,7 +99,8 @@ impl Watchdog<'_> {
     }
 
     async fn accept_dialog(&self, tab: &str) {
-        // Taking it out of the state keeps a second watcher from answering the dialog that comes next.
+        // Taking it out of the state keeps a second watcher from answering the dialog that comes
+        // next.
         let mut taken = None;
         self.browser
             .shared_state()

@@ -145,7 +145,8 @@ fn content_change(
     }
 }
 
-/// The lines without that of the control which was read back, unless that is invalid: no report says so.
+/// The lines without that of the control which was read back, unless that is invalid: no report
+/// says so.
 fn unreported(lines: Vec<&Line>, snapshot: &PageSnapshot, read_back: Option<&Mark>) -> Vec<Line> {
     let is_reported = |line: &Line| {
         let (Some(read_back), Some(id)) = (read_back, line.mark) else {

@@ -187,7 +187,8 @@ impl<'a> EffectCheck<'a> {
         })
     }
 
-    /// Waits for the recorded effect after the action has had the `observed` one. Returns what still differs when the time is up.
+    /// Waits for the recorded effect after the action has had the `observed` one. Returns what
+    /// still differs when the time is up.
     pub(crate) async fn verify(
         &self,
         page: &mut Page,
@@ -267,7 +268,8 @@ impl<'a> EffectCheck<'a> {
         if other_data_came || any_among(came.iter().copied(), &wanted) {
             return Ok(None);
         }
-        // The page may be laid out differently, with the text out of view. In view, only the whole line counts.
+        // The page may be laid out differently, with the text out of view. In view, only the whole
+        // line counts.
         if let Some(text) = self.expected.steady_text()
             && !now.has_dialog()
             && !came

@@ -86,7 +86,10 @@ pub(crate) enum Report {
     },
     #[display("nothing here has a scroll bar that way, so the mouse wheel was turned")]
     WheelTurned,
-    #[display("match {number} of {count} is in view{}", if *count > 1 { "; the same find goes to the next" } else { "" })]
+    #[display(
+        "match {number} of {count} is in view{}",
+        if *count > 1 { "; the same find goes to the next" } else { "" }
+    )]
     Found {
         number: usize,
         count: usize,

@@ -14,7 +14,8 @@ const MOST_MARK_TEXT: usize = 16_000;
 const MOST_TABS: usize = 20;
 /// The tags that the prompts put around foreign text.
 const FENCES: [&str; 4] = ["page", "history", "notes", "answer"];
-const DRAWN_MARKS: &str = "(found in the screenshot alone, with dashed boxes and their centres; a few may be no controls. Use click, fill, hover or drag)";
+const DRAWN_MARKS: &str = "(found in the screenshot alone, with dashed boxes and their centres; \
+    a few may be no controls. Use click, fill, hover or drag)";
 
 /// Keeps foreign text from passing for a mark, or for the end of a fence in the prompt.
 pub(crate) fn defuse(text: &str) -> String {
@@ -49,7 +50,8 @@ fn keep_in_fence(text: &str) -> String {
     kept
 }
 
-/// Where a control is, if that is all that tells it apart or is needed to work it. It is no part of its state, since scrolling changes it.
+/// Where a control is, if that is all that tells it apart or is needed to work it. It is no part of
+/// its state, since scrolling changes it.
 fn position(mark: &Mark) -> String {
     let (x, y) = centre(mark.bounds);
     let [.., width, height] = mark.bounds;
@@ -72,7 +74,8 @@ fn dialog_question(dialog: &Dialog) -> String {
 }
 
 impl PageSnapshot {
-    /// The address and state of the tab, then its text in reading order with each mark on a line of its own.
+    /// The address and state of the tab, then its text in reading order with each mark on a line of
+    /// its own.
     pub(crate) fn listing(&self) -> String {
         let mut lines = self.heading();
         lines.push(String::new());

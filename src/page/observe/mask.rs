@@ -1,4 +1,5 @@
-//! Keeping secrets out of a snapshot: their places are blacked out of the screenshot, and their names stand in its text.
+//! Keeping secrets out of a snapshot: their places are blacked out of the screenshot, and their
+//! names stand in its text.
 //!
 //! A new text field of [`PageSnapshot`] has to be added to [`redact_snapshot`].
 
@@ -31,7 +32,8 @@ fn touched(secrets: &Secrets, runs: &[String]) -> Vec<(usize, usize, usize)> {
     parts
 }
 
-/// The boxes in which a document draws a secret. If it has changed too much to tell, the snapshot fails.
+/// The boxes in which a document draws a secret. If it has changed too much to tell, the snapshot
+/// fails.
 pub(super) async fn secret_boxes(
     driver: &TabDriver,
     frame: &Frame,

@@ -48,7 +48,8 @@ pub(super) struct Capture {
 }
 
 impl Capture {
-    /// Probes the tab, and with `picture` takes a screenshot. A tab that leaves meanwhile interrupts it.
+    /// Probes the tab, and with `picture` takes a screenshot. A tab that leaves meanwhile
+    /// interrupts it.
     pub(super) async fn take(driver: &TabDriver, picture: bool) -> PageResult<Self> {
         let leaves = |state: &BrowserState| {
             state
@@ -79,7 +80,8 @@ impl Capture {
                 screenshot,
             });
         }
-        // A secret may move or appear while the picture is taken, so its places before and after are both masked.
+        // A secret may move or appear while the picture is taken, so its places before and after
+        // are both masked.
         let masks_before = if picture {
             probe_tab(driver).await?.masks
         } else {

@@ -1,4 +1,5 @@
-//! Runs the probe in a document and in the frames it shows, and joins what they saw in reading order.
+//! Runs the probe in a document and in the frames it shows, and joins what they saw in reading
+//! order.
 //!
 //! All boxes and points that come out are in the tab's viewport.
 
@@ -242,7 +243,8 @@ impl ProbedDocument {
             .for_each(|control| outward(&mut control.bounds));
     }
 
-    /// Takes the controls' points as the owner sees them, in order, and drops the controls that it covers.
+    /// Takes the controls' points as the owner sees them, in order, and drops the controls that it
+    /// covers.
     fn keep_reachable(&mut self, projected: Vec<Option<Point>>) {
         let mut projected = projected.into_iter();
         for control in self.controls_mut() {

@@ -72,7 +72,8 @@ impl Line {
         self.pattern != self.words
     }
 
-    /// Whether `other` is this line from before it was known to tick: the same, but for a figure at each `#`.
+    /// Whether `other` is this line from before it was known to tick: the same, but for a figure at
+    /// each `#`.
     pub(in crate::page) fn ticks_as(&self, other: &Self) -> bool {
         self.ticks() && !other.ticks() && strip_pattern(&other.words, &self.pattern) == Some("")
     }
@@ -261,7 +262,8 @@ impl PageSnapshot {
         Ok(Some(canvas))
     }
 
-    /// The screenshot with its marks, encoded off the runtime's threads. None while a dialog is open.
+    /// The screenshot with its marks, encoded off the runtime's threads. None while a dialog is
+    /// open.
     pub(crate) async fn picture(
         self: &Arc<Self>,
         encode: fn(&Canvas) -> Result<Vec<u8>, PictureError>,

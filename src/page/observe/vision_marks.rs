@@ -13,7 +13,8 @@ use crate::types::mark::Mark;
 use crate::types::notice::Notice;
 use crate::types::vision::Vision;
 
-/// A mark this many times larger than a box in it is the surface that the box is drawn on, as a map is.
+/// A mark this many times larger than a box in it is the surface that the box is drawn on, as a map
+/// is.
 const SURFACE_RATIO: i64 = 25;
 const LOWEST_SURFACE: i32 = 150;
 /// Boxes are numbered from left to right within rows of this height.
@@ -21,7 +22,8 @@ const ROW_HEIGHT: i32 = 24;
 
 pub(super) struct VisionMarker {
     detector: Arc<Detector>,
-    /// The document and the address whose whole viewport is searched, because the run stalled there.
+    /// The document and the address whose whole viewport is searched, because the run stalled
+    /// there.
     widened: Option<(u64, String)>,
 }
 

@@ -1,6 +1,8 @@
-//! Playwright's actionability checks: a control gets input only once it is there, still, enabled and not covered.
+//! Playwright's actionability checks: a control gets input only once it is there, still, enabled
+//! and not covered.
 //!
-//! The checks are tried again until they pass or time is up. `injected/actionability.js` makes them.
+//! The checks are tried again until they pass or time is up. `injected/actionability.js` makes
+//! them.
 
 use std::time::Duration;
 
@@ -11,7 +13,7 @@ use tokio::time::Instant;
 
 use super::settle::{begin_action, begin_beside};
 use crate::media::marks::Canvas;
-use crate::media::vision::likeness;
+use crate::media::vision::edge_similarity;
 use crate::page::driver::{ProbeReply, TabDriver};
 use crate::page::error::{PageError, PageResult, refuse};
 use crate::page::geometry::{Point, centre};
@@ -21,12 +23,14 @@ use crate::page::target::{DrawnControl, Target};
 
 /// How long a control may stay covered, hidden, disabled or away.
 const PATIENCE: Duration = Duration::from_millis(1200);
-/// A control that moves for longer never stops. It is aimed at as it is, and the guard stops a miss.
+/// A control that moves for longer never stops. It is aimed at as it is, and the guard stops a
+/// miss.
 const RESTLESS: Duration = Duration::from_millis(700);
-/// The first attempts scroll a covered control in different ways, so a slow connection must not cut them short.
+/// The first attempts scroll a covered control in different ways, so a slow connection must not cut
+/// them short.
 const LEAST_RETRIES: u32 = 5;
 /// How like its picture in the snapshot a drawn control must still be.
-const LEAST_LIKENESS: f32 = 0.4;
+const LEAST_SIMILARITY: f32 = 0.4;
 
 /// What is about to be done to a control, which decides the checks.
 #[derive(Clone, Copy, PartialEq)]
@@ -133,7 +137,8 @@ pub(in crate::page) async fn await_actionable(
     }
 }
 
-/// All that can be checked of a drawn control is that the screen still shows there what the model saw.
+/// All that can be checked of a drawn control is that the screen still shows there what the model
+/// saw.
 async fn check_drawn(
     driver: &TabDriver,
     last: &PageSnapshot,
@@ -142,7 +147,7 @@ async fn check_drawn(
     let screenshot = driver.watched(driver.screenshot_unwatched()).await?;
     let now = Canvas::decode(&screenshot, last.size)?;
     let both = drawn.cut_from(&drawn.picture).zip(drawn.cut_from(&now));
-    if !both.is_some_and(|(was, is)| likeness(&was.0, &is.0) >= LEAST_LIKENESS) {
+    if !both.is_some_and(|(was, is)| edge_similarity(&was.0, &is.0) >= LEAST_SIMILARITY) {
         return refuse(Refusal::PictureChanged);
     }
     begin_action(driver, last).await?;

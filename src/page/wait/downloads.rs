@@ -43,7 +43,8 @@ impl Downloads {
         }
     }
 
-    /// Gives the downloads that have not been reported a moment to end, and an `expected` one to begin.
+    /// Gives the downloads that have not been reported a moment to end, and an `expected` one to
+    /// begin.
     pub(super) async fn await_new(&self, browser: &SharedBrowserState, expected: bool) {
         let is_new = |download: &Download| !self.reported.contains_key(&download.id);
         if expected {
@@ -90,7 +91,7 @@ impl Downloads {
     }
 
     fn save(&mut self, staged: &Path, name: String) -> Notice {
-        match self.files.keep(staged, &name) {
+        match self.files.save_download(staged, &name) {
             Ok(path) => Notice::Downloaded {
                 name: path
                     .file_name()

@@ -64,7 +64,8 @@ impl Waiter {
         self.waited
     }
 
-    /// Waits until the page is quiet. Returns what the frame `acted_in`, or else the tab's own, saw.
+    /// Waits until the page is quiet. Returns what the frame `acted_in`, or else the tab's own,
+    /// saw.
     pub(in crate::page) async fn settle(
         &mut self,
         driver: &mut TabDriver,
@@ -178,7 +179,7 @@ async fn settle_frames(
 async fn await_loads(driver: &TabDriver, deadline: Instant) -> bool {
     let worth_waiting_until = |state: &BrowserState| {
         let tab = state.tab(driver.tab()).filter(|tab| tab.dialog.is_none())?;
-        let until = *tab.loads.values().max()? + LONGEST_LOAD;
+        let until = *tab.pending_loads.values().max()? + LONGEST_LOAD;
         (until > Instant::now()).then_some(until)
     };
     let Some(until) = driver.state().read(worth_waiting_until) else {

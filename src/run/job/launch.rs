@@ -20,7 +20,8 @@ use crate::types::error::{Error, Result};
 
 const LONGEST_TASK: usize = 100_000;
 
-/// What has to be ended. Each part is put here as soon as it is there, so that it is ended however the run ends.
+/// What has to be ended. Each part is put here as soon as it is there, so that it is ended however
+/// the run ends.
 #[derive(Default)]
 pub(super) struct Resources {
     pub session: Option<BrowserSession>,
@@ -58,7 +59,7 @@ struct Resolved {
 
 impl Job {
     fn kind(&self) -> RunKind {
-        if self.browser.session {
+        if self.browser.is_named_session {
             RunKind::Session
         } else if self.extras.replay.is_some() {
             RunKind::Replay
@@ -146,7 +147,12 @@ impl Job {
             needs_model,
         } = self.resolve().await?;
         let resumption = self.begin_journal(&start, &policy).await?;
-        tracing::info!(kind = %self.kind(), site = address::service(&start), resumed = resumption.is_some(), "starting a run");
+        tracing::info!(
+            kind = %self.kind(),
+            site = address::service(&start),
+            resumed = resumption.is_some(),
+            "starting a run"
+        );
         let browsing = async {
             let opening = BrowserSession::open(
                 &self.browser,

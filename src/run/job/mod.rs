@@ -69,7 +69,8 @@ enum ModelSource {
     Own(Arc<dyn Model>),
 }
 
-/// Stops a run from elsewhere. The run then ends as [`Interrupted`](crate::Status::Interrupted), with what it had found.
+/// Stops a run from elsewhere. The run then ends as [`Interrupted`](crate::Status::Interrupted),
+/// with what it had found.
 #[derive(Clone, Debug)]
 pub struct Canceller(CancellationToken);
 
@@ -110,7 +111,8 @@ impl Job {
         }
     }
 
-    /// The model, as `PROVIDER/NAME`. Without one, the provider whose key is in the environment is used.
+    /// The model, as `PROVIDER/NAME`. Without one, the provider whose key is in the environment is
+    /// used.
     pub fn model(self, name: impl Into<String>) -> Self {
         Self {
             model: Some(ModelSource::Named(name.into())),
@@ -192,7 +194,8 @@ impl Job {
         self.declare(SecretKind::Totp, name.into())
     }
 
-    /// As [`secret`](Self::secret), for a variable with `user:password` that answers HTTP authentication.
+    /// As [`secret`](Self::secret), for a variable with `user:password` that answers HTTP
+    /// authentication.
     pub fn http_auth(self, name: impl Into<String>) -> Self {
         self.declare(SecretKind::HttpAuth, name.into())
     }
@@ -202,7 +205,8 @@ impl Job {
         self
     }
 
-    /// Lets pages and frames of this host and its subdomains open. Once one is allowed, no other host's do.
+    /// Lets pages and frames of this host and its subdomains open. Once one is allowed, no other
+    /// host's do.
     pub fn allow_domain(mut self, host: impl Into<String>) -> Self {
         self.limits.domains.push(host.into());
         self
@@ -242,7 +246,8 @@ impl Job {
         }
     }
 
-    /// A JSON Schema that the outcome's `data` must fit. A run whose data never does ends as [`CheckFailed`](crate::Status::CheckFailed).
+    /// A JSON Schema that the outcome's `data` must fit. A run whose data never does ends as
+    /// [`CheckFailed`](crate::Status::CheckFailed).
     pub fn schema(self, schema: serde_json::Value) -> Self {
         Self {
             schema: Some(schema),
@@ -261,8 +266,9 @@ impl Job {
         self
     }
 
-    /// A check of your own on the answer. An error sends the run back, with the error as its correction.
-    /// An answer is sent back twice at most, and the run then ends as [`CheckFailed`](crate::Status::CheckFailed).
+    /// A check of your own on the answer. An error sends the run back, with the error as its
+    /// correction. An answer is sent back twice at most, and the run then ends as
+    /// [`CheckFailed`](crate::Status::CheckFailed).
     pub fn check<F>(mut self, check: impl Fn(Answer) -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Result<(), String>> + Send + 'static,
@@ -273,8 +279,9 @@ impl Job {
         self
     }
 
-    /// Gives the web agent a further action, whose input must fit the JSON Schema. The agent is told what the handler returns,
-    /// up to 2,500 characters, and an error counts as a failed action. A call may take 10 minutes.
+    /// Gives the web agent a further action, whose input must fit the JSON Schema. The agent is
+    /// told what the handler returns, up to 2,500 characters, and an error counts as a failed
+    /// action. A call may take 10 minutes.
     pub fn action<F>(
         mut self,
         name: impl Into<String>,
@@ -296,7 +303,8 @@ impl Job {
         self
     }
 
-    /// With true, the run is kept in the data folder as the command line keeps its own, for `browse-url runs` and `browse-url replay`.
+    /// With true, the run is kept in the data folder as the command line keeps its own, for
+    /// `browse-url runs` and `browse-url replay`.
     pub fn record(self, record: bool) -> Self {
         Self { record, ..self }
     }

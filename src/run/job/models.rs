@@ -65,7 +65,8 @@ struct Starter<'a> {
 }
 
 impl Starter<'_> {
-    /// Without a source, the model is that of the provider whose key is set. `role` names it to the user.
+    /// Without a source, the model is that of the provider whose key is set. `role` names it to the
+    /// user.
     async fn start(&mut self, source: Option<&ModelSource>, role: &str) -> Result<Arc<dyn Model>> {
         let name = match source {
             Some(ModelSource::Own(model)) => return Ok(model.clone()),

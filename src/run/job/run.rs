@@ -24,7 +24,8 @@ impl Job {
     /// Runs the job. Dropping the future stops the browser too.
     ///
     /// # Errors
-    /// Only if the run could not start, before any model was asked. A later failure is an outcome, with what was found.
+    /// Only if the run could not start, before any model was asked. A later failure is an outcome,
+    /// with what was found.
     pub async fn run(mut self) -> Result<Outcome> {
         if self.record && self.extras.journal.is_none() {
             self.extras.journal = Some(Journal::start(true, Vec::new())?);
@@ -32,7 +33,7 @@ impl Job {
         self.report_to_journal();
         // A task that is cut short goes on with the login that it had.
         let resumable = self.browser.can_keep_logins() && self.extras.replay.is_none();
-        self.browser.kept_login = match &self.extras.journal {
+        self.browser.saved_login_file = match &self.extras.journal {
             Some(journal) if resumable => journal.login_file(),
             _ => None,
         };
@@ -54,10 +55,12 @@ impl Job {
         outcome
     }
 
-    /// Takes the task as a question about the video at the start URL, and answers it with no plan and no steps.
+    /// Takes the task as a question about the video at the start URL, and answers it with no plan
+    /// and no steps.
     ///
     /// # Errors
-    /// [`Error::Input`] if the page has no video that can be read, as when it is protected; otherwise as the browser or the model fails.
+    /// [`Error::Input`] if the page has no video that can be read, as when it is protected;
+    /// otherwise as the browser or the model fails.
     pub async fn ask_video(self) -> Result<VideoAnswer> {
         let mut resources = Resources::default();
         let asking = async {

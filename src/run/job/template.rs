@@ -1,4 +1,5 @@
-//! A job as the template of others: those of a batch, of an MCP server's clients, and a session's browser.
+//! A job as the template of others: those of a batch, of an MCP server's clients, and a session's
+//! browser.
 //!
 //! A job that is made from a template has all of its limits.
 
@@ -25,7 +26,7 @@ use crate::types::error::{Error, Result};
 
 impl Job {
     /// Another task with the same options.
-    pub(crate) fn like(&self, task: &str, start_url: &str) -> Self {
+    pub(crate) fn with_task(&self, task: &str, start_url: &str) -> Self {
         Self {
             model: self.model.clone(),
             planner_model: self.planner_model.clone(),
@@ -58,7 +59,7 @@ impl Job {
     }
 
     /// In this running browser, if one is named, and stopped by this token.
-    pub(crate) fn at(mut self, cdp_url: Option<String>, cancel: CancellationToken) -> Self {
+    pub(crate) fn in_browser(mut self, cdp_url: Option<String>, cancel: CancellationToken) -> Self {
         self.browser.cdp_url = cdp_url.or(self.browser.cdp_url);
         Self { cancel, ..self }
     }
@@ -72,7 +73,8 @@ impl Job {
             .position(|(_, declared)| !declared.contains('@'))
         {
             Some(at) => Err(Error::Input(format!(
-                "secret number {} needs its host here, since the start URL is not yours to fix: write NAME@HOST",
+                "secret number {} needs its host here, since the start URL is not yours to fix: \
+                 write NAME@HOST",
                 at + 1
             ))),
             None => Ok(()),
@@ -113,7 +115,8 @@ impl Job {
         Ok(())
     }
 
-    /// The job as a batch's: its models are started once, and those like it share them, a browser and the quota.
+    /// The job as a batch's: its models are started once, and those like it share them, a browser
+    /// and the quota.
     pub(crate) async fn shared(
         mut self,
         quota: Arc<Quota>,
@@ -146,8 +149,8 @@ impl Job {
         last: Option<&str>,
     ) -> Result<(BrowserSession, Page)> {
         self.report_to_journal();
-        self.browser.session = true;
-        self.browser.kept_login = self.browser.can_keep_logins().then_some(login);
+        self.browser.is_named_session = true;
+        self.browser.saved_login_file = self.browser.can_keep_logins().then_some(login);
         let mut resources = Resources::default();
         let launched = self.launch(&mut resources, last).await.map(drop);
         if launched.is_ok()

@@ -33,13 +33,13 @@ const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; img-src data:; \
     style-src 'unsafe-inline'; script-src 'unsafe-inline'; connect-src 'self'; \
     frame-ancestors 'none'";
 const LINES_KEPT: usize = 200;
-const MOST_QUEUED_ORDERS: usize = 1000;
+const MOST_QUEUED_COMMANDS: usize = 1000;
 const LONG_POLL_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// What the person asks for.
 #[derive(Deserialize)]
 #[serde(tag = "order", rename_all = "snake_case")]
-pub(crate) enum Order {
+pub(crate) enum UserCommand {
     Pause,
     HandBack,
     Hint { text: String },
@@ -66,8 +66,8 @@ struct ViewState {
 pub struct LiveView {
     pub url: String,
     state: watch::Sender<ViewState>,
-    order_sender: mpsc::Sender<Order>,
-    orders: Mutex<mpsc::Receiver<Order>>,
+    command_sender: mpsc::Sender<UserCommand>,
+    commands: Mutex<mpsc::Receiver<UserCommand>>,
 }
 
 impl LiveView {
@@ -97,7 +97,7 @@ impl LiveView {
     }
 
     fn new(url: String) -> Self {
-        let (order_sender, orders) = mpsc::channel(MOST_QUEUED_ORDERS);
+        let (command_sender, commands) = mpsc::channel(MOST_QUEUED_COMMANDS);
         // The page starts at version 0, so its first poll is answered at once.
         let state = ViewState {
             version: 1,
@@ -106,8 +106,8 @@ impl LiveView {
         Self {
             url,
             state: watch::Sender::new(state),
-            order_sender,
-            orders: orders.into(),
+            command_sender,
+            commands: commands.into(),
         }
     }
 
@@ -153,16 +153,16 @@ impl LiveView {
     }
 
     /// Handing back waits its turn, so that no key that was typed before it is lost.
-    pub(crate) async fn next_order(&self, limit: Duration) -> Option<Order> {
-        let received = timeout(limit, self.orders.lock().await.recv()).await;
-        let order = received.ok()??;
-        if matches!(order, Order::HandBack) {
+    pub(crate) async fn next_command(&self, limit: Duration) -> Option<UserCommand> {
+        let received = timeout(limit, self.commands.lock().await.recv()).await;
+        let command = received.ok()??;
+        if matches!(command, UserCommand::HandBack) {
             self.update(|state| {
                 state.paused = false;
                 state.person_in_control = false;
             });
         }
-        Some(order)
+        Some(command)
     }
 }
 
@@ -174,7 +174,7 @@ fn router(token: &str, live_view: Arc<LiveView>) -> Router {
     Router::new()
         .route(&format!("/{token}/"), get((headers, Html(PAGE))))
         .route(&format!("/{token}/state/{{known}}"), get(poll_state))
-        .route(&format!("/{token}/order"), post(take_order))
+        .route(&format!("/{token}/order"), post(take_command))
         .with_state(live_view)
 }
 
@@ -189,18 +189,18 @@ async fn poll_state(
     Json(live_view.state.borrow().clone())
 }
 
-async fn take_order(
+async fn take_command(
     State(live_view): State<Arc<LiveView>>,
-    Json(order): Json<Order>,
+    Json(command): Json<UserCommand>,
 ) -> StatusCode {
-    match order {
-        Order::Pause => {
+    match command {
+        UserCommand::Pause => {
             live_view.update(|state| state.paused = true);
             StatusCode::NO_CONTENT
         }
-        Order::Act { .. } if !live_view.is_paused() => StatusCode::CONFLICT,
-        Order::Act { .. } | Order::Hint { .. } | Order::HandBack => {
-            match live_view.order_sender.try_send(order) {
+        UserCommand::Act { .. } if !live_view.is_paused() => StatusCode::CONFLICT,
+        UserCommand::Act { .. } | UserCommand::Hint { .. } | UserCommand::HandBack => {
+            match live_view.command_sender.try_send(command) {
                 Ok(()) => StatusCode::NO_CONTENT,
                 Err(_) => StatusCode::TOO_MANY_REQUESTS,
             }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 pub use live_view::LiveView;
-pub(crate) use live_view::Order;
+pub(crate) use live_view::UserCommand;
 
 pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 
@@ -25,7 +25,7 @@ pub struct HumanInTheLoop {
     pub terminal: Option<Arc<dyn Terminal>>,
     /// Each action that changes the page needs approval.
     pub confirm: bool,
-    pub watch: Option<Arc<LiveView>>,
+    pub live_view: Option<Arc<LiveView>>,
 }
 
 impl HumanInTheLoop {
@@ -45,17 +45,20 @@ impl HumanInTheLoop {
     }
 
     pub(crate) fn is_paused(&self) -> bool {
-        self.watch.as_ref().is_some_and(|watch| watch.is_paused())
+        self.live_view
+            .as_ref()
+            .is_some_and(|live_view| live_view.is_paused())
     }
 
-    /// None if a person pauses the run first. What a model says of the page before they take it is of no use after.
+    /// None if a person pauses the run first. What a model says of the page before they take it is
+    /// of no use after.
     pub(crate) async fn unless_paused<T>(&self, work: impl Future<Output = T>) -> Option<T> {
-        let Some(watch) = &self.watch else {
+        let Some(live_view) = &self.live_view else {
             return Some(work.await);
         };
         tokio::select! {
             biased;
-            () = watch.paused() => None,
+            () = live_view.paused() => None,
             done = work => Some(done),
         }
     }

@@ -87,7 +87,7 @@ impl StorageStateSync {
             files.push((LoginFile::cookie_file(path, Some(start)), RestoreScope::All));
         }
         if files.is_empty()
-            && let Some(path) = &options.kept_login
+            && let Some(path) = &options.saved_login_file
         {
             sync.keep_for_resume(path, env)?;
         }

@@ -134,7 +134,7 @@ impl LoginFile {
             bytes = cipher.seal(&bytes).map_err(|why| self.unusable(why))?;
         }
         os::sweep_drafts(os::folder_of(&self.path));
-        os::write_whole(&self.path, &bytes)
+        os::write_atomically(&self.path, &bytes)
     }
 
     /// The lock is on the folder, since the file is replaced. The system drops it when its holder

@@ -105,7 +105,7 @@ pub fn export_profile(name: &str, file: &Path) -> Result<()> {
     if let Some(fields) = state.as_object_mut() {
         fields.shift_remove("version");
     }
-    os::write_whole(file, format!("{state:#}\n").as_bytes())
+    os::write_atomically(file, format!("{state:#}\n").as_bytes())
 }
 
 /// Removes its file, even one that cannot be read.

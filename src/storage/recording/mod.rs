@@ -114,7 +114,8 @@ impl Recording {
         Ok(changed)
     }
 
-    /// The addresses that it goes to on its own site move with the start URL, so that a replay on a test site stays there.
+    /// The addresses that it goes to on its own site move with the start URL, so that a replay on a
+    /// test site stays there.
     fn move_to(&mut self, start_url: &str) -> Result<()> {
         let old = address::start(&self.start_url)?;
         let new = address::start(start_url)?;
@@ -155,7 +156,8 @@ impl Recording {
         (1..).zip(&self.steps).map(resolve).collect()
     }
 
-    /// The same with other steps in the place of one. They name the variables' values as these are in `used`.
+    /// The same with other steps in the place of one. They name the variables' values as these are
+    /// in `used`.
     pub(crate) fn mend(&mut self, at: usize, mut steps: Vec<Value>, used: &Self) {
         for (name, value) in &used.variables {
             for step in &mut steps {

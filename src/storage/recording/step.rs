@@ -1,4 +1,5 @@
-//! One step of a recording: an action, the controls that it was done to, and the effect that it had.
+//! One step of a recording: an action, the controls that it was done to, and the effect that it
+//! had.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -38,7 +39,8 @@ pub(super) enum BadStep {
     Malformed(#[from] serde_json::Error),
 }
 
-/// Leaves out the fields that reading would fill in anyway, which keeps a file short enough to edit.
+/// Leaves out the fields that reading would fill in anyway, which keeps a file short enough to
+/// edit.
 fn drop_defaults(object: &mut Value) {
     let defaults = [
         Value::Null,
@@ -86,7 +88,8 @@ impl Step {
         json
     }
 
-    /// A stored step with its variables filled in, and its action, whose marks count the locators from 1.
+    /// A stored step with its variables filled in, and its action, whose marks count the locators
+    /// from 1.
     pub(super) fn resolve(
         stored: &Value,
         variables: &Variables,

@@ -10,7 +10,8 @@ use crate::types::text::change_texts;
 
 pub(super) type Variables = BTreeMap<String, String>;
 
-/// Where a step may repeat something that was typed: in its effect, and in the controls that came after the typing.
+/// Where a step may repeat something that was typed: in its effect, and in the controls that came
+/// after the typing.
 const EFFECT_TEXTS: &[&str] = &[
     "/effect/shows",
     "/effect/controls",

@@ -11,14 +11,30 @@ use crate::types::error::{Error, Result};
 pub(super) const FILE: &str = "runs.sqlite";
 const BUSY_LIMIT: Duration = Duration::from_secs(30);
 
-/// Each brings the schema to its place in the list, counted from 1, which `user_version` holds. A released one never changes.
+/// Each brings the schema to its place in the list, counted from 1, which `user_version` holds. A
+/// released one never changes.
 const MIGRATIONS: &[&str] = &["
     CREATE TABLE runs (
-        id TEXT PRIMARY KEY, kind TEXT NOT NULL, started INTEGER NOT NULL, ended INTEGER, batch_key TEXT,
-        task TEXT NOT NULL, start_url TEXT NOT NULL, status TEXT NOT NULL, flags TEXT NOT NULL, outcome TEXT, state TEXT);
+        id TEXT PRIMARY KEY,
+        kind TEXT NOT NULL,
+        started INTEGER NOT NULL,
+        ended INTEGER,
+        batch_key TEXT,
+        task TEXT NOT NULL,
+        start_url TEXT NOT NULL,
+        status TEXT NOT NULL,
+        flags TEXT NOT NULL,
+        outcome TEXT,
+        state TEXT
+    );
     CREATE INDEX runs_by_start ON runs (started);
     CREATE INDEX runs_by_batch_key ON runs (batch_key);
-    CREATE TABLE entries (number INTEGER PRIMARY KEY, run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, body TEXT NOT NULL, picture BLOB);
+    CREATE TABLE entries (
+        number INTEGER PRIMARY KEY,
+        run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+        body TEXT NOT NULL,
+        picture BLOB
+    );
     CREATE INDEX entries_by_run ON entries (run);"];
 
 pub(super) fn explain(path: &Path, error: &rusqlite::Error) -> Error {
@@ -57,13 +73,19 @@ fn prepare(connection: &mut Connection) -> rusqlite::Result<()> {
         change.commit()?;
     }
     // A commit outlasts its process, without a wait for the disk at every step.
-    connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA cache_size = -512")
+    connection.execute_batch(
+        "PRAGMA synchronous = NORMAL;
+        PRAGMA foreign_keys = ON;
+        PRAGMA secure_delete = ON;
+        PRAGMA cache_size = -512",
+    )
 }
 
 pub(super) fn open(home: &Path) -> Result<Connection> {
     let path = home.join(FILE);
     os::private_folder(home)?;
-    // SQLite gives its other files the permissions of this one. It is not opened if it exists, since closing it would drop SQLite's locks.
+    // SQLite gives its other files the permissions of this one. It is not opened if it exists,
+    // since closing it would drop SQLite's locks.
     match os::private_file().write(true).create_new(true).open(&path) {
         Err(why) if why.kind() != std::io::ErrorKind::AlreadyExists => {
             return Err(Error::file(&path)(why));
@@ -75,7 +97,8 @@ pub(super) fn open(home: &Path) -> Result<Connection> {
         .and_then(|opened| opened.busy_timeout(BUSY_LIMIT).map(|()| opened))
         .map_err(failed)?;
     if version(&connection).map_err(failed)? > MIGRATIONS.len() {
-        let advice = "was written by a newer browse-url, and was left as it is: upgrade, or pass --no-record";
+        let advice = "was written by a newer browse-url, and was left as it is: \
+            upgrade, or pass --no-record";
         return Err(Error::Input(format!("{} {advice}", path.display())));
     }
     let began = Instant::now();

@@ -22,7 +22,8 @@ use crate::types::outcome::Status;
 const KEEP_VARIABLE: &str = "BROWSE_URL_KEEP_DAYS";
 const KEPT_DAYS: u32 = 90;
 const DAY_MS: i64 = 86_400_000;
-/// An end that a full disk keeps out of the database is left as an empty file, with the status after this in its name.
+/// An end that a full disk keeps out of the database is left as an empty file, with the status
+/// after this in its name.
 const UNRECORDED: &str = "ended-";
 const COLUMNS: &str = "id, kind, started, ended, task, start_url, status, flags, outcome";
 
@@ -177,7 +178,8 @@ impl RunStore {
     }
 
     fn entries(&self, id: &str, pictures: bool) -> rusqlite::Result<Vec<Entry>> {
-        let select = "SELECT body, iif(?, picture, NULL) AS picture FROM entries WHERE run = ? ORDER BY number";
+        let select = "SELECT body, iif(?, picture, NULL) AS picture FROM entries WHERE run = ? \
+            ORDER BY number";
         let read = |row: &Row| Ok(Entry::new(json(row, "body")?, row.get("picture")?));
         self.connection
             .prepare(select)?

@@ -20,7 +20,8 @@ use crate::types::outcome::Status;
 pub(super) const LOGIN_FILE: &str = "login.json";
 /// Replacing a shorter password everywhere would leave little to read.
 const SHORTEST_HIDDEN: usize = 4;
-/// A recorded step has its passwords taken out already. The others are our own words, which a password may equal.
+/// A recorded step has its passwords taken out already. The others are our own words, which a
+/// password may equal.
 const NEVER_HIDDEN: [&str; 4] = ["recorded", "event", "type", "status"];
 const LOCK_TRIES: usize = 20;
 const LOCK_PAUSE: Duration = Duration::from_millis(10);

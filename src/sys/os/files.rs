@@ -59,7 +59,7 @@ pub(crate) fn draft_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
 }
 
 /// Replaces the file in one step. It is readable by its owner alone.
-pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     // A link is followed, not replaced.
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let folder = folder_of(&target);

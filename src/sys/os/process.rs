@@ -11,7 +11,7 @@ use tokio::process::{Child, Command};
 use tokio::time::Instant;
 use url::Url;
 
-use super::system::process::{ProcessTree, set_apart};
+use super::system::process::{ProcessTree, detach_from_terminal};
 use crate::sys::http::client_for;
 use crate::types::text::{cut, one_line};
 
@@ -39,7 +39,7 @@ impl Process {
             .stdout(output.try_clone()?)
             .stderr(output)
             .kill_on_drop(true);
-        set_apart(command.as_std_mut());
+        detach_from_terminal(command.as_std_mut());
         let child = command.spawn()?;
         Ok(Self {
             tree: Some(ProcessTree::of(&child)?),

@@ -120,7 +120,8 @@ mod tests {
         }
     }
 
-    /// What a model writes under the spec's schema must be an action of that kind, with every choice.
+    /// What a model writes under the spec's schema must be an action of that kind, with every
+    /// choice.
     #[test]
     fn each_spec_asks_for_what_its_variant_reads() {
         for kind in ActionKind::iter() {

@@ -41,7 +41,8 @@ impl Action {
 }
 
 impl ActionKey {
-    /// Equality, but for positions: a control with no name can be elsewhere once its page has loaded again.
+    /// Equality, but for positions: a control with no name can be elsewhere once its page has
+    /// loaded again.
     pub(crate) fn may_be(&self, other: &Self) -> bool {
         self.without_positions() == other.without_positions()
     }

@@ -10,7 +10,8 @@ pub(crate) struct ActionSpec {
     pub fields: Vec<Field>,
     pub performer: Performer,
     pub offered: Offered,
-    /// It changes nothing on the site, so it needs no approval and is never in doubt after a crash.
+    /// It changes nothing on the site, so it needs no approval and is never in doubt after a
+    /// crash.
     pub only_looks: bool,
     /// A batch may begin a row again that was cut short after it. `fill` is such an action, though
     /// it does more than look.

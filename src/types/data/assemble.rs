@@ -7,7 +7,7 @@ use super::schema::Schema;
 use super::table::Table;
 
 /// Adds the table, and drops the ones that it replaces.
-pub(crate) fn keep(tables: &mut Vec<Table>, table: Table) {
+pub(crate) fn add_table(tables: &mut Vec<Table>, table: Table) {
     tables.retain(|old| !replaces(&table, old));
     tables.push(table);
 }

@@ -7,7 +7,7 @@ mod numbers;
 mod schema;
 mod table;
 
-pub(crate) use assemble::{assemble, keep};
+pub(crate) use assemble::{add_table, assemble};
 pub(crate) use mapping::Mapping;
 pub(crate) use numbers::{NumberStyle, figures_in};
 pub(crate) use schema::Schema;

@@ -57,7 +57,7 @@ impl Schema {
     }
 
     /// What is wrong with the data where its JSON pointer starts with `under`. None if nothing is.
-    pub(crate) fn faults(&self, data: &Value, under: &str) -> Option<String> {
+    pub(crate) fn violations(&self, data: &Value, under: &str) -> Option<String> {
         let faults: Vec<_> = self
             .validator
             .iter_errors(data)

@@ -69,7 +69,8 @@ fn extends(long: &str, short: &str) -> bool {
 }
 
 impl Locator {
-    /// The place among the candidates of the one clear match. With `other_data`, the text around it is expected to differ.
+    /// The place among the candidates of the one clear match. With `other_data`, the text around it
+    /// is expected to differ.
     pub(crate) fn choose(
         &self,
         candidates: &[&Candidate],
@@ -122,7 +123,8 @@ impl Locator {
         !was.is_empty() && !is.is_empty() && was != is
     }
 
-    /// A count may change in a name, and words may be added, only where an id vouches for the control.
+    /// A count may change in a name, and words may be added, only where an id vouches for the
+    /// control.
     fn has_name(&self, found: &Candidate) -> bool {
         if self.attributes.name == found.attributes.name {
             return true;
@@ -175,7 +177,8 @@ impl Locator {
         wanted.all(|text| rings().any(|ring| ring.contains(text)))
     }
 
-    /// For a control that nothing of its own told from others: its heading and its nearest text must vouch for it.
+    /// For a control that nothing of its own told from others: its heading and its nearest text
+    /// must vouch for it.
     fn fits_surroundings(&self, found: &Candidate, other_data: bool) -> bool {
         let was = &self.attributes;
         let same_id = self.shares(found, |it| &it.id);

@@ -123,7 +123,7 @@ fn update_tab(tab: &mut Tab, event: &str, params: &Value) {
             tab.load_error = None;
         }
         "navigationStarted" if url.starts_with("http") => {
-            tab.loads.insert(context.into(), Instant::now());
+            tab.pending_loads.insert(context.into(), Instant::now());
         }
         "navigationCommitted" if is_main_frame => {
             if !is_error_page(url) {
@@ -131,7 +131,7 @@ fn update_tab(tab: &mut Tab, event: &str, params: &Value) {
             }
             tab.navigating = false;
             tab.unseen = true;
-            tab.loads.clear();
+            tab.pending_loads.clear();
         }
         "fragmentNavigated" | "historyUpdated" if is_main_frame => {
             tab.url = url.into();
@@ -143,10 +143,10 @@ fn update_tab(tab: &mut Tab, event: &str, params: &Value) {
             tab.navigating = false;
         }
         "navigationCommitted" | "navigationFailed" | "navigationAborted" | "contextDestroyed" => {
-            tab.loads.remove(context);
+            tab.pending_loads.remove(context);
         }
         "beforeRequestSent" if is_main_frame && is_script_or_style(request) => {
-            tab.loads.insert(request_id.into(), Instant::now());
+            tab.pending_loads.insert(request_id.into(), Instant::now());
         }
         // A page with no content is never shown.
         "responseCompleted" if is_page_request && has_no_content(&params["response"]) => {
@@ -157,7 +157,7 @@ fn update_tab(tab: &mut Tab, event: &str, params: &Value) {
             tab.url = text(&request["url"]).into();
         }
         "responseCompleted" | "fetchError" => {
-            tab.loads.remove(request_id);
+            tab.pending_loads.remove(request_id);
         }
         "userPromptOpened" => tab.dialog = waiting_dialog(params),
         "userPromptClosed" => tab.dialog = None,

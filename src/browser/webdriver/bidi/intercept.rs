@@ -19,7 +19,7 @@ const PROXY_AUTHENTICATION_REQUIRED: u16 = 407;
 pub(super) fn intercept_params(interceptor: &dyn RequestInterceptor) -> Vec<Value> {
     let options = interceptor.intercept_options();
     let mut intercepts = Vec::new();
-    if options.judging {
+    if options.check_navigations {
         intercepts.push(json!({ "phases": ["beforeRequestSent"] }));
     } else if options.logins {
         intercepts.push(json!({

@@ -131,7 +131,7 @@ async fn add_preload_scripts(connection: &Arc<Connection>, scripts: &Scripts) ->
 async fn subscribe(connection: &Arc<Connection>) -> Result<()> {
     let params = json!({ "events": EVENTS });
     connection.send("session.subscribe", params).await?;
-    if connection.options.session {
+    if connection.options.is_named_session {
         connection.session.state.listen_to_console();
         let params = json!({ "events": ["log.entryAdded"] });
         connection.send("session.subscribe", params).await?;

@@ -11,7 +11,8 @@ use super::{Bidi, as_function, cookies};
 use crate::browser::json::{decode_base64, items, text};
 use crate::browser::webdriver::actions::{Batch, batches, insert_text};
 use crate::browser::{
-    Browser, BrowserError, CALL_PROBE, Cookie, Frame, Input, Result, SharedBrowserState, Whole,
+    Browser, BrowserError, CALL_PROBE, Cookie, Frame, FullPageFormat, Input, Result,
+    SharedBrowserState,
 };
 use crate::sys::lock;
 
@@ -130,16 +131,18 @@ impl Browser for Bidi {
         decode_base64(&reply["data"])
     }
 
-    async fn whole_page(&self, tab: &str, form: Whole) -> Result<Vec<u8>> {
+    async fn full_page(&self, tab: &str, form: FullPageFormat) -> Result<Vec<u8>> {
         let capture = match form {
-            Whole::Picture(width, height) => {
+            FullPageFormat::Picture(width, height) => {
                 let params = json!({
                     "origin": "document",
                     "clip": { "type": "box", "x": 0, "y": 0, "width": width, "height": height },
                 });
                 self.send_to(tab, "browsingContext.captureScreenshot", params)
             }
-            Whole::Pdf => self.send_to(tab, "browsingContext.print", json!({ "background": true })),
+            FullPageFormat::Pdf => {
+                self.send_to(tab, "browsingContext.print", json!({ "background": true }))
+            }
         };
         decode_base64(&capture.await?["data"])
     }

@@ -73,7 +73,7 @@ fn spawn_daemon(name: &str) -> io::Result<Child> {
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null());
-    internal::set_apart(&mut command);
+    internal::detach_from_terminal(&mut command);
     command.spawn()
 }
 

@@ -21,8 +21,8 @@ fn pid(id: u32) -> Option<Pid> {
     Pid::from_raw(id.try_into().ok()?)
 }
 
-/// A child that was [set apart](set_apart), with all that it starts. They end when this is
-/// dropped, or when we do.
+/// A child that was [set apart](detach_from_terminal), with all that it starts. They end when this
+/// is dropped, or when we do.
 pub(in crate::sys::os) struct ProcessTree {
     group: Option<Pid>,
     _watchdog: Child,
@@ -55,7 +55,7 @@ impl Drop for ProcessTree {
 }
 
 /// Keeps Ctrl-C at our terminal from reaching the program.
-pub fn set_apart(command: &mut std::process::Command) {
+pub fn detach_from_terminal(command: &mut std::process::Command) {
     command.process_group(0);
 }
 

@@ -27,7 +27,7 @@ impl ProcessTree {
 }
 
 /// With a console of its own, the program gets no Ctrl-C from ours.
-pub fn set_apart(command: &mut std::process::Command) {
+pub fn detach_from_terminal(command: &mut std::process::Command) {
     command.creation_flags(CREATE_NO_WINDOW);
 }
 

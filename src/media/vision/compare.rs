@@ -9,7 +9,7 @@ const CHANNELS: usize = 3;
 /// From 0 to 1: the cosine similarity of the pictures' edges.
 ///
 /// Edges outlast a change of colour, as under the pointer.
-pub(crate) fn likeness(a: &RgbImage, b: &RgbImage) -> f32 {
+pub(crate) fn edge_similarity(a: &RgbImage, b: &RgbImage) -> f32 {
     let a = edges(a);
     let b = edges(b);
     // With the 1, two pictures that have no edge are alike.
