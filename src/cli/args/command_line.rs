@@ -31,13 +31,23 @@ const MANY_RUN_COMMANDS: &[&str] = &["batch", "mcp"];
 
 /// The whole command line, as it is parsed and as help, manual and completions show it.
 pub fn definition() -> clap::Command {
-    Cli::command().mut_subcommands(|command| {
+    keep_hyphen_values(Cli::command()).mut_subcommands(|command| {
         if MANY_RUN_COMMANDS.contains(&command.get_name()) {
             command.mut_args(hide_single_run_flag)
         } else {
             command
         }
     })
+}
+
+/// `session type -v` types "-v". So where an argument may start with a hyphen, the global flag is
+/// shadowed by one of the same id that no one would type, and `-v` goes before the subcommand.
+fn keep_hyphen_values(mut command: clap::Command) -> clap::Command {
+    if command.get_positionals().any(clap::Arg::is_allow_hyphen_values_set) {
+        let shadow = clap::Arg::new("verbose").long("log-more").hide(true);
+        command = command.arg(shadow.action(ArgAction::Count));
+    }
+    command.mut_subcommands(keep_hyphen_values)
 }
 
 fn hide_single_run_flag(flag: clap::Arg) -> clap::Arg {

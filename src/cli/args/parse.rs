@@ -170,6 +170,16 @@ mod tests {
     }
 
     #[test]
+    fn text_to_type_may_look_like_the_verbose_flag() {
+        for text in ["-v", "--verbose"] {
+            let command_line = command_line(&format!("-v session fill 3 {text}"));
+            let typed = command_line.parse_typed().unwrap();
+            assert_eq!(innermost(&typed).get_one::<String>("text").unwrap(), text);
+            assert_eq!(command_line.parse().unwrap().verbosity, 1);
+        }
+    }
+
+    #[test]
     fn verbose_is_no_flag_of_a_job() {
         let typed = command_line("session open example.com -v --headed").parse_typed();
         let flags = Flags::typed(innermost(&typed.unwrap()));
