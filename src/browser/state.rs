@@ -88,7 +88,10 @@ impl DialogKind {
 
 #[derive(Clone)]
 pub(crate) struct Download {
+    /// No other download of this browser has it.
     pub id: String,
+    /// What the protocol's events call it. In BiDi, a later download may have the same.
+    pub protocol_id: String,
     /// The name that the site suggests, not yet safe to use.
     pub name: String,
     pub state: DownloadState,

@@ -38,6 +38,7 @@ impl Shared {
         self.state.write(|state| {
             state.downloads.push(Download {
                 id: text(&params["guid"]).into(),
+                protocol_id: text(&params["guid"]).into(),
                 name: text(&params["suggestedFilename"]).into(),
                 state: DownloadState::Running,
             });

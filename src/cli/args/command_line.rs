@@ -43,7 +43,10 @@ pub fn definition() -> clap::Command {
 /// `session type -v` types "-v". So where an argument may start with a hyphen, the global flag is
 /// shadowed by one of the same id that no one would type, and `-v` goes before the subcommand.
 fn keep_hyphen_values(mut command: clap::Command) -> clap::Command {
-    if command.get_positionals().any(clap::Arg::is_allow_hyphen_values_set) {
+    if command
+        .get_positionals()
+        .any(clap::Arg::is_allow_hyphen_values_set)
+    {
         let shadow = clap::Arg::new("verbose").long("log-more").hide(true);
         command = command.arg(shadow.action(ArgAction::Count));
     }

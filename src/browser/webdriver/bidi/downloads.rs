@@ -32,10 +32,9 @@ fn download_key(params: &Value) -> &str {
 
 pub(super) fn on_will_begin(session: &Session, params: &Value) {
     session.state.write(|state| {
-        // A key may come again, so a serial number makes the id unique.
-        let id = format!("{} {}", state.downloads.len(), download_key(params));
         state.downloads.push(Download {
-            id,
+            id: state.downloads.len().to_string(),
+            protocol_id: download_key(params).into(),
             name: text(&params["suggestedFilename"]).into(),
             state: DownloadState::Running,
         });
@@ -45,7 +44,7 @@ pub(super) fn on_will_begin(session: &Session, params: &Value) {
 pub(super) fn on_end(session: &Arc<Session>, params: &Value) {
     let key = download_key(params);
     let is_this_one = |download: &&mut Download| {
-        download.state == DownloadState::Running && download.id.ends_with(key)
+        download.state == DownloadState::Running && download.protocol_id == key
     };
     session.state.write(|state| {
         let Some(download) = state.downloads.iter_mut().find(is_this_one) else {
