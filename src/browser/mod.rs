@@ -31,7 +31,7 @@ pub(crate) use launch::{Launch, Scripts};
 pub(crate) use open::open;
 pub use options::{Backend, BrowserKind, BrowserOptions};
 pub(crate) use state::{
-    BrowserState, Dialog, DialogKind, Download, DownloadState, SharedBrowserState, Tab,
+    BrowserState, Dialog, DialogKind, Download, DownloadState, PageRequest, SharedBrowserState, Tab,
 };
 use url::Url;
 
@@ -119,6 +119,10 @@ pub(crate) trait Browser: Send + Sync {
     async fn navigate(&self, tab: &str, url: &Url) -> Result<()>;
     /// Goes back (-1) or forward (1). False if the history ends here.
     async fn traverse(&self, tab: &str, delta: i64) -> Result<bool>;
+    /// Whether going back to the answer of a form shows it from the cache or not at all, and never sends the form again.
+    fn traverses_without_posting(&self) -> bool {
+        false
+    }
     async fn reload(&self, tab: &str) -> Result<()>;
     async fn stop_loading(&self, tab: &str) -> Result<()>;
 

@@ -48,8 +48,33 @@ pub(crate) struct Tab {
     pub load_error: Option<String>,
     /// Scripts, style sheets and frames on their way, which no script in the page can see.
     pub pending_loads: HashMap<String, Instant>,
+    /// The request for its last document. None if the backend does not see requests.
+    pub page_request: Option<PageRequest>,
     pub dialog: Option<Dialog>,
     pub crashed: bool,
+}
+
+/// The request for a tab's document, after any redirects.
+#[derive(Clone, PartialEq)]
+pub(crate) struct PageRequest {
+    /// The protocol's id, which the redirects share.
+    pub id: String,
+    pub method: String,
+    pub url: String,
+    /// The method of the first request, if this one follows a redirect.
+    pub redirected_from: Option<String>,
+}
+
+impl Tab {
+    pub(super) fn on_page_request(&mut self, id: &str, method: &str, url: &str) {
+        let earlier = self.page_request.take().filter(|earlier| earlier.id == id);
+        self.page_request = Some(PageRequest {
+            id: id.into(),
+            method: method.into(),
+            url: url.into(),
+            redirected_from: earlier.map(|first| first.redirected_from.unwrap_or(first.method)),
+        });
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -10,9 +10,11 @@ mod driver;
 pub(crate) mod effect;
 mod error;
 mod geometry;
+mod history;
 pub(crate) mod locate;
 mod observe;
 pub(crate) mod refusal;
+mod repeats;
 mod scripts;
 mod target;
 mod text_search;
@@ -27,15 +29,17 @@ use url::Url;
 use self::cursors::{DocumentCache, FindCursor};
 use self::driver::TabDriver;
 use self::error::{PageError, PageResult, refuse, unless_interrupted};
-use self::observe::{Capture, Observer};
+use self::history::{Arrival, History, ProbedPage, Trigger};
+use self::observe::{Observer, RawSnapshot};
 use self::refusal::Refusal;
+use self::repeats::LastAction;
 use self::target::Target;
 use self::wait::{Actionable, Downloads, Requirement, Settled, Waiter};
 use crate::browser::{Browser, BrowserError, Frame};
 use crate::media::marks::Canvas;
 use crate::media::vision::Detector;
 use crate::policy::{Files, Policy};
-use crate::types::address::without_login;
+use crate::types::address::{without_login, without_query};
 use crate::types::error::{Error, Result};
 use crate::types::intercept::RequestInterceptor;
 use crate::types::notice::{Notice, TabFailure, Unreadable};
@@ -44,12 +48,14 @@ const SNAPSHOT_TRIES: usize = 10;
 /// A page that is still busy after this many is shown as it is.
 const TRIES_WHILE_BUSY: usize = 2;
 
-/// A browser, with the tab that is being worked in and the last snapshot of it.
+/// The page that is being worked on, in whichever of the browser's tabs is current.
 pub(crate) struct Page {
     driver: TabDriver,
     observer: Observer,
     waiter: Waiter,
     downloads: Downloads,
+    history: History,
+    last_action: Option<LastAction>,
     find_cursor: FindCursor,
     document_cache: DocumentCache,
 }
@@ -67,6 +73,8 @@ impl Page {
             observer: Observer::new(detector),
             waiter: Waiter::default(),
             downloads: Downloads::new(files),
+            history: History::default(),
+            last_action: None,
             find_cursor: FindCursor::default(),
             document_cache: DocumentCache::default(),
         }
@@ -75,6 +83,7 @@ impl Page {
     /// Opens the start page. One that cannot be reached is bad input.
     pub(crate) async fn open(&mut self, url: &Url) -> Result<()> {
         let shown = self.redact(&without_login(url.as_str()));
+        self.history.trigger = Trigger::User;
         match self.go_to(url).await {
             Ok(()) | Err(PageError::Interrupted) => Ok(()),
             Err(PageError::Recoverable(refusal)) => {
@@ -101,6 +110,30 @@ impl Page {
     /// The address of the current tab, as it may be shown.
     pub(crate) fn url(&self) -> String {
         self.observer.url(&self.driver)
+    }
+
+    /// Where to come back to in another browser: the current page, unless opening its address could
+    /// repeat what led to it, and then the last page before it of which that is not so.
+    pub(crate) fn url_to_reopen(&self) -> String {
+        match self.history.safe_url(self.driver.tab()) {
+            Some(url) => self.redact(&without_login(url)),
+            None => self.url(),
+        }
+    }
+
+    /// Tells the history where the current tab is. `document` is what the probe saw of it.
+    fn follow_history(&mut self, document: Option<ProbedPage>) {
+        let url = self.observer.real_url(&self.driver);
+        let request = self
+            .driver
+            .read_tab(|tab| tab.page_request.clone())
+            .flatten();
+        self.history.arrive(&Arrival {
+            tab: self.driver.tab(),
+            url: &url,
+            document,
+            request: request.as_ref(),
+        });
     }
 
     /// The text with each secret replaced by its name.
@@ -143,7 +176,9 @@ impl Page {
     /// The current tab as it is now. With `picture`, the snapshot has a screenshot.
     pub(crate) async fn snapshot(&mut self, picture: bool) -> Result<Arc<PageSnapshot>> {
         if !self.observer.is_fresh(picture) {
+            let earlier = self.last_snapshot().clone();
             self.take_snapshot(picture).await?;
+            repeats::notice_late_writes(&self.driver, &earlier, self.last_snapshot());
         }
         Ok(self.last_snapshot().clone())
     }
@@ -174,6 +209,7 @@ impl Page {
             self.driver.notices.add(Notice::Unreadable(cause));
             self.observer.adopt_unprobed(&self.driver, None);
         }
+        self.follow_history(self.last_snapshot().probed);
         self.collect_downloads();
         Ok(())
     }
@@ -197,15 +233,15 @@ impl Page {
                 return Ok(None);
             }
             let loading = self.waiter.timed_out();
-            match Capture::take(&self.driver, picture).await {
-                Ok(capture) if capture.is_busy() && !loading && tries < TRIES_WHILE_BUSY => {}
-                Ok(capture) => {
+            match RawSnapshot::take(&self.driver, picture).await {
+                Ok(raw) if raw.is_busy() && !loading && tries < TRIES_WHILE_BUSY => {}
+                Ok(raw) => {
                     // Not every browser can stop a request, so what came of one is at least kept
                     // from the model.
-                    if let Err(denial) = self.driver.policy.judge(capture.url()).await {
+                    if let Err(denial) = self.driver.policy.judge(raw.url()).await {
                         return Ok(Some(Unreadable::Denied(denial)));
                     }
-                    self.observer.adopt(&self.driver, capture, loading).await;
+                    self.observer.adopt(&self.driver, raw, loading).await;
                     return Ok(None);
                 }
                 Err(PageError::Interrupted) => {}
@@ -278,9 +314,24 @@ impl Page {
         }
     }
 
-    /// Gives up a failed tab for a new one, which with `reload` loads the same address.
+    /// Gives up a failed tab for a new one, which with `reload` loads the last page that is safe to load.
     async fn replace_tab(&mut self, mut failure: TabFailure, reload: bool) -> Result<()> {
-        let url = Url::parse(&self.observer.real_url(&self.driver));
+        // The tab may have come to a page that no snapshot has shown.
+        self.follow_history(None);
+        let lost = self.observer.real_url(&self.driver);
+        let safe = self.history.safe_url(self.driver.tab()).unwrap_or(&lost);
+        let url = Url::parse(safe);
+        if reload
+            && self
+                .history
+                .current(self.driver.tab())
+                .is_some_and(|page| page.hazard.is_some())
+        {
+            self.driver.notices.add(Notice::NotReopened(
+                without_query(&without_login(&lost)).into(),
+            ));
+        }
+        self.history.trigger = Trigger::User;
         // What ended a tab's process may have ended the spare one too, which the first new tab
         // gets.
         let tries = if failure == TabFailure::Crashed { 2 } else { 1 };

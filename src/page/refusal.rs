@@ -10,6 +10,7 @@ use serde_json::Value;
 use strum::VariantNames;
 
 use super::geometry::Point;
+use super::history::Hazard;
 use crate::media::document::DocumentError;
 use crate::types::control_state::AssertedState;
 use crate::types::denial::Denial;
@@ -32,6 +33,14 @@ pub(crate) enum Refusal {
     Interrupted,
     #[display("it is not known whether the action took effect")]
     OutcomeUnknown,
+    #[display(
+        "not done: the same action has just sent something. Look at the page before you repeat it"
+    )]
+    BlindRepeat,
+    #[display("not done: {_0}")]
+    WouldResend(Hazard),
+    #[display("the browser has kept no copy of that page, and it is not loaded again: {_0}")]
+    NotCached(Hazard),
     #[display("this needs a model")]
     NeedsModel,
     #[display("this is not an action on the page")]

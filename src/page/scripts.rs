@@ -29,6 +29,7 @@ pub(crate) const SCRIPTS: Scripts = Scripts {
         "reach",
         "listing",
         "ticking",
+        "restless",
         "observe",
         "settle",
         "identity",
@@ -50,5 +51,8 @@ pub(crate) const SCRIPTS: Scripts = Scripts {
         "locate",
         "entry"
     ),
-    tracker: include_str!("injected/tracker.js"),
+    tracker: concat!(
+        include_str!("injected/tracker.js"),
+        include_str!("injected/requests.js")
+    ),
 };

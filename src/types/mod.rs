@@ -19,5 +19,6 @@ pub(crate) mod notice;
 pub(crate) mod outcome;
 pub(crate) mod reporter;
 pub(crate) mod text;
+pub(crate) mod traffic;
 pub(crate) mod usage;
 pub(crate) mod vision;

@@ -4,6 +4,7 @@
 
 use crate::types::denial::Denial;
 use crate::types::text::{cut, quote};
+use crate::types::traffic::Traffic;
 
 #[derive(Clone, Debug, PartialEq, derive_more::Display)]
 pub(crate) enum Notice {
@@ -13,6 +14,12 @@ pub(crate) enum Notice {
     Alert(AlertMessage),
     #[display("the page warned that changes may be lost, and was left")]
     LeftUnsavedPage,
+    /// An action that has been reported already sent this after that.
+    #[display("an earlier action has since sent {_0}")]
+    SentLate(Traffic),
+    /// A page that was lost is not opened again, and an earlier one is.
+    #[display("the page at {_0} is not opened again, since that could repeat what led to it")]
+    NotReopened(String),
     #[display("{cause}; tab {number} is now current")]
     TabChanged { cause: TabChange, number: usize },
     #[display("{_0}, so it was opened again in a new tab; what was typed into it is lost")]

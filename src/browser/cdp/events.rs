@@ -165,7 +165,14 @@ fn on_request(tab: &mut Tab, source: Source, params: &Value) {
         "Script" | "Stylesheet" if source == Source::Tab => &params["requestId"],
         _ => return,
     };
-    if *key != tab.id {
+    if *key == tab.id {
+        let request = &params["request"];
+        tab.on_page_request(
+            text(&params["requestId"]),
+            text(&request["method"]),
+            text(&request["url"]),
+        );
+    } else {
         tab.pending_loads.insert(text(key).into(), Instant::now());
     }
 }

@@ -62,6 +62,10 @@ impl Browser for Cdp {
         Ok(true)
     }
 
+    fn traverses_without_posting(&self) -> bool {
+        true
+    }
+
     async fn reload(&self, tab: &str) -> Result<()> {
         self.send_to_tab(tab, "Page.reload", json!({})).await?;
         Ok(())

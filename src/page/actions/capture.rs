@@ -127,7 +127,11 @@ async fn render(
         (CaptureArea::Mark, None) => refuse(Refusal::CaptureLacksMark),
         (CaptureArea::Pdf, _) => render_whole(page, FullPageFormat::Pdf).await,
         (CaptureArea::Page, _) => {
-            let PageSnapshot { size, room, .. } = **page.last_snapshot();
+            let PageSnapshot {
+                size,
+                scroll_room: room,
+                ..
+            } = **page.last_snapshot();
             let height = u64::from(size.1) + room.above + room.below;
             if height > TALLEST {
                 page.driver.notices.add(Notice::CaptureCut {

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::list_end::{Doubt, LoadingState};
 use super::pointer::click;
 use crate::browser::Button;
 use crate::page::Page;
@@ -27,6 +28,7 @@ const MOST_MINUTES: u64 = 20;
 /// How long rows may come after the page seems idle.
 const LATE_AFTER_SCROLL: Duration = Duration::from_millis(1200);
 const LATE_AFTER_CLICK: Duration = Duration::from_secs(6);
+const SLOWEST_ROWS: Duration = Duration::from_secs(30);
 /// Rows that hold nothing take some of the room, and one more than the limit shows that there are
 /// more.
 const SPARE_ROWS: usize = 1000;
@@ -48,6 +50,7 @@ enum Unfinished {
     RowsSkipped,
     #[display("the page changed or opened a dialog")]
     Interrupted,
+    Doubted(Doubt),
     Refused(Refusal),
     TabFailed(TabFailure),
 }
@@ -81,6 +84,9 @@ struct NewRows {
     /// Rows were scrolled past unseen.
     gap: bool,
     numbers: Option<NumberStyle>,
+    /// The id of the frame's newest request that has been answered well.
+    #[serde(rename = "lastAnswered")]
+    last_answered: u64,
 }
 
 #[derive(Deserialize)]
@@ -109,6 +115,8 @@ struct Extractor<'a> {
     pages_seen: HashSet<u64>,
     hasher: RandomState,
     skipped_rows: bool,
+    /// The id of the frame's newest request when rows last came.
+    rows_came_after: u64,
 }
 
 pub(super) async fn extract(page: &mut Page, mapping: &Mapping) -> PageResult<Report> {
@@ -128,6 +136,7 @@ pub(super) async fn extract(page: &mut Page, mapping: &Mapping) -> PageResult<Re
         pages_seen: HashSet::new(),
         hasher: RandomState::new(),
         skipped_rows: false,
+        rows_came_after: 0,
     };
     let unfinished = match extractor.copy_all().await {
         Ok(unfinished) => unfinished,
@@ -213,22 +222,45 @@ impl Extractor<'_> {
             if scrolled.moved && self.take_rows(After::Scroll).await? {
                 continue;
             }
-            if let Some(pager) = self.find_pager().await? {
-                if !self.turn_page(&pager).await? {
-                    return Ok(None);
-                }
-                pages_turned += 1;
-            } else if !self.late_rows_come().await? {
-                if scrolled.wheel {
-                    return Ok(Some(Unfinished::WheelOnly));
-                }
-                return Ok(self
+            let pager = self.find_pager().await?;
+            pages_turned += usize::from(pager.is_some());
+            let more_came = match &pager {
+                Some(pager) => self.turn_page(pager).await?,
+                None => self.late_rows_come().await? || self.slow_rows_come(After::Scroll).await?,
+            };
+            if more_came {
+                continue;
+            }
+            if let Some(doubt) = self.doubt().await? {
+                return Ok(Some(Unfinished::Doubted(doubt)));
+            }
+            return Ok(match pager {
+                Some(_) => None,
+                None if scrolled.wheel => Some(Unfinished::WheelOnly),
+                None => self
                     .page
                     .waiter
                     .timed_out()
-                    .then_some(Unfinished::StillLoading));
+                    .then_some(Unfinished::StillLoading),
+            });
+        }
+    }
+
+    async fn doubt(&self) -> PageResult<Option<Doubt>> {
+        let state = LoadingState::of(&self.page.driver, &self.path.frame).await?;
+        Ok(state.doubt(self.rows_came_after))
+    }
+
+    /// Waits for as long as a request for further rows is open.
+    async fn slow_rows_come(&mut self, after: After) -> PageResult<bool> {
+        let deadline = Instant::now() + SLOWEST_ROWS;
+        while Instant::now() < deadline && matches!(self.doubt().await?, Some(Doubt::Unanswered(_)))
+        {
+            if self.await_rows(after, LATE_AFTER_SCROLL).await? {
+                return Ok(true);
             }
         }
+        Ok(false)
     }
 
     /// An endless list may load on a timer, or only once the end of its page is in view.
@@ -254,7 +286,9 @@ impl Extractor<'_> {
         let (target, _) = self.page.driver.pin(&self.path, pager.id).await?;
         let url_before = real_url(self.page);
         click(self.page, &target, Button::Left, 1).await?;
-        if self.await_rows(After::Click, LATE_AFTER_CLICK).await? {
+        if self.await_rows(After::Click, LATE_AFTER_CLICK).await?
+            || self.slow_rows_come(After::Click).await?
+        {
             return Ok(true);
         }
         // No rows came. That is the list's end only if nothing shows that the click failed.
@@ -350,6 +384,7 @@ impl Extractor<'_> {
             return Ok(false);
         }
         self.skipped_rows |= new.gap;
+        self.rows_came_after = new.last_answered;
         self.table.turned_pages |= new.replaced && after == After::Click;
         let style = new.numbers.unwrap_or_default();
         for mut row in new.rows {

@@ -1,4 +1,7 @@
 //! Going to addresses, through the history and between tabs, and answering dialogs.
+//!
+//! A page whose request may have changed something is loaded again only by its address, or by
+//! the form or the link that first led to it.
 
 use tokio::time::timeout;
 
@@ -6,7 +9,8 @@ use crate::browser::{BrowserError, DialogKind};
 use crate::page::Page;
 use crate::page::driver::PROMPTLY;
 use crate::page::effect::{Report, Trace};
-use crate::page::error::{PageResult, refuse, unless_interrupted};
+use crate::page::error::{PageError, PageResult, refuse, unless_interrupted};
+use crate::page::history::{Entry, HazardKind};
 use crate::page::refusal::Refusal;
 use crate::types::address::without_login;
 
@@ -28,6 +32,7 @@ pub(super) async fn navigate(
 }
 
 pub(super) async fn back(page: &mut Page) -> PageResult<Report> {
+    check_traversal(page, -1)?;
     begin_if_possible(page).await;
     if !traverse(page, -1).await? {
         return refuse(Refusal::NoEarlierPage);
@@ -41,6 +46,7 @@ pub(super) async fn back(page: &mut Page) -> PageResult<Report> {
 }
 
 pub(super) async fn forward(page: &mut Page) -> PageResult<Report> {
+    check_traversal(page, 1)?;
     begin_if_possible(page).await;
     if !traverse(page, 1).await? {
         return refuse(Refusal::NoLaterPage);
@@ -48,24 +54,64 @@ pub(super) async fn forward(page: &mut Page) -> PageResult<Report> {
     Ok(Report::Nothing)
 }
 
+fn check_traversal(page: &Page, delta: isize) -> PageResult<()> {
+    let destination = page.history.neighbour(page.driver.tab(), delta);
+    let Some(hazard) = destination.and_then(|entry| entry.hazard.as_ref()) else {
+        return Ok(());
+    };
+    let allowed = match hazard.kind {
+        HazardKind::Form => page.driver.browser.traverses_without_posting(),
+        HazardKind::Command => false,
+        HazardKind::Unclear => true,
+    };
+    if allowed {
+        Ok(())
+    } else {
+        refuse(Refusal::WouldResend(hazard.clone()))
+    }
+}
+
 /// False if the history ends here.
-async fn traverse(page: &mut Page, delta: i64) -> PageResult<bool> {
+async fn traverse(page: &mut Page, delta: isize) -> PageResult<bool> {
+    let destination = page.history.neighbour(page.driver.tab(), delta).cloned();
     let driver = &page.driver;
     let moved = driver
-        .watched(driver.browser.traverse(driver.tab(), delta))
+        .watched(driver.browser.traverse(driver.tab(), delta as i64))
         .await;
     if unless_interrupted(moved)? == Some(false) {
         return Ok(false);
     }
-    page.await_load().await?;
+    // A browser shows the answer to a form only from its cache.
+    match (
+        page.await_load().await,
+        destination.filter(|entry| entry.posted),
+    ) {
+        (
+            Err(PageError::Recoverable(_)),
+            Some(Entry {
+                hazard: Some(hazard),
+                ..
+            }),
+        ) => return refuse(Refusal::NotCached(hazard)),
+        (Err(PageError::Recoverable(_)), Some(_search)) => load_again(page).await?,
+        (loaded, _) => loaded?,
+    }
     Ok(true)
 }
 
 pub(super) async fn reload(page: &mut Page) -> PageResult<Report> {
+    let current = page.history.current(page.driver.tab());
+    if let Some(hazard) = current.and_then(|entry| entry.hazard.clone()) {
+        return refuse(Refusal::WouldResend(hazard));
+    }
+    load_again(page).await?;
+    Ok(Report::Nothing)
+}
+
+async fn load_again(page: &mut Page) -> PageResult<()> {
     let driver = &page.driver;
     unless_interrupted(driver.watched(driver.browser.reload(driver.tab())).await)?;
-    page.await_load().await?;
-    Ok(Report::Nothing)
+    page.await_load().await
 }
 
 /// A page that changes its view without loading must know that an action began. One that is broken

@@ -22,6 +22,10 @@ impl Notices {
         }
     }
 
+    pub(in crate::page) fn any(&self, test: impl Fn(&Notice) -> bool) -> bool {
+        lock(&self.0).iter().any(test)
+    }
+
     /// These, and then the backend's.
     pub(in crate::page) fn take(&self, browser: &SharedBrowserState) -> Vec<Notice> {
         for notice in browser.take_notices() {

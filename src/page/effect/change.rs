@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::page::observe::Line;
 use crate::types::text::{cut, quote};
+use crate::types::traffic::Traffic;
 
 const LINES_TOLD: usize = 3;
 
@@ -34,6 +35,8 @@ pub(in crate::page) enum PageChange {
     Content(ContentChange),
     /// `[x, y, width, height]` of the part of the picture that differs.
     Repainted([u32; 4]),
+    /// Nothing in view changed, though the action sent this.
+    OnlySent(Traffic),
     None(Unchanged),
 }
 
@@ -54,6 +57,12 @@ pub(in crate::page) enum Unchanged {
     StillLoading,
     #[display("nothing changed in the text, the controls or the picture")]
     ListingAndPicture,
+    /// With the lines that came meanwhile.
+    #[display(
+        "it had no effect that shows; the page changes by itself{}",
+        by_itself(_0)
+    )]
+    Restless(Vec<Line>),
     #[display("nothing changed in the text or controls in view")]
     Listing,
 }
@@ -108,6 +117,10 @@ impl fmt::Display for PageChange {
                     y + height
                 )
             }
+            Self::OnlySent(traffic) => write!(
+                out,
+                "it sent {traffic}, which may have taken effect, though the page does not show it"
+            ),
             Self::None(unchanged) => unchanged.fmt(out),
         }
     }
@@ -123,6 +136,14 @@ impl fmt::Display for ContentChange {
             Self::ControlsMoved => out.write_str("controls moved"),
             Self::Retitled(title) => write!(out, "the title is now {}", quote(title)),
         }
+    }
+}
+
+fn by_itself(came: &[Line]) -> String {
+    if came.is_empty() {
+        String::new()
+    } else {
+        format!(" ({})", first_lines(came))
     }
 }
 

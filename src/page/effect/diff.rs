@@ -1,6 +1,6 @@
 //! Comparing the snapshots before and after an action.
 //!
-//! What changes by itself, as a clock does, is no difference.
+//! What the page changes by itself, as a clock or a feed does, is no difference, and hides none.
 
 use std::collections::HashMap;
 
@@ -9,6 +9,7 @@ use crate::media::vision::changed_area;
 use crate::page::observe::{Line, PageSnapshot};
 use crate::types::action::Detail;
 use crate::types::mark::{Mark, MarkSource};
+use crate::types::traffic::{SentRequest, Traffic};
 
 /// A page that scrolled by more pixels shows other lines for that reason alone.
 pub(super) const LEAST_SCROLL: u64 = 40;
@@ -21,6 +22,10 @@ pub(in crate::page) struct Comparison<'a> {
     pub detail: Detail,
     /// A control whose new state the action has reported already.
     pub read_back: Option<&'a Mark>,
+    /// What the action sent.
+    pub sent: &'a [SentRequest],
+    /// None for an action that waits for just what the page does by itself.
+    pub restless_frames: Option<Vec<usize>>,
 }
 
 /// The screenshot, if at this detail it counts.
@@ -31,11 +36,52 @@ pub(in crate::page) fn pixels_of(snapshot: &PageSnapshot, detail: Detail) -> Opt
     snapshot.screenshot.as_deref().filter(|_| counts)
 }
 
-impl Comparison<'_> {
+impl<'a> Comparison<'a> {
     pub(in crate::page) fn change(&self) -> PageChange {
-        self.page_change()
-            .or_else(|| self.change_within())
-            .unwrap_or_else(|| PageChange::None(self.unchanged()))
+        if let Some(change) = self.page_change().or_else(|| self.change_within()) {
+            return change;
+        }
+        if self.sent.is_empty() {
+            PageChange::None(self.unchanged())
+        } else {
+            PageChange::OnlySent(Traffic(self.sent.to_vec()))
+        }
+    }
+
+    /// Whether a line of either snapshot came or went by the page's own doing.
+    pub(super) fn is_pages_own(&self, line: &Line, snapshot: &PageSnapshot) -> bool {
+        let Some(restless_frames) = &self.restless_frames else {
+            return false;
+        };
+        if self.before.document != self.after.document {
+            return false;
+        }
+        if let Some(frame) = line.frame
+            && restless_frames.contains(&frame)
+            && self.before.frame_documents.get(frame) != self.after.frame_documents.get(frame)
+        {
+            return true;
+        }
+        if self.after.own_changes.is_empty() {
+            return false;
+        }
+        let mark = line.mark.and_then(|id| snapshot.mark(id.into()));
+        let text: String = mark
+            .map_or(&line.words, |mark| &mark.name)
+            .split_whitespace()
+            .collect();
+        !text.is_empty() && self.after.own_changes.iter().any(|own| own.contains(&text))
+    }
+
+    /// The lines of `snapshot` that `other` lacks, without those that the page changed by itself.
+    pub(super) fn caused_lines(
+        &self,
+        snapshot: &'a PageSnapshot,
+        other: &PageSnapshot,
+    ) -> Vec<&'a Line> {
+        let mut lines = lines_only_in(snapshot, other);
+        lines.retain(|line| !self.is_pages_own(line, snapshot));
+        lines
     }
 
     /// Of the dialog or the address, which matter more than any line.
@@ -55,7 +101,7 @@ impl Comparison<'_> {
         {
             return Some(PageChange::Anchor {
                 fragment: fragment.into(),
-                content: content_change(before, after, None),
+                content: self.content_change(),
             });
         }
         if before.url != after.url || before.tab != after.tab {
@@ -79,7 +125,7 @@ impl Comparison<'_> {
         let content = if self.detail == Detail::PageOnly || before.has_dialog() {
             None
         } else {
-            content_change(before, after, self.read_back)
+            self.content_change()
         };
         if before.document != after.document {
             return Some(PageChange::Reloaded {
@@ -92,6 +138,31 @@ impl Comparison<'_> {
             .or_else(|| self.repainted_area().map(PageChange::Repainted))
     }
 
+    fn content_change(&self) -> Option<ContentChange> {
+        let Self { before, after, .. } = *self;
+        let pixels = after.scroll_room.above.abs_diff(before.scroll_room.above);
+        if pixels > LEAST_SCROLL && before.document == after.document {
+            return Some(ContentChange::Scrolled { pixels });
+        }
+        let came = unreported(self.caused_lines(after, before), after, self.read_back);
+        let went = unreported(self.caused_lines(before, after), before, self.read_back);
+        let same_lines =
+            || lines_only_in(after, before).is_empty() && lines_only_in(before, after).is_empty();
+        if !came.is_empty() {
+            Some(ContentChange::Appeared(came))
+        } else if !went.is_empty() {
+            Some(ContentChange::Disappeared(went))
+        } else if !in_same_order(before, after) && same_lines() {
+            Some(ContentChange::Reordered)
+        } else if controls_moved(before, after) && same_lines() {
+            Some(ContentChange::ControlsMoved)
+        } else if before.title != after.title {
+            Some(ContentChange::Retitled(after.title.clone()))
+        } else {
+            None
+        }
+    }
+
     fn repainted_area(&self) -> Option<[u32; 4]> {
         if pixels_of(self.before, self.detail)? == pixels_of(self.after, self.detail)? {
             return None;
@@ -102,8 +173,15 @@ impl Comparison<'_> {
     }
 
     fn unchanged(&self) -> Unchanged {
+        let own_lines = |snapshot: &'a PageSnapshot, other| {
+            let lines = lines_only_in(snapshot, other).into_iter();
+            lines.filter(move |line| self.is_pages_own(line, snapshot))
+        };
+        let came: Vec<_> = own_lines(self.after, self.before).cloned().collect();
         if self.after.loading {
             Unchanged::StillLoading
+        } else if !came.is_empty() || own_lines(self.before, self.after).next().is_some() {
+            Unchanged::Restless(came)
         } else if self.detail == Detail::Pixels && self.before.screenshot.is_some() {
             Unchanged::ListingAndPicture
         } else {
@@ -114,35 +192,6 @@ impl Comparison<'_> {
 
 fn error_status(snapshot: &PageSnapshot) -> Option<u16> {
     snapshot.is_http_error().then_some(snapshot.status)
-}
-
-fn content_change(
-    before: &PageSnapshot,
-    after: &PageSnapshot,
-    read_back: Option<&Mark>,
-) -> Option<ContentChange> {
-    let pixels = after.room.above.abs_diff(before.room.above);
-    if pixels > LEAST_SCROLL && before.document == after.document {
-        return Some(ContentChange::Scrolled { pixels });
-    }
-    let came = lines_only_in(after, before);
-    let went = lines_only_in(before, after);
-    let same_lines = came.is_empty() && went.is_empty();
-    let came = unreported(came, after, read_back);
-    let went = unreported(went, before, read_back);
-    if !came.is_empty() {
-        Some(ContentChange::Appeared(came))
-    } else if !went.is_empty() {
-        Some(ContentChange::Disappeared(went))
-    } else if same_lines && !in_same_order(before, after) {
-        Some(ContentChange::Reordered)
-    } else if same_lines && controls_moved(before, after) {
-        Some(ContentChange::ControlsMoved)
-    } else if before.title != after.title {
-        Some(ContentChange::Retitled(after.title.clone()))
-    } else {
-        None
-    }
 }
 
 /// The lines without that of the control which was read back, unless that is invalid: no report

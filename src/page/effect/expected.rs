@@ -1,4 +1,6 @@
 //! The part of an effect that a recording keeps, and checking a replayed step against it.
+//!
+//! A recording holds lines of the listing and an alert's quoted words, so their form is part of its format.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,7 +9,7 @@ use percent_encoding::percent_decode_str;
 use tokio::time::Instant;
 use url::Url;
 
-use super::diff::{LEAST_SCROLL, lines_only_in};
+use super::diff::{Comparison, LEAST_SCROLL, lines_only_in};
 use crate::page::error::PageResult;
 use crate::page::observe::{Line, PageSnapshot};
 use crate::page::refusal::Refusal;
@@ -44,10 +46,10 @@ pub(in crate::page) fn record(
     page: &Page,
     action: &Action,
     since: &Before,
+    comparison: &Comparison<'_>,
     notices: &[Notice],
 ) -> ExpectedEffect {
-    let before = &*since.snapshot;
-    let after = &**page.last_snapshot();
+    let Comparison { before, after, .. } = *comparison;
     let alert = notices.iter().find_map(|notice| match notice {
         Notice::Alert(message) => Some(page.redact(&message.to_string())),
         _ => None,
@@ -65,20 +67,21 @@ pub(in crate::page) fn record(
         expected.tab = page.driver.tabs.number(&after.tab).unwrap_or_default();
         expected.opened = after.tabs.len() > before.tabs.len();
     }
-    let scrolled = after.room.above.abs_diff(before.room.above) > LEAST_SCROLL;
+    let scrolled = after.scroll_room.above.abs_diff(before.scroll_room.above) > LEAST_SCROLL;
     let comparable = !scrolled && expected.tab == 0 && !after.has_dialog() && !before.has_dialog();
     // Where an extraction ends depends on how long its list is.
     if path_of(&after.url) != path_of(&before.url) && action.kind() != ActionKind::Extract {
         expected.path = path_of(&after.url);
     } else if comparable && action.spec().judged_by_page {
-        record_lines(&mut expected, before, after);
+        record_lines(&mut expected, comparison);
     }
     expected
 }
 
 /// Text that came, else controls that came or changed, else a line that went.
-fn record_lines(expected: &mut ExpectedEffect, before: &PageSnapshot, after: &PageSnapshot) {
-    let came = lines_only_in(after, before);
+fn record_lines(expected: &mut ExpectedEffect, comparison: &Comparison<'_>) {
+    let Comparison { before, after, .. } = *comparison;
+    let came = comparison.caused_lines(after, before);
     expected.many = came.len() > LINES_KEPT;
     let (controls, texts): (Vec<_>, Vec<_>) =
         came.into_iter().partition(|line| line.mark.is_some());
@@ -88,7 +91,7 @@ fn record_lines(expected: &mut ExpectedEffect, before: &PageSnapshot, after: &Pa
     } else if !controls.is_empty() {
         expected.controls = first(controls, LINES_KEPT);
     } else {
-        expected.hides = first(lines_only_in(before, after), 1);
+        expected.hides = first(comparison.caused_lines(before, after), 1);
     }
 }
 

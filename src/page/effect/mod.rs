@@ -20,6 +20,7 @@ use super::refusal::Refusal;
 use crate::types::event::Phases;
 use crate::types::expected_effect::ExpectedEffect;
 use crate::types::notice::Notice;
+use crate::types::traffic::{SentRequest, Traffic};
 
 pub(super) struct Effect {
     /// What the action itself read back, or why it failed.
@@ -27,6 +28,8 @@ pub(super) struct Effect {
     pub(super) notices: Vec<Notice>,
     /// None for an action that leaves the page alone.
     pub(super) change: Option<PageChange>,
+    /// What it sent to change something and has had no good answer to, which no change of the page shows.
+    pub(super) unconfirmed: Traffic,
 }
 
 impl fmt::Display for Effect {
@@ -40,8 +43,14 @@ impl fmt::Display for Effect {
         match &self.change {
             // That is worth saying only if there is nothing else to say.
             Some(PageChange::None(_)) if !parts.is_empty() => {}
+            // A field that asks for suggestions has said enough.
+            Some(PageChange::OnlySent(traffic))
+                if !parts.is_empty() && !traffic.0.iter().any(SentRequest::is_write) => {}
             Some(change) => parts.push(change.to_string()),
             None => {}
+        }
+        if !self.unconfirmed.0.is_empty() && !matches!(self.change, Some(PageChange::OnlySent(_))) {
+            parts.push(format!("it sent {}", self.unconfirmed));
         }
         formatter.write_str(&parts.join("; "))
     }
@@ -77,6 +86,7 @@ impl ActionResult {
             outcome,
             notices: Vec::new(),
             change: None,
+            unconfirmed: Traffic::default(),
         };
         let text = effect.to_string();
         let mut hasher = DefaultHasher::new();

@@ -3,11 +3,15 @@
 // Events are delivered synchronously across worlds, so an answer is there when its question's
 // dispatch returns. The page can send the same events, so nothing in them is trusted.
 
-/** The bits of the tracker's answer to "uses": the kinds of listener that an element has. */
+/** The bits of the tracker's answer to "listeners": the kinds of listener that an element has. */
 const LISTENS_FOR = { press: 1, drop: 2, hover: 4, wheel: 8, grab: 16 };
 /** The tracker's answers to "busy". */
 const TRACKER_STATE = { idle: 0, working: 1, overdue: 2 };
 
+/** The tracker's answers to "cause": what the code now running follows from. */
+const TRACKER_CAUSE = { action: 1, page: 2, unknownDuringAction: 3 };
+
+/** @type {unknown} */
 let trackerAnswer = 0;
 /**
  * The file input whose chooser the current action tried to open.
@@ -17,26 +21,35 @@ let fileChooserInput = null;
 
 /**
  * Sends the tracker a message, and returns its answer, or 0 if it gave none.
- * @param {"begin" | "end" | "busy" | "uses"} question
+ * @param {"begin" | "end" | "busy" | "listeners" | "cause" | "timers" | "answered" | "unanswered" | "sent" | "requests"} question
  * @param {EventTarget} target
  */
 function askTracker(question, target = window) {
   trackerAnswer = 0;
   const event = new Event(`browse-url:${question}`, { composed: true });
   EventTarget.prototype.dispatchEvent.call(target, event);
-  return trackerAnswer;
+  return Number(trackerAnswer) || 0;
+}
+
+/**
+ * The log of requests.js as JSON text, which Rust reads as it would any text of the page's.
+ * @param {"sent" | "requests"} part those that actions caused, or all
+ */
+function requestLog(part) {
+  askTracker(part);
+  return typeof trackerAnswer === "string" ? trackerAnswer : "";
 }
 
 /**
  * The `LISTENS_FOR` bits of the element's event listeners.
  * @param {Element} element
  */
-const listenersOf = (element) => askTracker("uses", element);
+const listenersOf = (element) => askTracker("listeners", element);
 
 /** @type {Record<string, (event: any) => void>} */
 const TRACKER_EVENT_HANDLERS = {
   "browse-url:answer": (event) => {
-    trackerAnswer = Number(event.detail) || 0;
+    trackerAnswer = event.detail;
   },
   "browse-url:chooser": ({ relatedTarget: input }) => {
     fileChooserInput = input instanceof HTMLInputElement ? input : null;

@@ -28,6 +28,7 @@ const METHODS = {
   // Waiting and actionability
   begin,
   settle,
+  linger,
   nextChange,
   nextFrame,
   aim,
@@ -67,6 +68,7 @@ const METHODS = {
   harvest,
   scrollRows,
   findPager,
+  loadingTrouble,
   // Video
   mainVideo,
   borrowVideo,

@@ -30,8 +30,10 @@ let uncheckedHosts = [];
  * @param {[number, number, number, number]} request.part the part of this viewport that is in view:
  *   left, top, right and bottom, as fractions
  * @param {boolean} request.runs whether to send all text, for Rust to look for secrets in
+ * @param {boolean} request.baseline it is only for comparing with the next one. No model sees it, so
+ *   the controls stay remembered as they were shown.
  */
-async function observe({ part: [left, top, right, bottom], runs: wantsTextRuns }) {
+async function observe({ part: [left, top, right, bottom], runs: wantsTextRuns, baseline }) {
   // Resize and intersection observers run in the next frame, which the screenshot waits for anyway.
   await nextFrame();
   const view = {
@@ -47,11 +49,14 @@ async function observe({ part: [left, top, right, bottom], runs: wantsTextRuns }
     ? [{ kind: "text", text: "(a PDF: use read)" }]
     : (listing?.lines ?? []);
   const busy = isBusy();
-  if (!busy) endAction();
-
-  lastSnapshot = listing && { view, listing, mutationCount };
-  lastLineTexts = lines.map(lineTextOf);
-  rememberControls(listing?.controls ?? []);
+  const ownChanges = takeOwnTexts(lines);
+  comparedLineTexts = lines.map(lineTextOf);
+  if (!baseline) {
+    if (!busy) endAction();
+    lastSnapshot = listing && { view, listing, mutationCount };
+    lastLineTexts = comparedLineTexts;
+    rememberControls(listing?.controls ?? []);
+  }
   uncheckedHosts = walk?.possibleHosts.filter((host) => !checkedHosts.has(host)) ?? [];
   return {
     document: DOCUMENT_ID,
@@ -59,20 +64,25 @@ async function observe({ part: [left, top, right, bottom], runs: wantsTextRuns }
     title: truncate(normalizeSpace(document.title ?? ""), MAX_TITLE_LENGTH),
     status: navigationTiming()?.responseStatus ?? 0,
     size: viewportSize(),
-    extent: document.scrollingElement && scrollExtentOf(document.scrollingElement),
+    scrollRoom: document.scrollingElement && scrollExtentOf(document.scrollingElement),
     busy,
-    blind: walk ? walk.pixelRegions.map(toWireBox) : [],
-    captions: walk ? textOverPixelRegions(walk).map(toWireBox) : [],
+    sent: requestLog("sent"),
+    lingering: isLingering(),
+    ownChanges,
+    historyLength: history.length,
+    redirected: (navigationTiming()?.redirectCount ?? 0) > 0,
+    drawnAreas: walk ? walk.pixelRegions.map(toWireBox) : [],
+    textOverDrawnAreas: walk ? textOverPixelRegions(walk).map(toWireBox) : [],
     runs: walk && wantsTextRuns ? collectTextRuns(walk) : [],
     masks: walk ? revealedPasswordBoxes(walk).map(toWireBox) : [],
     prose: walk ? proseOf(walk) : "",
-    suspects: uncheckedHosts.length > 0,
+    hasUncheckedHosts: uncheckedHosts.length > 0,
     lines: lines.map(toWireLine),
   };
 }
 
 /**
- * A line as Rust reads it. `steady` is its text without what ticks in it, if anything does.
+ * A line as Rust reads it. `pattern` is its text without what ticks in it, if anything does.
  * @param {Line} line
  * @param {number} index
  * @param {Line[]} lines
@@ -90,7 +100,7 @@ function toWireLine(line, index, lines) {
   const text = lineTextOf(line);
   const stableText = withoutTicks(text, index, lines.length);
   const item = line.kind === "text" ? line : toWireControl(line.control);
-  return { ...item, steady: stableText === text ? null : stableText };
+  return { ...item, pattern: stableText === text ? null : stableText };
 }
 
 /**

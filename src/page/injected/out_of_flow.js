@@ -42,7 +42,10 @@ const longListCache = new WeakMap();
 /** How many elements the last full index read. */
 let pageElementCount = 0;
 let mutationCount = 0;
-const mutationObserver = new MutationObserver(recordMutations);
+const mutationObserver = new MutationObserver((records) => {
+  recordOwnChanges(records);
+  recordMutations(records);
+});
 
 const isSmallPage = () => pageElementCount <= SMALL_PAGE_ELEMENTS;
 

@@ -157,3 +157,31 @@ function findPager({ next }) {
   const near = wasNamed(best) || best.distance <= MAX_NEAR_PAGER_DISTANCE;
   return { id: idOf(best.element), near };
 }
+
+const ERROR_WORDS =
+  /\b(error|failed|went wrong|try again|too many|rate limit|could ?n[o'’]t load|unable to load)\b|fehler|erreur/i;
+const MAX_ERROR_LENGTH = 200;
+/** How many levels above the rows an error about them may stand. */
+const MAX_ERROR_DISTANCE = 3;
+
+/** An error that the page shows in an alert or just after its rows, or "". */
+function errorAfterRows() {
+  const lastRow = harvestedRows[harvestedRows.length - 1]?.element ?? null;
+  const rows = new Set(harvestedRows.map(({ element }) => element));
+  const ancestors = [...inclusiveAncestors(lastRow)].slice(0, MAX_ERROR_DISTANCE);
+  const following = ancestors.flatMap((ancestor) => {
+    const next = ancestor.nextElementSibling;
+    return [next, next?.nextElementSibling];
+  });
+  for (const element of [...queryAllDeep("[role=alert]"), ...following]) {
+    if (!(element instanceof HTMLElement) || rows.has(element) || !isRendered(element)) continue;
+    const text = normalizeSpace(element.innerText);
+    if (text.length <= MAX_ERROR_LENGTH && ERROR_WORDS.test(text)) return text;
+  }
+  return "";
+}
+
+/** What could show that a list has stopped because the site failed, and not because it is over. */
+function loadingTrouble() {
+  return { origin: location.origin, requests: requestLog("requests"), error: errorAfterRows() };
+}

@@ -42,6 +42,7 @@
  * @property {boolean} replaced
  * @property {boolean} gap
  * @property {NumberStyle | null} numbers
+ * @property {number} lastAnswered the id of the last request that has had a good answer
  */
 
 /** How many rows before the last one taken must agree too, for it to be found again. */
@@ -344,7 +345,10 @@ function harvest({ rows: selector, fields, hidden: takesHidden, after: step, mos
     .flatMap((scope) => [...scope.querySelectorAll(selector)])
     .filter((row) => (takesHidden || isRowShown(row)) && !isHeaderRow(row));
   if (step === "nothing") harvestedRows = [];
-  if (!elements.length) return { rows: [], matched: 0, replaced: false, gap: false, numbers: null };
+  const lastAnswered = askTracker("answered");
+  if (!elements.length) {
+    return { rows: [], matched: 0, replaced: false, gap: false, numbers: null, lastAnswered };
+  }
 
   const pane = paneAround(elements[0], "y");
   /** @type {(element: Element) => Row} */
@@ -371,6 +375,7 @@ function harvest({ rows: selector, fields, hidden: takesHidden, after: step, mos
     replaced: update.replaced,
     gap: update.gap,
     numbers: numberStyleOf(elements[0]),
+    lastAnswered,
   };
 }
 

@@ -171,16 +171,29 @@ async function settle({ capMs }) {
       idleTasks++;
     }
   }
-  const verdict = hitTargetGuard && { landed: hitTargetGuard.landed, cover: hitTargetGuard.cover };
+  const landing = hitTargetGuard && { landed: hitTargetGuard.landed, cover: hitTargetGuard.cover };
   hitTargetGuard = null;
   const download = clickedDownloadLink;
   clickedDownloadLink = false;
   return {
-    verdict,
+    hitTest: landing,
     chooser: fileChooserInput && idOf(fileChooserInput),
     download,
     unfinished: isActing && askTracker("busy") > TRACKER_STATE.idle,
   };
+}
+
+/** Whether the action has set a timer or sent a request that takes longer than settling waits. */
+const isLingering = () => askTracker("timers") > 0 || askTracker("unanswered") > 0;
+
+/**
+ * Waits for those, for `capMs` at most. It is for an action that has shown no effect so far.
+ * @param {{ capMs: number }} request
+ */
+async function linger({ capMs }) {
+  const deadline = performance.now() + capMs;
+  while (isLingering() && performance.now() < deadline) await sleep(CHANGE_POLL_MS);
+  await nextFrame();
 }
 
 /** Listens for scroll events, so that a smooth scroll is waited for. */

@@ -12,7 +12,7 @@
   const { apply, ownKeys } = Reflect;
   const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
   const { CustomEvent, FocusEvent, Proxy, UIEvent, Element, HTMLInputElement } = window;
-  const { queueMicrotask } = window;
+  const { queueMicrotask, EventSource, WebSocket } = window;
   const { composedPath } = Event.prototype;
   const { then } = Promise.prototype;
   const functionToString = Function.prototype.toString;
@@ -44,6 +44,9 @@
    * A timer, a request or a message that the page is waiting for.
    * @typedef {object} Work
    * @property {number} cause the number of an action, or `BACKGROUND`
+   * @property {number} origin the same, but also for work that is not waited for
+   * @property {number} longTimers how many long timers lie between that action and this work
+   * @property {boolean} isRequest
    * @property {string} kind the same for each repetition of the same work
    * @property {number} startedAt
    * @property {number} deadline after this it is no longer waited for
@@ -52,6 +55,11 @@
   /** A longer timer is a toast's or a session's time-out, not work in progress. */
   const MAX_TIMER_MS = 600;
   const TIMER_GRACE_MS = 250;
+  /** An action that shows no effect is given as long as this for a timer that it has set. */
+  const MAX_LINGER_TIMER_MS = 3000;
+  /** What an action does after more timers than this, or a longer one, is taken for polling. */
+  const MAX_LONG_TIMERS = 2;
+  const MAX_DELAYED_EFFECT_MS = 10000;
   const MAX_REQUEST_MS = 3000;
   /** Work that repeats is followed for this long, and this often, and is then taken for a loop. */
   const LOOP_MS = 700;
@@ -69,12 +77,16 @@
   const BACKGROUND = -1;
   /** The answers to "busy", as in bridge.js. */
   const STATE = { idle: 0, working: 1, overdue: 2 };
+  /** The answers to "cause", as in bridge.js and requests.js. */
+  const CAUSE = { action: 1, page: 2, unknownDuringAction: 3 };
 
   /** The number of the current action; 0 is the loading of the page. */
   let action = 0;
   let isActing = true;
-  /** @type {number | null} the cause of the code now running, where it is known */
-  let runningCause = null;
+  /** @type {Work | null} the work whose end the code now running follows from, where that is known */
+  let runningWork = null;
+  /** @type {Set<Work>} the current action's timers that are too long to be waited for at once */
+  const longTimers = new Set();
   let finishCount = 0;
   /** @type {Set<Work>} */
   const pendingWork = new Set();
@@ -87,26 +99,41 @@
   /** @type {WeakMap<object, Work>} */
   const workByXhr = new WeakMap();
 
-  /** @type {(url: unknown) => string} */
-  const requestKind = (url) => `request ${`${url}`.split("?")[0]}`;
+  /** @type {(method: unknown, url: unknown) => string} */
+  const requestKind = (method, url) => `${method ?? "GET"} ${`${url}`.split("?")[0]}`;
 
-  /** @type {(work: Work) => boolean} */
-  const isRequest = (work) => work.kind.startsWith("request");
+  /** The work that the code now running follows from. */
+  function workBehind() {
+    const target = window.event?.target;
+    return runningWork ?? (target && workByXhr.get(target)) ?? null;
+  }
+
+  const isInputEvent = () => Boolean(window.event?.isTrusted && window.event instanceof UIEvent);
 
   /**
    * The cause of work that is starting.
    * @param {string} kind
    */
   function causeOf(kind) {
-    if (runningCause !== null) return runningCause;
-    const event = window.event;
-    if (event?.isTrusted && event instanceof UIEvent) return action;
-    const xhrWork = event?.target && workByXhr.get(event.target);
-    if (xhrWork) return xhrWork.cause;
+    const behind = workBehind();
+    if (behind) return behind.cause;
+    if (isInputEvent()) return action;
     const count = unpromptedCounts.get(kind) ?? 0;
     const hasRoom = count > 0 || unpromptedCounts.size < MAX_UNPROMPTED_KINDS;
     if (!isActing && hasRoom) unpromptedCounts.set(kind, count + 1);
     return count < UNPROMPTED_REPEATS ? action : BACKGROUND;
+  }
+
+  /** Whether the code now running follows from the current action, however long ago that was. */
+  function runningCause() {
+    if (action === 0) return CAUSE.page;
+    const behind = workBehind();
+    if (behind) return behind.origin === action ? CAUSE.action : CAUSE.page;
+    if (!isActing) return CAUSE.page;
+    if (isInputEvent()) return CAUSE.action;
+    const source = window.event?.target;
+    const isPushed = source instanceof WebSocket || source instanceof EventSource;
+    return isPushed ? CAUSE.page : CAUSE.unknownDuringAction;
   }
 
   /**
@@ -123,9 +150,20 @@
     const loopMs = isAnimation ? ANIMATION_LOOP_MS : LOOP_MS;
     const isLoop =
       earlier && earlier.count >= loopRepeats && startedAt > earlier.firstStartedAt + loopMs;
-    const isAwaited = causeOf(kind) === action && isActing && !isLoop && !endlessKinds.has(kind);
-    const cause = isAwaited ? action : BACKGROUND;
-    const work = { cause, kind, startedAt, deadline: startedAt + timeoutMs };
+    // A click may go to the address at which a long poll is open.
+    const isEndless = endlessKinds.has(kind) && !isInputEvent();
+    const isAwaited = causeOf(kind) === action && isActing && !isLoop && !isEndless;
+    const behind = workBehind();
+    const followsAction = isAwaited || (behind?.origin === action && !isLoop && !isEndless);
+    const work = {
+      cause: isAwaited ? action : BACKGROUND,
+      origin: followsAction ? action : BACKGROUND,
+      longTimers: behind?.longTimers ?? 0,
+      isRequest: false,
+      kind,
+      startedAt,
+      deadline: startedAt + timeoutMs,
+    };
     if (isAwaited) pendingWork.add(work);
     return work;
   }
@@ -136,22 +174,37 @@
    */
   function finishWork(work) {
     endlessKinds.delete(work.kind);
+    longTimers.delete(work);
     if (pendingWork.delete(work)) {
       const earlier = finishedWork.get(work.kind);
       const count = (earlier?.count ?? 0) + 1;
       const firstStartedAt = earlier?.firstStartedAt ?? work.startedAt;
       finishedWork.set(work.kind, { count, firstStartedAt });
     }
-    runningCause = work.cause;
+    runningWork = work;
     const thisFinish = ++finishCount;
     let microtasksLeft = CAUSE_MICROTASKS;
     function keepCause() {
       if (finishCount !== thisFinish) return;
       if (microtasksLeft > 0) queueMicrotask(keepCause);
-      else runningCause = null;
+      else runningWork = null;
       microtasksLeft--;
     }
     keepCause();
+  }
+
+  /**
+   * Stops waiting for a timer. What it does still counts as the action's, unless it is polling.
+   * @param {Work} work
+   * @param {number} delay
+   */
+  function demoteLongTimer(work, delay) {
+    pendingWork.delete(work);
+    work.cause = BACKGROUND;
+    work.longTimers++;
+    const isPolling = work.longTimers > MAX_LONG_TIMERS || delay > MAX_DELAYED_EFFECT_MS;
+    if (isPolling) work.origin = BACKGROUND;
+    if (work.origin === action && action > 0 && delay <= MAX_LINGER_TIMER_MS) longTimers.add(work);
   }
 
   /**
@@ -170,7 +223,7 @@
       const kind = `${setName} ${delay} ${source}`;
       function startTimer() {
         const work = startWork(kind, delay + TIMER_GRACE_MS, loopRepeats);
-        if (delay > MAX_TIMER_MS && pendingWork.delete(work)) work.cause = BACKGROUND;
+        if (delay > MAX_TIMER_MS) demoteLongTimer(work, delay);
         return work;
       }
       let work = startTimer();
@@ -191,7 +244,10 @@
     });
     wrap(window, clearName, (original, self, args) => {
       const work = workById.get(args[0]);
-      if (work) pendingWork.delete(work);
+      if (work) {
+        pendingWork.delete(work);
+        longTimers.delete(work);
+      }
       workById.delete(args[0]);
       return apply(original, self, args);
     });
@@ -213,6 +269,7 @@
     wrap(owner, name, (original, self, args) => {
       const promise = apply(original, self, args);
       const work = startWork(kindOf(self, args), MAX_REQUEST_MS);
+      work.isRequest = name !== "read";
       /** @param {unknown} value */
       function onFulfilled(value) {
         finishWork(work);
@@ -226,9 +283,11 @@
       return apply(then, promise, [onFulfilled, onRejected]);
     });
   }
-  trackPromises(window, "fetch", (_, args) => requestKind(args[0]?.url ?? args[0]));
+  trackPromises(window, "fetch", (_, args) =>
+    requestKind(args[1]?.method ?? args[0]?.method, args[0]?.url ?? args[0]),
+  );
   for (const name of ["json", "text", "blob", "bytes", "arrayBuffer", "formData"]) {
-    trackPromises(Response.prototype, name, (response) => `${requestKind(response?.url)} body`);
+    trackPromises(Response.prototype, name, (response) => requestKind("body of", response?.url));
   }
   trackPromises(window.ReadableStreamDefaultReader?.prototype, "read", () => "stream");
 
@@ -236,7 +295,7 @@
   const kindByXhr = new WeakMap();
   wrap(XMLHttpRequest.prototype, "open", (original, self, args) => {
     const result = apply(original, self, args);
-    kindByXhr.set(self, requestKind(args[1]));
+    kindByXhr.set(self, requestKind(args[0], args[1]));
     return result;
   });
 
@@ -250,7 +309,8 @@
   function trackReplies(owner, name, replyEvent, timeoutMs) {
     wrap(owner, name, (original, self, args) => {
       const work = startWork(kindByXhr.get(self) ?? name, timeoutMs);
-      if (replyEvent === "loadend") workByXhr.set(self, work);
+      work.isRequest = replyEvent === "loadend";
+      if (work.isRequest) workByXhr.set(self, work);
       apply(listen, self, [replyEvent, () => finishWork(work), { once: true }]);
       return apply(original, self, args);
     });
@@ -261,9 +321,10 @@
 
   function beginAction() {
     for (const work of pendingWork) {
-      if (isRequest(work) && work.deadline < now()) endlessKinds.add(work.kind);
+      if (work.isRequest && work.deadline < now()) endlessKinds.add(work.kind);
     }
     pendingWork.clear();
+    longTimers.clear();
     finishedWork.clear();
     action++;
     isActing = true;
@@ -278,7 +339,7 @@
     let state = STATE.idle;
     for (const work of pendingWork) {
       if (work.deadline > now()) return STATE.working;
-      if (isRequest(work)) state = STATE.overdue;
+      if (work.isRequest) state = STATE.overdue;
     }
     return state;
   }
@@ -357,11 +418,11 @@
   }
 
   /**
-   * Answers "uses" for the event's target. The window sees only the host of a closed root, and the
+   * Answers "listeners" for the event's target. The window sees only the host of a closed root, and the
    * root's own listener then answers again. No answer counts as 0.
    * @param {Event} event
    */
-  function answerUses(event) {
+  function answerListeners(event) {
     const bits = listenerBitsOf(apply(composedPath, event, [])[0]);
     if (bits !== 0 || event.currentTarget !== window) answer(bits ?? 0);
   }
@@ -378,7 +439,7 @@
       root.appendChild(courier);
       apply(dispatch, courier, [new CustomEvent("browse-url:arrived")]);
       root.removeChild(courier);
-      apply(listen, root, ["browse-url:uses", answerUses, true]);
+      apply(listen, root, ["browse-url:listeners", answerListeners, true]);
     }
     return root;
   });
@@ -407,12 +468,16 @@
   // ---- The probe's questions ----
 
   const answerBusy = () => answer(busyState());
+  const answerCause = () => answer(runningCause());
+  const answerTimers = () => answer(longTimers.size);
 
   function installListeners() {
     apply(listen, window, ["browse-url:begin", beginAction]);
     apply(listen, window, ["browse-url:end", endAction]);
     apply(listen, window, ["browse-url:busy", answerBusy]);
-    apply(listen, window, ["browse-url:uses", answerUses, true]);
+    apply(listen, window, ["browse-url:cause", answerCause]);
+    apply(listen, window, ["browse-url:timers", answerTimers]);
+    apply(listen, window, ["browse-url:listeners", answerListeners, true]);
   }
   installListeners();
   // document.open() drops the window's listeners.

@@ -183,7 +183,7 @@ impl PageSnapshot {
     fn view_line(&self) -> String {
         let (width, height) = self.size;
         let sides: Vec<_> = self
-            .room
+            .scroll_room
             .sides()
             .map(|(side, pixels)| format!("{pixels}px {side}"))
             .collect();

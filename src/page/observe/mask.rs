@@ -54,6 +54,7 @@ pub(super) fn redact_snapshot(snapshot: &mut PageSnapshot, secrets: &Secrets) {
     }
     let mut texts = vec![&mut snapshot.url, &mut snapshot.title, &mut snapshot.prose];
     texts.extend(&mut snapshot.tabs);
+    texts.extend(snapshot.requests.iter_mut().map(|request| &mut request.url));
     texts.extend(&mut snapshot.load_error);
     if let Some(dialog) = &mut snapshot.dialog {
         texts.extend([&mut dialog.message, &mut dialog.default_text]);

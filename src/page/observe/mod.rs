@@ -2,6 +2,7 @@
 //!
 //! Every snapshot that leaves here has its secrets masked, in its text and in its picture.
 
+mod frame_reloads;
 mod listing;
 mod mask;
 mod numbering;
@@ -16,12 +17,14 @@ use futures_util::future::try_join;
 pub(crate) use listing::defuse;
 pub(super) use snapshot::Line;
 pub(crate) use snapshot::PageSnapshot;
+use tokio::time::timeout;
 
+use self::frame_reloads::FrameReloads;
 use self::numbering::Numbering;
-use self::probe::{ProbedDocument, probe_tab};
+use self::probe::{ProbedDocument, Purpose, probe_tab};
 use self::snapshot::MOST_MARKS;
 use self::vision_marks::VisionMarker;
-use super::driver::TabDriver;
+use super::driver::{FRAME_LIMIT, TabDriver};
 use super::error::PageResult;
 use crate::browser::{self, BrowserError, BrowserState, Dialog, Tab};
 use crate::media::vision::Detector;
@@ -39,15 +42,16 @@ pub(crate) struct Observer {
     vision: VisionMarker,
     /// Without it, each snapshot numbers its marks from 1.
     numbering: Option<Numbering>,
+    frame_reloads: FrameReloads,
 }
 
 /// What the probe and the screenshot gave at one moment.
-pub(super) struct Capture {
+pub(super) struct RawSnapshot {
     document: ProbedDocument,
     screenshot: Option<Arc<[u8]>>,
 }
 
-impl Capture {
+impl RawSnapshot {
     /// Probes the tab, and with `picture` takes a screenshot. A tab that leaves meanwhile
     /// interrupts it.
     pub(super) async fn take(driver: &TabDriver, picture: bool) -> PageResult<Self> {
@@ -60,7 +64,7 @@ impl Capture {
         let unless_it_leaves = async {
             tokio::select! {
                 () = driver.state().until(leaves) => Err(BrowserError::Stale),
-                capture = Self::take_unwatched(driver, picture) => capture,
+                raw = Self::take_unwatched(driver, picture) => raw,
             }
         };
         driver.watched(unless_it_leaves).await
@@ -74,7 +78,8 @@ impl Capture {
             Ok(Some(driver.screenshot_unwatched().await?.into()))
         };
         if driver.secrets().is_empty() {
-            let (document, screenshot) = try_join(probe_tab(driver), screenshot).await?;
+            let (document, screenshot) =
+                try_join(probe_tab(driver, Purpose::Snapshot), screenshot).await?;
             return Ok(Self {
                 document,
                 screenshot,
@@ -83,12 +88,12 @@ impl Capture {
         // A secret may move or appear while the picture is taken, so its places before and after
         // are both masked.
         let masks_before = if picture {
-            probe_tab(driver).await?.masks
+            probe_tab(driver, Purpose::Snapshot).await?.masks
         } else {
             Vec::new()
         };
         let screenshot = screenshot.await?;
-        let mut document = probe_tab(driver).await?;
+        let mut document = probe_tab(driver, Purpose::Snapshot).await?;
         document.masks.extend(masks_before);
         mask::redact_across_lines(document.texts_mut(), driver.secrets());
         Ok(Self {
@@ -114,6 +119,7 @@ impl Observer {
             taken: None,
             vision: VisionMarker::new(detector),
             numbering: None,
+            frame_reloads: FrameReloads::default(),
         }
     }
 
@@ -125,6 +131,43 @@ impl Observer {
     pub(super) fn is_fresh(&self, picture: bool) -> bool {
         let recent = self.taken.is_some_and(|taken| taken.elapsed() < FRESH);
         recent && (!picture || self.last.screenshot.is_some())
+    }
+
+    /// The page as it is just before an action, so that what it did while a model thought is not
+    /// taken for that action's effect. It is the last snapshot if that is fresh, or of another page.
+    pub(super) async fn baseline(&mut self, driver: &TabDriver) -> Arc<PageSnapshot> {
+        if self.is_fresh(false) || driver.is_navigating() || driver.open_dialog().is_some() {
+            return self.last.clone();
+        }
+        // Whatever is wrong with the page is for the action to find.
+        let Ok(Ok(mut document)) = timeout(FRAME_LIMIT, probe_tab(driver, Purpose::Baseline)).await
+        else {
+            return self.last.clone();
+        };
+        mask::redact_across_lines(document.texts_mut(), driver.secrets());
+        let mut baseline = document.into_snapshot(driver.tab());
+        baseline.url = without_login(&baseline.url);
+        mask::redact_snapshot(&mut baseline, driver.secrets());
+        if !baseline.is_same_page(&self.last) {
+            return self.last.clone();
+        }
+        baseline.screenshot = self.last.screenshot.clone();
+        baseline.load_error = self.last.load_error.clone();
+        baseline.tabs = self.last.tabs.clone();
+        self.frame_reloads.count(&self.last, &baseline);
+        Arc::new(baseline)
+    }
+
+    /// For a second snapshot after one action: what the page did by itself before the first counts too.
+    pub(super) fn carry_own_changes(&mut self, first: &PageSnapshot) {
+        Arc::make_mut(&mut self.last)
+            .own_changes
+            .extend_from_slice(&first.own_changes);
+    }
+
+    /// The frames of the last snapshot that load new documents by themselves, as advertisements do.
+    pub(super) fn restless_frames(&self) -> Vec<usize> {
+        self.frame_reloads.restless_in(&self.last)
     }
 
     pub(crate) fn invalidate(&mut self) {
@@ -165,10 +208,10 @@ impl Observer {
             .redact(&without_login(&self.real_url(driver)))
     }
 
-    /// Makes the capture the last snapshot. `loading` says that the wait for the page ran out.
-    pub(super) async fn adopt(&mut self, driver: &TabDriver, capture: Capture, loading: bool) {
-        let mut snapshot = capture.document.into_snapshot(driver.tab());
-        snapshot.screenshot = capture.screenshot;
+    /// Makes a raw snapshot the last snapshot. `loading` says that the wait for the page ran out.
+    pub(super) async fn adopt(&mut self, driver: &TabDriver, raw: RawSnapshot, loading: bool) {
+        let mut snapshot = raw.document.into_snapshot(driver.tab());
+        snapshot.screenshot = raw.screenshot;
         snapshot.loading = loading;
         let room = MOST_MARKS - snapshot.marks.len();
         self.vision.add_marks(driver, &mut snapshot, room).await;

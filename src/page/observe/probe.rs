@@ -3,6 +3,7 @@
 //!
 //! All boxes and points that come out are in the tab's viewport.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use futures_util::future::{BoxFuture, join_all};
@@ -15,10 +16,12 @@ use super::snapshot::{Line, MOST_MARKS, PageSnapshot};
 use crate::browser::{Frame, Result};
 use crate::page::driver::{DEEPEST_FRAME, FRAME_LIMIT, ProjectedPoints, TabDriver};
 use crate::page::geometry::{Bounds, Point, rounded};
+use crate::page::history::ProbedPage;
 use crate::page::target::{FramePath, Target};
 use crate::types::control_state::{ControlState, ScrollRoom};
 use crate::types::mark::{Mark, MarkSource};
 use crate::types::text::{one_line, quote};
+use crate::types::traffic::SentRequest;
 
 /// Each level of closed shadow roots takes another round.
 const DEEPEST_CLOSED_ROOT: usize = 8;
@@ -28,30 +31,56 @@ const SMALLEST_FRAME: f64 = 4.0;
 /// What shows of a document's viewport: left, top, right and bottom, as fractions.
 type VisiblePart = [f64; 4];
 
+/// What a document is probed for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    /// To be shown. The probe remembers its controls, and checks them against that before input.
+    Snapshot,
+    /// Only to be compared with what follows an action.
+    Baseline,
+}
+
+/// The lines that one of a document's own frames gave, and the document in that frame.
+struct FrameLines {
+    document: u64,
+    lines: Range<usize>,
+}
+
 /// The answer of `observe` in `injected/observe.js`.
 #[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct ProbedDocument {
     document: u64,
     pub url: String,
     title: String,
     status: u16,
     size: Point,
-    #[serde(rename = "extent")]
-    room: Option<ScrollRoom>,
+    scroll_room: Option<ScrollRoom>,
     pub busy: bool,
-    #[serde(rename = "blind")]
     drawn_areas: Vec<Bounds>,
-    captions: Vec<Bounds>,
+    text_over_drawn_areas: Vec<Bounds>,
     /// Some elements may have closed shadow roots, which only the browser can open.
-    #[serde(rename = "suspects")]
-    may_have_closed_roots: bool,
+    has_unchecked_hosts: bool,
     lines: Vec<Item>,
     prose: String,
     /// All the text that is drawn, if the run has secrets.
     runs: Vec<String>,
     pub masks: Vec<Bounds>,
+    /// The log of what actions have sent, as JSON text.
+    sent: String,
+    lingering: bool,
+    own_changes: Vec<String>,
+    history_length: usize,
+    redirected: bool,
+    /// The rest is gathered here, from this document and its frames.
     #[serde(skip)]
     frames: Vec<Frame>,
+    #[serde(skip)]
+    requests: Vec<SentRequest>,
+    #[serde(skip)]
+    lingering_frames: Vec<Frame>,
+    #[serde(skip)]
+    frame_lines: Vec<FrameLines>,
 }
 
 #[derive(Deserialize)]
@@ -60,7 +89,6 @@ enum Item {
     Text {
         text: String,
         /// See [`Line::pattern`].
-        #[serde(rename = "steady")]
         pattern: Option<String>,
     },
     Control(Box<Control>),
@@ -74,7 +102,7 @@ struct Control {
     name: String,
     state: ControlState,
     focused: bool,
-    #[serde(rename = "steady")]
+    #[serde(rename = "pattern")]
     name_pattern: Option<String>,
     #[serde(rename = "box")]
     bounds: Bounds,
@@ -92,25 +120,31 @@ struct FrameElement {
     clip: Bounds,
 }
 
-pub(super) async fn probe_tab(driver: &TabDriver) -> Result<ProbedDocument> {
-    probe_document(driver, driver.top_path(), [0.0, 0.0, 1.0, 1.0]).await
+pub(super) async fn probe_tab(driver: &TabDriver, purpose: Purpose) -> Result<ProbedDocument> {
+    probe_document(driver, driver.top_path(), [0.0, 0.0, 1.0, 1.0], purpose).await
 }
 
 fn probe_document(
     driver: &TabDriver,
     path: FramePath,
     part: VisiblePart,
+    purpose: Purpose,
 ) -> BoxFuture<'_, Result<ProbedDocument>> {
     Box::pin(async move {
         let has_secrets = !driver.secrets().is_empty();
-        let mut document = observe(driver, &path.frame, part).await?;
+        let mut document = observe(driver, &path.frame, part, purpose).await?;
+        document.requests = SentRequest::read_log(&document.sent, document.document, &document.url);
+        if document.lingering {
+            document.lingering_frames.push(path.frame.clone());
+        }
         let masks = secret_boxes(driver, &path.frame, &document.runs).await?;
         document.masks.extend(masks);
 
         let frames = document.lines.iter().filter_map(|item| match item {
-            Item::Frame(element) => {
-                Some(timeout(FRAME_LIMIT, probe_frame(driver, &path, *element)))
-            }
+            Item::Frame(element) => Some(timeout(
+                FRAME_LIMIT,
+                probe_frame(driver, &path, *element, purpose),
+            )),
             _ => None,
         });
         let mut children = join_all(frames).await.into_iter();
@@ -122,16 +156,10 @@ fn probe_document(
                     control.path = Some(path.clone());
                     document.lines.push(Item::Control(control));
                 }
-                Item::Frame(element) => match children.next() {
-                    Some(Ok(Ok(Some(child)))) => document.append(child),
-                    Some(Ok(Ok(None))) => {}
-                    _ => {
-                        // What cannot be read may show anything.
-                        document.masks.extend(has_secrets.then_some(element.clip));
-                        document.drawn_areas.push(element.clip);
-                        document.remark("(a frame that could not be read)".into());
-                    }
-                },
+                Item::Frame(element) => {
+                    let child = children.next().and_then(|child| child.ok()?.ok());
+                    document.add_frame(element, child, has_secrets);
+                }
             }
         }
         Ok(document)
@@ -139,12 +167,21 @@ fn probe_document(
 }
 
 /// One document without its frames, with its closed shadow roots opened.
-async fn observe(driver: &TabDriver, frame: &Frame, part: VisiblePart) -> Result<ProbedDocument> {
-    let request = json!({ "part": part, "runs": !driver.secrets().is_empty() });
+async fn observe(
+    driver: &TabDriver,
+    frame: &Frame,
+    part: VisiblePart,
+    purpose: Purpose,
+) -> Result<ProbedDocument> {
+    let request = json!({
+        "part": part,
+        "runs": !driver.secrets().is_empty(),
+        "baseline": purpose == Purpose::Baseline,
+    });
     let observe = || driver.probe_unwatched::<ProbedDocument>(frame, "observe", request.clone());
     let mut document = observe().await?;
     for _ in 0..DEEPEST_CLOSED_ROOT {
-        if !document.may_have_closed_roots || !driver.browser.reveal_roots(frame).await? {
+        if !document.has_unchecked_hosts || !driver.browser.reveal_roots(frame).await? {
             break;
         }
         document = observe().await?;
@@ -157,6 +194,7 @@ async fn probe_frame(
     driver: &TabDriver,
     owner: &FramePath,
     element: FrameElement,
+    purpose: Purpose,
 ) -> Result<Option<ProbedDocument>> {
     let FrameElement { id, content, clip } = element;
     if clip[2] < SMALLEST_FRAME || clip[3] < SMALLEST_FRAME {
@@ -178,7 +216,7 @@ async fn probe_frame(
     ];
     let path = driver.enter_frame(owner, id).await?;
     let frame = path.frame.clone();
-    let mut document = probe_document(driver, path, part)
+    let mut document = probe_document(driver, path, part, purpose)
         .await
         .inspect_err(|_| driver.forget_frame(id))?;
     document.frames.push(frame);
@@ -238,7 +276,7 @@ impl ProbedDocument {
         };
         self.masks.iter_mut().for_each(outward);
         self.drawn_areas.iter_mut().for_each(outward);
-        self.captions.iter_mut().for_each(outward);
+        self.text_over_drawn_areas.iter_mut().for_each(outward);
         self.controls_mut()
             .for_each(|control| outward(&mut control.bounds));
     }
@@ -258,10 +296,36 @@ impl ProbedDocument {
             .retain(|item| !matches!(item, Item::Control(control) if control.points.is_empty()));
     }
 
+    /// `child` is None if the frame could not be read, and holds None if it is too small to matter.
+    fn add_frame(&mut self, element: FrameElement, child: Option<Option<Self>>, has_secrets: bool) {
+        let first = self.lines.len();
+        let mut document = 0;
+        match child {
+            Some(Some(child)) => {
+                document = child.document;
+                self.append(child);
+            }
+            Some(None) => {}
+            None => {
+                // What cannot be read may show anything.
+                self.masks.extend(has_secrets.then_some(element.clip));
+                self.drawn_areas.push(element.clip);
+                self.remark("(a frame that could not be read)".into());
+            }
+        }
+        self.frame_lines.push(FrameLines {
+            document,
+            lines: first..self.lines.len(),
+        });
+    }
+
     fn append(&mut self, child: Self) {
+        self.requests.extend(child.requests);
+        self.lingering_frames.extend(child.lingering_frames);
+        self.own_changes.extend(child.own_changes);
         self.lines.extend(child.lines);
         self.prose.extend(["\n", &child.prose]);
-        if let Some(ScrollRoom { above, below, .. }) = child.room
+        if let Some(ScrollRoom { above, below, .. }) = child.scroll_room
             && above + below > 0
         {
             self.remark(format!(
@@ -271,7 +335,8 @@ impl ProbedDocument {
         self.masks.extend(child.masks);
         self.frames.extend(child.frames);
         self.drawn_areas.extend(child.drawn_areas);
-        self.captions.extend(child.captions);
+        self.text_over_drawn_areas
+            .extend(child.text_over_drawn_areas);
         self.busy |= child.busy;
     }
 
@@ -284,15 +349,32 @@ impl ProbedDocument {
             title: self.title,
             status: self.status,
             size: (self.size.0 as u32, self.size.1 as u32),
-            room: self.room.unwrap_or_default(),
+            scroll_room: self.scroll_room.unwrap_or_default(),
             drawn_areas: self.drawn_areas,
-            captions: self.captions,
+            text_over_drawn_areas: self.text_over_drawn_areas,
             frames: self.frames,
             masks: self.masks,
             prose: self.prose,
+            requests: self.requests,
+            lingering_frames: self.lingering_frames,
+            own_changes: self.own_changes,
+            frame_documents: self
+                .frame_lines
+                .iter()
+                .map(|frame| frame.document)
+                .collect(),
+            probed: Some(ProbedPage {
+                id: self.document,
+                history_length: self.history_length,
+                redirected: self.redirected,
+            }),
             ..PageSnapshot::default()
         };
-        for item in self.lines {
+        for (at, item) in self.lines.into_iter().enumerate() {
+            let frame = self
+                .frame_lines
+                .iter()
+                .position(|frame| frame.lines.contains(&at));
             match item {
                 Item::Text { text, pattern } => {
                     let words = one_line(&text);
@@ -302,10 +384,11 @@ impl ProbedDocument {
                         pattern,
                         mark: None,
                         focused: false,
+                        frame,
                     });
                 }
                 Item::Control(_) if snapshot.marks.len() == MOST_MARKS => snapshot.unmarked += 1,
-                Item::Control(control) => control.add_to(&mut snapshot),
+                Item::Control(control) => control.add_to(&mut snapshot, frame),
                 Item::Frame(_) => {}
             }
         }
@@ -314,7 +397,7 @@ impl ProbedDocument {
 }
 
 impl Control {
-    fn add_to(self, snapshot: &mut PageSnapshot) {
+    fn add_to(self, snapshot: &mut PageSnapshot, frame: Option<usize>) {
         let Some(path) = self.path else { return };
         let id = snapshot.next_number();
         let state = self.state.to_string();
@@ -328,6 +411,7 @@ impl Control {
             pattern: line(self.name_pattern.as_ref().unwrap_or(&self.name)),
             mark: Some(id),
             focused: self.focused,
+            frame,
         });
         let target = Target {
             path,

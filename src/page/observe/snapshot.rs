@@ -8,12 +8,14 @@ use std::sync::Arc;
 use crate::browser::{Dialog, Frame};
 use crate::media::marks::{Canvas, PictureError};
 use crate::page::geometry::{Bounds, centre, contains};
+use crate::page::history::ProbedPage;
 use crate::page::target::{DrawnControl, FramePath, Target};
 use crate::types::action::TargetKey;
 use crate::types::control_state::{ControlState, ScrollRoom};
 use crate::types::error::{Error, Result};
 use crate::types::mark::{Mark, MarkSource};
 use crate::types::text::quote;
+use crate::types::traffic::SentRequest;
 
 pub(super) const MOST_MARKS: usize = 400;
 /// Marks of these roles hold controls, and are none themselves.
@@ -28,10 +30,11 @@ pub(crate) struct PageSnapshot {
     pub(in crate::page) tab: String,
     /// Differs for each document, even at the same address.
     pub(in crate::page) document: u64,
+    /// Of the HTTP response.
     pub(in crate::page) status: u16,
     /// Of the viewport.
     pub(in crate::page) size: (u32, u32),
-    pub(in crate::page) room: ScrollRoom,
+    pub(in crate::page) scroll_room: ScrollRoom,
     /// The text and the controls in view, in reading order.
     pub(in crate::page) lines: Vec<Line>,
     /// The text in view as it runs, through the controls in it.
@@ -46,13 +49,23 @@ pub(crate) struct PageSnapshot {
     /// Where something draws without elements, as a canvas does.
     pub(super) drawn_areas: Vec<Bounds>,
     /// Where the document's text lies on top of those.
-    pub(super) captions: Vec<Bounds>,
+    pub(super) text_over_drawn_areas: Vec<Bounds>,
     /// How many controls in view were left out of the marks.
     pub(super) unmarked: usize,
     pub(in crate::page) screenshot: Option<Arc<[u8]>>,
     pub(super) marked_jpeg: tokio::sync::OnceCell<Option<Vec<u8>>>,
     /// Where the screenshot shows a secret.
     pub(in crate::page) masks: Vec<Bounds>,
+    /// None if the tab was not asked, as under a dialog.
+    pub(in crate::page) probed: Option<ProbedPage>,
+    /// The last requests that actions have caused in the documents in view.
+    pub(in crate::page) requests: Vec<SentRequest>,
+    /// The frames in which the last action still has a timer or a request under way.
+    pub(in crate::page) lingering_frames: Vec<Frame>,
+    /// Text without its spaces that the page has added or removed by itself since it was last probed.
+    pub(in crate::page) own_changes: Vec<String>,
+    /// The document in each of the tab's own frames in view, in order; 0 if it could not be read.
+    pub(in crate::page) frame_documents: Vec<u64>,
 }
 
 /// A line of the listing.
@@ -64,6 +77,8 @@ pub(in crate::page) struct Line {
     pub pattern: String,
     pub mark: Option<u32>,
     pub focused: bool,
+    /// The place in [`PageSnapshot::frame_documents`] of the frame that it is in.
+    pub frame: Option<usize>,
 }
 
 impl Line {
@@ -105,8 +120,8 @@ impl PageSnapshot {
     pub(crate) fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         self.url.hash(&mut hasher);
-        self.room.above.hash(&mut hasher);
-        self.room.left.hash(&mut hasher);
+        self.scroll_room.above.hash(&mut hasher);
+        self.scroll_room.left.hash(&mut hasher);
         self.dialog
             .as_ref()
             .map(|dialog| &dialog.message)
@@ -219,6 +234,18 @@ impl PageSnapshot {
     /// Whether both show the same document at the same address.
     pub(in crate::page) fn is_same_page(&self, other: &Self) -> bool {
         self.tab == other.tab && self.document == other.document && self.url == other.url
+    }
+
+    /// Whether this is the tab's document, or that of one of its own frames in view.
+    pub(in crate::page) fn shows_document(&self, document: u64) -> bool {
+        self.document == document || self.frame_documents.contains(&document)
+    }
+
+    /// The requests that are in this snapshot, and were not in an `earlier` one.
+    pub(in crate::page) fn requests_since(&self, earlier: &Self) -> Vec<SentRequest> {
+        let is_new =
+            |request: &&SentRequest| !earlier.requests.iter().any(|known| known.is(request));
+        self.requests.iter().filter(is_new).cloned().collect()
     }
 
     /// The number for the next mark that is added.

@@ -31,7 +31,7 @@ pub(super) struct VisionMarker {
 struct SearchArea {
     regions: Vec<PixelBounds>,
     /// Text of the document within those, which the detector would take for controls.
-    captions: Vec<PixelBounds>,
+    text_over_drawn_areas: Vec<PixelBounds>,
 }
 
 impl VisionMarker {
@@ -64,11 +64,11 @@ impl VisionMarker {
             Vision::Off => None,
             Vision::Auto if !widened => Some(SearchArea {
                 regions: all_rounded(&snapshot.drawn_areas),
-                captions: all_rounded(&snapshot.captions),
+                text_over_drawn_areas: all_rounded(&snapshot.text_over_drawn_areas),
             }),
             Vision::Auto | Vision::Always => Some(SearchArea {
                 regions: vec![[0, 0, snapshot.size.0 as i32, snapshot.size.1 as i32]],
-                captions: Vec::new(),
+                text_over_drawn_areas: Vec::new(),
             }),
         }
     }
@@ -117,7 +117,7 @@ impl SearchArea {
     fn admits(&self, found: PixelBounds) -> bool {
         let within =
             |boxes: &[PixelBounds]| boxes.iter().any(|bounds| contains(*bounds, centre(found)));
-        within(&self.regions) && !within(&self.captions)
+        within(&self.regions) && !within(&self.text_over_drawn_areas)
     }
 }
 

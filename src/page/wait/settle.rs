@@ -5,6 +5,7 @@
 
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use futures_util::future::{join, join_all};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -19,6 +20,7 @@ use crate::page::refusal::Cover;
 
 /// The longest wait for one document.
 const LONGEST_SETTLE: Duration = Duration::from_secs(6);
+const LONGEST_LINGER: Duration = Duration::from_secs(4);
 /// How much later than that a frame's answer may arrive.
 const ROUND_TRIP: Duration = Duration::from_millis(500);
 /// The longest wait for one script, style sheet or frame.
@@ -30,7 +32,7 @@ const MOST_ROUNDS: usize = 8;
 #[derive(Default, Deserialize)]
 pub(in crate::page) struct Settled {
     /// For a click that was guarded.
-    #[serde(rename = "verdict")]
+    #[serde(rename = "hitTest")]
     pub hit_test: Option<HitTest>,
     /// The file input whose chooser would have opened.
     pub chooser: Option<u64>,
@@ -80,6 +82,25 @@ impl Waiter {
         }
         self.waited += began.elapsed();
         settled
+    }
+
+    /// Waits for the long timers and slow answers of an action that has shown no effect so far.
+    pub(in crate::page) async fn linger(&mut self, driver: &TabDriver, frames: &[Frame]) {
+        let began = Instant::now();
+        let request = json!({ "capMs": LONGEST_LINGER.as_millis() as u64 });
+        let linger = |frame| {
+            driver.probe_within::<Value>(
+                LONGEST_LINGER + ROUND_TRIP,
+                frame,
+                "linger",
+                request.clone(),
+            )
+        };
+        // Whatever ends the wait early is for the snapshot to find.
+        let _ = driver
+            .watched(join_all(frames.iter().map(linger)).map(Ok))
+            .await;
+        self.waited += began.elapsed();
     }
 
     async fn settle_rounds(

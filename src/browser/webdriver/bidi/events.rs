@@ -145,6 +145,9 @@ fn update_tab(tab: &mut Tab, event: &str, params: &Value) {
         "navigationCommitted" | "navigationFailed" | "navigationAborted" | "contextDestroyed" => {
             tab.pending_loads.remove(context);
         }
+        "beforeRequestSent" if is_page_request => {
+            tab.on_page_request(request_id, text(&request["method"]), text(&request["url"]))
+        }
         "beforeRequestSent" if is_main_frame && is_script_or_style(request) => {
             tab.pending_loads.insert(request_id.into(), Instant::now());
         }

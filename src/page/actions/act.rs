@@ -1,0 +1,285 @@
+//! One action, from the page before it to its effect.
+//!
+//! An action is credited only with what it caused, and one that sent anything is never told as
+//! having changed nothing.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Instant;
+
+use super::dispatch::dispatch;
+use crate::browser::PageRequest;
+use crate::page::Page;
+use crate::page::effect::expected::{self, Before};
+use crate::page::effect::{ActionResult, Comparison, Effect, PageChange, Report, Trace, pixels_of};
+use crate::page::history::Trigger;
+use crate::page::observe::PageSnapshot;
+use crate::page::refusal::Refusal;
+use crate::page::repeats::{self, LastAction};
+use crate::page::wait::Waiter;
+use crate::types::action::{Action, ActionKind, Detail};
+use crate::types::error::Result;
+use crate::types::event::Phases;
+use crate::types::mark::Mark;
+use crate::types::traffic::{Answer, Channel, SentRequest, Traffic};
+
+/// An action with the page as it was just before.
+struct Attempt<'a> {
+    action: &'a Action,
+    shown: &'a PageSnapshot,
+    before: &'a PageSnapshot,
+    detail: Detail,
+    /// The request for the tab's document.
+    page_request: Option<PageRequest>,
+}
+
+/// The action's marks are those of `shown`. With `picture`, the snapshot afterwards has a screenshot.
+pub(crate) async fn act(
+    page: &mut Page,
+    action: &Action,
+    shown: &PageSnapshot,
+    picture: bool,
+) -> Result<ActionResult> {
+    let since = Before::now(page);
+    let began = Instant::now();
+    page.waiter = Waiter::default();
+    // The last action may have led to another page since its snapshot.
+    page.follow_history(None);
+    let baseline = page.observer.baseline(&page.driver).await;
+    repeats::notice_late_writes(&page.driver, &since.snapshot, &baseline);
+    let attempt = Attempt {
+        action,
+        shown,
+        before: &baseline,
+        detail: detail_for(action, shown),
+        page_request: page_request(page),
+    };
+
+    let key = action.key(|mark| shown.key_of(mark));
+    let mut trace = Trace::default();
+    let outcome = if repeats::is_blind_repeat(&page.driver, page.last_action.as_ref(), &key)
+        && !action.spec().only_looks
+    {
+        Err(Refusal::BlindRepeat)
+    } else {
+        attempt.note_trigger(page);
+        // Boxed, since it holds every handler's future, and those nest deeper than the compiler follows.
+        let outcome = Box::pin(dispatch(page, action, shown, &mut trace)).await;
+        page.recover(outcome).await?
+    };
+    let act = began.elapsed().saturating_sub(page.waiter.waited());
+
+    let picture = picture || (attempt.detail == Detail::Pixels && baseline.screenshot.is_some());
+    page.take_snapshot(picture).await?;
+    if matches!(outcome, Ok(Report::Nothing)) {
+        attempt.await_slow_effect(page, picture).await?;
+    }
+    let wait = page.waiter.waited();
+    let phases = Phases {
+        act,
+        wait,
+        look: began.elapsed().saturating_sub(act + wait),
+    };
+
+    let after = page.last_snapshot().clone();
+    let sent = attempt.sent(page);
+    let comparison = attempt.comparison(page, &after, &sent);
+    let effect = Effect {
+        outcome,
+        notices: page.driver.notices.take(page.driver.state()),
+        change: Some(comparison.change()),
+        unconfirmed: Traffic(
+            sent.iter()
+                .filter(|request| is_unconfirmed_write(request))
+                .cloned()
+                .collect(),
+        ),
+    };
+    let fingerprint = attempt.fingerprint(page, &effect);
+    page.last_action = Some(LastAction { key, fingerprint });
+    Ok(ActionResult {
+        text: page.redact(&effect.to_string()),
+        page_changed: !baseline.is_same_page(&after) || baseline.dialog != after.dialog,
+        fingerprint,
+        expected: expected::record(page, action, &since, &comparison, &effect.notices),
+        effect,
+        trace,
+        phases,
+    })
+}
+
+fn page_request(page: &Page) -> Option<PageRequest> {
+    page.driver.read_tab(|tab| tab.page_request.clone())?
+}
+
+/// Another host's are mostly analytics, which often fail and matter to no one.
+fn is_unconfirmed_write(request: &SentRequest) -> bool {
+    let is_open = request.answer == Answer::Awaited || (request.has_failed() && !request.foreign);
+    request.is_write() && is_open
+}
+
+impl<'a> Attempt<'a> {
+    /// Tells the history what any page that comes now follows from.
+    fn note_trigger(&self, page: &mut Page) {
+        let named = self
+            .action
+            .marks()
+            .next()
+            .and_then(|mark| self.shown.mark(mark));
+        page.history.trigger = match self.action.kind() {
+            ActionKind::Navigate => Trigger::Address,
+            ActionKind::Back => Trigger::Traversal(-1),
+            ActionKind::Forward => Trigger::Traversal(1),
+            ActionKind::Reload => Trigger::Reload,
+            ActionKind::Extract => Trigger::Pager,
+            // A page that comes now is still the earlier action's.
+            ActionKind::Dialog => return,
+            _ if self.action.spec().only_looks => return,
+            _ => match named.or(self.before.focused()) {
+                Some(mark) => Trigger::Control {
+                    role: mark.role.clone(),
+                    name: mark.name.clone(),
+                },
+                None => Trigger::Control {
+                    role: String::new(),
+                    name: String::new(),
+                },
+            },
+        };
+    }
+
+    /// Settling gives up on long timers and slow answers. They are worth waiting for if the model
+    /// would otherwise be told that nothing happened.
+    async fn await_slow_effect(&self, page: &mut Page, picture: bool) -> Result<()> {
+        let after = page.last_snapshot().clone();
+        if after.lingering_frames.is_empty() || self.action.kind() == ActionKind::Wait {
+            return Ok(());
+        }
+        if !matches!(
+            self.comparison(page, &after, &[]).change(),
+            PageChange::None(_)
+        ) {
+            return Ok(());
+        }
+        page.waiter
+            .linger(&page.driver, &after.lingering_frames)
+            .await;
+        let settled = page.settle(None).await;
+        let _ = page.recover(settled).await?;
+        page.take_snapshot(picture).await?;
+        page.observer.carry_own_changes(&after);
+        Ok(())
+    }
+
+    fn sent(&self, page: &Page) -> Vec<SentRequest> {
+        if self.detail == Detail::PageOnly {
+            return Vec::new();
+        }
+        let after = page.last_snapshot();
+        let mut sent = after.requests_since(self.before);
+        // A script asked for another page, and the answer left the tab where it was.
+        if sent.is_empty()
+            && self.before.is_same_page(after)
+            && let Some(request) = page_request(page)
+            && self.page_request.as_ref() != Some(&request)
+        {
+            sent.push(SentRequest {
+                id: 0,
+                document: after.document,
+                channel: Channel::Http(request.method),
+                url: page.redact(&request.url),
+                answer: Answer::Unknown,
+                by_action: true,
+                foreign: false,
+            });
+        }
+        sent
+    }
+
+    fn comparison(
+        &self,
+        page: &Page,
+        after: &'a PageSnapshot,
+        sent: &'a [SentRequest],
+    ) -> Comparison<'a> {
+        let is_wait = self.action.kind() == ActionKind::Wait;
+        Comparison {
+            before: self.before,
+            after,
+            detail: self.detail,
+            read_back: control_read_back(self.action, self.shown, self.before),
+            sent,
+            restless_frames: (!is_wait).then(|| self.restless_frames(page)),
+        }
+    }
+
+    /// Without the frame that the action was done in, whose next document may be its effect.
+    fn restless_frames(&self, page: &Page) -> Vec<usize> {
+        let mut frames = page.observer.restless_frames();
+        for mark in self.action.marks() {
+            let line = self
+                .shown
+                .lines
+                .iter()
+                .find(|line| line.mark.map(u64::from) == Some(mark));
+            frames.retain(|frame| Some(*frame) != line.and_then(|line| line.frame));
+        }
+        frames
+    }
+
+    /// Equal for equal states of the page. A part of a document that has not been read before counts as a new one.
+    fn fingerprint(&self, page: &Page, effect: &Effect) -> u64 {
+        // However a restless page differs by now, this action has brought it to no new state.
+        let did_nothing = matches!(effect.outcome, Ok(Report::Nothing) | Err(_))
+            && matches!(
+                effect.change,
+                Some(PageChange::None(_) | PageChange::OnlySent(_))
+            )
+            && self.action.kind() != ActionKind::Wait;
+        if did_nothing && let Some(last) = &page.last_action {
+            return last.fingerprint;
+        }
+        let after = page.last_snapshot();
+        let mut hasher = DefaultHasher::new();
+        match &effect.outcome {
+            Ok(Report::Read(reading)) => reading.text().hash(&mut hasher),
+            Ok(Report::Extracted(table)) => table.summary().hash(&mut hasher),
+            _ => {}
+        }
+        pixels_of(after, self.detail).hash(&mut hasher);
+        after.fingerprint() ^ hasher.finish()
+    }
+}
+
+/// The spec's detail, raised where the target's answer may be in no text.
+fn detail_for(action: &Action, shown: &PageSnapshot) -> Detail {
+    let is_picture =
+        |mark: &Mark| mark.role == "canvas" || (mark.role == "clickable" && mark.name.is_empty());
+    let on_picture = || {
+        action
+            .marks()
+            .filter_map(|mark| shown.mark(mark))
+            .any(is_picture)
+    };
+    match action.spec().detail {
+        Detail::PageOnly => Detail::PageOnly,
+        _ if action.marks().any(|mark| shown.is_drawn(mark)) => Detail::Pixels,
+        Detail::LinesOrPixelsOfTarget if on_picture() => Detail::Pixels,
+        Detail::LinesOrPixelsOfTarget => Detail::Lines,
+        detail => detail,
+    }
+}
+
+/// The control whose new state is in the action's own report.
+fn control_read_back<'a>(
+    action: &Action,
+    shown: &'a PageSnapshot,
+    before: &'a PageSnapshot,
+) -> Option<&'a Mark> {
+    match action {
+        Action::Fill { mark, .. } | Action::Check { mark } | Action::Uncheck { mark } => {
+            shown.mark(mark.0)
+        }
+        Action::Type { .. } => before.focused().filter(|mark| mark.role == "textbox"),
+        _ => None,
+    }
+}

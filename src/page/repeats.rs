@@ -1,0 +1,40 @@
+//! Keeping an action from being done again by someone who does not know that it took effect.
+//!
+//! A page may send an action's request seconds later, when the action has been reported as having
+//! done nothing.
+
+use super::driver::TabDriver;
+use super::observe::PageSnapshot;
+use crate::types::action::ActionKey;
+use crate::types::notice::Notice;
+use crate::types::traffic::{SentRequest, Traffic};
+
+pub(super) struct LastAction {
+    pub key: ActionKey,
+    /// Of the page afterwards. It stands for as long as no action changes the page.
+    pub fingerprint: u64,
+}
+
+/// Gives notice of what was sent between two snapshots with no action between them.
+pub(super) fn notice_late_writes(driver: &TabDriver, earlier: &PageSnapshot, later: &PageSnapshot) {
+    let mut sent = later.requests_since(earlier);
+    // A frame that has only now come into view brings its whole log.
+    sent.retain(|request| {
+        SentRequest::is_write(request) && earlier.shows_document(request.document)
+    });
+    if !sent.is_empty() {
+        driver.notices.add(Notice::SentLate(Traffic(sent)));
+    }
+}
+
+/// Whether this is the last action again, chosen before anyone was told what that has sent.
+pub(super) fn is_blind_repeat(
+    driver: &TabDriver,
+    last: Option<&LastAction>,
+    key: &ActionKey,
+) -> bool {
+    last.is_some_and(|last| last.key.may_be(key))
+        && driver
+            .notices
+            .any(|notice| matches!(notice, Notice::SentLate(_)))
+}
