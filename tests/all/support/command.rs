@@ -16,16 +16,20 @@ use super::{Script, serve};
 /// A user's machine with nothing set up: no keys, and empty working, data and temporary folders.
 pub struct Machine {
     folder: tempfile::TempDir,
+    /// The whole environment of the programs that are started here.
     pub env: HashMap<&'static str, String>,
 }
 
+/// A process that has ended, with what it printed.
 pub struct Ended {
+    /// `None` if a signal ended it.
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
 }
 
 impl Ended {
+    /// Waits for the process to end, and fails if that takes over 150 seconds.
     pub async fn of(child: Child) -> Self {
         let output = tokio::time::timeout(Duration::from_secs(150), child.wait_with_output())
             .await
@@ -38,12 +42,13 @@ impl Ended {
         }
     }
 
+    /// Its stdout, parsed as JSON.
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout)
             .unwrap_or_else(|why| panic!("{why}:\n{}\n{}", self.stdout, self.stderr))
     }
 
-    /// It ended with this code, having said this on stderr.
+    /// Asserts that it exited with `code` and that its stderr contains `said`.
     #[track_caller]
     pub fn was(&self, code: i32, said: &str) -> &Self {
         assert_eq!(self.code, Some(code), "{}\n{}", self.stdout, self.stderr);
@@ -53,6 +58,7 @@ impl Ended {
 }
 
 impl Machine {
+    /// Makes the folders, which are removed when the machine is dropped.
     pub fn new() -> Self {
         let folder = tempfile::Builder::new().prefix("m").tempdir().unwrap();
         std::fs::create_dir(folder.path().join("t")).unwrap();
@@ -63,19 +69,14 @@ impl Machine {
             std::env::var("PATH").unwrap(),
             browse_url::internal::data_folder().unwrap().display()
         );
+        let runtime = browse_url::internal::find_runtime().expect("run `browse-url setup`");
         // Nothing listens on port 1, so a developer's own Ollama is not found.
         let env = [
             ("PATH", path),
             ("HOME", within("")),
             ("BROWSE_URL_HOME", within("home")),
             ("TMPDIR", within("t")),
-            (
-                "ORT_DYLIB_PATH",
-                browse_url::internal::find_runtime()
-                    .expect("run `browse-url setup`")
-                    .display()
-                    .to_string(),
-            ),
+            ("ORT_DYLIB_PATH", runtime.display().to_string()),
             ("OLLAMA_HOST", "127.0.0.1:1".into()),
         ];
         Self {
@@ -84,29 +85,35 @@ impl Machine {
         }
     }
 
+    /// Sets an environment variable.
     pub fn with(mut self, name: &'static str, value: &str) -> Self {
         self.env.insert(name, value.into());
         self
     }
 
+    /// The full path of a file in the working folder. `home` there is the data folder, and `t` the
+    /// temporary one.
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
 
+    /// Writes a file in the working folder, and makes the folders above it.
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), content).unwrap();
     }
 
-    /// The words are split as a shell would.
+    /// Starts `browse-url` without waiting for it. The words are split as a shell would.
     pub fn start(&self, words: &str) -> Child {
         self.command(words).spawn().unwrap()
     }
 
+    /// The command that [`Self::start`] spawns, for a test that must adjust it first.
     pub fn command(&self, words: &str) -> Command {
         self.program(env!("CARGO_BIN_EXE_browse-url").as_ref(), words)
     }
 
+    /// A command for any program, with this machine's environment and working folder.
     pub fn program(&self, program: &std::path::Path, words: &str) -> Command {
         let mut command = Command::new(program);
         command
@@ -122,6 +129,7 @@ impl Machine {
         command
     }
 
+    /// Reads a text file in the working folder.
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap_or_else(|why| panic!("{name}: {why}"))
     }
@@ -133,15 +141,16 @@ impl Machine {
         steps: impl IntoIterator<Item = Value>,
         flags: &str,
     ) -> Ended {
-        self.run(&format!(
-            "--task Shop --start-url {} {} {} {flags}",
+        let model = model_flags(&Script::new(steps)).await;
+        let words = format!(
+            "--task Shop --start-url {} {model} {} {flags}",
             site.origin,
-            model_flags(&Script::new(steps)).await,
             super::browser_flags()
-        ))
-        .await
+        );
+        self.run(&words).await
     }
 
+    /// Runs `browse-url` with these arguments to its end.
     pub async fn run(&self, words: &str) -> Ended {
         Ended::of(self.start(words)).await
     }
@@ -175,36 +184,26 @@ pub async fn model_flags(script: &Arc<Script>) -> String {
         let content = &request["messages"][1]["content"];
         let text = content.as_str().or(content[0]["text"].as_str()).unwrap();
         let picture = content[1]["image_url"]["url"].as_str().map(|url| {
-            BASE64_STANDARD
-                .decode(url.split_once(',').unwrap().1)
-                .unwrap()
+            let (_, base64) = url.split_once(',').unwrap();
+            BASE64_STANDARD.decode(base64).unwrap()
         });
-        script
-            .sent
-            .lock()
-            .unwrap()
-            .push((text.into(), picture.unwrap_or_default()));
-        let reply = script
-            .answer(
-                request["response_format"]["json_schema"]["name"]
-                    .as_str()
-                    .unwrap(),
-                text,
-            )
-            .await;
+        let sent = (text.into(), picture.unwrap_or_default());
+        script.sent.lock().unwrap().push(sent);
+        let kind = &request["response_format"]["json_schema"]["name"];
+        let reply = script.answer(kind.as_str().unwrap(), text).await;
         json!({ "choices": [{ "message": { "content": reply }, "finish_reason": "stop" }] })
             .to_string()
     };
     let transcribe = |form: axum::body::Bytes| async move {
         let form = String::from_utf8_lossy(&form);
-        let model = form
-            .split("name=\"model\"\r\n\r\n")
-            .nth(1)
-            .unwrap()
-            .lines()
-            .next()
-            .unwrap();
-        json!({ "text": format!("{model} heard {}", if form.contains("WAVEfmt") { "a WAVE file" } else { "nothing" }) }).to_string()
+        let field = form.split("name=\"model\"\r\n\r\n").nth(1).unwrap();
+        let model = field.lines().next().unwrap();
+        let sound = if form.contains("WAVEfmt") {
+            "a WAVE file"
+        } else {
+            "nothing"
+        };
+        json!({ "text": format!("{model} heard {sound}") }).to_string()
     };
     let router = Router::new()
         .route("/v1/audio/transcriptions", axum::routing::post(transcribe))
@@ -215,6 +214,7 @@ pub async fn model_flags(script: &Arc<Script>) -> String {
     )
 }
 
+/// Polls until `holds` is true. After about a minute it fails, naming `what`.
 pub async fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     for _ in 0..3000 {
         if holds() {
@@ -225,12 +225,14 @@ pub async fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     panic!("it never came to this: {what}");
 }
 
+/// Sends a signal to the process with this id.
 pub fn signal(process: i32, signal: rustix::process::Signal) {
     rustix::process::kill_process(rustix::process::Pid::from_raw(process).unwrap(), signal)
         .unwrap();
 }
 
-/// Runs a program in the folder, with the Python packages of the tests on the `PATH`. Returns its stdout.
+/// Runs a program in the folder, with the tests' Python and npm packages on the `PATH`, and
+/// returns its stdout. It must succeed. `{root}` in the words is the repository.
 pub async fn tool(folder: &std::path::Path, words: &str, env: &[(&str, &str)]) -> String {
     let root = env!("CARGO_MANIFEST_DIR");
     assert!(
@@ -246,16 +248,11 @@ pub async fn tool(folder: &std::path::Path, words: &str, env: &[(&str, &str)]) -
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .kill_on_drop(true);
-    let child = command
-        .env(
-            "PATH",
-            format!(
-                "{root}/.venv/bin:{root}/node_modules/.bin:{}",
-                std::env::var("PATH").unwrap()
-            ),
-        )
-        .spawn()
-        .unwrap();
+    let path = format!(
+        "{root}/.venv/bin:{root}/node_modules/.bin:{}",
+        std::env::var("PATH").unwrap()
+    );
+    let child = command.env("PATH", path).spawn().unwrap();
     let ended = Ended::of(child).await;
     ended.was(0, "");
     ended.stdout

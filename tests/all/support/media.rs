@@ -20,7 +20,8 @@ pub fn pdf(pages: impl IntoIterator<Item = String>, trailer: &str) -> Vec<u8> {
         ),
         "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>".into(),
         stream(
-            "/Subtype /Image /Width 1 /Height 1 /ColorSpace /DeviceRGB /BitsPerComponent 8 /Filter /ASCIIHexDecode",
+            "/Subtype /Image /Width 1 /Height 1 /ColorSpace /DeviceRGB /BitsPerComponent 8 \
+             /Filter /ASCIIHexDecode",
             "FF0000>",
         ),
     ];
@@ -48,6 +49,7 @@ pub fn pdf(pages: impl IntoIterator<Item = String>, trailer: &str) -> Vec<u8> {
     .into()
 }
 
+/// A content stream for [`pdf`] that shows these words.
 pub fn pdf_text(words: &str) -> String {
     format!("BT /F 12 Tf 50 700 Td ({words}) Tj ET")
 }
@@ -72,25 +74,19 @@ pub fn video() -> Vec<u8> {
             "made.webm",
         ])
         .current_dir(&folder);
-    assert!(
-        ffmpeg
-            .status()
-            .expect("ffmpeg is missing: run scripts/test")
-            .success()
-    );
+    let status = ffmpeg
+        .status()
+        .expect("ffmpeg is missing: run scripts/test");
+    assert!(status.success());
     std::fs::read(folder.path().join("made.webm")).unwrap()
 }
 
 /// The strongest channel at a place in a picture, given as fractions of its sides.
 pub fn colour_at(picture: &[u8], x: f32, y: f32) -> &'static str {
     let picture = image::load_from_memory(picture).unwrap().into_rgb8();
-    match picture
-        .get_pixel(
-            (picture.width() as f32 * x) as u32,
-            (picture.height() as f32 * y) as u32,
-        )
-        .0
-    {
+    let column = (picture.width() as f32 * x) as u32;
+    let row = (picture.height() as f32 * y) as u32;
+    match picture.get_pixel(column, row).0 {
         [200..=255, 0..80, 0..80] => "red",
         [0..80, 0..80, 200..=255] => "blue",
         _ => "another",

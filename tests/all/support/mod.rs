@@ -12,12 +12,14 @@ pub use remote::*;
 pub use script::*;
 pub use site::*;
 
-/// Fails with the whole text, which `assert!(text.contains(..))` would not show.
+/// Asserts that `part` is in `text`. A failure shows the whole text, which
+/// `assert!(text.contains(..))` would not.
 #[track_caller]
 pub fn has(text: &str, part: &str) {
     assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }
 
+/// The opposite of [`has`]: fails, with the whole text, if `part` is in it.
 #[track_caller]
 pub fn lacks(text: &str, part: &str) {
     assert!(!text.contains(part), "{part:?} is in:\n{text}");

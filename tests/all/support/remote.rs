@@ -14,7 +14,9 @@ use tokio::time::Instant;
 /// A server of the test's own, whose whole process group ends with it.
 pub struct Daemon {
     child: Child,
+    /// A port that was free when it started.
     pub port: u16,
+    /// Its own temporary folder.
     pub folder: tempfile::TempDir,
 }
 
@@ -26,20 +28,19 @@ impl Drop for Daemon {
 }
 
 impl Daemon {
-    /// `{port}` and `{folder}` in the words are its own. It is ready once `path` answers with `sign`.
-    pub async fn start(words: &str, path: &str, sign: &str) -> Self {
+    /// Starts a command line, in which `{port}` and `{folder}` stand for the daemon's own, and
+    /// waits until the answer at `path` contains `ready_text`.
+    pub async fn start(words: &str, path: &str, ready_text: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let port = std::net::TcpListener::bind("127.0.0.1:0")
             .unwrap()
             .local_addr()
             .unwrap()
             .port();
-        let words = shlex::split(
-            &words
-                .replace("{port}", &port.to_string())
-                .replace("{folder}", folder.path().to_str().unwrap()),
-        )
-        .unwrap();
+        let words = words
+            .replace("{port}", &port.to_string())
+            .replace("{folder}", folder.path().to_str().unwrap());
+        let words = shlex::split(&words).unwrap();
         let mut command = Command::new(&words[0]);
         command
             .args(&words[1..])
@@ -47,15 +48,16 @@ impl Daemon {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .process_group(0);
+        let child = command
+            .spawn()
+            .unwrap_or_else(|why| panic!("{}: {why}; run scripts/test", words[0]));
         let daemon = Self {
-            child: command
-                .spawn()
-                .unwrap_or_else(|why| panic!("{}: {why}; run scripts/test", words[0])),
+            child,
             port,
             folder,
         };
         let deadline = Instant::now() + Duration::from_secs(120);
-        while !daemon.get(path).await.contains(sign) {
+        while !daemon.get(path).await.contains(ready_text) {
             assert!(
                 Instant::now() < deadline,
                 "{} did not become ready",
@@ -71,18 +73,16 @@ impl Daemon {
         let program = browse_url::internal::find_browser(&Default::default())
             .unwrap()
             .1;
-        let flags = "--headless --no-sandbox --disable-gpu --no-first-run --disable-background-networking --disable-component-update";
-        Self::start(
-            &format!(
-                "'{}' {flags} --remote-debugging-port={{port}} --user-data-dir={{folder}} {tab}",
-                program.display()
-            ),
-            "/json",
-            tab,
-        )
-        .await
+        let flags = "--headless --no-sandbox --disable-gpu --no-first-run \
+            --disable-background-networking --disable-component-update";
+        let words = format!(
+            "'{}' {flags} --remote-debugging-port={{port}} --user-data-dir={{folder}} {tab}",
+            program.display()
+        );
+        Self::start(&words, "/json", tab).await
     }
 
+    /// The body of its answer at `path`, or nothing.
     pub async fn get(&self, path: &str) -> String {
         get(self.port, path).await
     }
@@ -119,6 +119,7 @@ pub async fn get(port: u16, path: &str) -> String {
 /// A loopback relay that delays each round trip, and drops its connections when told to.
 #[derive(Clone)]
 pub struct Network {
+    /// The port to connect to in place of the server's.
     pub port: u16,
     links: Arc<Mutex<Vec<AbortHandle>>>,
     /// The first bytes of each connection.
@@ -126,6 +127,7 @@ pub struct Network {
 }
 
 impl Network {
+    /// Starts a relay in front of the server at `port`, which adds `round_trip` of latency.
     pub async fn before(port: u16, round_trip: Duration) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let network = Self {
@@ -139,17 +141,15 @@ impl Network {
                 let far = TcpStream::connect(("127.0.0.1", port)).await.unwrap();
                 let mut greeting = [0; 2048];
                 let length = near.peek(&mut greeting).await.unwrap_or_default();
-                shared
-                    .greetings
-                    .lock()
-                    .unwrap()
-                    .push_str(&String::from_utf8_lossy(&greeting[..length]));
-                let _ = (near.set_nodelay(true), far.set_nodelay(true));
-                let near = near.into_split();
-                let far = far.into_split();
+                let greeting = String::from_utf8_lossy(&greeting[..length]);
+                shared.greetings.lock().unwrap().push_str(&greeting);
+                let _ = near.set_nodelay(true);
+                let _ = far.set_nodelay(true);
+                let (near_read, near_write) = near.into_split();
+                let (far_read, far_write) = far.into_split();
                 let both = futures_util::future::join(
-                    carry(near.0, far.1, round_trip / 2, (shared.port, port)),
-                    carry(far.0, near.1, round_trip / 2, (port, shared.port)),
+                    relay(near_read, far_write, round_trip / 2, (shared.port, port)),
+                    relay(far_read, near_write, round_trip / 2, (port, shared.port)),
                 );
                 shared
                     .links
@@ -161,17 +161,17 @@ impl Network {
         network
     }
 
+    /// Cuts every open connection. New ones are still accepted.
     pub fn drop_connections(&self) {
-        self.links
-            .lock()
-            .unwrap()
-            .drain(..)
-            .for_each(|link| link.abort());
+        for link in self.links.lock().unwrap().drain(..) {
+            link.abort();
+        }
     }
 }
 
-/// Addresses in what passes get the port of its other side, so that a socket that a server names is relayed too.
-async fn carry(
+/// Copies one direction of a connection, with a delay. Port `old` becomes `new` in HTTP messages,
+/// so that a socket that a server names is relayed too.
+async fn relay(
     mut from: OwnedReadHalf,
     mut to: OwnedWriteHalf,
     delay: Duration,

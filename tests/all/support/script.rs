@@ -11,24 +11,24 @@ use serde_json::{Value, json};
 
 use super::Site;
 
-/// The browser that the page tests run on: `TEST_BROWSER` is `cdp`, `webdriver`, `firefox` or `webkit`.
+/// The browser that the page tests run on: `TEST_BROWSER` is `cdp`, `webdriver`, `firefox` or
+/// `webkit`.
 pub fn browser() -> BrowserOptions {
     browser_named(&std::env::var("TEST_BROWSER").unwrap_or("cdp".into()))
 }
 
-/// The same as flags.
+/// The command-line flags that choose the same browser as [`browser`].
 pub fn browser_flags() -> String {
     let name = std::env::var("TEST_BROWSER").unwrap_or("cdp".into());
-    format!(
-        "--{} {name}",
-        if browser().kind.is_some() {
-            "browser"
-        } else {
-            "backend"
-        }
-    )
+    let flag = if browser().kind.is_some() {
+        "browser"
+    } else {
+        "backend"
+    };
+    format!("--{flag} {name}")
 }
 
+/// Options for the backend or the browser with this name.
 pub fn browser_named(name: &str) -> BrowserOptions {
     let mut options = BrowserOptions::default();
     match name.parse() {
@@ -43,45 +43,54 @@ pub fn on(kind: &str, name: &str) -> Value {
     json!({ "type": kind, "mark": name })
 }
 
+/// Clicks the mark with this name. [`mark_in`] says how names are matched.
 pub fn click(name: &str) -> Value {
     on("click", name)
 }
 
+/// Replaces the text of the field with this name.
 pub fn fill(name: &str, text: &str) -> Value {
     json!({ "type": "fill", "mark": name, "text": text })
 }
 
+/// Chooses an option in the list with this name.
 pub fn select(name: &str, option: &str) -> Value {
     json!({ "type": "select", "mark": name, "option": option })
 }
 
+/// Presses a key or a combination, such as `Control+a`.
 pub fn press(keys: &str) -> Value {
     json!({ "type": "press", "keys": keys })
 }
 
+/// Opens an address in the current tab.
 pub fn navigate(url: &str) -> Value {
     json!({ "type": "navigate", "url": url })
 }
 
+/// Ends the run with this answer.
 pub fn done(answer: &str) -> Value {
     json!({ "type": "done", "answer": answer })
 }
 
+/// An assertion on the page. `what` is its kind, such as `text` or `url`.
 pub fn expect(what: &str, text: &str) -> Value {
     json!({ "type": "expect", "what": what, "text": text })
 }
 
+/// An action that takes no arguments, such as `reload`.
 pub fn bare(kind: &str) -> Value {
     json!({ "type": kind })
 }
 
-/// The same action, decided on slowly.
+/// The same action, which the model takes `ms` milliseconds to reply with.
 pub fn after_thinking(ms: u64, mut action: Value) -> Value {
     action["think"] = ms.into();
     action
 }
 
-/// The first mark in a listing whose name starts with `name`; `Edit#2` is the second, and `@10,20` the vision mark there.
+/// The first mark in a listing whose name starts with `name`; `Edit#2` is the second, and `@10,20`
+/// the vision mark there.
 pub fn mark_in(listing: &str, name: &str) -> Option<u32> {
     if let Some(point) = name.strip_prefix('@') {
         return drawn_mark_at(listing, point);
@@ -101,6 +110,7 @@ pub fn mark_in(listing: &str, name: &str) -> Option<u32> {
     named.nth(nth - 1)?.0.parse().ok()
 }
 
+/// The vision mark whose box holds the point `x,y`.
 fn drawn_mark_at(listing: &str, point: &str) -> Option<u32> {
     let numbers = |text: &str| {
         text.split(|c: char| !c.is_ascii_digit())
@@ -108,32 +118,39 @@ fn drawn_mark_at(listing: &str, point: &str) -> Option<u32> {
             .collect::<Vec<u32>>()
     };
     let wanted = numbers(point);
-    let marks = listing
+    let mut marks = listing
         .lines()
         .filter(|line| line.ends_with("source: vision"))
         .map(numbers);
-    marks
-        .into_iter()
-        .find(|mark| (0..2).all(|axis| mark[1 + axis].abs_diff(wanted[axis]) <= mark[3 + axis] / 2))
-        .map(|mark| mark[0])
+    // A line's numbers are the mark's own, then its centre and its size.
+    let holds_point = |mark: &Vec<u32>| {
+        (0..2).all(|axis| mark[1 + axis].abs_diff(wanted[axis]) <= mark[3 + axis] / 2)
+    };
+    marks.find(holds_point).map(|mark| mark[0])
 }
 
 type Decider = Box<dyn Fn(&str) -> Value + Send + Sync>;
 
-/// Each step is an action, a list of them, or a string that is sent as it is. After the last comes `done`.
+/// A model whose replies are written by the test.
+///
+/// Each step is an action, a list of them, or a string that is sent as it is. After the last comes
+/// `done`.
 #[derive(Default)]
 pub struct Script {
     steps: Mutex<VecDeque<Value>>,
-    /// Replies to the planner, each with the kind of request that it is for. Without one, all is well.
+    /// Replies to the planner, each with the kind of request that it is for. Without one, all is
+    /// well.
     planner: Mutex<Vec<(&'static str, Value)>>,
     /// Gives each step from its request alone, in place of the list.
     decide: Option<Decider>,
+    /// Each request that came through the library's [`Model`] trait.
     pub requests: Mutex<Vec<Request>>,
     /// The text and the picture of each request that came over HTTP.
     pub sent: Mutex<Vec<(String, Vec<u8>)>>,
 }
 
 impl Script {
+    /// A model that replies with these steps in order.
     pub fn new(steps: impl IntoIterator<Item = Value>) -> Arc<Self> {
         Arc::new(Self {
             steps: Mutex::new(steps.into_iter().collect()),
@@ -141,6 +158,7 @@ impl Script {
         })
     }
 
+    /// A model that chooses each step from the text of its request.
     pub fn deciding(decide: impl Fn(&str) -> Value + Send + Sync + 'static) -> Arc<Self> {
         Arc::new(Self {
             decide: Some(Box::new(decide)),
@@ -148,31 +166,32 @@ impl Script {
         })
     }
 
+    /// Queues one reply to a request of this kind, such as `plan`, `revision` or `check`.
     pub fn planner_says(self: Arc<Self>, kind: &'static str, reply: Value) -> Arc<Self> {
         self.planner.lock().unwrap().push((kind, reply));
         self
     }
 
+    /// The reply to a request, with the names of marks replaced by their numbers in `text`.
     pub async fn answer(&self, kind: &str, text: &str) -> String {
         if kind != "step" {
             let mut replies = self.planner.lock().unwrap();
-            let all_is_well = json!({ "reason": "Fine.", "accept": true, "verdict": "continue", "subgoals": [{ "goal": "Do it", "evidence": "Done" }] });
-            return replies
-                .iter()
-                .position(|(its, _)| *its == kind)
+            let all_is_well = json!({
+                "reason": "Fine.",
+                "accept": true,
+                "verdict": "continue",
+                "subgoals": [{ "goal": "Do it", "evidence": "Done" }],
+            });
+            let queued = replies.iter().position(|(its, _)| *its == kind);
+            return queued
                 .map_or(all_is_well, |at| replies.remove(at).1)
                 .to_string();
         }
-        let step = self
-            .decide
-            .as_ref()
-            .map(|decide| decide(text))
-            .or(self.steps.lock().unwrap().pop_front())
-            .unwrap_or(done("Finished."));
-        tokio::time::sleep(Duration::from_millis(
-            step["think"].as_u64().unwrap_or_default(),
-        ))
-        .await;
+        let decided = self.decide.as_ref().map(|decide| decide(text));
+        let listed = self.steps.lock().unwrap().pop_front();
+        let step = decided.or(listed).unwrap_or(done("Finished."));
+        let think_ms = step["think"].as_u64().unwrap_or_default();
+        tokio::time::sleep(Duration::from_millis(think_ms)).await;
         let mut actions = match step {
             Value::String(raw) => return raw,
             Value::Array(actions) => actions,
@@ -182,7 +201,8 @@ impl Script {
             .iter_mut()
             .flat_map(|action| action.as_object_mut().unwrap())
         {
-            if let Some(name) = value.as_str().filter(|_| field == "mark" || field == "to") {
+            let names_a_mark = field == "mark" || field == "to";
+            if names_a_mark && let Some(name) = value.as_str() {
                 *value = mark_in(text, name)
                     .unwrap_or_else(|| panic!("no mark is named {name:?} in:\n{text}"))
                     .into();
@@ -216,12 +236,12 @@ impl Model for Script {
             .map(|sample| i16::from_le_bytes([sample[0], sample[1]]))
             .max()
             .unwrap();
-        Ok(if wave.starts_with(b"RIFF") && peak > 1000 {
+        let transcript = if wave.starts_with(b"RIFF") && peak > 1000 {
             "A loud tone."
         } else {
             "Silence."
-        }
-        .into())
+        };
+        Ok(transcript.into())
     }
 
     async fn complete(&self, request: &Request) -> Result<Reply, ModelError> {
@@ -230,6 +250,7 @@ impl Model for Script {
     }
 }
 
+/// A finished run of the library, with what the model and the site saw of it.
 pub struct Run {
     pub outcome: Outcome,
     pub script: Arc<Script>,
@@ -237,16 +258,19 @@ pub struct Run {
     pub effects: Vec<String>,
     /// The listing that each step was shown.
     pub pages: Vec<String>,
+    /// What the pages passed to `tell`, in order.
     pub told: Vec<String>,
+    /// The texts of all notices, joined.
     pub notices: String,
 }
 
 impl Run {
+    /// The listing that the last step was shown.
     pub fn last_page(&self) -> &str {
         self.pages.last().unwrap()
     }
 
-    /// The run ended well with no failed action, and the site saw exactly this.
+    /// Asserts that the run ended well with no failed action, and the site saw exactly this.
     #[track_caller]
     pub fn did(&self, told: &[&str]) {
         let context = format!(
@@ -260,18 +284,17 @@ impl Run {
             "{:?}\n{context}",
             self.outcome.error
         );
-        assert!(
-            !self
-                .effects
-                .iter()
-                .any(|effect| effect.starts_with("FAILED")),
-            "{context}"
-        );
+        let any_failed = self
+            .effects
+            .iter()
+            .any(|effect| effect.starts_with("FAILED"));
+        assert!(!any_failed, "{context}");
         assert_eq!(self.told, told, "{context}");
     }
 }
 
 impl Site {
+    /// A job that starts on this site, with the script as its model.
     pub fn job(&self, script: &Arc<Script>) -> Job {
         Job::new("Do what the page asks.", &self.origin)
             .custom_model(script.clone())
@@ -279,10 +302,12 @@ impl Site {
             .timeout(Duration::from_secs(150))
     }
 
+    /// Runs these steps on this site. `{origin}` and `{other}` in them are expanded.
     pub async fn run(&self, steps: impl IntoIterator<Item = Value>) -> Run {
         self.run_with(steps, |job| job).await
     }
 
+    /// Like [`Self::run`], with a job that `adjust` changes first.
     pub async fn run_with(
         &self,
         steps: impl IntoIterator<Item = Value>,
@@ -294,6 +319,7 @@ impl Site {
         self.play(Script::new(steps), adjust).await
     }
 
+    /// Like [`Self::run_with`], for a script that the test has built. Nothing in it is expanded.
     pub async fn play(&self, script: Arc<Script>, adjust: impl FnOnce(Job) -> Job) -> Run {
         let mut job = adjust(self.job(&script));
         let mut events = job.events();
@@ -302,23 +328,18 @@ impl Site {
         let mut notices = String::new();
         while let Some(event) = events.recv().await {
             match event {
-                Event::Acted { ok, effect, .. } => effects.push(if ok {
-                    effect
-                } else {
-                    format!("FAILED: {effect}")
-                }),
+                Event::Acted {
+                    ok: true, effect, ..
+                } => effects.push(effect),
+                Event::Acted { effect, .. } => effects.push(format!("FAILED: {effect}")),
                 Event::Notice { text, .. } => notices += text.as_str(),
                 _ => {}
             }
         }
         let listing = |text: &String| {
-            text.split_once("<page>\n")
-                .unwrap()
-                .1
-                .split_once("\n</page>")
-                .unwrap()
-                .0
-                .to_owned()
+            let (_, rest) = text.split_once("<page>\n").unwrap();
+            let (listing, _) = rest.split_once("\n</page>").unwrap();
+            listing.to_owned()
         };
         Run {
             outcome,

@@ -11,7 +11,11 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 
 /// A synchronous request, so that what a page tells has arrived before its action is over.
 const PRELUDE: &str = r#"<!doctype html><meta charset="utf-8"><script>
-window.tell = (value) => { const request = new XMLHttpRequest(); request.open("POST", "/tell", false); request.send(String(value)) }</script>"#;
+window.tell = (value) => {
+  const request = new XMLHttpRequest();
+  request.open("POST", "/tell", false);
+  request.send(String(value))
+}</script>"#;
 
 #[derive(Default)]
 struct Shared {
@@ -23,8 +27,10 @@ struct Shared {
     requests: Mutex<Vec<String>>,
 }
 
+/// A web server for one test. `respond` has the paths that every site serves.
 #[derive(Clone)]
 pub struct Site {
+    /// Its address on 127.0.0.1, with no slash at the end.
     pub origin: String,
     /// The same server as another site. Pages write it `{other}`, and their own origin `{origin}`.
     pub other: String,
@@ -40,6 +46,7 @@ pub async fn serve(router: Router) -> u16 {
 }
 
 impl Site {
+    /// Starts a site with this HTML at `/`.
     pub async fn new(start_page: &str) -> Self {
         let shared = Arc::<Shared>::default();
         let port = serve(Router::new().fallback(respond).with_state(shared.clone())).await;
@@ -51,6 +58,7 @@ impl Site {
         .page("/", start_page)
     }
 
+    /// Adds or replaces a page, in every clone of this site. A `.js` path is served as a script.
     pub fn page(self, path: &str, html: &str) -> Self {
         self.shared
             .pages
@@ -60,6 +68,7 @@ impl Site {
         self
     }
 
+    /// Adds or replaces a file with the content type `kind`.
     pub fn file(self, path: &str, kind: &'static str, bytes: impl Into<Vec<u8>>) -> Self {
         self.shared
             .files
@@ -69,6 +78,7 @@ impl Site {
         self
     }
 
+    /// Replaces `{origin}` and `{other}` with this site's addresses.
     pub fn expand(&self, text: &str) -> String {
         text.replace("{origin}", &self.origin)
             .replace("{other}", &self.other)
@@ -79,6 +89,7 @@ impl Site {
         std::mem::take(&mut self.shared.told.lock().unwrap())
     }
 
+    /// Every request so far, one a line: its host and path, then its headers.
     pub fn requests(&self) -> String {
         self.shared.requests.lock().unwrap().join("\n")
     }
@@ -105,19 +116,20 @@ async fn respond(State(shared): State<Arc<Shared>>, request: Request) -> Respons
         .push(format!("{}{path} {headers:?}", header("host")));
     let page = shared.pages.lock().unwrap().get(&path).cloned();
     let file = shared.files.lock().unwrap().get(&path).cloned();
+    if path.starts_with("/private/") && !header("cookie").contains("in=1") {
+        return StatusCode::FORBIDDEN.into_response();
+    }
+    if let Some((kind, bytes)) = file {
+        return range_response(kind, bytes, &header("range"));
+    }
+    if let Some(page) = page {
+        if path.ends_with(".js") {
+            return ([("content-type", "text/javascript")], page).into_response();
+        }
+        let html = Html(format!("{PRELUDE}{page}"));
+        return ([("cache-control", "no-store")], html).into_response();
+    }
     match path.as_str() {
-        _ if path.starts_with("/private/") && !header("cookie").contains("in=1") => {
-            StatusCode::FORBIDDEN.into_response()
-        }
-        _ if let Some((kind, bytes)) = file => from_offset(kind, bytes, &header("range")),
-        _ if page.is_some() && path.ends_with(".js") => {
-            ([("content-type", "text/javascript")], page.unwrap()).into_response()
-        }
-        _ if page.is_some() => (
-            [("cache-control", "no-store")],
-            Html(format!("{PRELUDE}{}", page.unwrap())),
-        )
-            .into_response(),
         "/tell" => {
             let body = axum::body::to_bytes(request.into_body(), usize::MAX)
                 .await
@@ -145,24 +157,21 @@ async fn respond(State(shared): State<Arc<Shared>>, request: Request) -> Respons
         "/redirect" => Redirect::temporary(&query).into_response(),
         "/file" => {
             let disposition = format!("attachment; filename=\"{query}\"");
-            (
-                [
-                    ("content-disposition", disposition.as_str()),
-                    ("content-type", "application/octet-stream"),
-                ],
-                "the file",
-            )
-                .into_response()
+            let headers = [
+                ("content-disposition", disposition.as_str()),
+                ("content-type", "application/octet-stream"),
+            ];
+            (headers, "the file").into_response()
         }
-        _ => path.strip_prefix("/npm/").map_or_else(
-            || (StatusCode::NOT_FOUND, Html("No such page")).into_response(),
-            npm_file,
-        ),
+        _ => match path.strip_prefix("/npm/") {
+            Some(file) => npm_file(file),
+            None => (StatusCode::NOT_FOUND, Html("No such page")).into_response(),
+        },
     }
 }
 
 /// A player can seek only if the server takes ranges.
-fn from_offset(kind: &'static str, bytes: Vec<u8>, range: &str) -> Response {
+fn range_response(kind: &'static str, bytes: Vec<u8>, range: &str) -> Response {
     let Some(from) = range
         .strip_prefix("bytes=")
         .and_then(|range| range.split('-').next()?.parse::<usize>().ok())
