@@ -1,4 +1,6 @@
-//! How a batch gains from its jobs, and what it holds over 1,000 tasks. `cargo bench --bench batches -- WORD` runs one part.
+//! How a batch gains from its jobs, and what it holds over 1,000 tasks.
+//!
+//! `cargo bench --bench batches -- WORD` runs one part.
 
 #[allow(dead_code, unused_imports)]
 #[path = "../tests/all/support/mod.rs"]
@@ -30,6 +32,7 @@ async fn model(delay: Duration) -> String {
     )
 }
 
+/// A memory figure from the process's `/proc` status, or 0 if it has ended.
 fn megabytes(process: i32, field: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
     status
@@ -45,12 +48,10 @@ async fn batch(tasks: usize, jobs: usize, delay: Duration) -> f64 {
     let site = Site::new("<button onclick=\"tell(1); textContent = 'Sent'\">Send</button>").await;
     let machine = Machine::new();
     let began = Instant::now();
-    machine.write(
-        "rows.csv",
-        (0..tasks).fold("task\n".to_owned(), |rows, number| {
-            format!("{rows}Send {number}\n")
-        }),
-    );
+    let rows = (0..tasks).fold("task\n".to_owned(), |rows, number| {
+        format!("{rows}Send {number}\n")
+    });
+    machine.write("rows.csv", rows);
     let mut child = machine.start(&format!(
         "batch rows.csv --jobs {jobs} --start-url {} {}",
         site.origin,
@@ -92,10 +93,9 @@ async fn main() {
     };
     if wanted("jobs") {
         let reply = Duration::from_secs(2);
-        println!(
-            "8 jobs are {:.1} times as fast as 1",
-            (1.0 / batch(40, 8, reply).await) * batch(40, 1, reply).await
-        );
+        let parallel = batch(40, 8, reply).await;
+        let serial = batch(40, 1, reply).await;
+        println!("8 jobs are {:.1} times as fast as 1", serial / parallel);
     }
     if wanted("thousand") {
         batch(1000, 4, Duration::ZERO).await;

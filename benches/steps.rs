@@ -1,4 +1,6 @@
-//! Where a step's time goes, and what the process holds after 300 of them. `cargo bench -- WORD` runs the parts with that word.
+//! Where a step's time goes, and what the process holds after 300 of them.
+//!
+//! `cargo bench -- WORD` runs the parts with that word.
 
 #[allow(dead_code, unused_imports)]
 #[path = "../tests/all/support/mod.rs"]
@@ -17,7 +19,8 @@ const BUTTON: &str = r#"<button style="position:fixed;top:4px;left:560px;width:1
 fn manual(elements: usize) -> String {
     let entry = |n| {
         format!(
-            "<li><p>Entry <a href=#{n}><code>name_{n}()</code></a> returns <em>a value</em> and <b>changes</b> nothing.</p>"
+            "<li><p>Entry <a href=#{n}>\
+             <code>name_{n}()</code></a> returns <em>a value</em> and <b>changes</b> nothing.</p>"
         )
     };
     let sections = (0..elements / 50).map(|n| {
@@ -36,13 +39,13 @@ fn median_ms(mut times: Vec<Duration>) -> f64 {
 
 /// Prints the median of each phase and of the whole step, which it returns.
 async fn phases(label: &str, html: &str, adjust: impl FnOnce(Job) -> Job) -> f64 {
-    let mut job = adjust(
-        Site::new(html)
-            .await
-            .job(&Script::new(vec![click("Advance"); PRESSES])),
-    );
+    let site = Site::new(html).await;
+    let mut job = adjust(site.job(&Script::new(vec![click("Advance"); PRESSES])));
     let mut events = job.events();
-    let mut columns = [const { Vec::new() }; 4];
+    let mut acting = Vec::new();
+    let mut waiting = Vec::new();
+    let mut looking = Vec::new();
+    let mut drawings = Vec::new();
     let mut decided = Vec::new();
     let listen = async {
         while let Some(event) = events.recv().await {
@@ -51,46 +54,43 @@ async fn phases(label: &str, html: &str, adjust: impl FnOnce(Job) -> Job) -> f64
                     phases, ok, effect, ..
                 } => {
                     assert!(ok && effect.contains("Advance"), "{effect}");
-                    columns
-                        .iter_mut()
-                        .zip([phases.act, phases.wait, phases.look])
-                        .for_each(|(column, time)| column.push(time));
+                    acting.push(phases.act);
+                    waiting.push(phases.wait);
+                    looking.push(phases.look);
                 }
                 Event::Decided { drawing, .. } => {
-                    columns[3].push(drawing);
+                    drawings.push(drawing);
                     decided.push(Instant::now());
                 }
                 _ => {}
             }
         }
     };
-    assert_eq!(tokio::join!(job.run(), listen).0.unwrap().error, None);
+    let (outcome, ()) = tokio::join!(job.run(), listen);
+    assert_eq!(outcome.unwrap().error, None);
     let step = median_ms(decided.windows(2).map(|pair| pair[1] - pair[0]).collect());
-    let [act, wait, look, draw] = columns.map(median_ms);
+    let act = median_ms(acting);
+    let wait = median_ms(waiting);
+    let look = median_ms(looking);
+    let draw = median_ms(drawings);
     println!(
-        "{label:<22} act {act:6.1}  wait {wait:6.1}  look {look:6.1}  draw {draw:5.1}  step {step:6.1} ms"
+        "{label:<22} act {act:6.1}  wait {wait:6.1}  look {look:6.1}  draw {draw:5.1}  step \
+         {step:6.1} ms"
     );
     step
 }
 
-/// Counts a click step's serial round trips by how much longer it takes when each of them takes 100 ms more.
+/// Counts a click step's serial round trips by how much longer it takes when each of them takes 100
+/// ms more.
 async fn round_trips() {
     let chromium = Daemon::chromium("about:blank").await;
     let mut steps = Vec::new();
     for delay in [0, 100] {
         let mut options = browse_url::BrowserOptions::default();
-        options.cdp_url = Some(format!(
-            "http://127.0.0.1:{}",
-            Network::before(chromium.port, Duration::from_millis(delay))
-                .await
-                .port
-        ));
-        steps.push(
-            phases(&format!("--cdp-url, +{delay} ms"), &manual(17_000), |job| {
-                job.browser(options)
-            })
-            .await,
-        );
+        let network = Network::before(chromium.port, Duration::from_millis(delay)).await;
+        options.cdp_url = Some(format!("http://127.0.0.1:{}", network.port));
+        let label = format!("--cdp-url, +{delay} ms");
+        steps.push(phases(&label, &manual(17_000), |job| job.browser(options)).await);
     }
     println!(
         "serial round trips in a click step: {:.1}",
@@ -112,26 +112,22 @@ async fn memory() {
         let mut presses = 0;
         for step in [10, 100, 200, 300, 400, 500] {
             eventually("the presses arrive", || {
-                (presses += site.told().len(), presses >= step).1
+                presses += site.told().len();
+                presses >= step
             })
             .await;
             let status = std::fs::read_to_string(&status).unwrap();
-            let peak: f64 = status
-                .split("VmHWM:")
-                .nth(1)
-                .unwrap()
-                .split_whitespace()
-                .next()
-                .unwrap()
-                .parse()
-                .unwrap();
+            let field = status.split("VmHWM:").nth(1).unwrap();
+            let peak: f64 = field.split_whitespace().next().unwrap().parse().unwrap();
             println!("memory after {step:3} steps: peak {:.1} MB", peak / 1024.0);
         }
     };
-    tokio::join!(Ended::of(child), sample).0.was(0, "done");
+    let (ended, ()) = tokio::join!(Ended::of(child), sample);
+    ended.was(0, "done");
 }
 
-/// Decoding, letterboxing, the network and suppression. Each picture differs, so that none is skipped.
+/// Decoding, letterboxing, the network and suppression. Each picture differs, so that none is
+/// skipped.
 async fn detector() {
     let folder = tempfile::tempdir().unwrap();
     let steps = (0..=PRESSES)
@@ -190,15 +186,16 @@ async fn growth() {
         let site = Site::new("<embed src=/a.pdf width=600 height=400>")
             .await
             .file("/a.pdf", "application/pdf", file);
-        let read = time_of(
-            site,
-            serde_json::json!({ "type": "read", "query": "page 499" }),
-        )
-        .await;
+        let query = serde_json::json!({ "type": "read", "query": "page 499" });
+        let read = time_of(site, query).await;
         let table: String = (0..rows)
             .map(|row| format!("<tr><td>{row}<td>Item {row}"))
             .collect();
-        let extract = serde_json::json!({ "type": "extract", "rows": "tr", "fields": [{ "name": "n", "selector": "td", "as": "number" }] });
+        let extract = serde_json::json!({
+            "type": "extract",
+            "rows": "tr",
+            "fields": [{ "name": "n", "selector": "td", "as": "number" }],
+        });
         let copied = time_of(Site::new(&format!("<table>{table}</table>")).await, extract).await;
         println!(
             "a query in {pages:4} PDF pages: {read:5} ms    {rows:6} rows extracted: {copied:5} ms"
