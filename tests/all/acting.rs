@@ -14,8 +14,10 @@ fn dialog(accept: bool, text: Option<&str>) -> Value {
 
 #[tokio::test]
 async fn the_pointer_actions_send_trusted_events() {
-    let html = r#"<button ondblclick="tell('double ' + event.isTrusted)" oncontextmenu="tell('right'); return false">File</button>
-        <p onmouseenter="this.append(' is rich')">Tooltip</p><canvas onclick="tell(event.clientX + ',' + event.clientY); getContext('2d').fillRect(0, 0, 50, 50)"></canvas>"#;
+    let html = r#"<button ondblclick="tell('double ' + event.isTrusted)"
+        oncontextmenu="tell('right'); return false">File</button>
+        <p onmouseenter="this.append(' is rich')">Tooltip</p><canvas
+        onclick="tell(event.clientX + ',' + event.clientY); getContext('2d').fillRect(0, 0, 50, 50)"></canvas>"#;
     let at = |x, y| json!({ "type": "click_at", "x": x, "y": y });
     let run = run(
         html,
@@ -37,13 +39,15 @@ async fn the_pointer_actions_send_trusted_events() {
 #[tokio::test]
 async fn a_partly_covered_control_is_hit_where_it_is_free() {
     let html = r#"<button style="width:400px;height:60px" onclick="tell('wide')">Wide</button>
-        <div style="position:absolute;left:90px;top:0;width:400px;height:90px;background:gray" onclick="tell('cover')"></div>"#;
+        <div style="position:absolute;left:90px;top:0;width:400px;height:90px;background:gray"
+        onclick="tell('cover')"></div>"#;
     run(html, [click("Wide")]).await.did(&["wide"]);
 }
 
 #[tokio::test]
 async fn a_control_that_is_covered_meanwhile_is_not_clicked() {
-    let html = r#"<button onclick="tell('saved')">Save</button><div id=w hidden style="position:fixed;inset:0" onclick="tell('wall')">We use cookies</div>
+    let html = r#"<button onclick="tell('saved')">Save</button><div id=w hidden
+        style="position:fixed;inset:0" onclick="tell('wall')">We use cookies</div>
         <button onclick="setTimeout(() => w.hidden = false, 1500)">Start</button>"#;
     let run = run(html, [click("Start"), after_thinking(2500, click("Save"))]).await;
     has(
@@ -65,15 +69,19 @@ async fn a_cover_that_the_pointer_itself_raises_gets_no_click() {
 #[tokio::test]
 async fn a_control_that_never_stands_still_is_hit() {
     let html = r#"<style>@keyframes bob { to { translate: 0 12px } }</style>
-        <button style="animation:bob .4s infinite alternate;height:80px" onclick="tell('hit')">Claim</button>"#;
+        <button style="animation:bob .4s infinite alternate;height:80px"
+        onclick="tell('hit')">Claim</button>"#;
     run(html, [click("Claim")]).await.did(&["hit"]);
 }
 
 #[tokio::test]
 async fn a_redrawn_row_is_found_again_and_never_mistaken_for_its_neighbour() {
-    let html = r#"<table id=t></table><button onclick="setTimeout(draw, 1500, ['New', 'Ann', 'Bob'])">Shuffle</button>
+    let html = r#"<table id=t></table><button
+        onclick="setTimeout(draw, 1500, ['New', 'Ann', 'Bob'])">Shuffle</button>
         <button onclick="setTimeout(draw, 1500, ['New', 'Bob'])">Drop</button><script>
-        const draw = (names) => t.innerHTML = names.map((name) => `<tr><td>${name}<td><button onclick="tell('${name}')">Delete</button>`).join("");
+        const draw = (names) => t.innerHTML = names
+          .map((name) => `<tr><td>${name}<td><button onclick="tell('${name}')">Delete</button>`)
+          .join("");
         draw(["Ann", "Bob"])</script>"#;
     let run = run(
         html,
@@ -91,7 +99,8 @@ async fn a_redrawn_row_is_found_again_and_never_mistaken_for_its_neighbour() {
 
 #[tokio::test]
 async fn a_renamed_control_is_refused_once() {
-    let html = r#"<button id=b onclick="tell('sent')">Resend 0</button><script>let n = 0; setInterval(() => b.textContent = `Resend ${++n}`, 200)</script>"#;
+    let html = r#"<button id=b onclick="tell('sent')">Resend 0</button><script>let n = 0;
+        setInterval(() => b.textContent = `Resend ${++n}`, 200)</script>"#;
     let run = run(
         html,
         [
@@ -109,8 +118,10 @@ async fn a_renamed_control_is_refused_once() {
 
 #[tokio::test]
 async fn refusals_say_what_to_do() {
-    let html = r#"<button disabled>Pay</button><input aria-label=Total readonly><a href=#>Link</a><input type=date aria-label=Day>
-        <input aria-label=Short maxlength=3><input type=checkbox aria-label=Stuck onclick="return false"><input type=radio aria-label=One checked>"#;
+    let html = r#"<button disabled>Pay</button><input aria-label=Total readonly><a
+        href=#>Link</a><input type=date aria-label=Day>
+        <input aria-label=Short maxlength=3><input type=checkbox aria-label=Stuck
+        onclick="return false"><input type=radio aria-label=One checked>"#;
     let steps = [
         click("Pay"),
         fill("Total", "1"),
@@ -118,17 +129,12 @@ async fn refusals_say_what_to_do() {
         fill("Day", "4 March"),
         fill("Short", "abcdef"),
         on("check", "Stuck"),
+        on("uncheck", "One"),
+        press("Hyper"),
+        bare("back"),
+        dialog(true, None),
     ];
-    let run = run(
-        html,
-        steps.into_iter().chain([
-            on("uncheck", "One"),
-            press("Hyper"),
-            bare("back"),
-            dialog(true, None),
-        ]),
-    )
-    .await;
+    let run = run(html, steps).await;
     let reasons = [
         "disabled",
         "read-only",
@@ -138,12 +144,10 @@ async fn refusals_say_what_to_do() {
         "still unchecked",
         "check another",
         "not a key",
+        "no earlier page",
+        "no browser dialog",
     ];
-    for (effect, reason) in run.effects.iter().zip(
-        reasons
-            .into_iter()
-            .chain(["no earlier page", "no browser dialog"]),
-    ) {
+    for (effect, reason) in run.effects.iter().zip(reasons) {
         has(effect, "FAILED");
         has(effect, reason);
     }
@@ -152,9 +156,12 @@ async fn refusals_say_what_to_do() {
 
 #[tokio::test]
 async fn fill_replaces_text_in_any_script_and_presses_no_enter() {
-    let html = r#"<form onsubmit="tell('sent'); return false"><input id=a aria-label=Line value=old><textarea id=b aria-label=Text>old</textarea>
-        <div id=c contenteditable aria-label=Rich><p>old <i>words</i></p></div><input id=d type=number aria-label=Count value=9><input id=e type=range aria-label=Level>
-        <button type=button onclick="[a.value, b.value, c.innerText.trim(), d.value, e.value].forEach(tell)">Show</button></form>"#;
+    let html = r#"<form onsubmit="tell('sent'); return false"><input id=a aria-label=Line
+        value=old><textarea id=b aria-label=Text>old</textarea>
+        <div id=c contenteditable aria-label=Rich><p>old <i>words</i></p></div><input id=d
+        type=number aria-label=Count value=9><input id=e type=range aria-label=Level>
+        <button type=button
+        onclick="[a.value, b.value, c.innerText.trim(), d.value, e.value].forEach(tell)">Show</button></form>"#;
     let line = "Ünï 東京 🎉 <b>'\"\\";
     let text = format!("שלום\n{}end", "long ".repeat(40));
     let steps = [
@@ -171,14 +178,18 @@ async fn fill_replaces_text_in_any_script_and_presses_no_enter() {
 
 #[tokio::test]
 async fn fill_follows_a_code_across_its_boxes() {
-    let html = r#"<p id=p><input aria-label=Digit maxlength=1><input maxlength=1><input maxlength=1></p><script>
-        p.oninput = ({ target }) => target.nextSibling ? target.nextSibling.focus() : tell([...p.children].map((box) => box.value).join(""))</script>"#;
+    let html = r#"<p id=p><input aria-label=Digit maxlength=1><input maxlength=1><input
+        maxlength=1></p><script>
+        p.oninput = ({ target }) => target.nextSibling
+          ? target.nextSibling.focus()
+          : tell([...p.children].map((box) => box.value).join(""))</script>"#;
     run(html, [fill("Digit", "482")]).await.did(&["482"]);
 }
 
 #[tokio::test]
 async fn keys_go_to_the_focus_and_can_be_held() {
-    let html = r#"<input aria-label=First onchange="tell(value)"><button onclick="tell('shift ' + event.shiftKey)">Next</button>"#;
+    let html = r#"<input aria-label=First onchange="tell(value)"><button
+        onclick="tell('shift ' + event.shiftKey)">Next</button>"#;
     let keys = |kind| json!({ "type": kind, "keys": "Shift" });
     let typed = |text| json!({ "type": "type", "text": text });
     let run = run(
@@ -202,8 +213,10 @@ async fn keys_go_to_the_focus_and_can_be_held() {
 
 #[tokio::test]
 async fn select_prefers_an_exact_match_and_lists_the_choices() {
-    let html = r#"<select aria-label=Land onchange="tell(value)"><option>Nigeria<option>Niger<option disabled>Oz<option>Peru</select>
-        <div onclick="l.hidden = !l.hidden" style="cursor:pointer">Size</div><ul id=l hidden onclick="tell(event.target.textContent); hidden = true"><li>Large<li>Small</ul>"#;
+    let html = r#"<select aria-label=Land
+        onchange="tell(value)"><option>Nigeria<option>Niger<option disabled>Oz<option>Peru</select>
+        <div onclick="l.hidden = !l.hidden" style="cursor:pointer">Size</div><ul id=l hidden
+        onclick="tell(event.target.textContent); hidden = true"><li>Large<li>Small</ul>"#;
     let run = run(
         html,
         [
@@ -223,7 +236,8 @@ async fn select_prefers_an_exact_match_and_lists_the_choices() {
 
 #[tokio::test]
 async fn scroll_moves_the_pane_that_is_meant() {
-    let html = r#"<div style="height:150px;overflow:auto"><button>In pane</button><p style="margin-top:900px">Pane end</div><p style="margin-top:3000px">Page end"#;
+    let html = r#"<div style="height:150px;overflow:auto"><button>In pane</button><p
+        style="margin-top:900px">Pane end</div><p style="margin-top:3000px">Page end"#;
     let in_pane = json!({ "type": "scroll", "direction": "bottom", "mark": "In pane" });
     let run = run(
         html,
@@ -239,8 +253,10 @@ async fn scroll_moves_the_pane_that_is_meant() {
 #[tokio::test]
 async fn find_goes_through_the_matches_and_into_frames() {
     let gap = r#"<div style="height:2500px"></div>"#;
-    let site =
-        Site::new(&format!(r#"{gap}Late <b>fee</b> one{gap}late fee two{gap}<iframe src="{{other}}/f"></iframe><p hidden>Buried"#)).await;
+    let html = format!(
+        r#"{gap}Late <b>fee</b> one{gap}late fee two{gap}<iframe src="{{other}}/f"></iframe><p hidden>Buried"#
+    );
+    let site = Site::new(&html).await;
     let site = site.page("/f", &format!("{gap}Framed words"));
     let find = |text| json!({ "type": "find", "text": text });
     let run = site
@@ -264,14 +280,10 @@ async fn history_and_addresses_are_followed_and_reported() {
         bare("reload"),
         navigate("/gone"),
         navigate("file:///etc/passwd"),
+        navigate("http://127.0.0.1:1/"),
+        navigate("{origin}/"),
     ];
-    let run = site
-        .run(
-            steps
-                .into_iter()
-                .chain([navigate("http://127.0.0.1:1/"), navigate("{origin}/")]),
-        )
-        .await;
+    let run = site.run(steps).await;
     has(&run.effects[0], "/two \"Two\"");
     has(&run.effects[1], "/ \"One\"");
     has(&run.effects[2], "/two \"Two\"");
@@ -286,9 +298,11 @@ async fn history_and_addresses_are_followed_and_reported() {
 #[tokio::test]
 async fn new_tabs_become_current_and_give_way_to_their_opener() {
     let site = Site::new(
-        r#"<title>Shop</title><a href=/help target=_blank>Help</a><button onclick="open('{other}/pay', '', 'width=400')">Pay</button>"#,
-    );
-    let site = site.await.page("/help", "<title>Help</title>Answers").page(
+        r#"<title>Shop</title><a href=/help target=_blank>Help</a><button
+            onclick="open('{other}/pay', '', 'width=400')">Pay</button>"#,
+    )
+    .await;
+    let site = site.page("/help", "<title>Help</title>Answers").page(
         "/pay",
         r#"<button onclick="tell('paid'); window.close()">Confirm</button>"#,
     );
@@ -311,8 +325,10 @@ async fn new_tabs_become_current_and_give_way_to_their_opener() {
 
 #[tokio::test]
 async fn all_four_kinds_of_dialog_are_handled() {
-    let html = r#"<button onclick="alert('Saved'); tell('after')">Alert</button><button onclick="tell(confirm('Sure?'))">Confirm</button>
-        <button onclick="tell(prompt('Name?', 'Anon'))">Prompt</button><a href=/gone>Leave</a><script>onbeforeunload = (event) => event.preventDefault()</script>"#;
+    let html = r#"<button onclick="alert('Saved'); tell('after')">Alert</button><button
+        onclick="tell(confirm('Sure?'))">Confirm</button>
+        <button onclick="tell(prompt('Name?', 'Anon'))">Prompt</button><a
+        href=/gone>Leave</a><script>onbeforeunload = (event) => event.preventDefault()</script>"#;
     let run = run(
         html,
         [
@@ -337,7 +353,8 @@ async fn all_four_kinds_of_dialog_are_handled() {
 async fn downloads_get_safe_names_replace_nothing_and_can_be_uploaded() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("bill.txt"), "mine").unwrap();
-    let html = r#"<a href="/file?bill.txt">Bill</a> <a download="../.made.txt" href="data:text/plain,made">Made</a>
+    let html = r#"<a href="/file?bill.txt">Bill</a> <a download="../.made.txt"
+        href="data:text/plain,made">Made</a>
         <input type=file aria-label=Send onchange="files[0].text().then(tell)">"#;
     let upload = json!({ "type": "upload", "mark": "Send", "path": "bill (2).txt" });
     let run = Site::new(html)
@@ -348,26 +365,24 @@ async fn downloads_get_safe_names_replace_nothing_and_can_be_uploaded() {
         .await;
     has(&run.effects[0], "downloaded \"bill (2).txt\" (8 bytes)");
     eventually("the upload is read", || run.told == ["the file"]).await;
+    let existing = std::fs::read_to_string(folder.path().join("bill.txt")).unwrap();
+    assert_eq!(existing, "mine");
+    let made = &run.outcome.downloads[1];
     assert_eq!(
-        std::fs::read_to_string(folder.path().join("bill.txt")).unwrap(),
-        "mine"
-    );
-    assert_eq!(
-        run.outcome.downloads[1].parent().unwrap(),
+        made.parent().unwrap(),
         folder.path().canonicalize().unwrap()
     );
-    assert_eq!(
-        std::fs::read_to_string(&run.outcome.downloads[1]).unwrap(),
-        "made"
-    );
+    assert_eq!(std::fs::read_to_string(made).unwrap(), "made");
 }
 
 #[tokio::test]
 async fn upload_works_through_whatever_opens_the_chooser() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, "12345").unwrap();
-    let html = r#"<label for=a>Labelled</label><input id=a type=file hidden onchange="tell('a' + files[0].size)">
-        <button onclick="b.click()">Scripted</button><input id=b type=file hidden onchange="tell('b' + files[0].size)"><button>Plain</button>"#;
+    let html = r#"<label for=a>Labelled</label><input id=a type=file hidden
+        onchange="tell('a' + files[0].size)">
+        <button onclick="b.click()">Scripted</button><input id=b type=file hidden
+        onchange="tell('b' + files[0].size)"><button>Plain</button>"#;
     let upload =
         |name, path: &std::path::Path| json!({ "type": "upload", "mark": name, "path": path });
     let steps = [
@@ -387,18 +402,17 @@ async fn upload_works_through_whatever_opens_the_chooser() {
 
 #[tokio::test]
 async fn drag_works_by_pointer_events() {
-    let html = r#"<div style="cursor:grab;width:60px" onpointerdown="setPointerCapture(event.pointerId)" onpointerup="tell(event.clientX + ',' + event.clientY)">Knob</div>"#;
-    run(
-        html,
-        [json!({ "type": "drag", "mark": "Knob", "to_x": 500, "to_y": 300 })],
-    )
-    .await
-    .did(&["500,300"]);
+    let html = r#"<div style="cursor:grab;width:60px"
+        onpointerdown="setPointerCapture(event.pointerId)"
+        onpointerup="tell(event.clientX + ',' + event.clientY)">Knob</div>"#;
+    let drag = json!({ "type": "drag", "mark": "Knob", "to_x": 500, "to_y": 300 });
+    run(html, [drag]).await.did(&["500,300"]);
 }
 
 #[tokio::test]
 async fn drag_follows_a_curve_with_the_button_held() {
-    let html = r#"<body style="height:100vh" onpointermove="event.buttons && seen.push(event.clientX + ',' + event.clientY)"
+    let html = r#"<body style="height:100vh"
+        onpointermove="event.buttons && seen.push(event.clientX + ',' + event.clientY)"
         onpointerup="tell(['300,100', '300,300', '100,300'].map((corner) => seen.includes(corner)).join())"><script>seen = []</script>"#;
     let through =
         |via| json!({ "type": "drag", "x": 100, "y": 100, "to_x": 100, "to_y": 100, "via": via });
@@ -418,14 +432,12 @@ async fn drag_follows_a_curve_with_the_button_held() {
 
 #[tokio::test]
 async fn drag_works_natively() {
-    let html = r#"<p draggable=true ondragstart="event.dataTransfer.setData('text/plain', 'task')" style="width:80px">Task</p>
-        <p style="margin-top:150px;height:80px" ondragover="return false" ondrop="tell(event.dataTransfer.getData('text/plain')); return false">Finished</p>"#;
-    run(
-        html,
-        [json!({ "type": "drag", "mark": "Task", "to": "Finished" })],
-    )
-    .await
-    .did(&["task"]);
+    let html = r#"<p draggable=true ondragstart="event.dataTransfer.setData('text/plain', 'task')"
+        style="width:80px">Task</p>
+        <p style="margin-top:150px;height:80px" ondragover="return false"
+        ondrop="tell(event.dataTransfer.getData('text/plain')); return false">Finished</p>"#;
+    let drag = json!({ "type": "drag", "mark": "Task", "to": "Finished" });
+    run(html, [drag]).await.did(&["task"]);
 }
 
 #[tokio::test]
@@ -441,7 +453,11 @@ async fn a_hung_tab_is_replaced() {
 
 #[tokio::test]
 async fn the_proxy_the_user_agent_and_the_locale_are_used() {
-    let site = Site::new("<script>tell(location.host + ' ' + navigator.userAgent + ' ' + navigator.language)</script>").await;
+    let site = Site::new(
+        "<script>tell(location.host + ' ' + navigator.userAgent + ' ' + \
+        navigator.language)</script>",
+    )
+    .await;
     let script = Script::new([]);
     let mut options = browser();
     options.proxy = Some(site.origin.clone());
@@ -473,12 +489,8 @@ async fn adding_to_a_text_reports_the_caret_and_the_value_once_with_its_spaces()
             "the caret is at the end of the text"
         ]
     );
-    assert_eq!(
-        run.effects[3].matches("Milk").count(),
-        1,
-        "{}",
-        run.effects[3]
-    );
+    let typed = &run.effects[3];
+    assert_eq!(typed.matches("Milk").count(), 1, "{typed}");
     has(
         &run.script.asked("step")[4],
         r#"it now reads "  * Tea\n  * Milk""#,
@@ -487,7 +499,8 @@ async fn adding_to_a_text_reports_the_caret_and_the_value_once_with_its_spaces()
 
 #[tokio::test]
 async fn a_countdown_is_no_effect_of_the_first_action_and_a_new_document_is_no_scroll() {
-    let html = "<button>Dead</button><p>Left: <b id=left>900</b></p><script>setInterval(() => left.textContent--, 250)</script>
+    let html = "<button>Dead</button><p>Left: <b id=left>900</b></p>\
+        <script>setInterval(() => left.textContent--, 250)</script>
         <form method=get action=/ style=margin-top:2000px><button>Again</button></form>";
     let site = Site::new(html).await;
     let run = site.run([after_thinking(1500, click("Dead"))]).await;

@@ -8,24 +8,24 @@ use serde_json::Value;
 
 use crate::support::*;
 
-const FORM: &str = r#"<label>Item <input id=what></label><button onclick="tell([what.value, document.cookie]); document.cookie = 'seen=1'; textContent = 'Sent'">Send</button>
-    <a href=/file?bill.txt>Bill</a><a href={other}/away target=_blank>Away</a><button onclick="for (;;);">Hang</button>"#;
+const FORM: &str = r#"<label>Item <input id=what></label><button
+    onclick="tell([what.value, document.cookie]); document.cookie = 'seen=1'; textContent = 'Sent'">Send</button>
+    <a href=/file?bill.txt>Bill</a><a href={other}/away target=_blank>Away</a><button
+    onclick="for (;;);">Hang</button>"#;
 
 fn item_in(request: &str) -> &str {
-    request
-        .lines()
-        .next()
-        .unwrap()
-        .strip_prefix("Task: Send ")
-        .unwrap()
+    let first_line = request.lines().next().unwrap();
+    first_line.strip_prefix("Task: Send ").unwrap()
 }
 
 /// It takes an action in doubt as done, where a real model would look.
 fn send(request: &str) -> Value {
-    match () {
-        () if request.contains("click button \"Send\" ->") => done(item_in(request)),
-        () if request.contains("value=") => click("Send"),
-        () => fill("Item", item_in(request)),
+    if request.contains("click button \"Send\" ->") {
+        done(item_in(request))
+    } else if request.contains("value=") {
+        click("Send")
+    } else {
+        fill("Item", item_in(request))
     }
 }
 
@@ -43,11 +43,10 @@ fn sorted(mut told: Vec<String>) -> Vec<String> {
     told
 }
 
+/// Writes `count` rows whose items are numbered from 10, and returns the command that runs them.
 async fn numbered(machine: &Machine, site: &Site, count: usize, script: &Arc<Script>) -> String {
-    machine.write(
-        "rows.csv",
-        (10..10 + count).fold("Item\n".to_owned(), |rows, item| format!("{rows}{item}\n")),
-    );
+    let rows = (10..10 + count).fold("Item\n".to_owned(), |rows, item| format!("{rows}{item}\n"));
+    machine.write("rows.csv", rows);
     format!(
         "batch rows.csv --task 'Send {{{{item}}}}' --start-url {} {}",
         site.origin,
@@ -55,6 +54,7 @@ async fn numbered(machine: &Machine, site: &Site, count: usize, script: &Arc<Scr
     )
 }
 
+/// What the site is told when each of the `numbered` items is sent once, with no cookie.
 fn each_once(count: usize) -> Vec<String> {
     (10..10 + count).map(|item| format!("{item},")).collect()
 }
@@ -67,13 +67,12 @@ async fn tasks_share_one_browser_and_no_cookies_and_a_hang_costs_only_its_task()
     let seen = machine.clone();
     let most = browsers.clone();
     let script = Script::deciding(move |request| {
-        most.fetch_max(
-            seen.processes()
-                .iter()
-                .filter(|(_, words)| words.contains("pipe") && !words.contains("--type"))
-                .count(),
-            Ordering::SeqCst,
-        );
+        let running = seen
+            .processes()
+            .iter()
+            .filter(|(_, words)| words.contains("pipe") && !words.contains("--type"))
+            .count();
+        most.fetch_max(running, Ordering::SeqCst);
         match item_in(request) {
             "hang" => click("Hang"),
             "files" if !request.contains("Step 1") => Value::from([click("Bill"), click("Away")]),
@@ -91,28 +90,17 @@ async fn tasks_share_one_browser_and_no_cookies_and_a_hang_costs_only_its_task()
     ]
     .map(|task| format!("{task};{};\r\n;;\r\n", site.origin))
     .concat();
-    machine.write(
-        "rows.csv",
-        encoding_rs::WINDOWS_1252
-            .encode(&format!("Task;Start URL;\r\n{rows}"))
-            .0,
-    );
+    let csv = format!("Task;Start URL;\r\n{rows}");
+    machine.write("rows.csv", encoding_rs::WINDOWS_1252.encode(&csv).0);
     let batch = format!(
         "batch rows.csv --jobs 3 --timeout 25 --allow-domain 127.0.0.1 {}",
         model_flags(&script).await
     );
-    has(
-        &machine
-            .run(&format!("{batch} --output out.csv"))
-            .await
-            .was(1, "4 of 5 tasks are done")
-            .stderr,
-        "row 4, out_of_budget",
-    );
-    assert_eq!(
-        (sorted(site.told()), browsers.load(Ordering::SeqCst)),
-        (["=a;b,", "Grüße,", "Grüße,"].map(String::from).into(), 1)
-    );
+    let ended = machine.run(&format!("{batch} --output out.csv")).await;
+    ended.was(1, "4 of 5 tasks are done");
+    has(&ended.stderr, "row 4, out_of_budget");
+    assert_eq!(sorted(site.told()), ["=a;b,", "Grüße,", "Grüße,"]);
+    assert_eq!(browsers.load(Ordering::SeqCst), 1);
     has(&machine.read("out.csv"), "6,,done,'=a;b,");
     assert_eq!(machine.read("downloads/bill.txt"), "the file");
     lacks(&site.requests(), "/away");
@@ -144,9 +132,10 @@ async fn a_bad_row_is_named_before_anything_starts() {
         .run("batch rows --task 'Find {{Town}}' --start-url 'a.example/?q={{town}}' --dry-run")
         .await
         .json();
+    assert_eq!(planned["task"], "Find São & Co");
     assert_eq!(
-        [&planned["task"], &planned["start_url"]],
-        ["Find São & Co", "https://a.example/?q=S%C3%A3o%20%26%20Co"]
+        planned["start_url"],
+        "https://a.example/?q=S%C3%A3o%20%26%20Co"
     );
     for (rows, why) in cases {
         machine.write("rows", rows);
@@ -168,11 +157,8 @@ async fn a_batch_killed_halfway_finishes_with_each_task_done_once() {
     let holding = held.clone();
     let script = Script::deciding(move |request| match calls.fetch_add(1, Ordering::SeqCst) {
         13..16 => {
-            (
-                holding.fetch_add(1, Ordering::SeqCst),
-                after_thinking(600_000, send(request)),
-            )
-                .1
+            holding.fetch_add(1, Ordering::SeqCst);
+            after_thinking(600_000, send(request))
         }
         _ => send(request),
     });
@@ -181,9 +167,12 @@ async fn a_batch_killed_halfway_finishes_with_each_task_done_once() {
     eventually("all three wait", || held.load(Ordering::SeqCst) == 3).await;
     machine.run(&batch).await.was(2, "another batch");
     signal(child.id().unwrap() as i32, Signal::KILL);
-    assert!((1..10).contains(&results(&Ended::of(child).await.stdout).len()));
+    let finished = results(&Ended::of(child).await.stdout);
+    assert!((1..10).contains(&finished.len()));
     for _ in 0..2 {
-        let answers: Vec<_> = results(&machine.run(&batch).await.was(0, "10 of 10").stdout)
+        let ended = machine.run(&batch).await;
+        ended.was(0, "10 of 10");
+        let answers: Vec<_> = results(&ended.stdout)
             .iter()
             .map(|row| format!("{},", row["answer"].as_str().unwrap()))
             .collect();
@@ -201,12 +190,10 @@ async fn a_recording_takes_its_variables_from_the_columns_on_several_running_bro
         .await
         .was(0, "");
     site.told();
-    machine.write(
-        "rows.jsonl",
-        (10..14)
-            .map(|item| format!("{{\"item\": {item}}}\n"))
-            .collect::<String>(),
-    );
+    let rows: String = (10..14)
+        .map(|item| format!("{{\"item\": {item}}}\n"))
+        .collect();
+    machine.write("rows.jsonl", rows);
     let browsers = [
         Daemon::chromium("about:blank").await,
         Daemon::chromium("about:blank").await,
@@ -226,9 +213,9 @@ async fn a_recording_takes_its_variables_from_the_columns_on_several_running_bro
         .await
         .was(0, "4 of 4");
     assert_eq!(sorted(site.told()), each_once(4));
-    networks
-        .iter()
-        .for_each(|network| has(&network.greetings.lock().unwrap(), "json/version"));
+    for network in &networks {
+        has(&network.greetings.lock().unwrap(), "json/version");
+    }
 }
 
 #[tokio::test]
@@ -244,9 +231,13 @@ async fn one_rate_limit_holds_every_task_and_the_site_and_token_limits_are_share
             body.split("Task: Send ").nth(1).unwrap()[..2].to_owned(),
         ));
         let content = r#"{"subgoals": ["Go"], "actions": [{"type": "done", "answer": "Fine."}], "accept": true}"#;
-        let reply = serde_json::json!({ "choices": [{ "message": { "content": content }, "finish_reason": "stop" }], "usage": { "prompt_tokens": 100 } });
+        let reply = serde_json::json!({
+            "choices": [{ "message": { "content": content }, "finish_reason": "stop" }],
+            "usage": { "prompt_tokens": 100 },
+        });
+        let status = if calls.len() == 1 { 429 } else { 200 };
         (
-            axum::http::StatusCode::from_u16(if calls.len() == 1 { 429 } else { 200 }).unwrap(),
+            axum::http::StatusCode::from_u16(status).unwrap(),
             [("retry-after", "4")],
             reply.to_string(),
         )
@@ -255,24 +246,17 @@ async fn one_rate_limit_holds_every_task_and_the_site_and_token_limits_are_share
         "--model openai/x --base-url http://127.0.0.1:{}",
         serve(axum::Router::new().fallback(answer)).await
     );
-    let batch = numbered(&machine, &site, 3, &Script::new([]))
-        .await
-        .split("--model")
-        .next()
-        .unwrap()
-        .to_owned()
-        + model.as_str();
+    let scripted = numbered(&machine, &site, 3, &Script::new([])).await;
+    let without_model = scripted.split("--model").next().unwrap();
+    let batch = without_model.to_owned() + model.as_str();
     machine.run(&batch).await.was(0, "3 of 3");
     // A call that was on its way by then is not held, but the task's next one is.
     let calls = std::mem::take(&mut *log.lock().unwrap());
-    assert!(
-        calls
-            .iter()
-            .filter(|(time, _)| (*time - calls[0].0).as_secs() < 4)
-            .count()
-            <= 3,
-        "{calls:?}"
-    );
+    let during_the_wait = calls
+        .iter()
+        .filter(|(time, _)| (*time - calls[0].0).as_secs() < 4)
+        .count();
+    assert!(during_the_wait <= 3, "{calls:?}");
 
     log.lock().unwrap().push(calls[0].clone());
     machine
@@ -281,13 +265,9 @@ async fn one_rate_limit_holds_every_task_and_the_site_and_token_limits_are_share
         ))
         .await
         .was(1, "1 were not begun");
-    assert_eq!(
-        log.lock().unwrap()[1..]
-            .iter()
-            .map(|(_, task)| task.as_str())
-            .collect::<Vec<_>>(),
-        ["10", "10", "10", "11"]
-    );
+    let log = log.lock().unwrap();
+    let tasks: Vec<_> = log[1..].iter().map(|(_, task)| task.as_str()).collect();
+    assert_eq!(tasks, ["10", "10", "10", "11"]);
 }
 
 #[tokio::test]
@@ -301,11 +281,13 @@ async fn a_batch_on_a_grid_of_two_nodes_survives_the_end_of_one() {
         .map(|()| std::net::TcpListener::bind("127.0.0.1:0").unwrap())
         .map(|port| port.local_addr().unwrap().port());
     let common = format!(
-        "--host 127.0.0.1 --port {{port}} --publish-events tcp://127.0.0.1:{publish} --subscribe-events tcp://127.0.0.1:{subscribe}"
+        "--host 127.0.0.1 --port {{port}} --publish-events tcp://127.0.0.1:{publish} \
+         --subscribe-events tcp://127.0.0.1:{subscribe}"
     );
     let hub = Daemon::start(&format!("sh -c '{java} hub {common}'"), "/status", "ready").await;
     let node = format!(
-        "sh -c '{java} node {common} --grid-url http://127.0.0.1:{} --max-sessions 1 --selenium-manager false -I chrome'",
+        "sh -c '{java} node {common} --grid-url http://127.0.0.1:{} --max-sessions 1 \
+         --selenium-manager false -I chrome'",
         hub.port
     );
     let (doomed, _other) = tokio::join!(
@@ -322,10 +304,8 @@ async fn a_batch_on_a_grid_of_two_nodes_survives_the_end_of_one() {
     // Until the node is stopped the tasks only wait, so that each node has one.
     let script = Script::deciding(move |request| match gone.lock().unwrap().try_recv() {
         Err(std::sync::mpsc::TryRecvError::Empty) => {
-            count.fetch_or(
-                1 << (item_in(request).parse::<usize>().unwrap() - 10),
-                Ordering::SeqCst,
-            );
+            let item: usize = item_in(request).parse().unwrap();
+            count.fetch_or(1 << (item - 10), Ordering::SeqCst);
             after_thinking(4000, serde_json::json!({ "type": "wait", "ms": 1 }))
         }
         _ => send(request),
@@ -337,28 +317,16 @@ async fn a_batch_on_a_grid_of_two_nodes_survives_the_end_of_one() {
     ));
     eventually("both nodes work", || waiting.load(Ordering::SeqCst) == 3).await;
     has(&doomed.get("/status").await, "sessionId");
-    drop((doomed, go));
+    drop(doomed);
+    drop(go);
     Ended::of(child).await.was(0, "4 of 4");
     assert_eq!(sorted(site.told()), each_once(4));
-    let resumed = futures_util::future::join_all(
-        results(
-            &machine
-                .run(&numbered(&machine, &site, 4, &script).await)
-                .await
-                .stdout,
-        )
+    let batch = numbered(&machine, &site, 4, &script).await;
+    let rows = results(&machine.run(&batch).await.stdout);
+    let showing = rows
         .iter()
-        .map(|row| {
-            let show = machine.start(&format!("runs show {}", row["run_id"]));
-            Ended::of(show)
-        }),
-    );
-    assert_eq!(
-        resumed
-            .await
-            .iter()
-            .filter(|shown| shown.stdout.contains("Resumed"))
-            .count(),
-        1
-    );
+        .map(|row| Ended::of(machine.start(&format!("runs show {}", row["run_id"]))));
+    let shown = futures_util::future::join_all(showing).await;
+    let resumed = shown.iter().filter(|run| run.stdout.contains("Resumed"));
+    assert_eq!(resumed.count(), 1);
 }

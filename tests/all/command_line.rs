@@ -11,14 +11,9 @@ use crate::support::*;
 async fn the_demo_stalls_replans_and_says_that_it_is_recorded() {
     let ended = Machine::new().run("demo --json").await;
     let outcome = ended.was(0, "are recorded").json();
-    assert_eq!(
-        (
-            &outcome["status"],
-            &outcome["replans"],
-            &outcome["citations"][0]["verified"]
-        ),
-        (&json!("done"), &json!(1), &json!(true))
-    );
+    assert_eq!(outcome["status"], "done");
+    assert_eq!(outcome["replans"], 1);
+    assert_eq!(outcome["citations"][0]["verified"], true);
     let fields: Vec<_> = outcome.as_object().unwrap().keys().collect();
     assert_eq!(
         fields,
@@ -115,14 +110,9 @@ async fn observe_needs_no_model_and_replaces_no_file_unasked() {
         .await
         .was(0, "observe-2.png")
         .json();
-    assert_eq!(
-        (
-            &seen["title"],
-            &seen["marks"][0]["name"],
-            &seen["marks"][0]["source"]
-        ),
-        (&json!("Shop"), &json!("Buy"), &json!("dom"))
-    );
+    assert_eq!(seen["title"], "Shop");
+    assert_eq!(seen["marks"][0]["name"], "Buy");
+    assert_eq!(seen["marks"][0]["source"], "dom");
     assert_eq!(
         image::image_dimensions(machine.path("observe-2.png")).unwrap(),
         (800, 600)
@@ -139,9 +129,15 @@ async fn doctor_and_setup_say_what_is_missing() {
         .run("doctor")
         .await
         .was(0, "");
-    let bare = Machine::new().with("PATH", "");
-    has(&bare.run("doctor").await.stdout, "run `browse-url setup`");
-    bare.run("setup").await.was(2, "no known package manager");
+    let no_programs = Machine::new().with("PATH", "");
+    has(
+        &no_programs.run("doctor").await.stdout,
+        "run `browse-url setup`",
+    );
+    no_programs
+        .run("setup")
+        .await
+        .was(2, "no known package manager");
 }
 
 #[tokio::test]
@@ -162,10 +158,8 @@ async fn the_local_model_is_downloaded_once_and_a_failing_server_is_explained() 
         .await
         .was(0, "downloading Qwen3VL");
     let again = machine.run("demo --model local").await;
-    lacks(
-        &again.was(2, "llama-server did not start").stderr,
-        "downloading",
-    );
+    again.was(2, "llama-server did not start");
+    lacks(&again.stderr, "downloading");
     machine.write("notes.gguf", "plain text");
     machine
         .run("demo --model local/notes.gguf")
@@ -223,10 +217,8 @@ async fn a_browser_that_dies_or_freezes_fails_the_run() {
             words.contains("--remote-debugging-pipe") && !words.contains("--type=")
         });
         signal(main.unwrap().0, sent);
-        assert_eq!(
-            Ended::of(child).await.was(3, said).json()["error"]["kind"],
-            "browser"
-        );
+        let outcome = Ended::of(child).await.was(3, said).json();
+        assert_eq!(outcome["error"]["kind"], "browser");
         eventually("the browser ends", || machine.processes().is_empty()).await;
     }
 }
@@ -235,11 +227,11 @@ async fn a_browser_that_dies_or_freezes_fails_the_run() {
 async fn a_crashed_tab_is_replaced() {
     let machine = Machine::new();
     let child = thinking_run(&machine, click("Go"), 2000).await;
-    machine
-        .processes()
-        .iter()
-        .filter(|(_, words)| words.contains("--type=renderer"))
-        .for_each(|(id, _)| signal(*id, Signal::KILL));
+    for (id, words) in machine.processes() {
+        if words.contains("--type=renderer") {
+            signal(id, Signal::KILL);
+        }
+    }
     Ended::of(child)
         .await
         .was(0, "the tab crashed, so it was opened again");

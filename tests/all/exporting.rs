@@ -4,14 +4,20 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const FORM: &str = r#"<title>Order</title><label>Name <input id=who></label> <label>Key <input id=key type=password></label>
-    <label for=list>Size</label> <select id=list><option>Small<option>Large kettle</select> <label><input type=checkbox id=gift> Gift</label>
-    <input type=file aria-label=Note onchange=tell(files[0].name)> <span style=cursor:pointer data-testid=more onclick="tell('more')">More</span>
-    <table><tr><td>Tea<td><button onclick="tell('tea')">Remove</button><tr><td>Jam<td><button onclick="confirm('Sure?') && tell('jam')">Remove</button></table>
+const FORM: &str = r#"<title>Order</title><label>Name <input id=who></label> <label>Key <input
+    id=key type=password></label>
+    <label for=list>Size</label> <select
+    id=list><option>Small<option>Large kettle</select> <label><input type=checkbox id=gift> Gift</label>
+    <input type=file aria-label=Note onchange=tell(files[0].name)> <span style=cursor:pointer
+    data-testid=more onclick="tell('more')">More</span>
+    <table><tr><td>Tea<td><button onclick="tell('tea')">Remove</button><tr><td>Jam<td><button
+    onclick="confirm('Sure?') && tell('jam')">Remove</button></table>
     <iframe src={other}/frame></iframe> <div id=host></div> <a href=/terms target=_blank>Terms</a>
     <button onclick="tell([who.value, key.value, list.value, gift.checked]); location = '/done/' + 17">Send "it" */ ${x} `\ '''</button>
-    <script>host.attachShadow({ mode: "open" }).innerHTML = `<button onclick="tell('shadow')">Inner</button>`; who.onkeydown = (event) => { if (event.key === "Enter") tell("enter") }</script>"#;
+    <script>host.attachShadow({ mode: "open" }).innerHTML = `<button onclick="tell('shadow')">Inner</button>`;
+    who.onkeydown = (event) => { if (event.key === "Enter") tell("enter") }</script>"#;
 
+/// Records a run that fills in the whole form. Also returns what the site was told.
 async fn order() -> (Site, Machine, Vec<String>) {
     let site = Site::new(FORM).await.page(
         "/frame",
@@ -36,7 +42,12 @@ async fn order() -> (Site, Machine, Vec<String>) {
             on("check", "Gift"),
             click("More")
         ]),
-        json!([{ "type": "upload", "mark": "Note", "path": "note.txt" }, holds("state", "checked", "Gift"), holds("value", "Large kettle", "Size"), click("Remove#2")]),
+        json!([
+            { "type": "upload", "mark": "Note", "path": "note.txt" },
+            holds("state", "checked", "Gift"),
+            holds("value", "Large kettle", "Size"),
+            click("Remove#2"),
+        ]),
         json!({ "type": "dialog", "accept": true }),
         json!([
             click("Rate"),
@@ -78,6 +89,7 @@ async fn order() -> (Site, Machine, Vec<String>) {
     (site, machine, told)
 }
 
+/// Exports the last run and returns the script, which must hold no secret and no sleep.
 async fn export(machine: &Machine, framework: &str, file: &str) -> String {
     machine
         .run(&format!(
@@ -112,10 +124,8 @@ async fn exported_scripts_and_a_replay_reach_the_same_state_on_the_server() {
     );
     export(&machine, "playwright-python", "test_p.py").await;
     export(&machine, "selenium", "test_s.py").await;
-    has(
-        &export(&machine, "cypress", "order.cy.ts").await,
-        "Cypress works in one tab only",
-    );
+    let cypress = export(&machine, "cypress", "order.cy.ts").await;
+    has(&cypress, "Cypress works in one tab only");
     for command in [
         "{root}/node_modules/@playwright/test/cli.js test order.spec.ts",
         "python test_p.py",
@@ -136,15 +146,9 @@ async fn exported_scripts_and_a_replay_reach_the_same_state_on_the_server() {
     // Their assertions can fail.
     let _ = site.clone().page("/done/17", "<p>Thank you. Error");
     for file in ["test_p.py", "test_s.py"] {
-        has(
-            &tool(
-                &machine.path(""),
-                &format!("sh -c 'python {file} 2>&1; test $? = 1'"),
-                &env,
-            )
-            .await,
-            "\"Error\"",
-        );
+        let must_fail = format!("sh -c 'python {file} 2>&1; test $? = 1'");
+        let printed = tool(&machine.path(""), &must_fail, &env).await;
+        has(&printed, "\"Error\"");
     }
 }
 
@@ -169,24 +173,22 @@ async fn a_task_that_asks_in_words_gets_its_script_and_its_pdf_report() {
             model_flags(&script).await
         ))
         .await;
-    let id = ended.was(0, "wrote").json()["run_id"]
-        .as_str()
-        .unwrap()
-        .to_owned();
+    let outcome = ended.was(0, "wrote").json();
+    let id = outcome["run_id"].as_str().unwrap();
     has(
         &machine.read(&format!("test_{}.py", id.replace('-', "_"))),
         "raise NotImplementedError(\"Step 2 cannot be done by this script",
     );
     let text = tool(&machine.path(""), &format!("pdftotext {id}.pdf -"), &[]).await;
-    [
+    for part in [
         "Go, as a test",
         "Finished.",
         "Jam",
         "click button \"Go\"",
         "by_role",
-    ]
-    .iter()
-    .for_each(|part| has(&text, part));
+    ] {
+        has(&text, part);
+    }
 }
 
 #[tokio::test]
@@ -198,7 +200,14 @@ async fn a_report_shows_page_text_as_text_and_needs_no_other_file() {
     ))
     .await;
     let machine = Machine::new();
-    let answer = json!({ "type": "done", "answer": attack, "citations": [{ "url": site.origin, "quote": attack }, { "url": "javascript:tell(3)", "quote": "b" }] });
+    let answer = json!({
+        "type": "done",
+        "answer": attack,
+        "citations": [
+            { "url": site.origin, "quote": attack },
+            { "url": "javascript:tell(3)", "quote": "b" },
+        ],
+    });
     let steps: [Value; 5] = [
         click("<img"),
         json!({ "type": "replan", "reason": attack }),
@@ -211,21 +220,20 @@ async fn a_report_shows_page_text_as_text_and_needs_no_other_file() {
         .await
         .was(0, "wrote r.html");
     // Without its own policy, a script that had got in would run.
-    let check = "<script>onload = () => tell([document.scripts.length, [...document.images].filter((image) => image.naturalWidth === 1280).length, document.images.length, document.querySelectorAll('[href^=java]').length])</script>";
-    let viewer = Site::new(
-        &(machine
-            .read("r.html")
-            .replace("Content-Security-Policy", "x")
-            + check),
-    )
-    .await;
+    let check = "<script>onload = () => tell([document.scripts.length, \
+        [...document.images].filter((image) => image.naturalWidth === 1280).length, \
+        document.images.length, document.querySelectorAll('[href^=java]').length])</script>";
+    let report = machine
+        .read("r.html")
+        .replace("Content-Security-Policy", "x");
+    let viewer = Site::new(&(report + check)).await;
     let run = viewer
         .run([press("Tab"), click("Timeline"), bare("read")])
         .await;
     run.did(&["2,6,6,0"]);
-    [attack, "not verified", "Data 2 rows"]
-        .iter()
-        .for_each(|part| has(&run.pages[0], part));
+    for part in [attack, "not verified", "Data 2 rows"] {
+        has(&run.pages[0], part);
+    }
     has(&run.effects[0], "the focus is now on link");
     has(run.last_page(), "New plan");
     lacks(&viewer.requests(), "/x ");

@@ -38,13 +38,17 @@ struct Product {
 
 #[tokio::test]
 async fn a_thousand_rows_over_fifty_pages_come_out_exact_in_five_calls() {
-    let html = r#"<html lang=de><nav><a href=/>Home</a> <a href=/>Shop</a></nav><main><ul id=list></ul><p id=pager></p></main><script>
+    let html = r#"<html lang=de><nav><a href=/>Home</a> <a href=/>Shop</a></nav><main><ul
+        id=list></ul><p id=pager></p></main><script>
         const page = Number(location.search.slice(1));
         for (let n = page * 20; n < page * 20 + 20; n++) list.innerHTML += `<li class=item><a class=title href="/p/${n}">Item ${n}</a>
           ${n % 7 ? `<span class=price>1.${100 + n % 900},50 €</span>` : ""} <a href=/more>Show more</a>`;
         pager.innerHTML = page < 49 ? `<a href="?${page + 1}">Weiter ›</a>` : "<span>Weiter ›</span>"</script>"#;
-    let fields = json!([{ "name": "name", "selector": "a.title" }, { "name": "price", "selector": "span.price", "as": "number" },
-        { "name": "link", "selector": "a.title", "take": "link" }]);
+    let fields = json!([
+        { "name": "name", "selector": "a.title" },
+        { "name": "price", "selector": "span.price", "as": "number" },
+        { "name": "link", "selector": "a.title", "take": "link" },
+    ]);
     let script = Script::new([wanted()]).planner_says(
         "mapping",
         json!({ "rows": "main > ul#list > li.item", "fields": fields }),
@@ -55,7 +59,8 @@ async fn a_thousand_rows_over_fifty_pages_come_out_exact_in_five_calls() {
     let offered = &run.script.asked("mapping")[0];
     has(
         offered,
-        "<page>\nrows \"main > ul#list > li.item\": 20 rows here\n  \"a.title\": text [\"Item 0\",\"Item 1\"], href [\"/p/0\"",
+        "<page>\nrows \"main > ul#list > li.item\": 20 rows here\n  \
+         \"a.title\": text [\"Item 0\",\"Item 1\"], href [\"/p/0\"",
     );
     has(offered, "\"span.price\" (in 17 of 20 sampled rows)");
     let product = |n| Product {
@@ -70,21 +75,31 @@ async fn a_thousand_rows_over_fifty_pages_come_out_exact_in_five_calls() {
     assert!(run.outcome.extractions[0].complete);
     let requests = run.script.requests.lock().unwrap();
     assert_eq!(requests.len(), 5);
-    requests
-        .iter()
-        .for_each(|request| lacks(&request.text, "Item 500"));
+    for request in requests.iter() {
+        lacks(&request.text, "Item 500");
+    }
 }
 
 #[tokio::test]
 async fn a_virtual_list_comes_out_exact_from_wherever_it_was_scrolled_to() {
-    let recycled = r#"<div id=pane style="height:300px;overflow:auto"><div id=all style="height:30000px;position:relative"></div></div><script>NAME
-        const pool = Array.from({ length: 14 }, () => all.appendChild(Object.assign(document.createElement("p"), { style: "position:absolute;margin:0" })));
-        (pane.onscroll = () => { const first = Math.min(986, Math.floor(pane.scrollTop / 30));
-          for (let n = first; n < first + 14; n++) Object.assign(pool[n % 14], { textContent: name(n) }).style.top = n * 30 + "px" })();
+    let recycled = r#"<div id=pane style="height:300px;overflow:auto"><div id=all
+        style="height:30000px;position:relative"></div></div><script>NAME
+        const pool = Array.from({ length: 14 }, () => all.appendChild(
+          Object.assign(document.createElement("p"), { style: "position:absolute;margin:0" })));
+        (pane.onscroll = () => {
+          const first = Math.min(986, Math.floor(pane.scrollTop / 30));
+          for (let n = first; n < first + 14; n++)
+            Object.assign(pool[n % 14], { textContent: name(n) }).style.top = n * 30 + "px"
+        })();
         pane.scrollTop = 9000</script>"#;
-    let library = r#"<link rel=stylesheet href=/npm/clusterize.js/clusterize.css><script src=/npm/clusterize.js/clusterize.min.js></script>
+    let library = r#"<link rel=stylesheet href=/npm/clusterize.js/clusterize.css><script
+        src=/npm/clusterize.js/clusterize.min.js></script>
         <div id=pane class=clusterize-scroll><div id=all></div></div><script>NAME
-        new Clusterize({ rows: Array.from({ length: 1000 }, (_, n) => `<p style=margin:0>${name(n)}</p>`), scrollId: "pane", contentId: "all" })</script>"#;
+        new Clusterize({
+          rows: Array.from({ length: 1000 }, (_, n) => `<p style=margin:0>${name(n)}</p>`),
+          scrollId: "pane",
+          contentId: "all"
+        })</script>"#;
     for html in [recycled, library] {
         let script = Script::new([wanted()])
             .planner_says("mapping", json!({ "rows": "#all > p", "fields": [{}] }));
@@ -93,33 +108,40 @@ async fn a_virtual_list_comes_out_exact_from_wherever_it_was_scrolled_to() {
             .play(script, |job| job)
             .await;
         assert_eq!(run.outcome.data, Some(names(1000)), "{:?}", run.effects);
-        assert_eq!(
-            (
-                run.outcome.extractions[0].complete,
-                run.script.requests.lock().unwrap().len()
-            ),
-            (true, 5)
-        );
+        assert!(run.outcome.extractions[0].complete);
+        assert_eq!(run.script.requests.lock().unwrap().len(), 5);
     }
 }
 
 #[tokio::test]
 async fn load_more_endless_scrolling_and_pages_in_place_are_followed() {
     let start = format!(
-        "<div><ul id=list></ul><button id=more></button></div><script>{NAME} let n = 0; const ten = () => Array.from({{ length: 10 }}, () => `<li style=height:90px>${{name(n++)}}`).join('');"
+        "<div><ul id=list></ul><button id=more></button></div><script>{NAME} let n = 0; \
+         const ten = () => Array.from({{ length: 10 }}, \
+         () => `<li style=height:90px>${{name(n++)}}`).join('');"
     );
     for rest in [
-        "more.textContent = 'Load more'; (more.onclick = () => setTimeout(() => { list.innerHTML += ten(); more.hidden = n >= 50 }, n && 900))()",
-        "more.ariaLabel = 'Next page'; (more.onclick = async () => { await fetch('/after?30'); list.innerHTML = ten(); more.disabled = n >= 50 })()",
-        "new IntersectionObserver(async ([{ isIntersecting }]) => { if (isIntersecting && n < 50) { await fetch('/after?80'); list.insertAdjacentHTML('beforeend', ten()) } }).observe(more)",
+        "more.textContent = 'Load more'; \
+         (more.onclick = () => setTimeout(() => { list.innerHTML += ten(); \
+         more.hidden = n >= 50 }, n && 900))()",
+        "more.ariaLabel = 'Next page'; (more.onclick = async () => { await fetch('/after?30'); \
+         list.innerHTML = ten(); more.disabled = n >= 50 })()",
+        "new IntersectionObserver(async ([{ isIntersecting }]) => { if (isIntersecting && n < 50) \
+         { await fetch('/after?80'); list.insertAdjacentHTML('beforeend', \
+         ten()) } }).observe(more)",
     ] {
         let site = Site::new("<iframe src={other}/list width=600 height=500></iframe>")
             .await
             .page("/list", &format!("{start}{rest}</script>"));
         let run = site.run([texts("#list > li", "")]).await;
         assert_eq!(
-            (run.outcome.data, run.outcome.extractions[0].complete),
-            (Some(names(50)), true),
+            run.outcome.data,
+            Some(names(50)),
+            "{rest}\n{:?}",
+            run.effects
+        );
+        assert!(
+            run.outcome.extractions[0].complete,
             "{rest}\n{:?}",
             run.effects
         );
@@ -141,15 +163,14 @@ async fn an_end_that_was_not_reached_is_said() {
         "copied 3 rows, and the end was NOT reached; the next page failed (HTTP status 404)",
     );
     has(&run.effects[2], "FAILED: \"li[\" is not a CSS selector");
-    assert_eq!(
-        (run.outcome.data, run.outcome.extractions[0].complete),
-        (Some(json!(["A", "B", "C"])), false)
-    );
+    assert_eq!(run.outcome.data, Some(json!(["A", "B", "C"])));
+    assert!(!run.outcome.extractions[0].complete);
 }
 
 #[tokio::test]
 async fn a_table_of_100_000_rows_is_copied_and_searched() {
-    let html = "<table id=t style=table-layout:fixed></table><script>t.innerHTML = Array.from({ length: 1e5 }, (_, n) => `<tr><td>r${n}x`).join('')</script>";
+    let html = "<table id=t style=table-layout:fixed></table><script>t.innerHTML = \
+        Array.from({ length: 1e5 }, (_, n) => `<tr><td>r${n}x`).join('')</script>";
     let run = run(
         html,
         [
@@ -161,7 +182,9 @@ async fn a_table_of_100_000_rows_is_copied_and_searched() {
     run.did(&[]);
     has(run.last_page(), "| r87654x |");
     assert!(run.outcome.extractions[0].complete);
-    assert!(run.outcome.data.unwrap() == (0..100_000).map(|n| format!("r{n}x")).collect::<Value>());
+    let expected: Value = (0..100_000).map(|n| format!("r{n}x")).collect();
+    // `assert_eq!` would print all the rows.
+    assert!(run.outcome.data.unwrap() == expected);
 }
 
 #[tokio::test]
@@ -174,7 +197,11 @@ async fn the_module_index_of_the_python_manual_comes_out_exact() {
         .skip(1)
         .map(|rest| rest.split('<').next().unwrap())
         .collect();
-    let mapping = json!({ "rows": "table.indextable.modindextable > tbody > tr", "fields": [{ "selector": "code.xref" }], "hidden": true });
+    let mapping = json!({
+        "rows": "table.indextable.modindextable > tbody > tr",
+        "fields": [{ "selector": "code.xref" }],
+        "hidden": true,
+    });
     let script = Script::new([wanted()]).planner_says("mapping", mapping);
     let outcome = Job::new("List the modules.", format!("file://{path}"))
         .browser(browser())
@@ -193,11 +220,28 @@ async fn the_module_index_of_the_python_manual_comes_out_exact() {
 
 #[tokio::test]
 async fn a_mapping_is_mended_and_data_that_never_fits_is_not_done() {
-    let site = Site::new("<table><tr><th>Name<th>Stock<tr><td>Kettle<td>12<tr><td>Mug<td>1,240<tr><td>Pot<td></table>").await;
-    let row = json!({ "type": "object", "required": ["name"], "properties": { "name": { "type": "string" }, "stock": { "type": "integer" } } });
-    let schema = json!({ "required": ["summary"], "properties": { "summary": { "type": "string" }, "items": { "type": "array", "items": row } } });
+    let site = Site::new(
+        "<table><tr><th>Name<th>Stock<tr><td>Kettle<td>12<tr><td>Mug<td>1,240<tr>\
+        <td>Pot<td></table>",
+    )
+    .await;
+    let row = json!({
+        "type": "object",
+        "required": ["name"],
+        "properties": { "name": { "type": "string" }, "stock": { "type": "integer" } },
+    });
+    let schema = json!({
+        "required": ["summary"],
+        "properties": {
+            "summary": { "type": "string" },
+            "items": { "type": "array", "items": row },
+        },
+    });
     let mapping = |kind| {
-        let fields = json!([{ "name": "name", "selector": "td" }, { "name": "stock", "selector": "td:nth-child(2)", "as": kind }]);
+        let fields = json!([
+            { "name": "name", "selector": "td" },
+            { "name": "stock", "selector": "td:nth-child(2)", "as": kind },
+        ]);
         json!({ "rows": "tr", "into": "items", "fields": fields })
     };
     let script = |done| {
@@ -205,13 +249,10 @@ async fn a_mapping_is_mended_and_data_that_never_fits_is_not_done() {
             .planner_says("mapping", mapping("string"))
             .planner_says("mapping", mapping("number"))
     };
+    let with_summary =
+        json!({ "type": "done", "answer": "Here.", "data": "{\"summary\": \"Three\"}" });
     let run = site
-        .play(
-            script(
-                json!({ "type": "done", "answer": "Here.", "data": "{\"summary\": \"Three\"}" }),
-            ),
-            |job| job.schema(schema.clone()),
-        )
+        .play(script(with_summary), |job| job.schema(schema.clone()))
         .await;
     has(
         &run.script.asked("mapping")[1],
@@ -221,26 +262,31 @@ async fn a_mapping_is_mended_and_data_that_never_fits_is_not_done() {
         &run.outcome.extractions[0].problems[0],
         "row 2, stock: \"1,240\" is ambiguous",
     );
-    assert_eq!(
-        run.outcome.data,
-        Some(
-            json!({ "summary": "Three", "items": [{ "name": "Kettle", "stock": 12 }, { "name": "Mug" }, { "name": "Pot" }] })
-        )
-    );
+    let expected = json!({
+        "summary": "Three",
+        "items": [{ "name": "Kettle", "stock": 12 }, { "name": "Mug" }, { "name": "Pot" }],
+    });
+    assert_eq!(run.outcome.data, Some(expected));
+    let without_summary = json!({ "type": "done", "answer": "Here." });
     let never = site
-        .play(
-            script(json!({ "type": "done", "answer": "Here." })),
-            |job| job.schema(schema),
-        )
+        .play(script(without_summary), |job| job.schema(schema))
         .await
         .outcome;
-    assert_eq!((never.status, never.data), (Status::CheckFailed, None));
+    assert_eq!(never.status, Status::CheckFailed);
+    assert_eq!(never.data, None);
 }
 
 #[tokio::test]
 async fn output_follows_the_extension_and_bad_input_is_refused_before_a_browser_starts() {
     let site = Site::new("<html lang=en><ul><li><b>=1+1</b><i>-3</i><li><b>a|\"b\"</b></ul>").await;
-    let rows = json!({ "type": "extract", "rows": "li", "fields": [{ "name": "@name", "selector": "b" }, { "name": "n", "selector": "i", "as": "number" }] });
+    let rows = json!({
+        "type": "extract",
+        "rows": "li",
+        "fields": [
+            { "name": "@name", "selector": "b" },
+            { "name": "n", "selector": "i", "as": "number" },
+        ],
+    });
     let machine = Machine::new();
     let model = model_flags(&Script::new([rows.clone()])).await;
     let command = |more| format!("--task List --start-url {} {model} {more}", site.origin);
@@ -249,7 +295,7 @@ async fn output_follows_the_extension_and_bad_input_is_refused_before_a_browser_
         .await
         .was(0, "copied 2 rows");
     assert_eq!(
-        std::fs::read_to_string(machine.path("rows.csv")).unwrap(),
+        machine.read("rows.csv"),
         "'@name,n\n'=1+1,-3\n\"a|\"\"b\"\"\",\n"
     );
     let outcome = site.run([rows]).await.outcome;
@@ -259,10 +305,7 @@ async fn output_follows_the_extension_and_bad_input_is_refused_before_a_browser_
         ("r.JSON", "[\n  {"),
     ] {
         outcome.save(machine.path(name)).unwrap();
-        has(
-            &std::fs::read_to_string(machine.path(name)).unwrap(),
-            content,
-        );
+        has(&machine.read(name), content);
     }
     for (schema, why) in [
         ("{", "is not JSON"),

@@ -15,38 +15,23 @@ async fn defaults_come_from_a_file_and_flags_overrule_them() {
     let machine = Machine::new();
     let flags = model_flags(&Script::deciding(|_| click("Go"))).await;
     let server = flags.rsplit(' ').next().unwrap();
-    let limits = "viewport = '640x480'\nlocale = 'de-DE'\nmax_steps = 1\nallow-domain = ['127.0.0.1']\nprofile = 'usual'\nheaded = false";
+    let limits = "viewport = '640x480'\nlocale = 'de-DE'\nmax_steps = 1\n\
+        allow-domain = ['127.0.0.1']\nprofile = 'usual'\nheaded = false";
     machine.write(
         "home/config.toml",
         format!("model = 'openai/scripted'\nbase-url = '{server}'\n{limits}"),
     );
-    has(
-        &machine
-            .run(&format!("observe {}", site.origin))
-            .await
-            .was(0, "")
-            .stdout,
-        "640 de-DE",
-    );
-    has(
-        &machine
-            .run(&format!(
-                "observe {} --viewport 800x600 --user-data-dir data",
-                site.origin
-            ))
-            .await
-            .was(0, "")
-            .stdout,
-        "800 de-DE",
-    );
-    has(
-        &machine
-            .run(&format!("session open {}", site.origin))
-            .await
-            .was(0, "")
-            .stdout,
-        "640 de-DE",
-    );
+    let by_default = machine.run(&format!("observe {}", site.origin)).await;
+    has(&by_default.was(0, "").stdout, "640 de-DE");
+    let overruled = machine
+        .run(&format!(
+            "observe {} --viewport 800x600 --user-data-dir data",
+            site.origin
+        ))
+        .await;
+    has(&overruled.was(0, "").stdout, "800 de-DE");
+    let session = machine.run(&format!("session open {}", site.origin)).await;
+    has(&session.was(0, "").stdout, "640 de-DE");
     machine.run("session close").await.was(0, "");
     machine
         .run(&format!("--task Go --start-url {}", site.other))
@@ -90,10 +75,8 @@ async fn a_bad_default_is_named_and_blocks_only_what_needs_it() {
         ("profile = ['a', 'b']", "must be a text"),
     ] {
         machine.write("home/config.toml", text);
-        lacks(
-            &machine.run("observe about:blank").await.was(2, said).stderr,
-            "s3cret",
-        );
+        let ended = machine.run("observe about:blank").await;
+        lacks(&ended.was(2, said).stderr, "s3cret");
         machine.run("runs list").await.was(0, "");
     }
     machine
@@ -106,24 +89,18 @@ async fn a_bad_default_is_named_and_blocks_only_what_needs_it() {
 #[tokio::test]
 async fn a_shell_completes_commands_and_flags() {
     let machine = Machine::new();
-    machine.write(
-        "completion",
-        &machine.run("completions bash").await.was(0, "").stdout,
-    );
+    let completions = machine.run("completions bash").await;
+    machine.write("completion", &completions.was(0, "").stdout);
     machine.write(
         "try",
         r#"source completion; function=$(complete -p browse-url | sed 's/.*-F //; s/ .*//')
         ask() { COMP_WORDS=(browse-url "$@"); COMP_CWORD=$#; $function browse-url "${!#}" ""; echo $COMPREPLY; }
         ask --sta; ask runs res; ask session local-storage cle"#,
     );
-    assert_eq!(
-        tool(&machine.path(""), "bash try", &[]).await,
-        "--start-url\nresume\nclear\n"
-    );
-    has(
-        &machine.run("manual").await.was(0, "").stdout,
-        r"\-\-start\-url",
-    );
+    let completed = tool(&machine.path(""), "bash try", &[]).await;
+    assert_eq!(completed, "--start-url\nresume\nclear\n");
+    let manual = machine.run("manual").await;
+    has(&manual.was(0, "").stdout, r"\-\-start\-url");
     machine.run("manual --out man").await.was(0, "");
     let page = machine.read("man/browse-url-batch.1");
     has(&page, r"\-\-jobs");
@@ -134,7 +111,12 @@ async fn a_shell_completes_commands_and_flags() {
 async fn a_system_that_allows_no_sandbox_is_told_of() {
     let machine = Machine::new();
     // Root always passes the flag, so the first start fails whatever it is given.
-    machine.write("browser", "#!/bin/sh\n[ -e tried ] || { : > tried; echo '[FATAL] No usable sandbox!'; seq 9; exit 1; }\necho \"$@\" > tried\nexec chromium \"$@\"");
+    machine.write(
+        "browser",
+        "#!/bin/sh\n[ -e tried ] || { : > tried; \
+        echo '[FATAL] No usable sandbox!'; seq 9; exit 1; }\necho \"$@\" > tried\n\
+        exec chromium \"$@\"",
+    );
     std::fs::set_permissions(machine.path("browser"), PermissionsExt::from_mode(0o755)).unwrap();
     machine
         .run("observe about:blank --browser-path ./browser")
@@ -151,7 +133,10 @@ async fn every_example_runs() {
         .await
         .page("/film", "<video src=/a.webm controls></video>")
         .file("/a.webm", "video/webm", video());
-    let fields = json!([{ "name": "name", "selector": "b" }, { "name": "price", "selector": "i", "as": "number" }]);
+    let fields = json!([
+        { "name": "name", "selector": "b" },
+        { "name": "price", "selector": "i", "as": "number" },
+    ]);
     let stock =
         json!({ "type": "custom", "name": "our_stock", "input": { "article": "Steel kettle" } });
     for (example, words, step, printed) in [
@@ -166,7 +151,11 @@ async fn every_example_runs() {
         (
             "research",
             "{origin}",
-            json!({ "type": "done", "answer": "Pots", "citations": [{ "url": site.origin, "quote": "Pot 9" }] }),
+            json!({
+                "type": "done",
+                "answer": "Pots",
+                "citations": [{ "url": site.origin, "quote": "Pot 9" }],
+            }),
             "\nverified",
         ),
         (
@@ -177,9 +166,8 @@ async fn every_example_runs() {
         ),
         ("video", "{origin}/film", done(""), "Bars.\n(from 12 frames"),
     ] {
-        let flags =
-            model_flags(&Script::new([step]).planner_says("video", json!({ "answer": "Bars." })))
-                .await;
+        let script = Script::new([step]).planner_says("video", json!({ "answer": "Bars." }));
+        let flags = model_flags(&script).await;
         let machine = Machine::new()
             .with("OPENAI_BASE_URL", flags.rsplit(' ').next().unwrap())
             .with("OPENAI_API_KEY", "none")

@@ -28,10 +28,8 @@ async fn with_secrets(
         ))
         .await;
     let sent = script.sent.lock().unwrap().clone();
-    for text in [&ended.stdout, &ended.stderr]
-        .into_iter()
-        .chain(sent.iter().map(|(text, _)| text))
-    {
+    let requests = sent.iter().map(|(text, _)| text);
+    for text in [&ended.stdout, &ended.stderr].into_iter().chain(requests) {
         lacks(&text.to_lowercase(), "c4n");
     }
     (ended, sent)
@@ -39,23 +37,26 @@ async fn with_secrets(
 
 #[tokio::test]
 async fn a_secret_reaches_its_site_and_no_echo_of_it_comes_back() {
-    let echo = r#"<body><script>const it = new URLSearchParams(location.search).get("t"); tell(it); document.title = "w".repeat(192) + it;
-        document.body.append(Object.assign(document.createElement("button"), { textContent: "w".repeat(93) + it }), it.toUpperCase(), " ", JSON.stringify(it), " ",
-          it.replaceAll("&", "&amp;").replaceAll("<", "&lt;"), " ", encodeURIComponent(it), " ", btoa(it)); alert(it)</script>"#;
+    let echo = r#"<body><script>
+        const it = new URLSearchParams(location.search).get("t");
+        tell(it);
+        document.title = "w".repeat(192) + it;
+        document.body.append(
+          Object.assign(document.createElement("button"), { textContent: "w".repeat(93) + it }),
+          it.toUpperCase(), " ",
+          JSON.stringify(it), " ",
+          it.replaceAll("&", "&amp;").replaceAll("<", "&lt;"), " ",
+          encodeURIComponent(it), " ",
+          btoa(it));
+        alert(it)</script>"#;
     let site = Site::new("<form action=/in><input name=t aria-label=Token></form>")
         .await
         .page("/in", echo);
-    let (ended, sent) = with_secrets(
-        &site,
-        "--secret TOKEN",
-        vec![fill("Token", "${TOKEN}"), press("Enter")],
-    )
-    .await;
+    let steps = vec![fill("Token", "${TOKEN}"), press("Enter")];
+    let (ended, sent) = with_secrets(&site, "--secret TOKEN", steps).await;
     assert_eq!(site.told(), [SECRET]);
-    has(
-        ended.was(0, "").json()["final_url"].as_str().unwrap(),
-        "/in?t=${TOKEN}",
-    );
+    let outcome = ended.was(0, "").json();
+    has(outcome["final_url"].as_str().unwrap(), "/in?t=${TOKEN}");
     has(&sent[1].0, "${TOKEN} (on 127.0.0.1)");
     has(
         &sent[3].0,
@@ -67,15 +68,19 @@ async fn a_secret_reaches_its_site_and_no_echo_of_it_comes_back() {
 async fn a_secret_is_blacked_out_of_the_screenshot() {
     // The secret is cyan wherever it stands, and the words beside it are yellow. No mark has either
     // colour.
-    let style = "<style>* { font: bold 30px monospace; color: yellow } input, b, b * { color: cyan } input { width: 600px }</style>";
-    let html = r#"<input aria-label=Token oninput="a.textContent = value.slice(0, 5); b.textContent = value.slice(5); c.value = value; f.contentWindow.postMessage(value, '*')">
-        <p>Welcome <b><i id=a></i><u id=b></u></b></p><input id=c disabled><iframe id=f src="{other}/f" width=900 style="margin:50px"></iframe>"#;
+    let style = "<style>* { font: bold 30px monospace; color: yellow } \
+        input, b, b * { color: cyan } input { width: 600px }</style>";
+    let html = r#"<input aria-label=Token
+        oninput="a.textContent = value.slice(0, 5); b.textContent = value.slice(5); c.value = value; f.contentWindow.postMessage(value, '*')">
+        <p>Welcome <b><i id=a></i><u id=b></u></b></p><input id=c disabled><iframe id=f
+        src="{other}/f" width=900 style="margin:50px"></iframe>"#;
     let site = Site::new(&format!("{style}{html}")).await.page(
         "/f",
         &format!(
             "{style}<b id=b></b><script>onmessage = ({{ data }}) => b.textContent = data</script>"
         ),
     );
+    // Counts the pixels that lack one channel: cyan lacks red (0), and yellow blue (2).
     let count = |jpeg: &[u8], lacking: usize| {
         let is_pure = |pixel: &&image::Rgb<u8>| {
             pixel.0.iter().enumerate().all(|(at, level)| {
@@ -131,56 +136,44 @@ async fn a_secret_is_typed_into_no_other_site() {
         steps,
     )
     .await;
-    assert_eq!(
-        ended
-            .was(0, "no secret ${BASIC} that you can type")
-            .stderr
-            .matches("failed: ${")
-            .count(),
-        3,
-        "{}",
-        ended.stderr
-    );
+    ended.was(0, "no secret ${BASIC} that you can type");
+    let refusals = ended.stderr.matches("failed: ${").count();
+    assert_eq!(refusals, 3, "{}", ended.stderr);
     assert_eq!(site.told(), [SECRET]);
 }
 
 #[tokio::test]
 async fn one_time_codes_and_http_authentication_work() {
-    let site = Site::new(r#"<input aria-label=Code oninput="tell(value)"><a href="/guarded?Basic YWRhOmM0bmFyeS1wdw==">Own</a>"#).await;
-    let elsewhere = navigate(&format!("{}/guarded?never", site.other));
-    let (ended, sent) = with_secrets(
-        &site,
-        "--totp SEED --http-auth BASIC",
-        vec![fill("Code", "${SEED}"), click("Own"), elsewhere],
+    let site = Site::new(
+        r#"<input aria-label=Code oninput="tell(value)"><a
+        href="/guarded?Basic YWRhOmM0bmFyeS1wdw==">Own</a>"#,
     )
     .await;
+    let elsewhere = navigate(&format!("{}/guarded?never", site.other));
+    let steps = vec![fill("Code", "${SEED}"), click("Own"), elsewhere];
+    let (ended, sent) = with_secrets(&site, "--totp SEED --http-auth BASIC", steps).await;
     ended.was(0, "");
     let totp =
         totp_rs::TOTP::new_unchecked(totp_rs::Algorithm::SHA1, 6, 4, 30, b"1234567890".into());
     assert!(totp.check_current(&site.told()[0]).unwrap());
     has(&sent[3].0, "Let in");
-    assert!(
-        !site
-            .requests()
-            .lines()
-            .any(|request| request.starts_with("localhost") && request.contains("authorization"))
-    );
+    let leaked = site
+        .requests()
+        .lines()
+        .any(|request| request.starts_with("localhost") && request.contains("authorization"));
+    assert!(!leaked);
 }
 
 #[tokio::test]
 async fn a_secret_that_is_not_set_is_refused_without_being_repeated() {
-    lacks(
-        &Machine::new()
-            .run("demo --secret c4nary")
-            .await
-            .was(2, "is not set")
-            .stderr,
-        "c4nary",
-    );
+    let ended = Machine::new().run("demo --secret c4nary").await;
+    lacks(&ended.was(2, "is not set").stderr, "c4nary");
 }
 
-const WAYS_OUT: &str = r#"<img src="{other}/image"><iframe src="{other}/closed"></iframe><a href="{other}/closed">Link</a><a href="/redirect?{other}/closed">Redirect</a>
-    <form method=post action="{other}/closed"><button>Post</button></form><button onclick="location = '{other}/closed'">Script</button>
+const WAYS_OUT: &str = r#"<img src="{other}/image"><iframe src="{other}/closed"></iframe><a
+    href="{other}/closed">Link</a><a href="/redirect?{other}/closed">Redirect</a>
+    <form method=post action="{other}/closed"><button>Post</button></form><button
+    onclick="location = '{other}/closed'">Script</button>
     <a href="{other}/closed" target=_blank rel=noopener>Popup</a>"#;
 
 #[tokio::test]
@@ -206,27 +199,30 @@ async fn no_way_leads_out(options: browse_url::BrowserOptions) {
             job.browser(options).allow_domain("127.0.0.1")
         })
         .await;
-    run.effects
-        .iter()
-        .step_by(2)
-        .for_each(|effect| has(effect, "localhost is not an allowed site"));
-    assert_eq!((run.effects.len(), run.outcome.error), (11, None));
-    assert!(
-        !site
-            .requests()
-            .lines()
-            .any(|request| request.contains("/closed {")),
-        "{}",
-        site.requests()
-    );
-    has(&site.requests(), "/image");
+    for effect in run.effects.iter().step_by(2) {
+        has(effect, "localhost is not an allowed site");
+    }
+    assert_eq!(run.effects.len(), 11);
+    assert_eq!(run.outcome.error, None);
+    let requests = site.requests();
+    let got_out = requests
+        .lines()
+        .any(|request| request.contains("/closed {"));
+    assert!(!got_out, "{requests}");
+    has(&requests, "/image");
 }
 
 #[tokio::test]
 async fn strict_domains_close_fetches_sockets_and_workers_too() {
-    let html = r#"<img src="{other}/image"><script>new WebSocket("{other}/socket".replace("http", "ws")); fetch("{other}/fetch"); fetch("/own");
-        navigator.serviceWorker.register("/worker.js"); navigator.serviceWorker.onmessage = () => document.body.append("Tried")</script>"#;
-    let worker = "fetch('{other}/from-worker').catch(() => {}).then(() => clients.matchAll({ includeUncontrolled: true })).then(([page]) => page.postMessage(1))";
+    let html = r#"<img src="{other}/image"><script>
+        new WebSocket("{other}/socket".replace("http", "ws"));
+        fetch("{other}/fetch");
+        fetch("/own");
+        navigator.serviceWorker.register("/worker.js");
+        navigator.serviceWorker.onmessage = () => document.body.append("Tried")</script>"#;
+    let worker = "fetch('{other}/from-worker').catch(() => {})\
+        .then(() => clients.matchAll({ includeUncontrolled: true }))\
+        .then(([page]) => page.postMessage(1))";
     for strict in [false, true] {
         let site = Site::new(html).await.page("/worker.js", worker);
         site.run_with([json!({ "type": "wait", "text": "Tried" })], |job| {

@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 /// Tells what the server and the page's first script see of the login.
-const ACCOUNT: &str = r#"<script>const who = new XMLHttpRequest(); who.open("GET", "/cookies", false); who.send(); tell(who.responseText + "|" + localStorage.token)</script>
+const ACCOUNT: &str = r#"<script>const who = new XMLHttpRequest();
+    who.open("GET", "/cookies", false); who.send(); tell(who.responseText + "|" + localStorage.token)</script>
     <button onclick="localStorage.token = 't1'; fetch('/set?sid=one; HttpOnly')">Sign in</button>
     <button onclick="localStorage.token = 't2'; fetch('/set?sid=two; HttpOnly')">Switch</button>
     <button onclick="localStorage.clear(); fetch('/set?sid=; Max-Age=0')">Sign out</button>
@@ -75,11 +76,20 @@ async fn a_login_lasts_until_its_logout_and_stays_with_its_origin() {
 #[tokio::test]
 async fn indexed_db_lasts_and_what_cannot_is_named() {
     let html = r#"<button onclick="keep()">Keep</button><button onclick="show()">Show</button><script>
-        const open = () => new Promise((done) => Object.assign(indexedDB.open("auth", 3), { onsuccess: ({ target }) => done(target.result),
-          onupgradeneeded: ({ target }) => target.result.createObjectStore("users").createIndex("by", "name") }));
-        const store = async () => (await open()).transaction("users", "readwrite").objectStore("users");
-        const keep = async () => { const users = await store(); users.put({ name: "Ada", since: new Date(5), list: [1n, null] }, 7); users.put(new Blob(["x"]), 8) };
-        const show = async () => (await store()).index("by").get("Ada").onsuccess = ({ target: { result } }) => tell([result.since.getTime(), typeof result.list[0]])</script>"#;
+        const open = () => new Promise((done) => Object.assign(indexedDB.open("auth", 3), {
+          onsuccess: ({ target }) => done(target.result),
+          onupgradeneeded: ({ target }) =>
+            target.result.createObjectStore("users").createIndex("by", "name")
+        }));
+        const store = async () =>
+          (await open()).transaction("users", "readwrite").objectStore("users");
+        const keep = async () => {
+          const users = await store();
+          users.put({ name: "Ada", since: new Date(5), list: [1n, null] }, 7);
+          users.put(new Blob(["x"]), 8)
+        };
+        const show = async () => (await store()).index("by").get("Ada").onsuccess =
+          ({ target: { result } }) => tell([result.since.getTime(), typeof result.list[0]])</script>"#;
     let site = Site::new(html).await;
     let folder = tempfile::tempdir().unwrap();
     let pause = json!({ "type": "wait", "ms": 1000 });
@@ -119,17 +129,16 @@ async fn a_login_moves_between_chromium_and_firefox() {
 #[tokio::test]
 async fn a_partitioned_cookie_keeps_its_partition() {
     let site = Site::new(r#"<iframe src="{other}/f"></iframe>"#).await;
-    let site = site.page("/f", r#"<script>tell(document.cookie); document.cookie = "chip=1; Secure; SameSite=None; Partitioned"</script>"#);
-    let machine = Machine::new();
-    assert_eq!(
-        [
-            seen(&machine, &site, "--profile p", []).await,
-            seen(&machine, &site, "--profile p", []).await
-        ],
-        ["", "chip=1"]
+    let site = site.page(
+        "/f",
+        r#"<script>tell(document.cookie);
+        document.cookie = "chip=1; Secure; SameSite=None; Partitioned"</script>"#,
     );
+    let machine = Machine::new();
+    assert_eq!(seen(&machine, &site, "--profile p", []).await, "");
+    assert_eq!(seen(&machine, &site, "--profile p", []).await, "chip=1");
     has(
-        &std::fs::read_to_string(machine.path("home/profiles/p.json")).unwrap(),
+        &machine.read("home/profiles/p.json"),
         r#""partitionKey": "http://127.0.0.1""#,
     );
 }
@@ -151,7 +160,10 @@ async fn an_older_run_never_undoes_a_newer_login() {
     );
     let site = site.clone().page(
         "/",
-        &format!("{ACCOUNT}<script>setInterval(async () => (await fetch('/go')).ok && document.body.append('Go on'), 200)</script>"),
+        &format!(
+            "{ACCOUNT}<script>setInterval(async () => (await fetch('/go')).ok && \
+            document.body.append('Go on'), 200)</script>"
+        ),
     );
     let older = older.await;
     eventually("the older run has loaded the profile", || {
@@ -187,7 +199,8 @@ async fn runs_that_are_killed_at_random_leave_the_login_whole() {
         if round % 5 > 0 {
             let mut told = Vec::new();
             eventually("the page loads", || {
-                (told = site.told(), !told.is_empty()).1
+                told = site.told();
+                !told.is_empty()
             })
             .await;
             assert!(
@@ -211,17 +224,12 @@ async fn runs_that_are_killed_at_random_leave_the_login_whole() {
 async fn a_user_data_folder_survives_a_kill_and_is_not_shared() {
     let site = Site::new(ACCOUNT).await;
     let machine = Machine::new();
-    let first = start(
-        &machine,
-        &site,
-        "--user-data-dir data",
-        [
-            click("Sign in"),
-            bare("reload"),
-            after_thinking(600_000, bare("reload")),
-        ],
-    )
-    .await;
+    let steps = [
+        click("Sign in"),
+        bare("reload"),
+        after_thinking(600_000, bare("reload")),
+    ];
+    let first = start(&machine, &site, "--user-data-dir data", steps).await;
     eventually("it has signed in", || {
         site.told().contains(&"sid=one|t1".into())
     })
@@ -251,51 +259,45 @@ async fn a_user_data_folder_survives_a_kill_and_is_not_shared() {
 
 #[tokio::test]
 async fn the_users_own_chromium_neither_gives_nor_gets_a_cookie() {
-    let site = Site::new(ACCOUNT)
-        .await
-        .page("/theirs", "<script>document.cookie = 'theirs=1'; setInterval(() => document.title = document.cookie, 50)</script>");
+    let site = Site::new(ACCOUNT).await.page(
+        "/theirs",
+        "<script>document.cookie = 'theirs=1'; \
+            setInterval(() => document.title = document.cookie, 50)</script>",
+    );
     let chromium = Daemon::chromium(&format!("{}/theirs", site.origin)).await;
     let machine = Machine::new();
     let flags = format!(
         "--profile work --allow-domain 127.0.0.1 --cdp-url 127.0.0.1:{}",
         chromium.port
     );
-    assert_eq!(
-        [
-            seen(&machine, &site, &flags, [click("Sign in")]).await,
-            seen(&machine, &site, &flags, []).await
-        ],
-        ["|undefined", "sid=one|t1"]
-    );
-    assert_eq!(
-        seen(
-            &machine,
-            &site,
-            &format!("--cdp-url 127.0.0.1:{}", chromium.port),
-            []
-        )
-        .await,
-        "theirs=1|undefined"
-    );
+    let first = seen(&machine, &site, &flags, [click("Sign in")]).await;
+    assert_eq!(first, "|undefined");
+    let second = seen(&machine, &site, &flags, []).await;
+    assert_eq!(second, "sid=one|t1");
+    let no_profile = format!("--cdp-url 127.0.0.1:{}", chromium.port);
+    let theirs = seen(&machine, &site, &no_profile, []).await;
+    assert_eq!(theirs, "theirs=1|undefined");
 }
 
 #[tokio::test]
 async fn profiles_are_private_managed_and_encrypted_on_request() {
     let mut machine = Machine::new().with("BROWSE_URL_KEY", "correct horse");
-    machine.write("in.txt", "#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\tcanary\n127.0.0.1\tFALSE\t/\tFALSE\t5\told\t1\nbroken\n");
+    machine.write(
+        "in.txt",
+        "#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\tcanary\n\
+        127.0.0.1\tFALSE\t/\tFALSE\t5\told\t1\nbroken\n",
+    );
+    let imported = machine.run("profile import work in.txt").await;
     assert_eq!(
-        machine
-            .run("profile import work in.txt")
-            .await
-            .was(0, "")
-            .stdout,
+        imported.was(0, "").stdout,
         "cookies: 1 imported, 1 expired, 1 rejected\n"
     );
     let file = machine.path("home/profiles/work.json");
     let stored = std::fs::read_to_string(&file).unwrap();
     let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
     lacks(&stored, "canary");
-    assert_eq!((mode(&file), mode(file.parent().unwrap())), (0o600, 0o700));
+    assert_eq!(mode(&file), 0o600);
+    assert_eq!(mode(file.parent().unwrap()), 0o700);
     assert_eq!(
         seen(&machine, &Site::new(ACCOUNT).await, "--profile work", []).await,
         "sid=canary|undefined"
@@ -305,10 +307,7 @@ async fn profiles_are_private_managed_and_encrypted_on_request() {
         "work\t1 cookies\t127.0.0.1\n"
     );
     machine.run("profile export work out.json").await.was(0, "");
-    has(
-        &std::fs::read_to_string(machine.path("out.json")).unwrap(),
-        "canary",
-    );
+    has(&machine.read("out.json"), "canary");
     machine.write("empty.json", "");
     machine
         .run("profile import work empty.json")
@@ -378,65 +377,52 @@ async fn a_cookie_file_keeps_its_format_and_one_that_is_broken_is_left_alone() {
     );
     let ended =
         Ended::of(start(&machine, &site, "--cookies jar.txt", [click("Sign in")]).await).await;
-    lacks(
-        &ended
-            .was(0, "cookies: 0 loaded, 0 expired, 1 rejected")
-            .was(0, "cannot hold all of this login")
-            .stderr,
-        "canary",
-    );
-    let expected = "# mine\r\n127.0.0.1\tFALSE\t/\tFALSE\t0\t__Host-bad\tcanary\r\n#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\tone\r\n";
-    assert_eq!(
-        std::fs::read_to_string(machine.path("jar.txt")).unwrap(),
-        expected
-    );
+    ended.was(0, "cookies: 0 loaded, 0 expired, 1 rejected");
+    ended.was(0, "cannot hold all of this login");
+    lacks(&ended.stderr, "canary");
+    let expected = "# mine\r\n127.0.0.1\tFALSE\t/\tFALSE\t0\t__Host-bad\tcanary\r\n\
+        #HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\tone\r\n";
+    assert_eq!(machine.read("jar.txt"), expected);
     machine.write("cut.json", "[{\"name\":");
     machine
         .run("observe about:blank --cookies cut.json")
         .await
         .was(2, "cut off at line 1, column 9");
-    assert_eq!(
-        std::fs::read_to_string(machine.path("cut.json")).unwrap(),
-        "[{\"name\":"
-    );
+    assert_eq!(machine.read("cut.json"), "[{\"name\":");
 }
 
 #[tokio::test]
 async fn state_files_pass_to_and_from_playwright() {
-    let database = r#"<script>Object.assign(indexedDB.open("app"), { onupgradeneeded: ({ target }) => target.result.createObjectStore("s").put({ at: new Date(Number(location.port)) }, "k"),
-        onsuccess: ({ target }) => target.result.transaction("s", "readwrite").objectStore("s").openCursor().onsuccess = ({ target: { result } }) => {
-          result.update({ at: new Date(+result.value.at + 1) }); document.body.append(`Visit ${result.value.at - location.port}`) } })</script>"#;
+    let database = r#"<script>Object.assign(indexedDB.open("app"), {
+        onupgradeneeded: ({ target }) =>
+          target.result.createObjectStore("s").put({ at: new Date(Number(location.port)) }, "k"),
+        onsuccess: ({ target }) =>
+          target.result.transaction("s", "readwrite").objectStore("s").openCursor().onsuccess =
+            ({ target: { result } }) => {
+              result.update({ at: new Date(+result.value.at + 1) });
+              document.body.append(`Visit ${result.value.at - location.port}`)
+            }
+        })</script>"#;
     let site = Site::new(&format!("{ACCOUNT}{database}")).await;
     let machine = Machine::new();
     let playwright = async |visit: &str| {
         let mut node = tokio::process::Command::new("node");
+        let chromium = browse_url::internal::find_browser(&Default::default())
+            .unwrap()
+            .1;
         node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/playwright.mjs"))
-            .arg(
-                browse_url::internal::find_browser(&Default::default())
-                    .unwrap()
-                    .1,
-            );
-        assert!(
-            node.arg(machine.path("state.json"))
-                .args([&site.origin, visit])
-                .status()
-                .await
-                .unwrap()
-                .success()
-        );
+            .arg(chromium)
+            .arg(machine.path("state.json"))
+            .args([&site.origin, visit]);
+        assert!(node.status().await.unwrap().success());
     };
     playwright("Visit 0").await;
+    let steps = [
+        json!({ "type": "wait", "text": "Visit 1" }),
+        click("Switch"),
+    ];
     assert_eq!(
-        seen(
-            &machine,
-            &site,
-            "--cookies state.json",
-            [
-                json!({ "type": "wait", "text": "Visit 1" }),
-                click("Switch")
-            ]
-        )
-        .await,
+        seen(&machine, &site, "--cookies state.json", steps).await,
         "sid=one|t1"
     );
     playwright("Visit 2").await;
@@ -445,9 +431,11 @@ async fn state_files_pass_to_and_from_playwright() {
 
 #[tokio::test]
 async fn login_saves_what_a_person_did_in_its_window() {
-    let site = Site::new(ACCOUNT)
-        .await
-        .page("/in", "<script>localStorage.token = 'by hand'; fetch('/set?sid=hand; HttpOnly').then(() => tell('in'))</script>");
+    let site = Site::new(ACCOUNT).await.page(
+        "/in",
+        "<script>localStorage.token = 'by hand'; \
+         fetch('/set?sid=hand; HttpOnly').then(() => tell('in'))</script>",
+    );
     let machine = Machine::new();
     machine
         .run(&format!("login {} --profile work", site.origin))
@@ -473,16 +461,9 @@ async fn login_saves_what_a_person_did_in_its_window() {
         });
     let port = ports.unwrap().lines().next().unwrap().parse().unwrap();
     let tabs: Vec<Value> = serde_json::from_str(&get(port, "/json").await).unwrap();
-    get(
-        port,
-        &format!(
-            "/json/close/{}",
-            tabs.iter().find(|tab| tab["type"] == "page").unwrap()["id"]
-                .as_str()
-                .unwrap()
-        ),
-    )
-    .await;
+    let tab = tabs.iter().find(|tab| tab["type"] == "page").unwrap();
+    let id = tab["id"].as_str().unwrap();
+    get(port, &format!("/json/close/{id}")).await;
     Ended::of(window).await.was(0, "are saved");
     assert_eq!(
         seen(&machine, &site, "--profile work", []).await,
@@ -505,15 +486,8 @@ async fn a_sign_in_wall_ends_with_the_command_to_run() {
             model_flags(&script).await
         ))
         .await;
-    assert_eq!(
-        ended
-            .was(
-                1,
-                &format!("`browse-url login {}/ --profile club`", site.origin)
-            )
-            .json()["status"],
-        "needs_login"
-    );
+    let command = format!("`browse-url login {}/ --profile club`", site.origin);
+    assert_eq!(ended.was(1, &command).json()["status"], "needs_login");
 }
 
 #[tokio::test]
@@ -531,32 +505,27 @@ async fn a_second_process_edits_a_real_dokuwiki_as_the_user_who_signed_in() {
     let machine = Machine::new().with("WIKI_PASSWORD", "c0ffee &tea");
     let run = async |query: &str, flags: &str, steps: Vec<Value>| {
         let flags = format!("{flags} {}", model_flags(&Script::new(steps)).await);
-        let ended = machine
-            .run(&format!("--task Go --start-url 127.0.0.1:{}/doku.php?{query} --profile wiki --viewport 1280x1100 {flags}", wiki.port))
-            .await;
+        let words = format!(
+            "--task Go --start-url 127.0.0.1:{}/doku.php?{query} --profile wiki \
+             --viewport 1280x1100 {flags}",
+            wiki.port
+        );
+        let ended = machine.run(&words).await;
         lacks(&ended.was(0, "").stderr, "failed");
         lacks(&ended.stderr, "c0ffee");
     };
-    run(
-        "do=login",
-        "--secret WIKI_PASSWORD",
-        vec![json!([
-            fill("Username", "ada"),
-            fill("Password", "${WIKI_PASSWORD}"),
-            press("Enter")
-        ])],
-    )
-    .await;
-    run(
-        "id=start",
-        "",
-        vec![
-            click("Create this page"),
-            fill("wikitext", "Written while signed in."),
-            click("Save"),
-        ],
-    )
-    .await;
+    let sign_in = vec![json!([
+        fill("Username", "ada"),
+        fill("Password", "${WIKI_PASSWORD}"),
+        press("Enter")
+    ])];
+    run("do=login", "--secret WIKI_PASSWORD", sign_in).await;
+    let edit = vec![
+        click("Create this page"),
+        fill("wikitext", "Written while signed in."),
+        click("Save"),
+    ];
+    run("id=start", "", edit).await;
     let stored =
         |name: &str| std::fs::read_to_string(wiki.folder.path().join("data").join(name)).unwrap();
     assert_eq!(stored("pages/start.txt"), "Written while signed in.");

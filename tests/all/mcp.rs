@@ -5,7 +5,8 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 
 use crate::support::*;
 
-const FORM: &str = "<label>Name <input id=who></label><button onclick=\"tell([who.value, document.cookie]); textContent = 'Sent'\">Send</button>";
+const FORM: &str = "<label>Name <input id=who></label>\
+    <button onclick=\"tell([who.value, document.cookie]); textContent = 'Sent'\">Send</button>";
 const TOKEN: &str = "a-token-of-some-length";
 const CLIENTS: [(&str, &str); 3] = [
     ("python {root}/tests/mcp_client.py", "legacy"),
@@ -14,10 +15,14 @@ const CLIENTS: [(&str, &str); 3] = [
 ];
 
 async fn server() -> String {
-    let script = Script::deciding(|request| match () {
-        () if request.contains("Think for ever") => after_thinking(600_000, done("")),
-        () if request.contains("\"Sent\"") => done("It is sent."),
-        () => click("Send"),
+    let script = Script::deciding(|request| {
+        if request.contains("Think for ever") {
+            after_thinking(600_000, done(""))
+        } else if request.contains("\"Sent\"") {
+            done("It is sent.")
+        } else {
+            click("Send")
+        }
     });
     format!(
         "mcp --allow-domain 127.0.0.1 {}",
@@ -32,12 +37,8 @@ async fn use_client(machine: &Machine, site: &Site, (client, mode): (&str, &str)
         .map(|(name, value)| (*name, value.as_str()))
         .chain([("MODE", mode)])
         .collect();
-    tool(
-        &machine.path(""),
-        &format!("{client} {} {server}", site.origin),
-        &env,
-    )
-    .await;
+    let command = format!("{client} {} {server}", site.origin);
+    tool(&machine.path(""), &command, &env).await;
     assert_eq!(site.told(), ["Ada,in=t0ken", ","], "{client} {mode}");
 }
 
@@ -46,19 +47,12 @@ async fn over_stdio_each_client_completes_a_form_and_a_task_and_leaves_no_browse
     let site = Site::new(FORM).await;
     let machine = Machine::new();
     for client in CLIENTS {
-        use_client(
-            &machine,
-            &site,
-            client,
-            &format!("{} {}", env!("CARGO_BIN_EXE_browse-url"), server().await),
-        )
-        .await;
+        let command = format!("{} {}", env!("CARGO_BIN_EXE_browse-url"), server().await);
+        use_client(&machine, &site, client, &command).await;
         eventually("the browsers end", || machine.processes().is_empty()).await;
     }
-    assert_eq!(
-        machine.run("runs show last --json").await.json()["status"],
-        "interrupted"
-    );
+    let last_run = machine.run("runs show last --json").await.json();
+    assert_eq!(last_run["status"], "interrupted");
     machine
         .with("KEY", "x")
         .run("mcp --secret KEY")

@@ -22,23 +22,60 @@ type Canned = (u16, &'static [(&'static str, &'static str)], Value);
 
 /// One reply fits every request: a plan, a `done` and its acceptance.
 fn success(path: &str) -> Value {
-    let text = json!({ "subgoals": ["Look"], "actions": [{ "type": "done", "answer": "Fine." }], "accept": true }).to_string();
+    let text = json!({
+        "subgoals": ["Look"],
+        "actions": [{ "type": "done", "answer": "Fine." }],
+        "accept": true,
+    })
+    .to_string();
     match path.rsplit('/').next().unwrap() {
         "messages" => {
-            json!({ "content": [{ "type": "thinking", "thinking": "" }, { "type": "text", "text": text }], "stop_reason": "end_turn",
-            "usage": { "input_tokens": 10, "cache_read_input_tokens": 60, "cache_creation_input_tokens": 30, "output_tokens": 7 } })
+            json!({
+                "content": [
+                    { "type": "thinking", "thinking": "" },
+                    { "type": "text", "text": text },
+                ],
+                "stop_reason": "end_turn",
+                "usage": {
+                    "input_tokens": 10,
+                    "cache_read_input_tokens": 60,
+                    "cache_creation_input_tokens": 30,
+                    "output_tokens": 7,
+                },
+            })
         }
-        "responses" => json!({ "status": "completed", "error": null,
-            "output": [{ "type": "reasoning" }, { "type": "message", "content": [{ "type": "output_text", "text": text }] }],
-            "usage": { "input_tokens": 100, "output_tokens": 7, "input_tokens_details": { "cached_tokens": 60 } } }),
+        "responses" => json!({
+            "status": "completed",
+            "error": null,
+            "output": [
+                { "type": "reasoning" },
+                { "type": "message", "content": [{ "type": "output_text", "text": text }] },
+            ],
+            "usage": {
+                "input_tokens": 100,
+                "output_tokens": 7,
+                "input_tokens_details": { "cached_tokens": 60 },
+            },
+        }),
         "completions" => {
-            json!({ "choices": [{ "message": { "content": text }, "finish_reason": "stop" }],
-            "usage": { "prompt_tokens": 100, "completion_tokens": 7, "prompt_tokens_details": { "cached_tokens": 60 } } })
+            json!({
+                "choices": [{ "message": { "content": text }, "finish_reason": "stop" }],
+                "usage": {
+                    "prompt_tokens": 100,
+                    "completion_tokens": 7,
+                    "prompt_tokens_details": { "cached_tokens": 60 },
+                },
+            })
         }
         "tags" => json!({ "models": [{ "name": "seer:8b" }] }),
         "show" => json!({ "capabilities": ["completion", "vision"] }),
         _ => {
-            json!({ "message": { "content": text }, "done_reason": "stop", "prompt_eval_count": 100, "eval_count": 7 })
+            json!({
+                "message": { "content": text },
+                "done_reason": "stop",
+                "prompt_eval_count": 100,
+                "eval_count": 7,
+            })
         }
     }
 }
@@ -59,34 +96,25 @@ async fn converse(
             headers,
             body: serde_json::from_str(&body).unwrap_or_default(),
         });
-        let (status, headers, body) =
-            canned
-                .lock()
-                .unwrap()
-                .pop_front()
-                .unwrap_or((200, &[], success(uri.path())));
+        let next = canned.lock().unwrap().pop_front();
+        let (status, headers, body) = next.unwrap_or((200, &[], success(uri.path())));
         let headers: HeaderMap = headers
             .iter()
             .map(|(name, value)| (HeaderName::from_static(name), value.parse().unwrap()))
             .collect();
-        (
-            StatusCode::from_u16(status).unwrap(),
-            headers,
-            body.to_string(),
-        )
-            .into_response()
+        let status = StatusCode::from_u16(status).unwrap();
+        (status, headers, body.to_string()).into_response()
     };
     let url = format!(
         "http://127.0.0.1:{}",
         serve(axum::Router::new().fallback(answer)).await
     );
     let machine = Machine::new();
-    machine.write(
-        ".env",
-        env.iter()
-            .map(|(name, value)| format!("{name}={}\n", value.replace("{url}", &url)))
-            .collect::<String>(),
-    );
+    let dotenv: String = env
+        .iter()
+        .map(|(name, value)| format!("{name}={}\n", value.replace("{url}", &url)))
+        .collect();
+    machine.write(".env", dotenv);
     let machine = if env.iter().any(|(name, _)| *name == "OLLAMA_HOST") {
         machine.with("OLLAMA_HOST", "")
     } else {
@@ -106,13 +134,8 @@ async fn converse(
 async fn step_request(flags: &str, env: &[(&'static str, &str)]) -> Sent {
     let (ended, mut sent) = converse(flags, env, vec![]).await;
     let usage = &ended.was(0, "").json()["usage"];
-    assert_eq!(
-        (
-            &usage["web_agent"]["input_tokens"],
-            &usage["planner"]["output_tokens"]
-        ),
-        (&json!(100), &json!(14))
-    );
+    assert_eq!(usage["web_agent"]["input_tokens"], 100);
+    assert_eq!(usage["planner"]["output_tokens"], 14);
     let step = sent.remove(sent.len() - 2);
     for refused in ["temperature", "top_p", "tools", "stop", "n"] {
         assert!(step.body.get(refused).is_none());
@@ -132,20 +155,13 @@ fn strict(schema: &Value) -> usize {
         "enum",
         "anyOf",
     ];
-    assert!(
-        schema
-            .as_object()
-            .unwrap()
-            .keys()
-            .all(|key| known.contains(&key.as_str())),
-        "{schema}"
-    );
+    for key in schema.as_object().unwrap().keys() {
+        assert!(known.contains(&key.as_str()), "{schema}");
+    }
     let fields = schema["properties"].as_object();
     if let Some(fields) = fields {
-        assert_eq!(
-            (&schema["required"], &schema["additionalProperties"]),
-            (&json!(fields.keys().collect::<Vec<_>>()), &json!(false))
-        );
+        assert_eq!(schema["required"], json!(fields.keys().collect::<Vec<_>>()));
+        assert_eq!(schema["additionalProperties"], false);
     }
     let inner = fields
         .into_iter()
@@ -161,28 +177,19 @@ fn is_jpeg(data: &Value, prefix: &str) -> bool {
 
 #[tokio::test]
 async fn anthropic_is_chosen_by_its_key_and_gets_a_cached_prefix() {
+    let env = [("ANTHROPIC_API_KEY", KEY), ("ANTHROPIC_BASE_URL", "{url}")];
     let Sent {
         path,
         headers,
         body,
-    } = step_request(
-        "",
-        &[("ANTHROPIC_API_KEY", KEY), ("ANTHROPIC_BASE_URL", "{url}")],
-    )
-    .await;
-    assert_eq!(
-        [
-            &path,
-            headers["x-api-key"].to_str().unwrap(),
-            headers["anthropic-version"].to_str().unwrap()
-        ],
-        ["/v1/messages", KEY, "2026-10-21"]
-    );
+    } = step_request("", &env).await;
+    assert_eq!(path, "/v1/messages");
+    assert_eq!(headers["x-api-key"], KEY);
+    assert_eq!(headers["anthropic-version"], "2026-10-21");
     assert_eq!(body["system"][0]["cache_control"]["type"], "ephemeral");
-    assert!(
-        is_jpeg(&body["messages"][0]["content"][1]["source"]["data"], "")
-            && body["max_tokens"].as_u64() >= Some(8000)
-    );
+    let picture = &body["messages"][0]["content"][1]["source"]["data"];
+    assert!(is_jpeg(picture, ""));
+    assert!(body["max_tokens"].as_u64() >= Some(8000));
     assert!(strict(&body["output_config"]["format"]["schema"]) < 16);
 }
 
@@ -197,22 +204,13 @@ async fn responses_are_not_stored() {
         &[("OPENAI_API_KEY", KEY)],
     )
     .await;
-    assert_eq!(
-        (path.as_str(), headers["authorization"].to_str().unwrap()),
-        ("/v1/responses", format!("Bearer {KEY}").as_str())
-    );
-    assert_eq!(
-        (
-            &body["store"],
-            &body["text"]["format"]["strict"],
-            &body["model"]
-        ),
-        (&json!(false), &json!(true), &json!("gpt"))
-    );
-    assert!(is_jpeg(
-        &body["input"][0]["content"][1]["image_url"],
-        "data:image/jpeg;base64,"
-    ));
+    assert_eq!(path, "/v1/responses");
+    assert_eq!(headers["authorization"], format!("Bearer {KEY}"));
+    assert_eq!(body["store"], false);
+    assert_eq!(body["text"]["format"]["strict"], true);
+    assert_eq!(body["model"], "gpt");
+    let picture = &body["input"][0]["content"][1]["image_url"];
+    assert!(is_jpeg(picture, "data:image/jpeg;base64,"));
     strict(&body["text"]["format"]["schema"]);
 }
 
@@ -249,19 +247,12 @@ async fn chat_completions_serves_the_named_providers_and_any_other() {
         ),
     ] {
         let sent = step_request(flags, &[(variable, KEY)]).await;
-        assert_eq!(
-            (
-                sent.path.as_str(),
-                &sent.body["model"],
-                sent.body[limit].is_u64()
-            ),
-            (path, &json!(model), true)
-        );
+        assert_eq!(sent.path, path);
+        assert_eq!(sent.body["model"], model);
+        assert!(sent.body[limit].is_u64());
         has(sent.headers["authorization"].to_str().unwrap(), KEY);
-        assert!(is_jpeg(
-            &sent.body["messages"][1]["content"][1]["image_url"]["url"],
-            "data:image/jpeg;base64,"
-        ));
+        let picture = &sent.body["messages"][1]["content"][1]["image_url"]["url"];
+        assert!(is_jpeg(picture, "data:image/jpeg;base64,"));
         strict(&sent.body["response_format"]["json_schema"]["schema"]);
     }
 }
@@ -269,19 +260,12 @@ async fn chat_completions_serves_the_named_providers_and_any_other() {
 #[tokio::test]
 async fn a_running_ollama_is_found_and_given_room() {
     let Sent { path, body, .. } = step_request("", &[("OLLAMA_HOST", "{url}")]).await;
-    assert_eq!(
-        (
-            path.as_str(),
-            &body["model"],
-            &body["stream"],
-            &body["truncate"]
-        ),
-        ("/api/chat", &json!("seer:8b"), &json!(false), &json!(false))
-    );
-    assert!(
-        body["options"]["num_ctx"].as_u64() > Some(16_000)
-            && is_jpeg(&body["messages"][1]["images"][0], "")
-    );
+    assert_eq!(path, "/api/chat");
+    assert_eq!(body["model"], "seer:8b");
+    assert_eq!(body["stream"], false);
+    assert_eq!(body["truncate"], false);
+    assert!(body["options"]["num_ctx"].as_u64() > Some(16_000));
+    assert!(is_jpeg(&body["messages"][1]["images"][0], ""));
     strict(&body["format"]);
 }
 
@@ -324,16 +308,22 @@ async fn each_lasting_failure_has_its_own_message_and_is_not_retried() {
         ),
         (
             "responses",
-            fine(
-                json!({ "output": [{ "type": "message", "content": [{ "type": "refusal", "refusal": "No." }] }] }),
-            ),
+            fine(json!({
+                "output": [
+                    {
+                        "type": "message",
+                        "content": [{ "type": "refusal", "refusal": "No." }],
+                    },
+                ],
+            })),
             "refused to answer (No.)",
         ),
         (
             "responses",
-            fine(
-                json!({ "status": "incomplete", "incomplete_details": { "reason": "max_output_tokens" } }),
-            ),
+            fine(json!({
+                "status": "incomplete",
+                "incomplete_details": { "reason": "max_output_tokens" },
+            })),
             "was cut off",
         ),
         (
@@ -370,17 +360,11 @@ async fn each_lasting_failure_has_its_own_message_and_is_not_retried() {
             "was cut off",
         ),
     ] {
-        let (ended, sent) = converse(
-            &format!("--model {provider}/m --base-url {{url}}"),
-            &[("ANTHROPIC_API_KEY", KEY)],
-            vec![canned],
-        )
-        .await;
-        assert_eq!(
-            (&ended.was(3, said).json()["error"]["kind"], sent.len()),
-            (&json!("model"), 1),
-            "{said}"
-        );
+        let flags = format!("--model {provider}/m --base-url {{url}}");
+        let (ended, sent) = converse(&flags, &[("ANTHROPIC_API_KEY", KEY)], vec![canned]).await;
+        let outcome = ended.was(3, said).json();
+        assert_eq!(outcome["error"]["kind"], "model", "{said}");
+        assert_eq!(sent.len(), 1, "{said}");
     }
 }
 
@@ -392,11 +376,10 @@ async fn passing_failures_are_retried_and_cost_no_step() {
         error(503, "loading"),
     ];
     let (ended, sent) = converse("--model openai/m --base-url {url}", &[], canned).await;
-    has(
-        &ended.was(0, "trying again in 0.3 s").stderr,
-        "trying again in 0.1 s",
-    );
-    assert_eq!((sent.len(), &ended.json()["steps"]), (6, &json!(1)));
+    ended.was(0, "trying again in 0.3 s");
+    has(&ended.stderr, "trying again in 0.1 s");
+    assert_eq!(sent.len(), 6);
+    assert_eq!(ended.json()["steps"], 1);
 }
 
 #[tokio::test]
@@ -413,11 +396,9 @@ async fn a_server_that_rejects_schemas_is_asked_in_words() {
     .await;
     ended.was(0, "");
     let step = &sent[3].body;
-    assert!(
-        step.get("response_format").is_none()
-            && step["max_completion_tokens"].is_u64()
-            && step["messages"][1]["content"].is_string()
-    );
+    assert!(step.get("response_format").is_none());
+    assert!(step["max_completion_tokens"].is_u64());
+    assert!(step["messages"][1]["content"].is_string());
     has(
         step["messages"][0]["content"].as_str().unwrap(),
         "must fit this JSON Schema:\n{",

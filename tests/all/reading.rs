@@ -11,7 +11,8 @@ fn query(words: &str) -> Value {
 
 #[tokio::test]
 async fn the_whole_page_is_read_with_frames_roots_links_and_tables() {
-    let html = r#"<h1>Report</h1><p style="margin-bottom:3000px">See <a href="/a(b)">the annex</a> now.</p><p hidden>Unseen</p>
+    let html = r#"<h1>Report</h1><p style="margin-bottom:3000px">See <a
+        href="/a(b)">the annex</a> now.</p><p hidden>Unseen</p>
         <table><tr><th>Town<th>Size<tr><td>Oslo<td><tr><td>A|B<td>7</table><ol><li>One<ul><li>Inner</ul></ol><pre>if x:
     go()</pre><input type=password value=hunter2><iframe src="{other}/frame"></iframe><div id=host></div>
         <script>host.attachShadow({ mode: "open" }).innerHTML = "<p>In a root</p>"</script>"#;
@@ -22,12 +23,8 @@ async fn the_whole_page_is_read_with_frames_roots_links_and_tables() {
         page,
         &format!("# Report\n\nSee [the annex]({}/a%28b%29) now.", site.origin),
     );
-    has(
-        page,
-        "| Town | Size |\n| --- | --- |\n| Oslo |  |\n| A\\|B | 7 |"
-            .replace("|  |", "| |")
-            .as_str(),
-    );
+    let table = "| Town | Size |\n| --- | --- |\n| Oslo |  |\n| A\\|B | 7 |".replace("|  |", "| |");
+    has(page, &table);
     has(page, "1. One\n  - Inner\n\n```\nif x:\n    go()\n```");
     has(page, "In a frame\n\nIn a root");
     lacks(page, "Unseen");
@@ -40,9 +37,14 @@ async fn a_query_finds_a_deep_passage_which_outlasts_the_history_and_can_be_cite
         .map(|n| format!("<p>Paragraph {n} is about harbours and their tolls."))
         .collect();
     let html = format!(
-        "<button onclick='this.textContent += 1'>Go</button>{filler}<p>The lighthouse was <a href=/x>painted</a> in 1931.{filler}"
+        "<button onclick='this.textContent += 1'>Go</button>{filler}<p>The lighthouse was <a \
+         href=/x>painted</a> in 1931.{filler}"
     );
-    let done = json!({ "type": "done", "answer": "1931", "citations": [{ "url": "{origin}", "quote": "lighthouse was painted in 1931." }] });
+    let done = json!({
+        "type": "done",
+        "answer": "1931",
+        "citations": [{ "url": "{origin}", "quote": "lighthouse was painted in 1931." }],
+    });
     let steps = [
         json!({ "type": "read", "page": 2 }),
         json!({ "type": "read", "page": 99 }),
@@ -59,27 +61,20 @@ async fn a_query_finds_a_deep_passage_which_outlasts_the_history_and_can_be_cite
     let last = run.script.asked("step").pop().unwrap();
     lacks(&last, "passages in");
     has(last.split("</notes>").next().unwrap(), "in 1931");
-    assert_eq!(
-        (
-            run.outcome.citations[0].evidence,
-            run.outcome.unsupported_figures.len()
-        ),
-        (Evidence::Text, 0)
-    );
+    assert_eq!(run.outcome.citations[0].evidence, Evidence::Text);
+    assert_eq!(run.outcome.unsupported_figures.len(), 0);
 }
 
 #[tokio::test]
 async fn a_pdf_is_read_in_a_tab_behind_a_login_and_embedded_from_another_site() {
-    let long = pdf(
-        (1..=2000).map(|n| {
-            pdf_text(&if n == 1717 {
-                "The vault code is 8841.".into()
-            } else {
-                format!("Filler {n}")
-            })
-        }),
-        "",
-    );
+    let pages = (1..=2000).map(|n| {
+        if n == 1717 {
+            pdf_text("The vault code is 8841.")
+        } else {
+            pdf_text(&format!("Filler {n}"))
+        }
+    });
+    let long = pdf(pages, "");
     let site =
         Site::new("<a href=/private/a.pdf>Paper</a><script>document.cookie = 'in=1'</script>")
             .await;
@@ -152,17 +147,8 @@ async fn downloads_are_read_a_scan_as_a_picture_and_a_bad_pdf_is_a_message() {
             job.download_dir(folder.path())
         })
         .await;
-    assert_eq!(
-        colour_at(
-            run.script.requests.lock().unwrap()[3]
-                .image
-                .as_ref()
-                .unwrap(),
-            0.5,
-            0.5
-        ),
-        "red"
-    );
+    let scan = run.script.requests.lock().unwrap()[3].image.clone();
+    assert_eq!(colour_at(&scan.unwrap(), 0.5, 0.5), "red");
     has(
         &run.effects[3],
         "FAILED: \"locked.pdf\" cannot be read: the PDF is encrypted",
@@ -176,18 +162,15 @@ async fn downloads_are_read_a_scan_as_a_picture_and_a_bad_pdf_is_a_message() {
         &run.effects[8],
         "FAILED: that is none of this run's downloads",
     );
-    assert_eq!(
-        (
-            run.outcome.citations[0].evidence,
-            run.outcome.citations[0].verified
-        ),
-        (Evidence::Pixels, false)
-    );
+    assert_eq!(run.outcome.citations[0].evidence, Evidence::Pixels);
+    assert!(!run.outcome.citations[0].verified);
 }
 
 #[tokio::test]
 async fn a_capture_is_the_viewport_the_page_a_mark_or_a_pdf() {
-    let html = "<body style=margin:0><button style='width:200px;height:50px;border:0;background:red'>B</button><div style='height:1950px;background:blue'></div>";
+    let html = "<body style=margin:0>\
+        <button style='width:200px;height:50px;border:0;background:red'>B</button>\
+        <div style='height:1950px;background:blue'></div>";
     let capture = |what| json!({ "type": "capture", "what": what });
     let steps = [
         capture("viewport"),
@@ -207,26 +190,26 @@ async fn a_capture_is_the_viewport_the_page_a_mark_or_a_pdf() {
         .iter()
         .map(|file| std::fs::read(file).unwrap())
         .collect();
-    assert_eq!(
-        [0, 1, 2].map(|at| image::load_from_memory(&files[at]).unwrap().height()),
-        [720, 2000, 50]
-    );
-    assert_eq!(
-        [
-            colour_at(&files[1], 0.5, 0.99),
-            colour_at(&files[2], 0.1, 0.5)
-        ],
-        ["blue", "red"]
-    );
+    let height = |file: &[u8]| image::load_from_memory(file).unwrap().height();
+    assert_eq!(height(&files[0]), 720);
+    assert_eq!(height(&files[1]), 2000);
+    assert_eq!(height(&files[2]), 50);
+    assert_eq!(colour_at(&files[1], 0.5, 0.99), "blue");
+    assert_eq!(colour_at(&files[2], 0.1, 0.5), "red");
     assert!(files[3].starts_with(b"%PDF"));
 }
 
 #[tokio::test]
 async fn a_video_is_sampled_whether_plain_foreign_streamed_or_framed_and_its_place_is_kept() {
-    let stream = r#"<video id=v></video><script>const source = new MediaSource(); v.src = URL.createObjectURL(source);
-        source.onsourceopen = async () => { const buffer = source.addSourceBuffer('video/webm; codecs="vp8,opus"');
-        buffer.onupdateend = () => source.endOfStream(); buffer.appendBuffer(await (await fetch("/v.webm")).arrayBuffer()) }</script>"#;
-    let plain = r#"<script>document.cookie = "in=1"</script><video id=v src="/private/v.webm#t=1"><track src=/c.vtt></video>
+    let stream = r#"<video id=v></video><script>const source = new MediaSource();
+        v.src = URL.createObjectURL(source);
+        source.onsourceopen = async () => {
+          const buffer = source.addSourceBuffer('video/webm; codecs="vp8,opus"');
+          buffer.onupdateend = () => source.endOfStream();
+          buffer.appendBuffer(await (await fetch("/v.webm")).arrayBuffer())
+        }</script>"#;
+    let plain = r#"<script>document.cookie = "in=1"</script><video id=v
+        src="/private/v.webm#t=1"><track src=/c.vtt></video>
         <button onclick="tell([v.currentTime, v.paused, v.muted])">State</button>"#;
     let site = Site::new(plain)
         .await
@@ -255,14 +238,10 @@ async fn a_video_is_sampled_whether_plain_foreign_streamed_or_framed_and_its_pla
         navigate("/none"),
         ask(),
     ];
-    let run = site
-        .play(
-            (0..3).fold(Script::new(steps), |script, _| {
-                script.planner_says("video", says.clone())
-            }),
-            |job| job,
-        )
-        .await;
+    let script = (0..3).fold(Script::new(steps), |script, _| {
+        script.planner_says("video", says.clone())
+    });
+    let run = site.play(script, |job| job).await;
     assert_eq!(run.told, ["1,true,false"], "{:#?}", run.effects);
     has(
         &run.effects[0],
@@ -271,9 +250,9 @@ async fn a_video_is_sampled_whether_plain_foreign_streamed_or_framed_and_its_pla
     has(&run.effects[7], "FAILED: there is no video");
     let asked = run.script.asked("video");
     has(&asked[0], "0:01.0 The tide turns");
-    asked[..2]
-        .iter()
-        .for_each(|request| has(request, "A loud tone."));
+    for request in &asked[..2] {
+        has(request, "A loud tone.");
+    }
     for request in run
         .script
         .requests
@@ -283,10 +262,8 @@ async fn a_video_is_sampled_whether_plain_foreign_streamed_or_framed_and_its_pla
         .filter(|request| request.schema_name == "video")
     {
         let sheet = request.image.as_ref().unwrap();
-        assert_eq!(
-            [colour_at(sheet, 0.15, 0.15), colour_at(sheet, 0.85, 0.9)],
-            ["red", "blue"]
-        );
+        assert_eq!(colour_at(sheet, 0.15, 0.15), "red");
+        assert_eq!(colour_at(sheet, 0.85, 0.9), "blue");
     }
 
     let direct = |path| {
@@ -294,27 +271,16 @@ async fn a_video_is_sampled_whether_plain_foreign_streamed_or_framed_and_its_pla
             .browser(browser())
             .custom_model(Script::new([]).planner_says("video", says.clone()))
     };
-    assert_eq!(
-        direct("/stream")
-            .ask_video()
-            .await
-            .unwrap()
-            .frame_times
-            .len(),
-        12
-    );
+    let streamed = direct("/stream").ask_video().await.unwrap();
+    assert_eq!(streamed.frame_times.len(), 12);
     let protected = r#"<video id=v></video><script>navigator.requestMediaKeySystemAccess("org.w3.clearkey",
-        [{ videoCapabilities: [{ contentType: 'video/webm; codecs="vp8"' }] }]).then((access) => access.createMediaKeys()).then((keys) => v.setMediaKeys(keys));
+        [{ videoCapabilities: [{ contentType: 'video/webm; codecs="vp8"' }] }])
+          .then((access) => access.createMediaKeys())
+          .then((keys) => v.setMediaKeys(keys));
         fetch("/after?600")</script>"#;
     let _ = site.clone().page("/protected", protected);
-    has(
-        &direct("/protected")
-            .ask_video()
-            .await
-            .unwrap_err()
-            .to_string(),
-        "protected (DRM)",
-    );
+    let refused = direct("/protected").ask_video().await.unwrap_err();
+    has(&refused.to_string(), "protected (DRM)");
 }
 
 #[tokio::test]
@@ -334,12 +300,9 @@ async fn the_sound_goes_to_the_providers_transcription_endpoint() {
         ))
         .await
         .was(0, "and the sound");
-    assert!(
-        script
-            .sent
-            .lock()
-            .unwrap()
-            .iter()
-            .any(|(text, _)| text.contains("ear-1 heard a WAVE file"))
-    );
+    let sent = script.sent.lock().unwrap();
+    let transcribed = sent
+        .iter()
+        .any(|(text, _)| text.contains("ear-1 heard a WAVE file"));
+    assert!(transcribed);
 }

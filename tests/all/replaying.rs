@@ -37,10 +37,12 @@ async fn recorded_shop() -> Machine {
 /// What was acted on when the recording was replayed on a changed page.
 async fn replayed(machine: &Machine, query: String, patience: u32) -> (Ended, Vec<String>) {
     let site = Site::new(SHOP).await;
-    (
-        machine.run(&format!("replay shop.json --var 'start_url={}/?{query}' --patience {patience} --no-record --json", site.origin)).await,
-        site.told(),
-    )
+    let words = format!(
+        "replay shop.json --var 'start_url={}/?{query}' --patience {patience} --no-record --json",
+        site.origin
+    );
+    let ended = machine.run(&words).await;
+    (ended, site.told())
 }
 
 #[tokio::test]
@@ -59,10 +61,9 @@ async fn of_100_changed_pages_at_least_95_replay_and_none_acts_on_a_wrong_contro
             "seed {seed}: {}",
             ended.stderr
         );
-        stopped.extend(
-            (ended.code != Some(0))
-                .then(|| format!("seed {seed}: {}", ended.json()["error"]["message"])),
-        );
+        if ended.code != Some(0) {
+            stopped.push(format!("seed {seed}: {}", ended.json()["error"]["message"]));
+        }
     }
     println!("{} of 100 replayed {stopped:#?}", 100 - stopped.len());
     assert!(stopped.len() <= 5);
@@ -72,32 +73,33 @@ async fn of_100_changed_pages_at_least_95_replay_and_none_acts_on_a_wrong_contro
 async fn a_removed_control_is_never_found_and_the_replay_stops_with_a_picture() {
     let machine = &recorded_shop().await;
     let cases = stream::iter(0..18).map(|case: usize| async move {
-        let (ended, told) = replayed(
-            machine,
-            format!(
-                "seed={}&without={}",
-                200 + case,
-                CHOSEN[case % 6].replace("=Oslo", "")
-            ),
-            5,
-        )
-        .await;
+        let removed = CHOSEN[case % 6].replace("=Oslo", "");
+        let query = format!("seed={}&without={removed}", 200 + case);
+        let (ended, told) = replayed(machine, query, 5).await;
         assert_eq!(told, CHOSEN[..case % 6], "{}", ended.stderr);
-        let picture = ended.was(1, "was not done").json()["downloads"][0]
-            .as_str()
-            .unwrap()
-            .to_owned();
+        let outcome = ended.was(1, "was not done").json();
+        let picture = outcome["downloads"][0].as_str().unwrap();
         assert_eq!(image::open(picture).unwrap().width(), 1280);
     });
     cases.buffered(3).count().await;
 }
 
-const SEARCH: &str = r#"<label>Town <input id=town></label> <label>Key <input id=key type=password></label> <button id=go>Search</button><ul id=list></ul><p id=note></p>
-    <script>go.onclick = async () => { tell(town.value + key.value); const [words, count] = (await (await fetch("/stock")).text()).split(":");
-    note.textContent = `${words} ${town.value}`; list.innerHTML = `<li>${count}`.repeat(2) }</script>"#;
+const SEARCH: &str = r#"<label>Town <input id=town></label> <label>Key <input id=key
+    type=password></label> <button id=go>Search</button><ul id=list></ul><p id=note></p>
+    <script>go.onclick = async () => {
+      tell(town.value + key.value);
+      const [words, count] = (await (await fetch("/stock")).text()).split(":");
+      note.textContent = `${words} ${town.value}`;
+      list.innerHTML = `<li>${count}`.repeat(2)
+    }</script>"#;
 
 fn search() -> Vec<Value> {
-    let rows = json!({ "type": "extract", "rows": "li", "fields": [{ "name": "count", "as": "number" }], "follow": false });
+    let rows = json!({
+        "type": "extract",
+        "rows": "li",
+        "fields": [{ "name": "count", "as": "number" }],
+        "follow": false,
+    });
     let holds = json!({ "type": "expect", "what": "value", "text": "Oslo", "mark": "Town" });
     vec![
         json!({ "type": "click", "mark": 99 }),
@@ -117,28 +119,18 @@ async fn a_replay_takes_other_values_gives_fresh_data_and_checks_effects_and_ass
         .await
         .file("/stock", "text/plain", "Found in:5");
     let machine = Machine::new().with("KEY", "-s3cret");
-    let id = machine
-        .task(&site, search(), "--secret KEY --json")
-        .await
-        .was(0, "done")
-        .json()["run_id"]
-        .as_str()
-        .unwrap()
-        .to_owned();
+    let ended = machine.task(&site, search(), "--secret KEY --json").await;
+    let recorded = ended.was(0, "done").json();
+    let id = recorded["run_id"].as_str().unwrap();
     let site = site.file("/stock", "text/plain", "Found in:7");
     let fresh = machine
         .run(&format!("replay {id} --var town=Lima --json"))
         .await
         .was(0, "0 tokens")
         .json();
-    assert_eq!(
-        (&fresh["data"], &fresh["answer"], &fresh["steps"]),
-        (
-            &json!([{ "count": 7 }, { "count": 7 }]),
-            &Value::Null,
-            &json!(6)
-        )
-    );
+    assert_eq!(fresh["data"], json!([{ "count": 7 }, { "count": 7 }]));
+    assert_eq!(fresh["answer"], Value::Null);
+    assert_eq!(fresh["steps"], 6);
     assert_eq!(site.told(), ["Oslo-s3cret", "Lima-s3cret"]);
 
     machine
@@ -154,12 +146,10 @@ async fn a_replay_takes_other_values_gives_fresh_data_and_checks_effects_and_ass
         .run("replay r.json --secret KEY --var city=Lima")
         .await
         .was(2, "it has town, start_url");
-    machine.write(
-        "false.json",
-        machine
-            .read("r.json")
-            .replace("\"what\": \"text\"", "\"what\": \"no_text\""),
-    );
+    let negated = machine
+        .read("r.json")
+        .replace("\"what\": \"text\"", "\"what\": \"no_text\"");
+    machine.write("false.json", negated);
     machine
         .run("replay false.json --secret KEY --junit j.xml")
         .await
@@ -168,13 +158,11 @@ async fn a_replay_takes_other_values_gives_fresh_data_and_checks_effects_and_ass
         &machine.read("j.xml"),
         "<failure message=\"&quot;Found in Oslo&quot; is on the page",
     );
-    let _ = site.clone().page(
-        "/",
-        &SEARCH.replace(
-            "note.textContent =",
-            "note.textContent = 'Try later'; return;",
-        ),
+    let failing = SEARCH.replace(
+        "note.textContent =",
+        "note.textContent = 'Try later'; return;",
     );
+    let _ = site.clone().page("/", &failing);
     machine
         .run("replay r.json --secret KEY --patience 1")
         .await
@@ -210,10 +198,8 @@ async fn a_false_assertion_ends_the_agents_run_and_a_malformed_one_does_not() {
         ],
     )
     .await;
-    assert_eq!(
-        (run.outcome.status, run.effects.len()),
-        (browse_url::Status::CheckFailed, 4)
-    );
+    assert_eq!(run.outcome.status, browse_url::Status::CheckFailed);
+    assert_eq!(run.effects.len(), 4);
     has(
         &run.outcome.error.unwrap().message,
         "it is checked, enabled",
@@ -224,17 +210,15 @@ async fn a_false_assertion_ends_the_agents_run_and_a_malformed_one_does_not() {
 async fn healing_mends_the_broken_step_beside_the_old_recording() {
     let page = |verb| {
         format!(
-            "<label>Town <input id=town></label><button onclick='tell(town.value)'>{verb}</button><button onclick=tell(1)>Leave</button>"
+            "<label>Town <input id=town></label><button onclick='tell(town.value)'>{verb}</button>\
+             <button onclick=tell(1)>Leave</button>"
         )
     };
     let site = Site::new(&page("Search")).await;
     let machine = Machine::new();
+    let steps = [fill("Town", "Oslo"), click("Search"), click("Leave")];
     machine
-        .task(
-            &site,
-            [fill("Town", "Oslo"), click("Search"), click("Leave")],
-            "--export json --export-file r.json",
-        )
+        .task(&site, steps, "--export json --export-file r.json")
         .await
         .was(0, "");
     let old = machine.read("r.json");
@@ -252,15 +236,8 @@ async fn healing_mends_the_broken_step_beside_the_old_recording() {
         "click button \"Search\", was not done",
     );
     machine.run("replay r.healed.json").await.was(0, "0 tokens");
-    assert_eq!(
-        (site.told(), machine.read("r.json")),
-        (
-            ["Oslo", "1", "Lima", "1", "Oslo", "1"]
-                .map(String::from)
-                .into(),
-            old
-        )
-    );
+    assert_eq!(site.told(), ["Oslo", "1", "Lima", "1", "Oslo", "1"]);
+    assert_eq!(machine.read("r.json"), old);
 }
 
 #[tokio::test]
@@ -268,12 +245,9 @@ async fn drawn_controls_are_found_by_their_pictures_and_not_when_their_labels_di
     let form = include_str!("../canvas_form.html");
     let site = Site::new(form).await;
     let machine = Machine::new();
+    let steps = [fill("@320,188", "Oslo"), click("@220,381")];
     machine
-        .task(
-            &site,
-            [fill("@320,188", "Oslo"), click("@220,381")],
-            "--export json --export-file r.json",
-        )
+        .task(&site, steps, "--export json --export-file r.json")
         .await
         .was(0, "");
     let site = site.page(
@@ -364,10 +338,8 @@ async fn a_control_whose_row_card_or_frame_is_another_is_not_acted_on() {
         ),
     ];
     for (pages, mark) in cases {
-        assert_eq!(
-            stops(pages, vec![click(mark)], "was not done").await,
-            [""; 0]
-        );
+        let told = stops(pages, vec![click(mark)], "was not done").await;
+        assert_eq!(told, [""; 0]);
     }
 }
 
@@ -375,7 +347,8 @@ async fn a_control_whose_row_card_or_frame_is_another_is_not_acted_on() {
 async fn an_effect_that_only_resembles_the_recorded_one_stops_the_replay() {
     let page = |script: &str| {
         format!(
-            "<button onclick=\"{script}\">Go</button><div id=out></div><p style=margin-top:2000px>Saved well means saved."
+            "<button onclick=\"{script}\">Go</button><div id=out></div>\
+             <p style=margin-top:2000px>Saved well means saved."
         )
     };
     let says = |words: &str| {
@@ -408,38 +381,28 @@ async fn an_effect_that_only_resembles_the_recorded_one_stops_the_replay() {
     }
     let asking = ["Remove the draft?", "Remove everything?"]
         .map(|words| page(&format!("confirm('{words}') && tell(1)")));
-    assert_eq!(
-        stops(
-            asking,
-            vec![click("Go"), json!({ "type": "dialog", "accept": true })],
-            "the dialog asks"
-        )
-        .await,
-        [""; 0]
-    );
+    let steps = vec![click("Go"), json!({ "type": "dialog", "accept": true })];
+    let told = stops(asking, steps, "the dialog asks").await;
+    assert_eq!(told, [""; 0]);
 }
 
 #[tokio::test]
 async fn other_values_change_what_is_typed_and_where_but_not_which_fixed_control_is_used() {
-    let page = "<input aria-label=Search id=q><input aria-label=Old type=password id=a><input aria-label=New type=password id=b>
-        <button onclick=\"tell(['archive', q.value, a.value, b.value])\">Archive</button><button onclick=tell('delete')>Delete</button>";
+    let page = "<input aria-label=Search id=q><input aria-label=Old type=password id=a>\
+        <input aria-label=New type=password id=b>
+        <button onclick=\"tell(['archive', q.value, a.value, b.value])\">Archive</button>\
+        <button onclick=tell('delete')>Delete</button>";
     let site = Site::new("Home").await.page("/form", page);
     let staging = Site::new("Home").await.page("/form", page);
     let machine = Machine::new();
-    machine
-        .task(
-            &site,
-            [
-                navigate("/form"),
-                fill("Search", "Archive"),
-                fill("Old", "first-pw"),
-                fill("New", "second-pw"),
-                click("Archive"),
-            ],
-            "",
-        )
-        .await
-        .was(0, "");
+    let steps = [
+        navigate("/form"),
+        fill("Search", "Archive"),
+        fill("Old", "first-pw"),
+        fill("New", "second-pw"),
+        click("Archive"),
+    ];
+    machine.task(&site, steps, "").await.was(0, "");
     let replay = format!(
         "replay last --var search=Delete --var start_url={} --secret PASSWORD --secret PASSWORD_2",
         staging.origin
@@ -450,28 +413,21 @@ async fn other_values_change_what_is_typed_and_where_but_not_which_fixed_control
         .run(&replay)
         .await
         .was(0, "");
-    assert_eq!(
-        (site.told().len(), staging.told()),
-        (1, vec!["archive,Delete,one!,two!".to_owned()])
-    );
+    assert_eq!(site.told().len(), 1);
+    assert_eq!(staging.told(), ["archive,Delete,one!,two!"]);
 }
 
 #[tokio::test]
 async fn a_target_has_the_last_drawn_heading_before_it_however_far() {
     let filler = "<i></i>".repeat(500);
     let html = format!(
-        "<button>Top</button><h2>Old</h2><h2>Tea</h2><h2 hidden>Hidden</h2><button>Near</button>{filler}<button>Far</button><h2>Later</h2>"
+        "<button>Top</button><h2>Old</h2><h2>Tea</h2><h2 hidden>Hidden</h2>\
+         <button>Near</button>{filler}<button>Far</button><h2>Later</h2>"
     );
     let site = Site::new(&html).await;
     let machine = Machine::new();
-    machine
-        .task(
-            &site,
-            [json!([click("Top"), click("Near"), click("Far")])],
-            "",
-        )
-        .await
-        .was(0, "done");
+    let steps = [json!([click("Top"), click("Near"), click("Far")])];
+    machine.task(&site, steps, "").await.was(0, "done");
     let recording = machine
         .run("runs export last --to json")
         .await

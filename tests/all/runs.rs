@@ -14,7 +14,9 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const SIGN_IN: &str = "<label>Password <input type=password id=p></label><label>Pin <input type=password></label><button onclick=\"out.textContent = 'In with ' + p.value\">Go</button><p id=out>";
+const SIGN_IN: &str = "<label>Password <input type=password id=p></label>\
+    <label>Pin <input type=password></label>\
+    <button onclick=\"out.textContent = 'In with ' + p.value\">Go</button><p id=out>";
 
 fn stored_bytes(machine: &Machine) -> String {
     let files = std::fs::read_dir(machine.path("home"))
@@ -38,19 +40,15 @@ async fn a_run_is_kept_with_what_was_sent_and_no_password_until_it_is_deleted() 
     .await;
     let ended = machine
         .run(&format!(
-            "--task 'Use undeclared-pin and declared-s3cret' --start-url {} {model} --secret KEY --json --events e.jsonl",
+            "--task 'Use undeclared-pin and declared-s3cret' --start-url {} {model} --secret KEY \
+             --json --events e.jsonl",
             site.origin
         ))
         .await;
     let shown = machine.run("runs show last --json").await.json();
-    assert_eq!(
-        (&shown["run_id"], &shown["status"], &shown["task"]),
-        (
-            &ended.json()["run_id"],
-            &json!("done"),
-            &json!("Use ${PASSWORD} and ${KEY}")
-        )
-    );
+    assert_eq!(shown["run_id"], ended.json()["run_id"]);
+    assert_eq!(shown["status"], "done");
+    assert_eq!(shown["task"], "Use ${PASSWORD} and ${KEY}");
     let kinds = |entries: &[Value]| {
         entries
             .iter()
@@ -76,35 +74,18 @@ async fn a_run_is_kept_with_what_was_sent_and_no_password_until_it_is_deleted() 
         "Step 3: click button \"Go\" -> now shows \"In with ${KEY}\"",
     );
     let stored = stored_bytes(&machine);
-    assert_eq!(
-        ["In with", "s3cret", "undeclared-pin"].map(|text| stored.contains(text)),
-        [true, false, false]
-    );
-    assert_eq!(
-        machine
-            .path("home/runs.sqlite")
-            .metadata()
-            .unwrap()
-            .permissions()
-            .mode()
-            & 0o777,
-        0o600
-    );
+    assert!(stored.contains("In with"));
+    assert!(!stored.contains("s3cret"));
+    assert!(!stored.contains("undeclared-pin"));
+    let metadata = machine.path("home/runs.sqlite").metadata().unwrap();
+    assert_eq!(metadata.permissions().mode() & 0o777, 0o600);
 
     machine
         .task(&site, [], "--no-record --report r.html")
         .await
         .was(0, "wrote r.html");
-    assert_eq!(
-        machine
-            .run("runs list --json")
-            .await
-            .json()
-            .as_array()
-            .unwrap()
-            .len(),
-        1
-    );
+    let listed = machine.run("runs list --json").await.json();
+    assert_eq!(listed.as_array().unwrap().len(), 1);
     machine.run("runs resume last").await.was(2, "is done");
     machine.run("runs delete last").await.was(0, "deleted");
     machine
@@ -120,10 +101,8 @@ async fn a_run_is_kept_with_what_was_sent_and_no_password_until_it_is_deleted() 
         .run(&format!("--task Look --start-url http://{closed} {model}"))
         .await
         .was(2, "cannot be opened");
-    assert_eq!(
-        machine.run("runs show last --json").await.json()["status"],
-        "failed"
-    );
+    let shown = machine.run("runs show last --json").await.json();
+    assert_eq!(shown["status"], "failed");
     assert!(!stored_bytes(&machine).contains("In with"));
 }
 
@@ -131,26 +110,18 @@ async fn a_run_is_kept_with_what_was_sent_and_no_password_until_it_is_deleted() 
 async fn many_processes_write_at_once_and_old_runs_go() {
     let site = Site::new(SIGN_IN).await;
     let machine = Machine::new();
-    join_all((0..4).map(|_| machine.task(&site, [click("Go")], "")))
-        .await
-        .iter()
-        .for_each(|ended| _ = ended.was(0, "done"));
+    let tasks = (0..4).map(|_| machine.task(&site, [click("Go")], ""));
+    for ended in join_all(tasks).await {
+        ended.was(0, "done");
+    }
     let database = rusqlite::Connection::open(machine.path("home/runs.sqlite")).unwrap();
-    assert_eq!(
-        database.execute("UPDATE runs SET started = started - 91 * 86400000, ended = ended - 91 * 86400000 WHERE rowid < 3", []),
-        Ok(2)
-    );
+    let age_two_runs = "UPDATE runs SET started = started - 91 * 86400000, \
+        ended = ended - 91 * 86400000 WHERE rowid < 3";
+    assert_eq!(database.execute(age_two_runs, []), Ok(2));
     let machine = machine.with("BROWSE_URL_KEEP_DAYS", "0");
     machine.task(&site, [], "").await.was(0, "done");
-    assert_eq!(
-        machine
-            .run("runs list")
-            .await
-            .stdout
-            .matches(" done ")
-            .count(),
-        5
-    );
+    let listed = machine.run("runs list").await.stdout;
+    assert_eq!(listed.matches(" done ").count(), 5);
     let machine = machine.with("BROWSE_URL_KEEP_DAYS", "");
     machine.task(&site, [], "").await.was(0, "done");
     assert_eq!(machine.run("runs list").await.stdout.lines().count(), 4);
@@ -195,18 +166,14 @@ async fn a_database_of_format_1_opens_and_a_newer_a_damaged_or_a_full_one_is_ref
             env!("CARGO_BIN_EXE_browse-url"),
         ])
         .envs(&machine.env);
-    let full = Ended::of(
-        limited
-            .stdout(std::process::Stdio::piped())
-            .stderr(std::process::Stdio::piped())
-            .spawn()
-            .unwrap(),
-    )
-    .await;
-    assert_eq!(
-        full.was(3, "disk may be full").json()["error"]["kind"],
-        "file"
-    );
+    let child = limited
+        .stdout(std::process::Stdio::piped())
+        .stderr(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
+    let full = Ended::of(child).await;
+    let outcome = full.was(3, "disk may be full").json();
+    assert_eq!(outcome["error"]["kind"], "file");
 
     change("PRAGMA user_version = 99");
     let newer = std::fs::read(machine.path("home/runs.sqlite")).unwrap();
@@ -230,12 +197,10 @@ struct Trap {
 impl Trap {
     fn pass(&self) {
         let moment = self.moments.fetch_add(1, Ordering::SeqCst);
-        self.set
-            .lock()
-            .unwrap()
-            .take_if(|(at, _)| *at == moment)
-            .into_iter()
-            .for_each(|(_, process)| signal(process, Signal::KILL));
+        let mut set = self.set.lock().unwrap();
+        if let Some((_, process)) = set.take_if(|(at, _)| *at == moment) {
+            signal(process, Signal::KILL);
+        }
     }
 }
 
@@ -246,56 +211,55 @@ async fn shop(trap: Arc<Trap>, orders: Arc<Mutex<Vec<String>>>) -> String {
             .get("cookie")
             .is_some_and(|cookie| cookie == "user=ada")
     };
-    let form = "<form method=post action=/order><label>Item <input name=item></label><button>Place order</button></form><a href=/orders>Orders</a>";
+    let form = "<form method=post action=/order><label>Item <input name=item></label>\
+        <button>Place order</button></form><a href=/orders>Orders</a>";
     let listed = orders.clone();
     let take = move |headers: HeaderMap, body: String| async move {
-        orders
-            .lock()
-            .unwrap()
-            .extend(signed_in(&headers).then_some(body));
+        if signed_in(&headers) {
+            orders.lock().unwrap().push(body);
+        }
         trap.pass();
         Html("Thank you. <a href=/orders>Orders</a>")
     };
+    let home = move |headers: HeaderMap| async move {
+        Html(if signed_in(&headers) {
+            form
+        } else {
+            "<a href=/in>Sign in</a>"
+        })
+    };
+    let sign_in = (
+        [("set-cookie", "user=ada; HttpOnly")],
+        axum::response::Redirect::to("/"),
+    );
+    let list = move || async move {
+        Html(format!(
+            "You have {} orders. <a href=/>Shop</a>",
+            listed.lock().unwrap().len()
+        ))
+    };
     let router = Router::new()
-        .route(
-            "/",
-            get(move |headers: HeaderMap| async move {
-                Html(if signed_in(&headers) {
-                    form
-                } else {
-                    "<a href=/in>Sign in</a>"
-                })
-            }),
-        )
-        .route(
-            "/in",
-            get((
-                [("set-cookie", "user=ada; HttpOnly")],
-                axum::response::Redirect::to("/"),
-            )),
-        )
-        .route(
-            "/orders",
-            get(move || async move {
-                Html(format!(
-                    "You have {} orders. <a href=/>Shop</a>",
-                    listed.lock().unwrap().len()
-                ))
-            }),
-        )
+        .route("/", get(home))
+        .route("/in", get(sign_in))
+        .route("/orders", get(list))
         .route("/order", post(take));
     format!("http://127.0.0.1:{}", serve(router).await)
 }
 
 fn shopper(request: &str) -> Value {
     let (history, page) = request.split_once("</history>").unwrap();
-    match () {
-        () if page.contains("Sign in") => click("Sign in"),
-        () if page.contains("You have 1 orders") => done("Ordered."),
-        () if page.contains("You have") => click("Shop"),
-        () if history.contains("click button \"Place order") => click("Orders"),
-        () if page.contains("value=\"kettle\"") => click("Place order"),
-        () => fill("Item", "kettle"),
+    if page.contains("Sign in") {
+        click("Sign in")
+    } else if page.contains("You have 1 orders") {
+        done("Ordered.")
+    } else if page.contains("You have") {
+        click("Shop")
+    } else if history.contains("click button \"Place order") {
+        click("Orders")
+    } else if page.contains("value=\"kettle\"") {
+        click("Place order")
+    } else {
+        fill("Item", "kettle")
     }
 }
 
@@ -304,14 +268,15 @@ async fn a_run_killed_at_each_of_its_steps_resumes_and_orders_exactly_once() {
     // The model is asked five times. The order arrives as the fourth moment, before its effect can
     // be recorded.
     for moment in 0..6 {
-        let (trap, orders, machine) = (
-            Arc::<Trap>::default(),
-            Arc::<Mutex<Vec<String>>>::default(),
-            Machine::new(),
-        );
+        let trap = Arc::<Trap>::default();
+        let orders = Arc::<Mutex<Vec<String>>>::default();
+        let machine = Machine::new();
         let origin = shop(trap.clone(), orders.clone()).await;
         let counter = trap.clone();
-        let script = Script::deciding(move |request| (counter.pass(), shopper(request)).1);
+        let script = Script::deciding(move |request| {
+            counter.pass();
+            shopper(request)
+        });
         let child = machine.start(&format!(
             "--task 'Order a kettle' --start-url {origin} {}",
             model_flags(&script).await
@@ -321,13 +286,8 @@ async fn a_run_killed_at_each_of_its_steps_resumes_and_orders_exactly_once() {
         has(&machine.run("runs list").await.stdout, "interrupted");
         let before = script.sent.lock().unwrap().len();
         let resumed = machine.run("runs resume last --json").await;
-        assert_eq!(
-            (
-                &resumed.was(0, "done").json()["answer"],
-                &orders.lock().unwrap()[..]
-            ),
-            (&json!("Ordered."), &["item=kettle".to_owned()][..])
-        );
+        assert_eq!(resumed.was(0, "done").json()["answer"], "Ordered.");
+        assert_eq!(*orders.lock().unwrap(), ["item=kettle"]);
         let told = script.sent.lock().unwrap()[before].0.clone();
         assert_eq!(
             told.contains("click button \"Place order\" -> OUTCOME UNKNOWN"),
@@ -340,27 +300,20 @@ async fn a_run_killed_at_each_of_its_steps_resumes_and_orders_exactly_once() {
             "{}",
             resumed.stderr
         );
-        assert_eq!(
-            std::fs::read_dir(machine.path("home/runs"))
-                .unwrap()
-                .count(),
-            0
-        );
-        assert_eq!(
-            machine
-                .run("runs export last --to playwright")
-                .await
-                .stdout
-                .matches("name: \"Place order\"")
-                .count(),
-            1
-        );
+        let left_behind = std::fs::read_dir(machine.path("home/runs")).unwrap();
+        assert_eq!(left_behind.count(), 0);
+        let exported = machine.run("runs export last --to playwright").await;
+        assert_eq!(exported.stdout.matches("name: \"Place order\"").count(), 1);
     }
 }
 
 #[tokio::test]
 async fn an_action_in_doubt_is_refused_when_the_model_repeats_it_at_once() {
-    let site = Site::new("<button onclick=\"tell('paid'); fetch('/after?2900').then(() => fetch('/after?2900'))\">Pay</button>").await;
+    let site = Site::new(
+        "<button onclick=\"tell('paid'); \
+        fetch('/after?2900').then(() => fetch('/after?2900'))\">Pay</button>",
+    )
+    .await;
     let machine = Machine::new();
     let child = machine.start(&format!(
         "--task Pay --start-url {} {}",
@@ -389,8 +342,17 @@ async fn a_spent_budget_and_a_question_are_resumed_with_the_rows_notes_sources_a
             "The second page <script>document.cookie = 'token=t0ken'</script>",
         );
     let machine = Machine::new().with("BROWSE_URL_KEY", "open sesame");
-    let rows = json!({ "type": "extract", "rows": "li", "fields": [{ "name": "line" }], "notes": "Tea is cheap" });
-    let cited = json!({ "type": "done", "answer": "Tea.", "citations": [{ "url": site.origin, "quote": "Tea costs 4" }] });
+    let rows = json!({
+        "type": "extract",
+        "rows": "li",
+        "fields": [{ "name": "line" }],
+        "notes": "Tea is cheap",
+    });
+    let cited = json!({
+        "type": "done",
+        "answer": "Tea.",
+        "citations": [{ "url": site.origin, "quote": "Tea costs 4" }],
+    });
     let script = Script::new([
         rows,
         click("Two"),
@@ -405,13 +367,8 @@ async fn a_spent_budget_and_a_question_are_resumed_with_the_rows_notes_sources_a
         ))
         .await
         .was(1, "out_of_budget");
-    let kept = std::fs::read_dir(machine.path("home/runs"))
-        .unwrap()
-        .next()
-        .unwrap()
-        .unwrap()
-        .path()
-        .join("login.json");
+    let mut folders = std::fs::read_dir(machine.path("home/runs")).unwrap();
+    let kept = folders.next().unwrap().unwrap().path().join("login.json");
     has(
         &std::fs::read_to_string(&kept).unwrap(),
         "xchacha20poly1305",
@@ -424,23 +381,18 @@ async fn a_spent_budget_and_a_question_are_resumed_with_the_rows_notes_sources_a
         .run("runs resume last --answer 'The cheaper' --json")
         .await
         .json();
-    assert_eq!(
-        (
-            &outcome["steps"],
-            &outcome["citations"][0]["verified"],
-            machine.read("rows.csv").lines().count()
-        ),
-        (&json!(4), &json!(true), 3)
-    );
+    assert_eq!(outcome["steps"], 4);
+    assert_eq!(outcome["citations"][0]["verified"], true);
+    assert_eq!(machine.read("rows.csv").lines().count(), 3);
     let sent = script.sent.lock().unwrap();
-    [
+    for part in [
         "asked \"Which one?\": The cheaper",
         "Tea is cheap",
         "The second page",
         "1. Do it",
-    ]
-    .iter()
-    .for_each(|part| has(&sent[4].0, part));
+    ] {
+        has(&sent[4].0, part);
+    }
     assert!(!kept.exists());
 }
 
@@ -464,7 +416,7 @@ async fn spans_go_to_the_collector_that_the_standard_variables_name() {
         .await
         .json()["run_id"]
         .to_string();
-    ["\"planned\"", "\"decided\"", "\"acted\"", "\"click\"", &id]
-        .iter()
-        .for_each(|part| has(&received.lock().unwrap(), part));
+    for part in ["\"planned\"", "\"decided\"", "\"acted\"", "\"click\"", &id] {
+        has(&received.lock().unwrap(), part);
+    }
 }

@@ -7,8 +7,10 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const FORM: &str = r#"<label>Name <input id=who></label><button id=more onclick="this.before(Object.assign(document.createElement('button'), { textContent: 'Delete', onclick: () => tell('delete') }))">More</button>
-    <button onclick="tell(who.value); console.log('sent', 1); localStorage.kept = 'yes'">Send</button><a href=/two>Two</a><ul><li>Tea<li>Jam</ul>"#;
+const FORM: &str = r#"<label>Name <input id=who></label><button id=more
+    onclick="this.before(Object.assign(document.createElement('button'), { textContent: 'Delete', onclick: () => tell('delete') }))">More</button>
+    <button onclick="tell(who.value); console.log('sent', 1); localStorage.kept = 'yes'">Send</button><a
+    href=/two>Two</a><ul><li>Tea<li>Jam</ul>"#;
 
 /// Ends the sessions of a test that fails.
 struct Sessions(Machine);
@@ -53,12 +55,8 @@ async fn a_form_is_worked_by_marks_and_selectors_and_an_outdated_mark_is_refused
     );
     let (sessions, first) = Sessions::open(&site, Machine::new()).await;
     let send = mark_in(&first, "Send").unwrap();
-    has(
-        sessions.json("fill '#who' -Ada").await["effect"]
-            .as_str()
-            .unwrap(),
-        "it now reads \"-Ada\"",
-    );
+    let filled = sessions.json("fill '#who' -Ada").await;
+    has(filled["effect"].as_str().unwrap(), "it now reads \"-Ada\"");
     sessions.json("click '//button[.=\"More\"]'").await;
     // Another button now stands before it.
     sessions.json(&format!("click {send}")).await;
@@ -67,54 +65,35 @@ async fn a_form_is_worked_by_marks_and_selectors_and_an_outdated_mark_is_refused
         .run("session click button")
         .await
         .was(1, "matches 3 elements");
-    assert_eq!(
-        sessions.json("console").await["data"],
-        json!(["log: sent 1"])
-    );
-    assert_eq!(
-        sessions.json("eval '({ name: who.value })'").await["data"],
-        json!({ "name": "-Ada" })
-    );
+    let console = sessions.json("console").await;
+    assert_eq!(console["data"], json!(["log: sent 1"]));
+    let evaluated = sessions.json("eval '({ name: who.value })'").await;
+    assert_eq!(evaluated["data"], json!({ "name": "-Ada" }));
     sessions
         .0
         .run("session eval 'missing()'")
         .await
         .was(1, "missing");
-    assert_eq!(
-        sessions
-            .json(r#"extract '{"rows": "li", "fields": [{"name": "n"}], "follow": false}'"#)
-            .await["data"][1]["n"],
-        "Jam"
-    );
-    has(
-        sessions.json("read").await["data"].as_str().unwrap(),
-        "- Tea",
-    );
+    let extracted = sessions
+        .json(r#"extract '{"rows": "li", "fields": [{"name": "n"}], "follow": false}'"#)
+        .await;
+    assert_eq!(extracted["data"][1]["n"], "Jam");
+    let read = sessions.json("read").await;
+    has(read["data"].as_str().unwrap(), "- Tea");
     sessions.json("resize 800x600").await;
     for (command, width) in [("--marked", 800..=800), ("'#who'", 50..=400)] {
-        let file = sessions.json(&format!("screenshot {command}")).await["file"]
-            .as_str()
-            .unwrap()
-            .to_owned();
+        let screenshot = sessions.json(&format!("screenshot {command}")).await;
+        let file = screenshot["file"].as_str().unwrap();
         assert!(width.contains(&image::open(file).unwrap().width()));
     }
     sessions.json("pdf").await;
-    assert!(
-        std::fs::read(sessions.0.path("page.pdf"))
-            .unwrap()
-            .starts_with(b"%PDF")
-    );
+    let printed = std::fs::read(sessions.0.path("page.pdf")).unwrap();
+    assert!(printed.starts_with(b"%PDF"));
 
     sessions.json("click a").await;
-    has(
-        &sessions
-            .0
-            .run(&format!("session click {send}"))
-            .await
-            .was(1, "not in the latest listing")
-            .stdout,
-        "button \"Other\"",
-    );
+    let outdated = sessions.0.run(&format!("session click {send}")).await;
+    outdated.was(1, "not in the latest listing");
+    has(&outdated.stdout, "button \"Other\"");
     assert_eq!(site.told(), ["-Ada"]);
     sessions.json("close").await;
     sessions.ends().await;
@@ -128,20 +107,12 @@ async fn a_form_is_worked_by_marks_and_selectors_and_an_outdated_mark_is_refused
 async fn each_listing_has_the_controls_that_are_only_drawn() {
     let site = Site::new(include_str!("../canvas_form.html")).await;
     let (sessions, opened) = Sessions::open(&site, Machine::new()).await;
-    let filled = sessions
-        .json(&format!(
-            "fill {} Ada",
-            mark_in(&opened, "@320,128").unwrap()
-        ))
-        .await;
+    let field = mark_in(&opened, "@320,128").unwrap();
+    let filled = sessions.json(&format!("fill {field} Ada")).await;
     let pressed = sessions.json("press Shift").await;
     has(filled["listing"].as_str().unwrap(), "source: vision");
-    sessions
-        .json(&format!(
-            "click {}",
-            mark_in(pressed["listing"].as_str().unwrap(), "@220,381").unwrap()
-        ))
-        .await;
+    let button = mark_in(pressed["listing"].as_str().unwrap(), "@220,381").unwrap();
+    sessions.json(&format!("click {button}")).await;
     has(&site.told()[0], "Ada,");
 }
 
@@ -168,26 +139,20 @@ async fn storage_is_each_sessions_own_and_travels_in_a_file() {
             browser_flags()
         ))
         .await;
-    assert_eq!(
-        sessions.json("-s other cookies list").await["data"],
-        json!([])
-    );
+    let cookies = sessions.json("-s other cookies list").await;
+    assert_eq!(cookies["data"], json!([]));
     sessions.json("-s other load-state state.json").await;
-    assert_eq!(
-        sessions
-            .json("-s other eval '[document.cookie, localStorage.a]'")
-            .await["data"],
-        json!(["a=1", "1"])
-    );
+    let loaded = sessions
+        .json("-s other eval '[document.cookie, localStorage.a]'")
+        .await;
+    assert_eq!(loaded["data"], json!(["a=1", "1"]));
     for area in ["cookies", "local-storage"] {
         sessions.json(&format!("{area} clear")).await;
     }
-    assert_eq!(
-        sessions
-            .json("eval '[document.cookie, localStorage.length]'")
-            .await["data"],
-        json!(["", 0])
-    );
+    let cleared = sessions
+        .json("eval '[document.cookie, localStorage.length]'")
+        .await;
+    assert_eq!(cleared["data"], json!(["", 0]));
     sessions
         .0
         .run(&format!("session open {} --viewport 300x300", site.origin))
@@ -196,15 +161,8 @@ async fn storage_is_each_sessions_own_and_travels_in_a_file() {
     assert_eq!(sessions.json("list").await.as_array().unwrap().len(), 2);
     sessions.json("close-all").await;
     assert_eq!(sessions.json("list").await, json!([]));
-    assert_eq!(
-        sessions
-            .0
-            .run("session listing --json")
-            .await
-            .was(2, "open an address first")
-            .json()["ok"],
-        false
-    );
+    let closed = sessions.0.run("session listing --json").await;
+    assert_eq!(closed.was(2, "open an address first").json()["ok"], false);
 }
 
 #[tokio::test]
@@ -221,21 +179,22 @@ async fn a_session_outlasts_a_dead_browser_a_killed_process_another_build_and_id
     sessions.json("cookies set in 1").await;
     let status = sessions.json("status").await;
     let folder = home.join("sessions").join(status["name"].as_str().unwrap());
-    assert_eq!(
-        [&folder, &folder.join("socket")]
-            .map(|path| path.metadata().unwrap().permissions().mode() & 0o777),
-        [0o700, 0o600]
-    );
+    let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
+    assert_eq!(mode(&folder), 0o700);
+    assert_eq!(mode(&folder.join("socket")), 0o600);
     for fault in ["browser", "process", "build", "idle"] {
         let process = sessions.json("status").await["pid"].clone();
         match fault {
-            "browser" => sessions
-                .0
-                .processes()
-                .iter()
-                .filter(|(_, words)| words.contains("pipe") && !words.contains("--type"))
-                .for_each(|(id, _)| signal(*id, Signal::KILL)),
-            "process" => drop(sessions.json("kill-all").await),
+            "browser" => {
+                for (id, words) in sessions.0.processes() {
+                    if words.contains("pipe") && !words.contains("--type") {
+                        signal(id, Signal::KILL);
+                    }
+                }
+            }
+            "process" => {
+                sessions.json("kill-all").await;
+            }
             "build" => {
                 std::fs::write(folder.join("owner"), format!("{process} 0.0.1")).unwrap();
                 sessions.0.env.insert("BROWSE_URL_IDLE_SECONDS", "5".into());
@@ -245,23 +204,13 @@ async fn a_session_outlasts_a_dead_browser_a_killed_process_another_build_and_id
         if fault != "build" {
             sessions.ends().await;
         }
-        sessions
-            .0
-            .run(&format!(
-                "session click {}",
-                mark_in(&first, "Send").unwrap()
-            ))
-            .await
-            .was(1, "nothing was done");
-        assert_eq!(
-            sessions.json("cookies get in").await["data"],
-            "1",
-            "{fault}"
-        );
-        assert_eq!(
-            sessions.json("status").await["pid"] == process,
-            fault == "browser"
-        );
+        let send = mark_in(&first, "Send").unwrap();
+        let clicked = sessions.0.run(&format!("session click {send}")).await;
+        clicked.was(1, "nothing was done");
+        let cookie = sessions.json("cookies get in").await;
+        assert_eq!(cookie["data"], "1", "{fault}");
+        let same_process = sessions.json("status").await["pid"] == process;
+        assert_eq!(same_process, fault == "browser");
     }
     assert_eq!(site.told(), [""; 0]);
 }

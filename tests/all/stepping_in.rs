@@ -7,7 +7,8 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use crate::support::*;
 
-const BUTTONS: &str = "<button onclick=tell('a')>A</button><button onclick=tell('b')>B</button><button onclick=tell('c')>C</button>";
+const BUTTONS: &str = "<button onclick=tell('a')>A</button><button onclick=tell('b')>B</button>\
+    <button onclick=tell('c')>C</button>";
 
 #[tokio::test]
 async fn each_action_that_changes_the_page_is_approved_skipped_or_replaced() {
@@ -37,17 +38,13 @@ async fn each_action_that_changes_the_page_is_approved_skipped_or_replaced() {
         .write_all(b"y\ns\nl\n{oops\n{\"type\": \"click\", \"mark\": 3}\nLeave B alone\n")
         .await
         .unwrap();
-    has(
-        &Ended::of(child)
-            .await
-            .was(1, "needs_input: no one approved click button \"B\"")
-            .stderr,
-        "[3] button \"C\"",
-    );
+    let ended = Ended::of(child).await;
+    ended.was(1, "needs_input: no one approved click button \"B\"");
+    has(&ended.stderr, "[3] button \"C\"");
     assert_eq!(site.told(), ["a", "c"]);
-    ["the user declined it", "The user says: Leave B alone"]
-        .iter()
-        .for_each(|part| has(&script.sent.lock().unwrap().last().unwrap().0, part));
+    for part in ["the user declined it", "The user says: Leave B alone"] {
+        has(&script.sent.lock().unwrap().last().unwrap().0, part);
+    }
 }
 
 #[tokio::test]
@@ -65,15 +62,9 @@ async fn a_question_is_asked_at_a_terminal() {
         site.origin,
         model_flags(&script).await
     );
-    has(
-        &tool(
-            &machine.path(""),
-            &format!("sh -c 'echo The second | python terminal.py {run}'"),
-            &[],
-        )
-        .await,
-        "The agent asks: Which button?",
-    );
+    let at_terminal = format!("sh -c 'echo The second | python terminal.py {run}'");
+    let printed = tool(&machine.path(""), &at_terminal, &[]).await;
+    has(&printed, "The agent asks: Which button?");
     has(
         &script.sent.lock().unwrap()[2].0,
         "asked \"Which button?\": The second",
@@ -83,7 +74,8 @@ async fn a_question_is_asked_at_a_terminal() {
 #[tokio::test]
 async fn a_person_takes_over_in_the_live_view_and_what_they_did_is_replayed_without_the_password() {
     let page = r#"<style>body { margin: 0 } input, button { display: block; width: 100%; height: 200px; font-size: 40px }</style>
-        <input aria-label=User id=u><input aria-label=Password type=password id=p><button onclick="tell([u.value, p.value]); textContent = 'Signed in'">Enter</button>"#;
+        <input aria-label=User id=u><input aria-label=Password type=password id=p><button
+        onclick="tell([u.value, p.value]); textContent = 'Signed in'">Enter</button>"#;
     let site = Site::new(page).await;
     let machine = Machine::new();
     let script = Script::deciding(|request| {
@@ -99,26 +91,12 @@ async fn a_person_takes_over_in_the_live_view_and_what_they_did_is_replayed_with
         model_flags(&script).await
     ));
     let mut progress = BufReader::new(child.stderr.take().unwrap()).lines();
-    let url = progress
-        .next_line()
-        .await
-        .unwrap()
-        .unwrap()
-        .strip_prefix("Watch at ")
-        .unwrap()
-        .to_owned();
+    let first_line = progress.next_line().await.unwrap().unwrap();
+    let url = first_line.strip_prefix("Watch at ").unwrap().to_owned();
     let client = reqwest::Client::builder().no_proxy().build().unwrap();
     let wrong = format!("{}0/order", url.trim_end_matches('/'));
-    assert_eq!(
-        client
-            .post(wrong)
-            .json(&json!({ "order": "pause" }))
-            .send()
-            .await
-            .unwrap()
-            .status(),
-        404
-    );
+    let pause = client.post(wrong).json(&json!({ "order": "pause" }));
+    assert_eq!(pause.send().await.unwrap().status(), 404);
 
     let wait = |text| json!({ "type": "wait", "text": text });
     let at = |y| json!({ "type": "click_at", "x": 400, "y": y });
@@ -145,25 +123,15 @@ async fn a_person_takes_over_in_the_live_view_and_what_they_did_is_replayed_with
         .run()
         .await
         .unwrap();
-    assert_eq!(
-        (watcher.error, Ended::of(child).await.code),
-        (None, Some(0))
-    );
+    assert_eq!(watcher.error, None);
+    assert_eq!(Ended::of(child).await.code, Some(0));
     let kept = machine.run("runs show last --json").await.stdout;
     has(&kept, "the user did: click button \\\"Enter\\\"");
-    assert!(
-        !["pw-9z", "\"z\"", "\\\"z\\\""]
-            .iter()
-            .any(|part| kept.contains(part)),
-        "{kept}"
-    );
-    assert_eq!(
-        machine
-            .with("PASSWORD", "other")
-            .run("replay last --secret PASSWORD --json")
-            .await
-            .json()["steps"],
-        5
-    );
+    for part in ["pw-9z", "\"z\"", "\\\"z\\\""] {
+        assert!(!kept.contains(part), "{kept}");
+    }
+    let machine = machine.with("PASSWORD", "other");
+    let replayed = machine.run("replay last --secret PASSWORD --json").await;
+    assert_eq!(replayed.json()["steps"], 5);
     assert_eq!(site.told(), ["ada,pw-9z", "ada,other"]);
 }

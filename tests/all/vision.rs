@@ -19,31 +19,26 @@ async fn a_form_that_is_only_drawn_is_completed_by_vision_marks() {
         at("click", 170, 245)
     ]);
     let slide = json!({ "type": "drag", "mark": "@200,310", "to_x": 395, "to_y": 310 });
-    let run = run(
-        FORM,
-        [fields, slide, at("hover", 220, 381), at("click", 220, 381)],
-    )
-    .await;
+    let steps = [fields, slide, at("hover", 220, 381), at("click", 220, 381)];
+    let run = run(FORM, steps).await;
     run.did(&["Ada Lovelace,Oslo,true,true"]);
     has(&run.pages[0], "source: vision");
-    run.effects
-        .iter()
-        .for_each(|effect| has(effect, "the picture changed in the area"));
+    for effect in &run.effects {
+        has(effect, "the picture changed in the area");
+    }
 }
 
 #[tokio::test]
 async fn a_drawn_control_that_has_gone_is_not_clicked() {
-    let run = run(
-        FORM,
-        [json!([at("click", 220, 381), at("click", 220, 381)])],
-    )
-    .await;
+    let steps = [json!([at("click", 220, 381), at("click", 220, 381)])];
+    let run = run(FORM, steps).await;
     assert_eq!(run.told.len(), 1);
     has(&run.effects[1], "FAILED: the picture has changed there");
 }
 
 /// It looks like a button, and the DOM says nothing of that.
-const PAINTED: &str = r#"<body style="font:16px sans-serif;margin:60px"><p><button style="padding:10px 24px">Real</button></p><br>
+const PAINTED: &str = r#"<body style="font:16px sans-serif;margin:60px"><p><button
+    style="padding:10px 24px">Real</button></p><br>
     <span style="background:#16c;color:#fff;padding:11px 26px;border-radius:5px">Continue</span>"#;
 
 #[tokio::test]
@@ -60,17 +55,12 @@ async fn auto_looks_only_where_the_dom_is_blind_until_a_stall_and_never_repeats_
         let seen = observe(&format!("{}{path}", site.origin), &options)
             .await
             .unwrap();
-        assert!(
-            drawn.contains(
-                &seen
-                    .marks
-                    .iter()
-                    .filter(|mark| mark.source == MarkSource::Vision)
-                    .count()
-            ),
-            "{vision:?}\n{}",
-            seen.text
-        );
+        let vision_marks = seen
+            .marks
+            .iter()
+            .filter(|mark| mark.source == MarkSource::Vision)
+            .count();
+        assert!(drawn.contains(&vision_marks), "{vision:?}\n{}", seen.text);
     }
     let run = site.run(vec![click("Real"); 3]).await;
     lacks(&run.pages[2], "source: vision");
@@ -86,14 +76,9 @@ async fn without_the_runtime_auto_warns_once_and_always_is_an_error() {
     let ended = machine
         .run(&format!("--task Go --start-url {} {model}", site.origin))
         .await;
-    assert_eq!(
-        ended
-            .was(0, "")
-            .stderr
-            .matches("ONNX Runtime is not installed")
-            .count(),
-        1
-    );
+    ended.was(0, "");
+    let warnings = ended.stderr.matches("ONNX Runtime is not installed");
+    assert_eq!(warnings.count(), 1);
     machine
         .run(&format!("observe {} --vision always", site.origin))
         .await
@@ -127,14 +112,10 @@ async fn each_layout_gives_the_boxes_that_python_gives_and_another_file_is_refus
         "rows.onnx",
         concat!(env!("CARGO_MANIFEST_DIR"), "/models/detector.onnx"),
     ] {
-        let reference = tool(
-            &machine.path(""),
-            &format!(
-                "python {{root}}/models/training/evaluate.py {file} {plain:?} --threshold 0.25"
-            ),
-            &[],
-        )
-        .await;
+        let evaluate = format!(
+            "python {{root}}/models/training/evaluate.py {file} {plain:?} --threshold 0.25"
+        );
+        let reference = tool(&machine.path(""), &evaluate, &[]).await;
         let reference: Vec<[f64; 4]> = serde_json::from_str(&reference).unwrap();
         let seen = machine
             .run(&format!(
@@ -174,7 +155,9 @@ async fn each_layout_gives_the_boxes_that_python_gives_and_another_file_is_refus
 #[tokio::test]
 async fn the_documents_own_text_on_a_canvas_gets_no_vision_mark() {
     let html = format!(
-        "<canvas width=900 height=400 style=position:absolute;z-index:-1></canvas>{PAINTED}<script>document.querySelector('canvas').getContext('2d').fillRect(890, 390, 9, 9)</script>"
+        "<canvas width=900 height=400 style=position:absolute;z-index:-1></canvas>{PAINTED}\
+         <script>document.querySelector('canvas').getContext('2d').fillRect(890, 390, 9, 9)\
+         </script>"
     );
     let site = Site::new(&html).await;
     for (vision, drawn) in [(Vision::Always, 1), (Vision::Auto, 0)] {

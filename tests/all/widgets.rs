@@ -5,59 +5,54 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-/// `state` is an expression, evaluated after the steps.
+/// Runs the steps on a page with `body` and these npm `files`, then clicks Report, which tells the
+/// value of the JavaScript expression `state`.
 async fn drive(
     files: &str,
     body: &str,
     state: &str,
     steps: impl IntoIterator<Item = Value>,
 ) -> Run {
-    let tag = |file: &str| match file.ends_with(".css") {
-        true => format!("<link rel=stylesheet href=/npm/{file}>"),
-        false => format!("<script src=/npm/{file}></script>"),
+    let tag = |file: &str| {
+        if file.ends_with(".css") {
+            format!("<link rel=stylesheet href=/npm/{file}>")
+        } else {
+            format!("<script src=/npm/{file}></script>")
+        }
     };
     let head: String = files.split_whitespace().map(tag).collect();
     let button =
         "<button id=report style='position:fixed;right:0;bottom:0;z-index:99999'>Report</button>";
-    run(
-        &format!("{head}<body>{button}{body}<script>report.onclick = () => tell({state})</script>"),
-        steps.into_iter().chain([click("Report")]),
-    )
-    .await
+    let html =
+        format!("{head}<body>{button}{body}<script>report.onclick = () => tell({state})</script>");
+    run(&html, steps.into_iter().chain([click("Report")])).await
 }
 
 fn drag(from: &str, to: &str) -> Value {
     json!({ "type": "drag", "mark": from, "to": to })
 }
 
-const LANDS: &str = "<label for=s>Land</label><select id=s style='width:300px'><option>Chad<option>Nigeria<option>Niger<option>Peru</select>";
+const LANDS: &str = "<label for=s>Land</label><select id=s style='width:300px'>\
+    <option>Chad<option>Nigeria<option>Niger<option>Peru</select>";
 const REACT: &str = "react/umd/react.production.min.js react-dom/umd/react-dom.production.min.js";
 
 #[tokio::test]
 async fn tom_select() {
     let files = "tom-select/dist/css/tom-select.css tom-select/dist/js/tom-select.complete.js";
-    drive(
-        files,
-        &format!("{LANDS}<script>w = new TomSelect(s)</script>"),
-        "w.getValue()",
-        [select("Land", "Niger")],
-    )
-    .await
-    .did(&["Niger"]);
+    let body = format!("{LANDS}<script>w = new TomSelect(s)</script>");
+    drive(files, &body, "w.getValue()", [select("Land", "Niger")])
+        .await
+        .did(&["Niger"]);
 }
 
 #[tokio::test]
 async fn choices() {
     let files =
         "choices.js/public/assets/styles/choices.css choices.js/public/assets/scripts/choices.js";
-    drive(
-        files,
-        &format!("{LANDS}<script>w = new Choices(s)</script>"),
-        "w.getValue(true)",
-        [select("Land", "Peru")],
-    )
-    .await
-    .did(&["Peru"]);
+    let body = format!("{LANDS}<script>w = new Choices(s)</script>");
+    drive(files, &body, "w.getValue(true)", [select("Land", "Peru")])
+        .await
+        .did(&["Peru"]);
 }
 
 #[tokio::test]
@@ -81,14 +76,20 @@ async fn select2() {
 
 #[tokio::test]
 async fn ant_design_with_its_virtual_list_and_date_picker() {
-    let body = r#"<div id=r></div><script>state = {}; const h = React.createElement, keep = (name) => (value) => state[name] = value;
+    let body = r#"<div id=r></div><script>state = {};
+        const h = React.createElement, keep = (name) => (value) => state[name] = value;
         const options = Array.from({ length: 300 }, (_, n) => ({ value: `Room ${n}` }));
         ReactDOM.createRoot(r).render([
-          h(antd.Select, { "aria-label": "Room", options, style: { width: 200 }, onChange: keep("room") }),
-          h(antd.Select, { "aria-label": "Spare", showSearch: true, options, style: { width: 200 }, onChange: keep("spare") }),
+          h(antd.Select,
+            { "aria-label": "Room", options, style: { width: 200 }, onChange: keep("room") }),
+          h(antd.Select, {
+            "aria-label": "Spare", showSearch: true, options, style: { width: 200 },
+            onChange: keep("spare")
+          }),
           h(antd.DatePicker, { placeholder: "Day", onChange: (_, text) => state.day = text }),
           h(antd.Switch, { "aria-label": "Lunch", onChange: keep("lunch") }),
-          h(antd.Checkbox, { onChange: ({ target }) => state.desk = target.checked }, "Desk")])</script>"#;
+          h(antd.Checkbox, { onChange: ({ target }) => state.desk = target.checked }, "Desk")
+        ])</script>"#;
     let steps = [
         select("Room", "Room 120"),
         select("Spare", "Room 299"),
@@ -109,13 +110,25 @@ async fn ant_design_with_its_virtual_list_and_date_picker() {
 
 #[tokio::test]
 async fn material_ui() {
-    let body = r#"<div id=r style="margin:40px"></div><script>state = {}; const h = React.createElement, M = MaterialUI;
+    let body = r#"<div id=r style="margin:40px"></div><script>state = {};
+        const h = React.createElement, M = MaterialUI;
         function Form() {
           const [name, setName] = React.useState("Old"); state.name = name;
-          return [h(M.TextField, { label: "Name", value: name, onChange: ({ target }) => setName(target.value) }),
-            h(M.TextField, { label: "Size", select: true, defaultValue: "S", onChange: ({ target }) => state.size = target.value }, ["S", "M", "L"].map((value) => h(M.MenuItem, { value }, value))),
-            h(M.Autocomplete, { options: ["Lima", "Oslo"], onChange: (_, city) => state.city = city, renderInput: (given) => h(M.TextField, { ...given, label: "City" }) }),
-            h(M.FormControlLabel, { label: "Gift", control: h(M.Switch, { onChange: (_, on) => state.gift = on }) })];
+          return [
+            h(M.TextField,
+              { label: "Name", value: name, onChange: ({ target }) => setName(target.value) }),
+            h(M.TextField, {
+              label: "Size", select: true, defaultValue: "S",
+              onChange: ({ target }) => state.size = target.value
+            }, ["S", "M", "L"].map((value) => h(M.MenuItem, { value }, value))),
+            h(M.Autocomplete, {
+              options: ["Lima", "Oslo"],
+              onChange: (_, city) => state.city = city,
+              renderInput: (given) => h(M.TextField, { ...given, label: "City" })
+            }),
+            h(M.FormControlLabel,
+              { label: "Gift", control: h(M.Switch, { onChange: (_, on) => state.gift = on }) })
+          ];
         }
         ReactDOM.createRoot(r).render(h(Form))</script>"#;
     let steps = [
@@ -136,7 +149,8 @@ async fn material_ui() {
 
 #[tokio::test]
 async fn flatpickr() {
-    let body = "<input id=d aria-label=Day><script>w = flatpickr(d, { defaultDate: '2027-03-04' })</script>";
+    let body = "<input id=d aria-label=Day>\
+        <script>w = flatpickr(d, { defaultDate: '2027-03-04' })</script>";
     let steps = [click("Day"), select("Month", "May"), click("May 17, 2027")];
     drive(
         "flatpickr/dist/flatpickr.css flatpickr/dist/flatpickr.js",
@@ -150,7 +164,8 @@ async fn flatpickr() {
 
 #[tokio::test]
 async fn quill() {
-    let body = "<div id=e><p>Old <b>draft</b></p></div><script>w = new Quill(e, { theme: 'snow' }); w.root.ariaLabel = 'Letter'</script>";
+    let body = "<div id=e><p>Old <b>draft</b></p></div>\
+        <script>w = new Quill(e, { theme: 'snow' }); w.root.ariaLabel = 'Letter'</script>";
     let steps = [
         fill("Letter", "Dear Åsa,\nhello"),
         press("Control+a"),
@@ -171,7 +186,8 @@ async fn code_editors_that_type_through_a_hidden_field() {
     let files =
         "codemirror/lib/codemirror.css codemirror/lib/codemirror.js ace-builds/src-min/ace.js";
     let body = r#"<div id=a></div><div id=b style="height:150px">old</div><script>
-        c = CodeMirror(a, { value: "old\ncode", screenReaderLabel: "Query" }); e = ace.edit(b); e.textInput.getElement().ariaLabel = "Script"</script>"#;
+        c = CodeMirror(a, { value: "old\ncode", screenReaderLabel: "Query" }); e = ace.edit(b);
+        e.textInput.getElement().ariaLabel = "Script"</script>"#;
     let run = drive(
         files,
         body,
@@ -188,7 +204,11 @@ async fn code_editors_that_type_through_a_hidden_field() {
 #[tokio::test]
 async fn clusterize() {
     let body = r#"<div id=s class=clusterize-scroll><ul id=c class=clusterize-content></ul></div><script>
-        w = new Clusterize({ scrollId: "s", contentId: "c", rows: Array.from({ length: 5000 }, (_, n) => `<li><button>Row ${n}</button></li>`) });
+        w = new Clusterize({
+          scrollId: "s",
+          contentId: "c",
+          rows: Array.from({ length: 5000 }, (_, n) => `<li><button>Row ${n}</button></li>`)
+        });
         c.onclick = ({ target }) => picked = target.textContent</script>"#;
     let steps = [
         json!({ "type": "scroll", "direction": "bottom", "mark": "Row 0" }),
@@ -206,7 +226,8 @@ async fn clusterize() {
 
 #[tokio::test]
 async fn sortable_by_pointer() {
-    let body = r#"<style>li { height: 40px; width: 200px }</style><ul id=l><li data-id=a>Ant<li data-id=b>Bee<li data-id=c>Cat</ul>
+    let body = r#"<style>li { height: 40px; width: 200px }</style><ul id=l><li data-id=a>Ant<li
+        data-id=b>Bee<li data-id=c>Cat</ul>
         <script>w = Sortable.create(l, { animation: 150, forceFallback: true })</script>"#;
     drive(
         "sortablejs/Sortable.js",
@@ -220,7 +241,8 @@ async fn sortable_by_pointer() {
 
 #[tokio::test]
 async fn sortable_natively() {
-    let body = r#"<style>div div { height: 40px; width: 200px }</style><div id=l><div data-id=a>Ant</div><div data-id=b>Bee</div><div data-id=c>Cat</div></div>
+    let body = r#"<style>div div { height: 40px; width: 200px }</style><div id=l><div
+        data-id=a>Ant</div><div data-id=b>Bee</div><div data-id=c>Cat</div></div>
         <script>w = Sortable.create(l, { animation: 150 })</script>"#;
     drive(
         "sortablejs/Sortable.js",
@@ -234,8 +256,10 @@ async fn sortable_natively() {
 
 #[tokio::test]
 async fn jquery_ui_drag_and_drop() {
-    let body = r#"<p id=a style="width:80px">Parcel</p><p id=b style="margin:200px;height:90px;border:solid">Van</p>
-        <script>$(a).draggable(); $(b).droppable({ drop: (_, { draggable }) => dropped = draggable.text() })</script>"#;
+    let body = r#"<p id=a style="width:80px">Parcel</p><p id=b
+        style="margin:200px;height:90px;border:solid">Van</p>
+        <script>$(a).draggable();
+        $(b).droppable({ drop: (_, { draggable }) => dropped = draggable.text() })</script>"#;
     drive(
         "jquery/dist/jquery.js jquery-ui/dist/jquery-ui.js",
         body,
@@ -248,8 +272,10 @@ async fn jquery_ui_drag_and_drop() {
 
 #[tokio::test]
 async fn bootstrap_modal() {
-    let body = r##"<button data-bs-toggle=modal data-bs-target="#m">Open</button><div id=m class="modal fade" tabindex=-1><div class=modal-dialog>
-        <div class=modal-content><input id=n aria-label=Name><button data-bs-dismiss=modal>Close</button></div></div></div>
+    let body = r##"<button data-bs-toggle=modal data-bs-target="#m">Open</button><div id=m
+        class="modal fade" tabindex=-1><div class=modal-dialog>
+        <div class=modal-content><input id=n aria-label=Name><button
+        data-bs-dismiss=modal>Close</button></div></div></div>
         <script>m.addEventListener("hidden.bs.modal", () => kept = n.value)</script>"##;
     let run = drive(
         "bootstrap/dist/css/bootstrap.css bootstrap/dist/js/bootstrap.bundle.js",
@@ -265,7 +291,8 @@ async fn bootstrap_modal() {
 #[tokio::test]
 async fn masks() {
     let body = r#"<input id=a aria-label=Phone value=2025550000><input id=b aria-label=Card><script>
-        w = IMask(a, { mask: "+1 (000) 000-0000", lazy: false }); Inputmask("9999 9999 9999").mask(b)</script>"#;
+        w = IMask(a, { mask: "+1 (000) 000-0000", lazy: false });
+        Inputmask("9999 9999 9999").mask(b)</script>"#;
     let steps = [
         fill("Phone", "5550109999"),
         fill("Card", "4242 4242 1111"),
@@ -283,14 +310,17 @@ async fn masks() {
 
 #[tokio::test]
 async fn leaflet() {
-    let body = r#"<div id=m style="height:500px"></div><script>w = L.map(m, { inertia: false }).setView([0, 0], 5);
-        pin = L.marker([1, 1], { icon: L.divIcon({ html: "Depot" }) }).addTo(w).bindPopup("Open daily")</script>"#;
+    let body = r#"<div id=m style="height:500px"></div><script>
+        w = L.map(m, { inertia: false }).setView([0, 0], 5);
+        pin = L.marker([1, 1], { icon: L.divIcon({ html: "Depot" }) })
+          .addTo(w).bindPopup("Open daily")</script>"#;
     let pan = json!({ "type": "drag", "x": 900, "y": 300, "to_x": 700, "to_y": 300 });
     let run = drive(
         "leaflet/dist/leaflet.css leaflet/dist/leaflet.js",
         body,
         "[w.getZoom(), w.getCenter().lng > 3, pin.isPopupOpen()]",
         [click("Zoom in"), pan, click("Depot#2")],
-    );
-    run.await.did(&["6,true,true"]);
+    )
+    .await;
+    run.did(&["6,true,true"]);
 }
