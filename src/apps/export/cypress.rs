@@ -1,6 +1,7 @@
 //! Cypress in TypeScript. It runs inside one tab, with simulated input, so it can do the least.
 
-use super::literals::{key_names, literal, path_pattern, text_pattern, typed_text};
+use super::helper::Helper;
+use super::literals::{key_names, literal, path_pattern, text_pattern};
 use super::script::{Context, Language, Writer};
 use super::step::{Assertion, Click, Command, DialogAnswer, ElementState, Reason, scroll_distance};
 use super::strategy::{Row, Strategy, shadow_hosts};
@@ -47,7 +48,7 @@ impl Writer for Cypress {
 }
 
 fn perform(command: Command, context: &Context) -> Result<String, Reason> {
-    let target = || locate(context.target()?);
+    let target = || locate(context.target()?, context);
     let tag = context.target_tag();
     Ok(match command {
         Command::Click(Click::Single) => format!("{}.click()", target()?),
@@ -71,16 +72,16 @@ fn perform(command: Command, context: &Context) -> Result<String, Reason> {
             format!("{}.select({})", target()?, literal(option))
         }
         Command::SelectOption(option) => format!(
-            r#"{}.click(); cy.get("[role=option]").filter(named({})).click()"#,
+            r#"{}.click(); cy.get("[role=option]").filter({}).click()"#,
             target()?,
-            literal(option)
+            named(option, context)
         ),
         Command::Upload(path) if tag == "input" => {
             let path = literal(path);
             format!("{}.selectFile({path}, {{ force: true }})", target()?)
         }
         Command::Scroll(direction) => match &context.step.target {
-            Some(target) => format!("{}.scrollIntoView()", locate(target)?),
+            Some(target) => format!("{}.scrollIntoView()", locate(target, context)?),
             None => scroll_page(direction),
         },
         Command::Goto(url) => format!("cy.visit({})", literal(url)),
@@ -103,14 +104,14 @@ fn perform(command: Command, context: &Context) -> Result<String, Reason> {
     })
 }
 
-fn locate(locator: &Locator) -> Result<String, Reason> {
+fn locate(locator: &Locator, context: &Context) -> Result<String, Reason> {
     if locator.foreign {
         return Err("Cypress cannot enter a frame of another origin");
     }
     let query = match Strategy::choose(locator)? {
         Strategy::Css(selector) => format!(".find({})", literal(&selector)),
-        Strategy::Label => find_by_name(locator, None, None),
-        Strategy::Role { row, nth } => find_by_name(locator, row, nth),
+        Strategy::Label => find_by_name(locator, None, None, context),
+        Strategy::Role { row, nth } => find_by_name(locator, row, nth, context),
     };
     Ok(format!("{}{query}", root_of(locator)))
 }
@@ -128,7 +129,12 @@ fn root_of(locator: &Locator) -> String {
 }
 
 /// Cypress knows neither roles nor labels, so the tag and the template's `named` stand in.
-fn find_by_name(locator: &Locator, row: Option<Row>, nth: Option<usize>) -> String {
+fn find_by_name(
+    locator: &Locator,
+    row: Option<Row>,
+    nth: Option<usize>,
+    context: &Context,
+) -> String {
     let mut chain = match row {
         Some(row) => format!(
             ".contains({}, {})",
@@ -141,18 +147,24 @@ fn find_by_name(locator: &Locator, row: Option<Row>, nth: Option<usize>) -> Stri
         "" => literal("*"),
         tag => literal(tag),
     };
-    let name = literal(&locator.attributes.name);
-    chain.push_str(&format!(".find({tag}).filter(named({name}))"));
+    let has_name = named(&locator.attributes.name, context);
+    chain.push_str(&format!(".find({tag}).filter({has_name})"));
     if let Some(nth) = nth {
         chain.push_str(&format!(".eq({nth})"));
     }
     chain
 }
 
+/// A filter for the controls that have this label or name.
+fn named(name: &str, context: &Context) -> String {
+    context.require(Helper::Named);
+    format!("named({})", literal(name))
+}
+
 fn type_call(text: &str, context: &Context) -> String {
     let has_secret = context.step.secrets().next().is_some();
     let no_log = if has_secret { ", log: false" } else { "" };
-    let text = typed_text(text, context.step);
+    let text = context.typed_text(text);
     format!("type({text}, {{ parseSpecialCharSequences: false{no_log} }})")
 }
 
@@ -207,7 +219,7 @@ fn answer_dialog(DialogAnswer { accept, text }: DialogAnswer) -> String {
 }
 
 fn assert(assertion: Assertion, context: &Context) -> Result<String, Reason> {
-    let target = || locate(context.target()?);
+    let target = || locate(context.target()?, context);
     let contains = |text| format!("cy.contains({}, {{ matchCase: false }})", literal(text));
     Ok(match assertion {
         Assertion::Text(_) | Assertion::NoText(_) if context.step.effect.framed => {

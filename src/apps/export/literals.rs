@@ -4,7 +4,6 @@
 
 use super::step::Reason;
 use crate::browser::Key;
-use crate::storage::recording::Step;
 use crate::types::expected_effect::ExpectedEffect;
 use crate::types::text::quote;
 
@@ -24,26 +23,6 @@ pub(super) fn literal(text: &str) -> String {
 /// Control characters, line separators, bidirectional controls and the byte order mark.
 fn is_invisible(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
-}
-
-/// An expression for a text to be typed, with its secrets taken from the environment.
-pub(super) fn typed_text(text: &str, step: &Step) -> String {
-    let mut parts = Vec::new();
-    let mut rest = text;
-    for name in step.secrets() {
-        let Some((before, after)) = rest.split_once(&format!("${{{name}}}")) else {
-            continue;
-        };
-        if !before.is_empty() {
-            parts.push(literal(before));
-        }
-        parts.push(format!("secret({})", literal(name)));
-        rest = after;
-    }
-    if !rest.is_empty() || parts.is_empty() {
-        parts.push(literal(rest));
-    }
-    parts.join(" + ")
 }
 
 /// The literal of a regular expression that finds this text.

@@ -4,12 +4,15 @@
 //! (`playwright`, `cypress`, `selenium`) see nothing else, so a new action needs no change in them.
 
 mod cypress;
+mod helper;
 mod literals;
 mod playwright;
 mod script;
 mod selenium;
 mod step;
 mod strategy;
+#[cfg(test)]
+mod tests;
 
 use std::str::FromStr;
 

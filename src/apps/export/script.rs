@@ -1,7 +1,11 @@
 //! Putting a script together: a summary in comments and each step's statements, in a template.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
+use super::helper::Helper;
 use super::literals::literal;
 use super::step::{Command, DialogAnswer, Reason, ScriptStep};
 use crate::storage::recording::{Recording, Step};
@@ -16,21 +20,35 @@ const LONGEST_TITLE: usize = 100;
 pub(super) trait Writer {
     fn language(&self) -> Language;
 
-    /// It is filled with [`TemplateValues`], and has a helper function only if the steps use it.
+    /// It is filled with [`TemplateValues`], and has a [`Helper`] only if the steps use it.
     fn template(&self) -> &'static str;
 
     /// Does the command, and then checks for the effect that was recorded.
     fn statements(&self, command: Command, context: &Context) -> Result<Vec<String>, Reason>;
 }
 
-/// What a writer knows of a step besides its command.
+/// What a writer knows of a step besides its command, and where it records the helpers it uses.
 pub(super) struct Context<'a> {
     pub step: &'a Step,
     /// The answer to the dialog that the step opens. A recording has it as the next step.
     pub answer: Option<DialogAnswer<'a>>,
+    helpers: RefCell<BTreeSet<Helper>>,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    fn new(step: &'a Step, answer: Option<DialogAnswer<'a>>) -> Self {
+        Self {
+            step,
+            answer,
+            helpers: RefCell::default(),
+        }
+    }
+
+    /// The script gets the helper, unless the step turns out to be unsupported.
+    pub(super) fn require(&self, helper: Helper) {
+        self.helpers.borrow_mut().insert(helper);
+    }
+
     pub(super) fn target(&self) -> Result<&Locator, Reason> {
         self.step.target.as_ref().ok_or("it has no target")
     }
@@ -43,6 +61,27 @@ impl Context<'_> {
     /// Empty if there is no target.
     pub(super) fn target_tag(&self) -> &str {
         self.target().map_or("", |target| &target.tag)
+    }
+
+    /// An expression for a text to be typed, with its secrets taken from the environment.
+    pub(super) fn typed_text(&self, text: &str) -> String {
+        let mut parts = Vec::new();
+        let mut rest = text;
+        for name in self.step.secrets() {
+            let Some((before, after)) = rest.split_once(&format!("${{{name}}}")) else {
+                continue;
+            };
+            if !before.is_empty() {
+                parts.push(literal(before));
+            }
+            self.require(Helper::Secret);
+            parts.push(format!("secret({})", literal(name)));
+            rest = after;
+        }
+        if !rest.is_empty() || parts.is_empty() {
+            parts.push(literal(rest));
+        }
+        parts.join(" + ")
     }
 }
 
@@ -92,13 +131,14 @@ impl Language {
     }
 }
 
-/// Each of them is code already.
+/// Each string is code already.
 #[derive(Serialize)]
 struct TemplateValues {
     summary: String,
     title: String,
     url: String,
     steps: String,
+    helpers: BTreeSet<Helper>,
 }
 
 pub(super) fn write(writer: &dyn Writer, recording: &Recording) -> Result<String> {
@@ -109,21 +149,30 @@ pub(super) fn write(writer: &dyn Writer, recording: &Recording) -> Result<String
         language.comment_marker().into(),
     ];
     let mut body = Vec::new();
+    let mut helpers = BTreeSet::new();
     for (index, (action, step)) in steps.iter().enumerate() {
         let number = index + 1;
         summary.push(language.comment(&format!("{number}. {}", step.words(action))));
 
         let next = steps.get(index + 1);
         let answer = next.and_then(|(action, _)| DialogAnswer::of(action));
+        let context = Context::new(step, answer);
         let written = match ScriptStep::new(action, step) {
-            ScriptStep::Run(command) => writer.statements(command, &Context { step, answer }),
+            ScriptStep::Run(command) => writer.statements(command, &context),
             ScriptStep::Skip => Ok(Vec::new()),
             ScriptStep::Unsupported(reason) => Err(reason),
         };
-        let statements = written.unwrap_or_else(|reason| {
-            let message = format!("Step {number} cannot be done by this script: {reason}");
-            vec![language.failure(&message)]
-        });
+        let statements = match written {
+            Ok(statements) => {
+                helpers.extend(context.helpers.into_inner());
+                statements
+            }
+            Err(reason) => {
+                helpers.insert(Helper::Unsupported);
+                let message = format!("Step {number} cannot be done by this script: {reason}");
+                vec![language.failure(&message)]
+            }
+        };
         for statement in statements {
             body.push(format!("{}{statement}", language.indent()));
         }
@@ -133,6 +182,7 @@ pub(super) fn write(writer: &dyn Writer, recording: &Recording) -> Result<String
         title: literal(&cut(&one_line(&recording.task), LONGEST_TITLE)),
         url: literal(&recording.start_url),
         steps: body.join("\n"),
+        helpers,
     };
     render(writer.template(), values)
 }

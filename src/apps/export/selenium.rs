@@ -1,6 +1,7 @@
 //! Selenium in Python. It has no locators by role, so the template brings helpers.
 
-use super::literals::{key_names, literal, path_pattern, text_pattern, typed_text};
+use super::helper::Helper;
+use super::literals::{key_names, literal, path_pattern, text_pattern};
 use super::script::{Context, Language, Writer};
 use super::step::{
     Assertion, Click, Command, DialogAnswer, Drag, ElementState, Point, Reason, scroll_distance,
@@ -26,10 +27,10 @@ impl Writer for Selenium {
         let effect = &context.step.effect;
         let mut statements = perform(command, context)?;
         if let Some(answer) = context.answer {
-            statements.push(answer_dialog(answer));
+            statements.push(answer_dialog(answer, context));
         }
         if effect.tab > 0 && !matches!(command, Command::SwitchTab(_)) {
-            statements.push(format!("page.switch_to({})", effect.tab));
+            statements.push(switch_to(effect.tab as u64, context));
         }
         if !effect.path.is_empty() {
             statements.push(format!("page.expect_url({})", path_pattern(&effect.path)));
@@ -43,22 +44,31 @@ impl Writer for Selenium {
 
 fn perform(command: Command, context: &Context) -> Result<Vec<String>, Reason> {
     let target = || locate(context.target()?);
-    let typed = |text| typed_text(text, context.step);
+    let typed = |text| context.typed_text(text);
+    let chain = |calls: &str| action_chain(calls, context);
     let tag = context.target_tag();
     let statement = match command {
         Command::Click(Click::Single) => format!("page.click({})", target()?),
-        Command::Click(Click::Double) => action_chain(&format!(".double_click({})", target()?)),
-        Command::Click(Click::Right) => action_chain(&format!(".context_click({})", target()?)),
-        Command::ClickAt(point) => move_pressed_pointer(&[point]),
-        Command::Hover => action_chain(&format!(".move_to_element({})", target()?)),
-        Command::Check => format!("set_checked({}, True)", target()?),
-        Command::Uncheck => format!("set_checked({}, False)", target()?),
-        Command::Fill(text) => format!("fill({}, {})", target()?, typed(text)),
-        Command::Type(text) => action_chain(&format!(".send_keys({})", typed(text))),
-        Command::Press(chord) => action_chain(&[keys_down(chord)?, keys_up(chord)?].concat()),
-        Command::KeyDown(chord) => action_chain(&keys_down(chord)?),
-        Command::KeyUp(chord) => action_chain(&keys_up(chord)?),
+        Command::Click(Click::Double) => chain(&format!(".double_click({})", target()?)),
+        Command::Click(Click::Right) => chain(&format!(".context_click({})", target()?)),
+        Command::ClickAt(point) => move_pressed_pointer(&[point], context),
+        Command::Hover => chain(&format!(".move_to_element({})", target()?)),
+        Command::Check => set_checked(&target()?, true, context),
+        Command::Uncheck => set_checked(&target()?, false, context),
+        Command::Fill(text) => {
+            context.require(Helper::Fill);
+            format!("fill({}, {})", target()?, typed(text))
+        }
+        Command::Type(text) => chain(&format!(".send_keys({})", typed(text))),
+        Command::Press(chord) => {
+            let down = keys_down(chord, context)?;
+            let up = keys_up(chord, context)?;
+            chain(&format!("{down}{up}"))
+        }
+        Command::KeyDown(chord) => chain(&keys_down(chord, context)?),
+        Command::KeyUp(chord) => chain(&keys_up(chord, context)?),
         Command::SelectOption(option) if tag == "select" => {
+            context.require(Helper::Select);
             let option = literal(option);
             format!("Select({}).select_by_visible_text({option})", target()?)
         }
@@ -74,8 +84,11 @@ fn perform(command: Command, context: &Context) -> Result<Vec<String>, Reason> {
         Command::Back => "driver.back()".into(),
         Command::Forward => "driver.forward()".into(),
         Command::Reload => "driver.refresh()".into(),
-        Command::SwitchTab(tab) => format!("page.switch_to({tab})"),
-        Command::CloseTab(tab) => format!("page.close({tab})"),
+        Command::SwitchTab(tab) => switch_to(tab, context),
+        Command::CloseTab(tab) => {
+            context.require(Helper::CloseTab);
+            format!("page.close({tab})")
+        }
         Command::Screenshot { full_page: false } => match target() {
             Ok(element) => format!(r#"{element}.screenshot("capture.png")"#),
             Err(_) => r#"driver.save_screenshot("capture.png")"#.into(),
@@ -122,24 +135,37 @@ fn list_argument(name: &str, items: &[String]) -> Option<String> {
     Some(format!("{name}=[{}]", items.join(", ")))
 }
 
-fn action_chain(calls: &str) -> String {
+fn set_checked(element: &str, wanted: bool, context: &Context) -> String {
+    context.require(Helper::Checked);
+    let wanted = Language::Python.boolean(wanted);
+    format!("set_checked({element}, {wanted})")
+}
+
+fn switch_to(tab: u64, context: &Context) -> String {
+    context.require(Helper::SwitchTab);
+    format!("page.switch_to({tab})")
+}
+
+fn action_chain(calls: &str, context: &Context) -> String {
+    context.require(Helper::ActionChains);
     format!("ActionChains(driver){calls}.perform()")
 }
 
-fn keys_down(chord: &str) -> Result<String, Reason> {
-    let call = |key: &String| format!(".key_down({})", key_constant(key));
+fn keys_down(chord: &str, context: &Context) -> Result<String, Reason> {
+    let call = |key: &String| format!(".key_down({})", key_constant(key, context));
     Ok(key_names(chord)?.iter().map(call).collect())
 }
 
-fn keys_up(chord: &str) -> Result<String, Reason> {
-    let call = |key: &String| format!(".key_up({})", key_constant(key));
+fn keys_up(chord: &str, context: &Context) -> Result<String, Reason> {
+    let call = |key: &String| format!(".key_up({})", key_constant(key, context));
     Ok(key_names(chord)?.iter().rev().map(call).collect())
 }
 
-fn key_constant(key: &str) -> String {
+fn key_constant(key: &str, context: &Context) -> String {
     if key.chars().count() == 1 {
         return literal(key);
     }
+    context.require(Helper::Keys);
     let name = key.replace("Arrow", "Arrow_").replace("Page", "Page_");
     format!("Keys.{}", name.to_uppercase())
 }
@@ -155,7 +181,8 @@ fn select_in_listbox(list: &Locator, option: &str) -> Result<Vec<String>, Reason
 }
 
 /// Presses at the first point, and lets go at the last.
-fn move_pressed_pointer(points: &[Point]) -> String {
+fn move_pressed_pointer(points: &[Point], context: &Context) -> String {
+    context.require(Helper::Pointer);
     let tuple = |(x, y): &Point| format!("({x:.0}, {y:.0})");
     let points: Vec<_> = points.iter().map(tuple).collect();
     format!("page.pointer({})", points.join(", "))
@@ -166,13 +193,17 @@ fn drag(drag: Drag, context: &Context) -> Result<String, Reason> {
         Drag::ToElement => {
             let from = locate(context.target()?)?;
             let to = locate(context.drop_target()?)?;
-            Ok(action_chain(&format!(".drag_and_drop({from}, {to})")))
+            let call = format!(".drag_and_drop({from}, {to})");
+            Ok(action_chain(&call, context))
         }
         Drag::ToPoint {
             from: Some(from),
             via,
             to,
-        } => Ok(move_pressed_pointer(&[&[from], via, &[to]].concat())),
+        } => {
+            let points = [&[from], via, &[to]].concat();
+            Ok(move_pressed_pointer(&points, context))
+        }
         Drag::ToPoint { from: None, .. } | Drag::Other => Err(NO_SUCH_ACTION),
     }
 }
@@ -181,15 +212,17 @@ fn scroll(direction: Direction, context: &Context) -> Result<String, Reason> {
     let (across, down) = scroll_distance(direction);
     let call = match &context.step.target {
         Some(target) => {
+            context.require(Helper::ScrollOrigin);
             let origin = format!("ScrollOrigin.from_element({})", locate(target)?);
             format!(".scroll_from_origin({origin}, *({across}, {down}))")
         }
         None => format!(".scroll_by_amount({across}, {down})"),
     };
-    Ok(action_chain(&call))
+    Ok(action_chain(&call, context))
 }
 
-fn answer_dialog(answer: DialogAnswer) -> String {
+fn answer_dialog(answer: DialogAnswer, context: &Context) -> String {
+    context.require(Helper::AnswerDialog);
     let accept = Language::Python.boolean(answer.accept);
     match answer.text {
         Some(text) => format!("page.answer({accept}, {})", literal(text)),
@@ -204,10 +237,14 @@ fn assert(assertion: Assertion, context: &Context) -> Result<String, Reason> {
         Assertion::NoText(text) => format!("page.expect_text({}, shown=False)", literal(text)),
         Assertion::UrlContains(text) => format!("page.expect_url({})", text_pattern(text)),
         Assertion::Value(value) => {
+            context.require(Helper::ValueOf);
             let condition = format!("value_of({}) == {}", target()?, literal(value));
             wait_until(&condition, value)
         }
-        Assertion::State { state, word } => wait_until(&is_in_state(&target()?, state), word),
+        Assertion::State { state, word } => {
+            let condition = is_in_state(&target()?, state, context);
+            wait_until(&condition, word)
+        }
     })
 }
 
@@ -216,10 +253,10 @@ fn wait_until(condition: &str, expected: &str) -> String {
     format!("page.until(lambda: {condition}, {message})")
 }
 
-fn is_in_state(element: &str, state: ElementState) -> String {
+fn is_in_state(element: &str, state: ElementState, context: &Context) -> String {
     match state {
-        ElementState::Checked => format!("is_checked({element})"),
-        ElementState::Unchecked => format!("not is_checked({element})"),
+        ElementState::Checked => is_checked(element, context),
+        ElementState::Unchecked => format!("not {}", is_checked(element, context)),
         ElementState::Enabled => format!("{element}.is_enabled()"),
         ElementState::Disabled => format!("not {element}.is_enabled()"),
         ElementState::Aria { name, value } => {
@@ -227,4 +264,9 @@ fn is_in_state(element: &str, state: ElementState) -> String {
             format!(r#"{element}.get_attribute({attribute}) == "{value}""#)
         }
     }
+}
+
+fn is_checked(element: &str, context: &Context) -> String {
+    context.require(Helper::Checked);
+    format!("is_checked({element})")
 }

@@ -2,14 +2,14 @@
 
 mod syntax;
 
-use super::literals::{key_names, literal, path_pattern, text_pattern, typed_text};
+use super::helper::Helper;
+use super::literals::{key_names, literal, path_pattern, text_pattern};
 use super::script::{Context, Language, Writer};
 use super::step::{
     Assertion, Click, Command, DialogAnswer, Drag, ElementState, Point, Reason, scroll_distance,
 };
 use super::strategy::{Strategy, shadow_hosts};
 use crate::types::action::Direction;
-use crate::types::expected_effect::ExpectedEffect;
 use crate::types::locator::Locator;
 
 const NO_SUCH_ACTION: Reason = "Playwright has no such action";
@@ -35,9 +35,9 @@ impl Writer for Playwright {
             statements.push(self.answer_dialog(answer));
         }
         let performed = self.perform(command, context)?;
-        statements.extend(self.follow_tab_or_download(performed, command, effect));
+        statements.extend(self.follow_tab_or_download(performed, command, context));
         if !effect.path.is_empty() {
-            statements.push(self.url_matches(&path_pattern(&effect.path)));
+            statements.push(self.url_matches(&path_pattern(&effect.path), context));
         }
         if let Some(text) = effect.steady_text() {
             statements.push(self.assert(Assertion::Text(text), context)?);
@@ -49,7 +49,7 @@ impl Writer for Playwright {
 impl Playwright {
     fn perform(&self, command: Command, context: &Context) -> Result<Vec<String>, Reason> {
         let target = || self.locate(context.target()?);
-        let typed = |text| typed_text(text, context.step);
+        let typed = |text| context.typed_text(text);
         let tag = context.target_tag();
         let statement = match command {
             Command::Click(Click::Single) => self.run(&target()?, "click", &[]),
@@ -88,8 +88,8 @@ impl Playwright {
             Command::Back => self.run("page", "goBack", &[]),
             Command::Forward => self.run("page", "goForward", &[]),
             Command::Reload => self.run("page", "reload", &[]),
-            Command::SwitchTab(number) => self.switch_to(&tab(number)),
-            Command::CloseTab(number) => self.run(&tab(number), "close", &[]),
+            Command::SwitchTab(number) => self.switch_to(&tab(number, context)),
+            Command::CloseTab(number) => self.run(&tab(number, context), "close", &[]),
             Command::Screenshot { full_page } => {
                 self.screenshot(&target().unwrap_or("page".into()), full_page)
             }
@@ -105,9 +105,11 @@ impl Playwright {
         &self,
         mut performed: Vec<String>,
         command: Command,
-        effect: &ExpectedEffect,
+        context: &Context,
     ) -> Vec<String> {
+        let effect = &context.step.effect;
         if effect.opened {
+            context.require(Helper::Tabs);
             let browser_context = self.either("page.context()", "page.context");
             let remember = self.either("tabs.push(page);", "tabs.append(page)");
             return self.wait_for_event(browser_context, "page", performed, |new_tab| {
@@ -121,7 +123,7 @@ impl Playwright {
             });
         }
         if effect.tab > 0 && !matches!(command, Command::SwitchTab(_)) {
-            performed.push(self.switch_to(&tab(effect.tab as u64)));
+            performed.push(self.switch_to(&tab(effect.tab as u64, context)));
         }
         performed
     }
@@ -256,17 +258,18 @@ impl Playwright {
         let target = || self.locate(context.target()?);
         let framed = context.step.effect.framed;
         Ok(match assertion {
-            Assertion::Text(text) if framed => self.any_frame_shows(text, true),
-            Assertion::NoText(text) if framed => self.any_frame_shows(text, false),
+            Assertion::Text(text) if framed => self.any_frame_shows(text, true, context),
+            Assertion::NoText(text) if framed => self.any_frame_shows(text, false, context),
             Assertion::Text(text) => self.body_shows(text, true),
             Assertion::NoText(text) => self.body_shows(text, false),
-            Assertion::UrlContains(text) => self.url_matches(&text_pattern(text)),
+            Assertion::UrlContains(text) => self.url_matches(&text_pattern(text), context),
             Assertion::Value(value) => self.has_value(&target()?, context.target_tag(), value),
             Assertion::State { state, .. } => self.is_in_state(&target()?, state),
         })
     }
 
-    fn any_frame_shows(&self, text: &str, expected: bool) -> String {
+    fn any_frame_shows(&self, text: &str, expected: bool, context: &Context) -> String {
+        context.require(Helper::FrameText);
         let text = literal(text);
         match self.0 {
             Language::TypeScript => {
@@ -292,8 +295,12 @@ impl Playwright {
         )
     }
 
-    fn url_matches(&self, pattern: &str) -> String {
-        self.run("expect(page)", "toHaveURL", &[&self.regex(pattern)])
+    fn url_matches(&self, pattern: &str, context: &Context) -> String {
+        self.run(
+            "expect(page)",
+            "toHaveURL",
+            &[&self.regex(pattern, context)],
+        )
     }
 
     fn has_value(&self, element: &str, tag: &str, value: &str) -> String {
@@ -328,6 +335,7 @@ impl Playwright {
 }
 
 /// The script's expression for a tab. Ours count from 1.
-fn tab(number: u64) -> String {
+fn tab(number: u64, context: &Context) -> String {
+    context.require(Helper::Tabs);
     format!("tabs[{}]", number.saturating_sub(1))
 }

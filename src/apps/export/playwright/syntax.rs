@@ -1,7 +1,8 @@
 //! Where Playwright's TypeScript and Python differ. Names are given as TypeScript has them.
 
 use super::Playwright;
-use crate::apps::export::script::Language;
+use crate::apps::export::helper::Helper;
+use crate::apps::export::script::{Context, Language};
 
 /// An option's name, and its value as code.
 type NamedOption<'a> = (&'a str, &'a str);
@@ -74,10 +75,13 @@ impl Playwright {
         }
     }
 
-    pub(super) fn regex(&self, pattern: &str) -> String {
+    pub(super) fn regex(&self, pattern: &str, context: &Context) -> String {
         match self.0 {
             Language::TypeScript => format!("new RegExp({pattern})"),
-            Language::Python => format!("re.compile({pattern})"),
+            Language::Python => {
+                context.require(Helper::Regex);
+                format!("re.compile({pattern})")
+            }
         }
     }
 
