@@ -1,6 +1,6 @@
 //! Asking a model for a reply of a given shape, and telling it when the reply is broken.
 //!
-//! Every call to a model from the agents goes through here, and so into the journal and the count
+//! Every question from the agents to a model goes through here, and so into the journal and the count
 //! of tokens.
 
 use std::sync::Arc;

@@ -45,7 +45,11 @@ impl Mapper<'_> {
         let Some(Report::Structures(structures)) = result.report() else {
             return Ok((survey, result));
         };
-        let first_page = self.page.url();
+        let first_page = self
+            .page
+            .url_not_to_reopen()
+            .is_none()
+            .then(|| self.page.url());
         let mut failures = Vec::new();
         loop {
             let mapping = self.ask_for_mapping(structures, &failures).await?;
@@ -63,7 +67,7 @@ impl Mapper<'_> {
             ));
             let turned =
                 matches!(result.report(), Some(Report::Extracted(table)) if table.turned_pages);
-            let stranded = turned && !self.return_to(&first_page).await?;
+            let stranded = turned && !self.return_to(first_page.as_deref()).await?;
             if stranded || failures.len() == MOST_MAPPINGS {
                 return Ok((
                     action,
@@ -100,12 +104,12 @@ impl Mapper<'_> {
         })
     }
 
-    /// False for a list that has no address for its first page, and so cannot be begun again by
+    /// False for a list whose first page has no address, or one that is not safe to load again, and so cannot be begun again by
     /// code.
-    async fn return_to(&mut self, url: &str) -> Result<bool> {
-        if self.page.url() == url {
+    async fn return_to(&mut self, url: Option<&str>) -> Result<bool> {
+        let Some(url) = url.filter(|url| self.page.url() != *url) else {
             return Ok(false);
-        }
+        };
         let navigate = Action::Navigate { url: url.into() };
         Ok(actions::act(self.page, &navigate, self.shown, false)
             .await?

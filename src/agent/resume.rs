@@ -17,6 +17,7 @@ use crate::types::action::{Action, ActionKey};
 use crate::types::data;
 use crate::types::expected_effect::ExpectedEffect;
 use crate::types::journal::{CopiedTable, JournalEntry};
+use crate::types::notice::Notice;
 use crate::types::usage::Usage;
 
 const STOPPED: &str =
@@ -32,6 +33,9 @@ struct SavedState<M> {
     progress: Progress,
     usage: Usage,
     url: String,
+    /// The page that the run was on, if loading it again could repeat something.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    url_not_reopened: Option<String>,
     downloads: Vec<PathBuf>,
     /// The action that had begun, in words and by its key.
     in_doubt: Option<String>,
@@ -100,7 +104,8 @@ impl Agent<'_> {
             memory: &self.memory,
             progress: self.progress,
             usage: self.callers.usage(),
-            url: self.page.url(),
+            url: self.page.url_to_reopen(),
+            url_not_reopened: self.page.url_not_to_reopen(),
             downloads: self.page.files().downloads.clone(),
             in_doubt: in_doubt.map(|action| action.description.clone()),
             in_doubt_key: in_doubt.and_then(|action| action.key.clone()),
@@ -119,6 +124,9 @@ impl Agent<'_> {
         self.resume_findings(run);
 
         self.remember(STOPPED);
+        if let Some(url) = state.url_not_reopened {
+            self.remember(&Notice::NotReopened(url).to_string());
+        }
         if let Some(description) = state.in_doubt {
             self.remember(&format!("{description} -> {OUTCOME_UNKNOWN}"));
             self.in_doubt = Some(InDoubt {

@@ -121,6 +121,13 @@ impl Page {
         }
     }
 
+    /// The current page's address, if [`Self::url_to_reopen`] leaves that page out.
+    pub(crate) fn url_not_to_reopen(&self) -> Option<String> {
+        let current = self.history.current(self.driver.tab())?;
+        let is_left_out = current.hazard.is_some() || current.posted;
+        is_left_out.then(|| self.redact(without_query(&without_login(&current.url))))
+    }
+
     /// Tells the history where the current tab is. `document` is what the probe saw of it.
     fn follow_history(&mut self, document: Option<ProbedPage>) {
         let url = self.observer.real_url(&self.driver);
@@ -321,15 +328,8 @@ impl Page {
         let lost = self.observer.real_url(&self.driver);
         let safe = self.history.safe_url(self.driver.tab()).unwrap_or(&lost);
         let url = Url::parse(safe);
-        if reload
-            && self
-                .history
-                .current(self.driver.tab())
-                .is_some_and(|page| page.hazard.is_some())
-        {
-            self.driver.notices.add(Notice::NotReopened(
-                without_query(&without_login(&lost)).into(),
-            ));
+        if reload && let Some(url) = self.url_not_to_reopen() {
+            self.driver.notices.add(Notice::NotReopened(url));
         }
         self.history.trigger = Trigger::User;
         // What ended a tab's process may have ended the spare one too, which the first new tab

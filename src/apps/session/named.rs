@@ -93,7 +93,7 @@ impl NamedSession {
         live.add_notices(&mut reply);
         reply.url = Some(live.page.url());
         self.saved
-            .update(live.page.url(), live.page.last_number())?;
+            .update(live.page.url_to_reopen(), live.page.last_number())?;
         Ok(reply)
     }
 

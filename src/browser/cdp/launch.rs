@@ -22,6 +22,8 @@ const TOOLBAR_HEIGHT: u32 = 140;
 const FLAGS: &[&str] = &[
     "--no-first-run",
     "--no-default-browser-check",
+    // A page that failed to load is not asked for again, since the site may have acted on it.
+    "--disable-auto-reload",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-component-extensions-with-background-pages",

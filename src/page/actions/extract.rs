@@ -291,6 +291,10 @@ impl Extractor<'_> {
         {
             return Ok(true);
         }
+        // The request that failed says more than the page does, and the caller tells it.
+        if matches!(self.doubt().await?, Some(Doubt::Failed(_))) {
+            return Ok(false);
+        }
         // No rows came. That is the list's end only if nothing shows that the click failed.
         self.page.take_snapshot(false).await?;
         let has_rows = frame_with_most(self.page, &self.table.mapping.rows)

@@ -21,13 +21,22 @@ let fileChooserInput = null;
 
 /**
  * Sends the tracker a message, and returns its answer, or 0 if it gave none.
- * @param {"begin" | "end" | "busy" | "listeners" | "cause" | "timers" | "answered" | "unanswered" | "sent" | "requests"} question
+ * @param {"begin" | "end" | "busy" | "listeners" | "timers" | "answered" | "unanswered" | "sent" | "requests"} question
  * @param {EventTarget} target
  */
 function askTracker(question, target = window) {
   trackerAnswer = 0;
   const event = new Event(`browse-url:${question}`, { composed: true });
   EventTarget.prototype.dispatchEvent.call(target, event);
+  return Number(trackerAnswer) || 0;
+}
+
+/** What caused the code that is now running, as one of `TRACKER_CAUSE`. */
+function askCause() {
+  trackerAnswer = 0;
+  // Only a `relatedTarget` carries an object from one world to another.
+  const question = new FocusEvent("browse-url:cause", { relatedTarget: window.event?.target });
+  EventTarget.prototype.dispatchEvent.call(window, question);
   return Number(trackerAnswer) || 0;
 }
 

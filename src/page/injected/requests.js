@@ -10,7 +10,8 @@
   // The page may replace any of these later.
   const { apply } = Reflect;
   const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
-  const { CustomEvent, Event, HTMLAnchorElement, HTMLFormElement, Proxy, URL } = window;
+  const { CustomEvent, FocusEvent, HTMLAnchorElement, HTMLFormElement, Proxy, UIEvent, URL } =
+    window;
   const { then } = Promise.prototype;
   const { getAttribute } = Element.prototype;
   const { stringify } = JSON;
@@ -66,8 +67,10 @@
   /** @param {string} url */
   function isCausedByAction(url) {
     lastAnswer = 0;
-    apply(dispatch, window, [new Event("browse-url:cause")]);
+    const question = new FocusEvent("browse-url:cause", { relatedTarget: window.event?.target });
+    apply(dispatch, window, [question]);
     if (lastAnswer !== CAUSE.unknownDuringAction) return lastAnswer === CAUSE.action;
+    if (window.event?.isTrusted && window.event instanceof UIEvent) return true;
     return log.filter((known) => known.url === url && !known.byAction).length < UNPROMPTED_REPEATS;
   }
 

@@ -36,7 +36,7 @@ function recordOwnChanges(records) {
     const node = rewrittenNodeOf(record);
     return node && (!isActing || restlessElements.has(node));
   });
-  if (!relevant.length || askTracker("cause") !== TRACKER_CAUSE.page) return;
+  if (!relevant.length || askCause() !== TRACKER_CAUSE.page) return;
   for (const record of relevant) {
     const isRewrite = record.type === "characterData";
     const added = squeezedTextOf(isRewrite ? [record.target] : record.addedNodes);

@@ -97,15 +97,17 @@
   /** @type {Set<string>} requests that outlasted their wait and are open: long polls, streams */
   const endlessKinds = new Set();
   /** @type {WeakMap<object, Work>} */
-  const workByXhr = new WeakMap();
+  const workBySource = new WeakMap();
 
   /** @type {(method: unknown, url: unknown) => string} */
   const requestKind = (method, url) => `${method ?? "GET"} ${`${url}`.split("?")[0]}`;
 
-  /** The work that the code now running follows from. */
-  function workBehind() {
-    const target = window.event?.target;
-    return runningWork ?? (target && workByXhr.get(target)) ?? null;
+  /**
+   * The work that the code now running follows from.
+   * @param {EventTarget | null | undefined} source the target of the event that is being handled
+   */
+  function workBehind(source = window.event?.target) {
+    return runningWork ?? (source && workBySource.get(source)) ?? null;
   }
 
   const isInputEvent = () => Boolean(window.event?.isTrusted && window.event instanceof UIEvent);
@@ -124,14 +126,15 @@
     return count < UNPROMPTED_REPEATS ? action : BACKGROUND;
   }
 
-  /** Whether the code now running follows from the current action, however long ago that was. */
-  function runningCause() {
+  /**
+   * Whether the code now running follows from the current action, however long ago that was.
+   * @param {EventTarget | null} source as for `workBehind`; the question itself is `window.event`
+   */
+  function runningCause(source) {
     if (action === 0) return CAUSE.page;
-    const behind = workBehind();
+    const behind = workBehind(source);
     if (behind) return behind.origin === action ? CAUSE.action : CAUSE.page;
     if (!isActing) return CAUSE.page;
-    if (isInputEvent()) return CAUSE.action;
-    const source = window.event?.target;
     const isPushed = source instanceof WebSocket || source instanceof EventSource;
     return isPushed ? CAUSE.page : CAUSE.unknownDuringAction;
   }
@@ -310,8 +313,12 @@
     wrap(owner, name, (original, self, args) => {
       const work = startWork(kindByXhr.get(self) ?? name, timeoutMs);
       work.isRequest = replyEvent === "loadend";
-      if (work.isRequest) workByXhr.set(self, work);
-      apply(listen, self, [replyEvent, () => finishWork(work), { once: true }]);
+      workBySource.set(self, work);
+      function onReply() {
+        if (workBySource.get(self) === work) workBySource.delete(self);
+        finishWork(work);
+      }
+      apply(listen, self, [replyEvent, onReply, { once: true }]);
       return apply(original, self, args);
     });
   }
@@ -468,7 +475,8 @@
   // ---- The probe's questions ----
 
   const answerBusy = () => answer(busyState());
-  const answerCause = () => answer(runningCause());
+  const answerCause = (/** @type {FocusEvent} */ event) =>
+    answer(runningCause(event.relatedTarget));
   const answerTimers = () => answer(longTimers.size);
 
   function installListeners() {

@@ -155,6 +155,7 @@ async fn respond(State(shared): State<Arc<Shared>>, request: Request) -> Respons
         )
             .into_response(),
         "/redirect" => Redirect::temporary(&query).into_response(),
+        "/see-other" => Redirect::to(&query).into_response(),
         "/file" => {
             let disposition = format!("attachment; filename=\"{query}\"");
             let headers = [
