@@ -7,7 +7,9 @@ use std::path::PathBuf;
 
 use strum::IntoEnumIterator;
 
-pub use crate::apps::batch::{Batch, Item, Options as BatchOptions, Pattern, ResultFormat};
+pub use crate::apps::batch::{
+    Batch, Item, Options as BatchOptions, Pattern, ResultFormat, ResultSink,
+};
 pub use crate::apps::export::Format;
 #[cfg(feature = "mcp")]
 pub use crate::apps::mcp::{serve_http, serve_stdio};
@@ -33,8 +35,9 @@ pub use crate::storage::recording::Recording;
 pub use crate::storage::runs::{Entry, Journal, Run, RunKind, RunStatus, RunStore};
 use crate::sys::env::Env;
 pub use crate::sys::os::{
-    Connection, Listener, SYSTEM, connect, detach_from_terminal, end_process, free_name,
-    interruption, is_root, output_kind, private_file, private_folder, read_text as read_file,
+    Connection, Listener, OutputFile, SYSTEM, connect, detach_from_terminal, end_process,
+    free_name, ignores_hangup, interruption, is_root, is_stream, output_kind, private_file,
+    private_folder, read_text as read_file, survive_file_size_limit,
     write_atomically as write_file,
 };
 use crate::types::action::{ActionKind, Performer};

@@ -47,7 +47,8 @@ impl Format {
 
 impl Outcome {
     /// Writes `data`, or else the answer and its citations, as JSON, JSON Lines, CSV or Markdown,
-    /// by the file's extension.
+    /// by the file's extension. A pipe or a device is written to, as JSON unless its name has one
+    /// of those extensions.
     ///
     /// # Errors
     /// If the extension is another, or the file cannot be written.

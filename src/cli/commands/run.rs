@@ -36,7 +36,7 @@ pub async fn run_job(mut job: Job, config: &JobConfig, mut extras: Extras) -> Re
         Some(journal) => journal,
         None => Journal::start(!options.no_record, config.flags.to_store())?,
     };
-    let mut stream = EventStream::open(options.events.as_deref())?;
+    let mut stream = EventStream::open(options.events.as_deref()).await?;
     let resumable = journal.lasts() && extras.replay.is_none();
     extras.journal = Some(journal.clone());
     extras.human = human_in_the_loop(&mut job, options).await?;

@@ -87,7 +87,10 @@ async fn report(
 ) -> Result<Exit, Error> {
     let file = output.unwrap_or_else(|| internal::free_name(run.run_id.as_ref(), "html"));
     internal::write_report(run, format, &file, browser).await?;
-    print::out(&file.to_string_lossy());
+    // It may be stdout, where the name would end up in the report.
+    if !internal::is_stream(&file) {
+        print::out(&file.to_string_lossy());
+    }
     Ok(Exit::Done)
 }
 

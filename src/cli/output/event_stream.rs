@@ -1,10 +1,9 @@
 //! A run's events as they happen, for the file of `--events` and for the spans.
 
-use std::fs::File;
-use std::io::Write;
 use std::path::Path;
 
-use browse_url::{Error, Events, Outcome, internal};
+use browse_url::internal::{self, OutputFile};
+use browse_url::{Error, Events, Outcome};
 use serde_json::{Value, json};
 
 use super::print::warning;
@@ -12,15 +11,19 @@ use super::print::warning;
 use super::spans::Spans;
 
 pub struct EventStream {
-    file: Option<File>,
+    file: Option<OutputFile>,
     #[cfg(feature = "opentelemetry")]
     spans: Option<Spans>,
 }
 
 impl EventStream {
-    pub fn open(path: Option<&Path>) -> Result<Self, Error> {
+    pub async fn open(path: Option<&Path>) -> Result<Self, Error> {
+        let file = match path {
+            Some(path) => Some(open_to_append(path).await?),
+            None => None,
+        };
         Ok(Self {
-            file: path.map(open_to_append).transpose()?,
+            file,
             #[cfg(feature = "opentelemetry")]
             spans: Spans::begin(),
         })
@@ -33,7 +36,7 @@ impl EventStream {
                 continue;
             };
             json["time"] = format!("{:.3}", jiff::Timestamp::now()).into();
-            self.write(&json);
+            self.write(&json).await;
             #[cfg(feature = "opentelemetry")]
             if let Some(spans) = &self.spans {
                 spans.add(&json);
@@ -43,7 +46,8 @@ impl EventStream {
 
     pub async fn end(mut self, outcome: &Outcome) {
         if self.file.is_some() {
-            self.write(&json!({ "event": "ended", "outcome": outcome }));
+            self.write(&json!({ "event": "ended", "outcome": outcome }))
+                .await;
         }
         #[cfg(feature = "opentelemetry")]
         if let Some(spans) = self.spans {
@@ -51,11 +55,11 @@ impl EventStream {
         }
     }
 
-    fn write(&mut self, json: &Value) {
-        let Some(file) = &mut self.file else {
+    async fn write(&mut self, json: &Value) {
+        let Some(file) = &self.file else {
             return;
         };
-        if let Err(why) = file.write_all(format!("{json}\n").as_bytes()) {
+        if let Err(why) = file.write(format!("{json}\n").into_bytes()).await {
             warning(&format!("no more events are written: {why}"));
             self.file = None;
         }
@@ -63,10 +67,8 @@ impl EventStream {
 }
 
 /// Lines are added to the file, so that a resumed run continues it.
-fn open_to_append(path: &Path) -> Result<File, Error> {
-    internal::private_file()
-        .append(true)
-        .create(true)
-        .open(path)
+async fn open_to_append(path: &Path) -> Result<OutputFile, Error> {
+    OutputFile::append(path)
+        .await
         .map_err(|why| Error::Input(format!("--events {}: {why}", path.display())))
 }

@@ -96,7 +96,7 @@ pub fn import_profile(name: &str, file: &Path, site: Option<&str>) -> Result<[us
 pub fn export_profile(name: &str, file: &Path) -> Result<()> {
     let document = existing_profile(name)?.read()?;
     let mut state: Value = serde_json::from_slice(&document.render()).unwrap_or_default();
-    if file.symlink_metadata().is_ok() {
+    if file.symlink_metadata().is_ok() && !os::is_stream(file) {
         return Err(Error::Input(format!(
             "{} exists: name a new file",
             file.display()

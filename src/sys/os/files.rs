@@ -1,8 +1,8 @@
-//! Reading text as editors save it, and writing files that are never seen half written.
+//! Reading text as editors save it, and the folders, names and drafts of files to be written.
 
 use std::fs::{DirEntry, File};
 use std::io;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -56,51 +56,6 @@ pub(crate) fn draft_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
     tempfile::Builder::new()
         .prefix(DRAFT_PREFIX)
         .tempfile_in(folder)
-}
-
-/// Replaces the file in one step. It is readable by its owner alone.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    // A link is followed, not replaced.
-    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let folder = folder_of(&target);
-    let write = || {
-        let mut draft = draft_in(folder)?;
-        draft.write_all(bytes)?;
-        draft.as_file().sync_data()?;
-        draft.persist(&target).map_err(|error| error.error)?;
-        Ok(())
-    };
-    write().map_err(Error::file(path))
-}
-
-/// Which of the extensions a file to be written has. With no extensions, any name will do.
-///
-/// It is checked before the work, so that none is lost.
-pub fn output_kind(flag: &str, path: &Path, extensions: &[&'static str]) -> Result<&'static str> {
-    let refuse =
-        |why: String| Error::Input(format!("{flag} {} cannot be used: {why}", path.display()));
-    let has_extension = |known: &&str| {
-        path.extension()
-            .is_some_and(|extension| extension.eq_ignore_ascii_case(known))
-    };
-    let kind = match extensions.iter().copied().find(has_extension) {
-        Some(kind) => kind,
-        None if extensions.is_empty() => "",
-        None => {
-            let choices = extensions.join(", .");
-            return Err(refuse(format!("its name must end in .{choices}")));
-        }
-    };
-    if path.is_dir() {
-        return Err(refuse("it is a folder".into()));
-    }
-    tempfile::tempfile_in(folder_of(path)).map_err(|why| {
-        refuse(format!(
-            "name a file in a folder that exists and can be written to ({})",
-            why.kind()
-        ))
-    })?;
-    Ok(kind)
 }
 
 /// Makes a folder that only its owner can enter.

@@ -8,6 +8,7 @@ mod daemon;
 mod folder;
 mod manage;
 mod protocol;
+mod relay;
 mod request;
 
 use browse_url::Error;
@@ -15,17 +16,18 @@ use browse_url::internal::Reply;
 use serde_json::{Value, json};
 
 use self::folder::SessionFolder;
+use self::relay::Relay;
 use super::interrupt::unless_interrupted;
 use super::setup;
 use crate::cli::args::flags::Flags;
 use crate::cli::args::options::NeedsArgs;
-use crate::cli::args::session::{SessionArgs, SessionCommand};
+use crate::cli::args::session::{CaptureCommand, SessionArgs, SessionCommand, StorageCommand};
 use crate::cli::output::exit::Exit;
 use crate::cli::output::print;
 
 pub async fn run(args: &SessionArgs, flags: &Flags) -> Result<Exit, Error> {
     let folder = SessionFolder::named(args.session.as_deref())?;
-    let request = match &args.command {
+    let mut request = match &args.command {
         SessionCommand::Open(open) => request::open(&open.url, flags),
         SessionCommand::Action(action) => request::page_action(action)?,
         SessionCommand::Eval(script) => request::eval(&script.text),
@@ -36,7 +38,15 @@ pub async fn run(args: &SessionArgs, flags: &Flags) -> Result<Exit, Error> {
         SessionCommand::Manage(command) => return manage::run(*command, folder, args.json),
         SessionCommand::Serve => return daemon::serve(&folder).await,
     };
-    let reply = client::send(&folder, &request).await?;
+    let relay = match &args.command {
+        SessionCommand::Capture(CaptureCommand::Screenshot { .. } | CaptureCommand::Pdf { .. })
+        | SessionCommand::Storage(StorageCommand::SaveState { .. }) => Relay::divert(&mut request)?,
+        _ => None,
+    };
+    let mut reply = client::send(&folder, &request).await?;
+    if let Some(relay) = relay {
+        relay.deliver(&mut reply)?;
+    }
     if args.json {
         print::json(&reply);
     } else {

@@ -66,6 +66,34 @@ pub fn end_process(id: u32, gently: bool) {
     }
 }
 
+fn is_ignored(kind: SignalKind) -> bool {
+    // SAFETY: all zeros are a valid `sigaction`, and with no new action the call only fills it.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(kind.as_raw_value(), std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// A signal that whoever started us has set to be ignored stays so, and our children inherit that.
+fn catch(kind: SignalKind) -> Option<tokio::signal::unix::Signal> {
+    if is_ignored(kind) {
+        return None;
+    }
+    signal(kind).ok()
+}
+
+/// Whether we are meant to outlast our terminal, as under `nohup`.
+pub fn ignores_hangup() -> bool {
+    is_ignored(SignalKind::hangup())
+}
+
+/// From this call on, a write past `ulimit -f` fails as on a full disk, and does not kill us.
+pub fn survive_file_size_limit() {
+    // The handler stays when its listener is dropped.
+    catch(SignalKind::from_raw(libc::SIGXFSZ));
+}
+
 /// Ctrl-C, SIGTERM or a closed terminal. The signals are caught from this call on.
 pub fn interruption() -> impl Future<Output = ()> {
     let signals = [
@@ -73,12 +101,12 @@ pub fn interruption() -> impl Future<Output = ()> {
         SignalKind::terminate(),
         SignalKind::hangup(),
     ]
-    .map(signal);
+    .map(catch);
     let arrivals = signals.into_iter().map(|signal| {
         Box::pin(async {
             match signal {
-                Ok(mut signal) => signal.recv().await,
-                Err(_) => std::future::pending().await,
+                Some(mut signal) => signal.recv().await,
+                None => std::future::pending().await,
             }
         })
     });

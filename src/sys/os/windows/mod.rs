@@ -5,6 +5,7 @@
 
 pub(super) mod process;
 pub(super) mod socket;
+pub(super) mod stream;
 
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::io;
@@ -29,4 +30,18 @@ pub(crate) fn folder_lock(folder: &Path) -> io::Result<File> {
         .create(true)
         .truncate(false)
         .open(folder.join(".browse-url.lock"))
+}
+
+/// It is not known here.
+pub(super) fn free_space(_folder: &Path) -> Option<u64> {
+    None
+}
+
+pub(super) fn file_size_limit() -> u64 {
+    u64::MAX
+}
+
+/// A file that is not marked as sparse takes up its whole length.
+pub(super) fn allocate(file: &File, bytes: u64) -> io::Result<()> {
+    file.set_len(bytes)
 }

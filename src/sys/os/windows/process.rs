@@ -40,6 +40,14 @@ pub fn end_process(id: u32, _gently: bool) {
         .spawn();
 }
 
+/// There is no `nohup` here.
+pub fn ignores_hangup() -> bool {
+    false
+}
+
+/// There is no such limit here.
+pub fn survive_file_size_limit() {}
+
 /// Ctrl-C or a closed console. They are caught from this call on.
 pub fn interruption() -> impl Future<Output = ()> {
     let events = (ctrl_c(), ctrl_close());
