@@ -10,8 +10,8 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::http::Endpoint;
+use super::hub::download_missing;
 use super::wire::Llama;
-use crate::sys::download::download;
 use crate::sys::env::Env;
 use crate::sys::os::{Process, Scratch, free_port};
 use crate::types::error::{Error, Result};
@@ -121,15 +121,10 @@ impl LocalServer {
                 "{why}. Try again, or download a model yourself and pass --model local/FILE.gguf"
             ))
         };
-        for name in [WEIGHTS, PROJECTOR] {
-            let file = folder.join(name);
-            if !file.exists() {
-                let url = format!("{hub}/{REPOSITORY}/resolve/main/{name}");
-                download(&url, &file, GGUF_MAGIC, reporter)
-                    .await
-                    .map_err(with_advice)?;
-            }
-        }
+        let repository = format!("{hub}/{REPOSITORY}");
+        download_missing(&repository, &[WEIGHTS, PROJECTOR], &folder, reporter)
+            .await
+            .map_err(with_advice)?;
         Ok(ModelFiles {
             weights: folder.join(WEIGHTS),
             projector: Some(folder.join(PROJECTOR)),

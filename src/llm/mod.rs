@@ -8,6 +8,7 @@ mod choose;
 mod client;
 mod failure;
 mod http;
+mod hub;
 mod json;
 mod local;
 mod provider;

@@ -142,7 +142,13 @@ async fn doctor_and_setup_say_what_is_missing() {
 
 #[tokio::test]
 async fn the_local_model_is_downloaded_once_and_a_failing_server_is_explained() {
-    let hub = serve(axum::Router::new().fallback("GGUF, in name only")).await;
+    let file = "GGUF, in name only";
+    let sha256 = <sha2::Sha256 as sha2::Digest>::digest(file);
+    let version = [
+        ("x-repo-commit", "1".repeat(40)),
+        ("x-linked-etag", format!("{sha256:x}")),
+    ];
+    let hub = serve(axum::Router::new().fallback((version, file))).await;
     let machine = Machine::new().with("HF_ENDPOINT", &format!("http://127.0.0.1:{hub}"));
     machine.write(
         "home/tools/bin/llama-server",
