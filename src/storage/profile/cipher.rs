@@ -1,5 +1,7 @@
 //! Our own files' envelope: a format version, and encryption if the user has set a key.
 
+use std::path::Path;
+
 use std::sync::Mutex;
 
 use argon2::{Algorithm, Argon2, Params, Version};
@@ -144,4 +146,12 @@ impl Cipher {
         }
         Some(XChaCha20Poly1305::new(&last_key.as_ref()?.key))
     }
+}
+
+/// Whether the file's envelope names a format that this version cannot read.
+pub(crate) fn is_of_another_version(file: &Path) -> bool {
+    let bytes = std::fs::read(file).unwrap_or_default();
+    let envelope: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+    let version = envelope.get("version");
+    version.is_some_and(|version| *version != FORMAT_VERSION)
 }

@@ -8,3 +8,5 @@ pub(crate) mod formats;
 pub(crate) mod manage;
 pub(crate) mod state;
 pub(crate) mod user_data_dir;
+
+pub(crate) use cipher::is_of_another_version;

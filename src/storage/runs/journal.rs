@@ -10,15 +10,18 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
-use super::run::{Run, RunKind};
-use super::writer::{LOGIN_FILE, RunHeader, Writer, take_lock};
-use super::{RunStore, UNRECORDED, database};
+use super::database::Failure;
+use super::folder::RunFolder;
+use super::run::{Run, RunKind, RunStatus};
+use super::writer::{RunHeader, Writer};
+use super::{RunStore, database};
 use crate::policy::Secrets;
+use crate::sys::blocking;
 use crate::sys::env::Env;
 use crate::types::address::without_login;
 use crate::types::error::{Error, Result};
 use crate::types::journal::{JournalEntry, Wishes};
-use crate::types::outcome::{Outcome, new_run_id};
+use crate::types::outcome::{Outcome, Status, new_run_id};
 use crate::types::reporter::JournalSink;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
@@ -30,7 +33,7 @@ type WriterTask = Box<dyn FnOnce(&mut Writer) + Send>;
 pub struct Journal {
     pub(crate) id: String,
     pub(crate) resumed: bool,
-    folder: Option<PathBuf>,
+    folder: Option<RunFolder>,
     flags: Arc<[String]>,
     key: Option<String>,
     tasks: mpsc::Sender<WriterTask>,
@@ -38,9 +41,11 @@ pub struct Journal {
 
 impl Journal {
     /// For a new run. Unless it is to `last`, its record goes with this process.
+    ///
+    /// It may wait for a lock: async code calls [`start_async`](Self::start_async).
     pub fn start(last: bool, flags: Vec<String>) -> Result<Self> {
         let store = if last {
-            RunStore::open()?
+            RunStore::open_to_record()?
         } else {
             RunStore::temporary()?
         };
@@ -48,9 +53,19 @@ impl Journal {
         Ok(Self::spawn(store, new_run_id(), flags, None))
     }
 
-    /// For going on with a run, which no one else then can.
+    /// [`start`](Self::start), off the async threads.
+    pub async fn start_async(last: bool, flags: Vec<String>) -> Result<Self> {
+        blocking(move || Self::start(last, flags)).await
+    }
+
+    /// [`resume`](Self::resume), off the async threads.
+    pub async fn resume_async(run: Run, flags: Vec<String>) -> Result<Self> {
+        blocking(move || Self::resume(&run, flags)).await
+    }
+
+    /// For going on with a run, which no one else then can. It may wait for a lock.
     pub fn resume(run: &Run, flags: Vec<String>) -> Result<Self> {
-        let store = RunStore::open()?;
+        let store = RunStore::open_to_record()?;
         let id = &run.run_id;
         if run.kind != RunKind::Task {
             return Err(Error::Input(format!(
@@ -58,19 +73,19 @@ impl Journal {
                 run.kind
             )));
         }
+        store.refuse_foreign(run)?;
         let folder = store.folder(id);
         let lock = match &folder {
-            Some(folder) if !run.is_done() => Some(take_lock(folder, id)?),
+            Some(folder) if !run.is_done() => Some(folder.take_lock(id)?),
             _ => None,
         };
         // Whoever held the lock may have finished it meanwhile.
-        if store.find(id)?.is_done() {
+        let noted = folder.and_then(|folder| folder.noted_end());
+        let is_noted_done = matches!(noted, Some((RunStatus::Ended(Status::Done), _)));
+        if is_noted_done || store.find(id)?.is_done() {
             return Err(Error::Input(format!(
                 "the run {id} is done: `browse-url replay {id}` does it again"
             )));
-        }
-        if let Some(folder) = folder {
-            let _ = std::fs::remove_file(folder.join(format!("{UNRECORDED}{}", run.status)));
         }
         Ok(Self::spawn(store, id.clone(), flags, lock))
     }
@@ -109,11 +124,11 @@ impl Journal {
     }
 
     pub(crate) fn login_file(&self) -> Option<PathBuf> {
-        self.folder.as_ref().map(|folder| folder.join(LOGIN_FILE))
+        self.folder.as_ref().map(RunFolder::login_file)
     }
 
     /// Does not wait. A failure shows at the next [`flush`](Self::flush).
-    fn write(&self, change: impl FnOnce(&mut Writer) -> rusqlite::Result<()> + Send + 'static) {
+    fn write(&self, change: impl FnOnce(&mut Writer) -> Result<(), Failure> + Send + 'static) {
         let _ = self.tasks.send(Box::new(|writer| {
             if let Err(why) = change(writer) {
                 let failure = writer.store.failed()(why);
@@ -197,6 +212,9 @@ impl Journal {
     pub(crate) async fn abandon(&self) {
         let resumed = self.resumed;
         self.write(move |writer| {
+            if let Some(folder) = writer.store.folder(&writer.id) {
+                folder.release_room();
+            }
             writer.lock = None;
             if resumed {
                 Ok(())

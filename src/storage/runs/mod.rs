@@ -3,28 +3,27 @@
 //! What a released version stored must open whole. `tests/stored/` pins that.
 
 mod database;
+mod delete;
+mod folder;
 mod journal;
 mod run;
 mod writer;
 
-use std::fs::File;
 use std::path::PathBuf;
 
 pub use journal::Journal;
 pub use run::{Entry, Run, RunKind, RunStatus};
 use rusqlite::{Connection, OptionalExtension, Row, params};
+use serde::Deserialize;
 use serde_json::Value;
 
+use self::database::{Failure, Purpose};
+use self::folder::RunFolder;
+use crate::sys::blocking;
 use crate::sys::env::Env;
 use crate::types::error::{Error, Result};
-use crate::types::outcome::Status;
+use crate::types::outcome::{Outcome, Status};
 
-const KEEP_VARIABLE: &str = "BROWSE_URL_KEEP_DAYS";
-const KEPT_DAYS: u32 = 90;
-const DAY_MS: i64 = 86_400_000;
-/// An end that a full disk keeps out of the database is left as an empty file, with the status
-/// after this in its name.
-const UNRECORDED: &str = "ended-";
 const COLUMNS: &str = "id, kind, started, ended, task, start_url, status, flags, outcome";
 
 pub struct RunStore {
@@ -45,11 +44,37 @@ fn json(row: &Row, column: &str) -> rusqlite::Result<Value> {
         .unwrap_or_default())
 }
 
+/// Text that is no JSON is kept as a string, so that it is not taken for no outcome.
+fn stored_outcome(text: String) -> Value {
+    serde_json::from_str(&text).unwrap_or(Value::String(text))
+}
+
 impl RunStore {
+    /// It may wait for a lock, as may every method of a store.
     pub fn open() -> Result<Self> {
+        Self::open_for(Purpose::Manage)
+    }
+
+    /// It never draws on the space that is kept for deleting.
+    pub(crate) fn open_to_record() -> Result<Self> {
+        Self::open_for(Purpose::Record)
+    }
+
+    /// Does this with the store off the async threads.
+    pub async fn with<T: Send + 'static>(
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        blocking(|| work(&Self::open()?)).await
+    }
+
+    fn open_for(purpose: Purpose) -> Result<Self> {
         let home = Env::load()?.home()?;
+        let connection = database::open(&home, purpose)?;
+        if purpose == Purpose::Record {
+            database::fill_reserve(&home);
+        }
         Ok(Self {
-            connection: database::open(&home)?,
+            connection,
             home: Some(home),
         })
     }
@@ -61,33 +86,55 @@ impl RunStore {
         })
     }
 
-    fn failed(&self) -> impl Fn(rusqlite::Error) -> Error + use<> {
-        let path = self
-            .home
+    fn path(&self) -> PathBuf {
+        self.home
             .as_ref()
-            .map_or_else(std::env::temp_dir, |home| home.join(database::FILE));
-        move |error| database::explain(&path, &error)
+            .map_or_else(std::env::temp_dir, |home| home.join(database::FILE))
     }
 
-    /// It holds the lock of a run that is going on, and the login of one that can be resumed.
-    fn folder(&self, id: &str) -> Option<PathBuf> {
-        self.home.as_ref().map(|home| home.join("runs").join(id))
+    fn failed<E: Into<Failure>>(&self) -> impl Fn(E) -> Error + use<E> {
+        let path = self.path();
+        move |error| error.into().explain(&path)
     }
 
-    fn is_running(&self, id: &str) -> bool {
-        self.folder(id).is_none_or(|folder| {
-            File::open(folder.join("lock")).is_ok_and(|lock| lock.try_lock_shared().is_err())
+    fn change(&self, statement: &str, values: impl rusqlite::Params) -> Result<(), Failure> {
+        database::change(&self.connection, |connection| {
+            connection.execute(statement, values).map(drop)
         })
     }
 
-    /// How a run ended that the database still has as running.
-    fn unrecorded_end(&self, id: &str) -> RunStatus {
-        let files = self.folder(id).and_then(|folder| folder.read_dir().ok());
-        let noted = files.into_iter().flatten().flatten().find_map(|file| {
-            let name = file.file_name();
-            Some(RunStatus::named(name.to_str()?.strip_prefix(UNRECORDED)?))
-        });
-        noted.unwrap_or(RunStatus::Ended(Status::Interrupted))
+    fn folder(&self, id: &str) -> Option<RunFolder> {
+        self.home.as_ref().map(|home| RunFolder::of(home, id))
+    }
+
+    /// How a run ended that the database still has as running. None if it does go on.
+    fn unrecorded_end(&self, id: &str) -> Option<(RunStatus, Option<Value>)> {
+        let folder = self.folder(id).filter(|folder| !folder.is_locked())?;
+        let killed = (RunStatus::Ended(Status::Interrupted), None);
+        Some(folder.noted_end().unwrap_or(killed))
+    }
+
+    /// Whether the run has something in its row or its folder that this version does not write.
+    pub(crate) fn is_foreign(&self, run: &Run) -> bool {
+        let id = &run.run_id;
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-';
+        let outcome = run.outcome.as_ref();
+        id.is_empty()
+            || !id.chars().all(is_plain)
+            || matches!(run.kind, RunKind::Unknown(_))
+            || matches!(run.status, RunStatus::Unknown(_))
+            || outcome.is_some_and(|outcome| Outcome::deserialize(outcome).is_err())
+            || self.folder(id).is_some_and(|folder| folder.is_foreign())
+    }
+
+    fn refuse_foreign(&self, run: &Run) -> Result<()> {
+        if !self.is_foreign(run) {
+            return Ok(());
+        }
+        Err(Error::Input(format!(
+            "the run {} was stored by a newer browse-url, and was left as it is: upgrade",
+            run.run_id
+        )))
     }
 
     /// From a row of [`COLUMNS`].
@@ -95,10 +142,13 @@ impl RunStore {
         let id: String = row.get("id")?;
         let started: i64 = row.get("started")?;
         let ended: Option<i64> = row.get("ended")?;
-        let status = match row.get("status")? {
-            RunStatus::Running if !self.is_running(&id) => self.unrecorded_end(&id),
-            status => status,
-        };
+        let mut status = row.get("status")?;
+        let mut outcome = row.get::<_, Option<String>>("outcome")?.map(stored_outcome);
+        if status == RunStatus::Running
+            && let Some(end) = self.unrecorded_end(&id)
+        {
+            (status, outcome) = end;
+        }
         Ok(Run {
             run_id: id,
             kind: row.get("kind")?,
@@ -111,7 +161,7 @@ impl RunStore {
             start_url: row.get("start_url")?,
             status,
             flags: serde_json::from_value(json(row, "flags")?).unwrap_or_default(),
-            outcome: Some(json(row, "outcome")?).filter(|outcome| !outcome.is_null()),
+            outcome: outcome.filter(|outcome| !outcome.is_null()),
             entries: Vec::new(),
             state: Value::Null,
         })
@@ -165,6 +215,24 @@ impl RunStore {
             .pop())
     }
 
+    /// Takes the runs under these keys out of their batch, all or none of them. They stay in the
+    /// store.
+    pub(crate) fn unfile(&self, keys: &[String]) -> Result<()> {
+        let mut ids = Vec::new();
+        for key in keys {
+            let runs = self.select("WHERE batch_key = ?", [key])?.into_iter();
+            ids.extend(
+                runs.filter(|run| !self.is_foreign(run))
+                    .map(|run| run.run_id),
+            );
+        }
+        let unfile_all = |connection: &Connection| {
+            let mut update = connection.prepare("UPDATE runs SET batch_key = NULL WHERE id = ?")?;
+            ids.iter().try_for_each(|id| update.execute([id]).map(drop))
+        };
+        database::change(&self.connection, unfile_all).map_err(self.failed())
+    }
+
     /// The run with its entries and its state.
     pub fn load(&self, name: &str, pictures: bool) -> Result<Run> {
         let mut run = self.find(name)?;
@@ -185,49 +253,5 @@ impl RunStore {
             .prepare(select)?
             .query_map(params![pictures, id], read)?
             .collect()
-    }
-
-    /// Returns its whole id.
-    pub fn delete(&self, name: &str) -> Result<String> {
-        let Run { run_id, status, .. } = self.find(name)?;
-        if status == RunStatus::Running {
-            return Err(Error::Input(format!(
-                "the run {run_id} is still going on: stop it first"
-            )));
-        }
-        self.remove(&run_id)
-            .and_then(|()| database::forget(&self.connection))
-            .map_err(self.failed())
-            .map(|()| run_id)
-    }
-
-    fn remove(&self, id: &str) -> rusqlite::Result<()> {
-        if let Some(folder) = self.folder(id) {
-            // A run that is done has none.
-            let _ = std::fs::remove_dir_all(folder);
-        }
-        self.connection
-            .execute("DELETE FROM runs WHERE id = ?", [id])
-            .map(drop)
-    }
-
-    /// Deletes the runs that are older than the user wants kept.
-    fn prune(&self, env: &Env) -> Result<()> {
-        let days = env
-            .get(KEEP_VARIABLE)
-            .map_or(Ok(KEPT_DAYS), |days| days.parse());
-        let days = days.map_err(|_| {
-            Error::Input(format!(
-                "{KEEP_VARIABLE} must be a number of days, or 0 to keep every run"
-            ))
-        })?;
-        let old = self.select(
-            "WHERE ?1 > 0 AND started < ?2 AND coalesce(ended, started) < ?2 LIMIT 200",
-            params![days, now() - i64::from(days) * DAY_MS],
-        )?;
-        old.iter()
-            .filter(|run| run.status != RunStatus::Running)
-            .try_for_each(|run| self.remove(&run.run_id))
-            .map_err(self.failed())
     }
 }

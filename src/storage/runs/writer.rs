@@ -3,28 +3,26 @@
 //! All that it writes has the run's undeclared passwords taken out.
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use rusqlite::{OptionalExtension, Row, params};
 use serde_json::Value;
 
+use super::database::Failure;
+use super::folder::RunFolder;
 use super::run::{RunKind, RunStatus};
-use super::{RunStore, UNRECORDED, database, json, now};
+use super::{RunStore, database, json, now};
 use crate::policy::Secrets;
-use crate::sys::os;
 use crate::types::error::{Error, Result};
 use crate::types::journal::JournalEntry;
 use crate::types::outcome::Status;
 
-pub(super) const LOGIN_FILE: &str = "login.json";
 /// Replacing a shorter password everywhere would leave little to read.
 const SHORTEST_HIDDEN: usize = 4;
 /// A recorded step has its passwords taken out already. The others are our own words, which a
 /// password may equal.
 const NEVER_HIDDEN: [&str; 4] = ["recorded", "event", "type", "status"];
-const LOCK_TRIES: usize = 20;
-const LOCK_PAUSE: Duration = Duration::from_millis(10);
+/// What a file system may need for a file besides its bytes.
+const FILE_OVERHEAD: u64 = 16 << 10;
 
 pub(super) struct Writer {
     pub store: RunStore,
@@ -43,19 +41,6 @@ pub(super) struct RunHeader {
     pub start_url: String,
     pub flags: Vec<String>,
     pub key: Option<String>,
-}
-
-/// Someone who only asks whether it is held holds it for a moment, so it is tried for a while.
-pub(super) fn take_lock(folder: &Path, id: &str) -> Result<File> {
-    os::private_folder(folder)?;
-    let lock = File::create(folder.join("lock")).map_err(Error::file(folder))?;
-    for _ in 0..LOCK_TRIES {
-        if lock.try_lock().is_ok() {
-            return Ok(lock);
-        }
-        std::thread::sleep(LOCK_PAUSE);
-    }
-    Err(Error::Input(format!("the run {id} is still going on")))
 }
 
 fn hide(value: &mut Value, passwords: &Secrets) {
@@ -84,7 +69,7 @@ impl Writer {
         }
     }
 
-    fn folder(&self) -> Option<PathBuf> {
+    fn folder(&self) -> Option<RunFolder> {
         self.store.folder(&self.id)
     }
 
@@ -96,16 +81,15 @@ impl Writer {
         value.to_string()
     }
 
-    fn execute(&self, statement: &str, values: impl rusqlite::Params) -> rusqlite::Result<()> {
-        self.store.connection.execute(statement, values).map(drop)
+    fn execute(&self, statement: &str, values: impl rusqlite::Params) -> Result<(), Failure> {
+        self.store.change(statement, values)
     }
 
     /// A run that is resumed keeps its row.
     pub(super) fn begin(&mut self, run: RunHeader) -> Result<()> {
-        if self.lock.is_none()
-            && let Some(folder) = self.folder()
-        {
-            self.lock = Some(take_lock(&folder, &self.id)?);
+        let is_new = self.lock.is_none();
+        if is_new && let Some(folder) = self.folder() {
+            self.lock = Some(folder.take_lock(&self.id)?);
         }
         let insert =
             "INSERT INTO runs (id, kind, started, batch_key, task, start_url, status, flags)
@@ -123,11 +107,24 @@ impl Writer {
             RunStatus::Running,
             flags
         ];
-        self.execute(insert, values).map_err(self.store.failed())
+        let inserted = self.execute(insert, values).map_err(self.store.failed());
+        match self.folder() {
+            Some(folder) if inserted.is_ok() => {
+                folder.forget_end();
+                folder.reserve_room();
+            }
+            // Nothing would ever remove a folder that has no row.
+            Some(folder) if is_new => {
+                folder.remove();
+                self.lock = None;
+            }
+            Some(_) | None => {}
+        }
+        inserted
     }
 
     /// An entry from before the run began has no place, and is left out.
-    pub(super) fn add(&self, body: Value, picture: Option<Vec<u8>>) -> rusqlite::Result<()> {
+    pub(super) fn add(&self, body: Value, picture: Option<Vec<u8>>) -> Result<(), Failure> {
         let insert =
             "INSERT INTO entries (run, body, picture) SELECT id, ?, ? FROM runs WHERE id = ?";
         self.execute(insert, params![self.text(body), picture, self.id])
@@ -144,7 +141,7 @@ impl Writer {
         serde_json::from_value(body.ok()?).ok()
     }
 
-    pub(super) fn set_state(&self, state: Value) -> rusqlite::Result<()> {
+    pub(super) fn set_state(&self, state: Value) -> Result<(), Failure> {
         self.execute(
             "UPDATE runs SET state = ? WHERE id = ?",
             [&self.text(state), &self.id],
@@ -152,7 +149,7 @@ impl Writer {
     }
 
     /// Takes a password out of all that was and will be written.
-    pub(super) fn hide(&mut self, password: &str, name: &str) -> rusqlite::Result<()> {
+    pub(super) fn hide(&mut self, password: &str, name: &str) -> Result<(), Failure> {
         if password.chars().count() < SHORTEST_HIDDEN {
             return Ok(());
         }
@@ -181,43 +178,43 @@ impl Writer {
             "UPDATE runs SET task = ?, state = ? WHERE id = ?",
             [&self.hidden.redact(&task), &self.text(state), &self.id],
         )?;
-        database::forget(connection)
+        Ok(database::forget(connection)?)
     }
 
     /// The login of a run that cannot be resumed goes with it.
-    pub(super) fn finish(&mut self, status: Status, outcome: Value) -> rusqlite::Result<()> {
-        let recorded = self.record_end(status, outcome);
+    pub(super) fn finish(&mut self, status: Status, outcome: Value) -> Result<(), Failure> {
+        let outcome = self.text(outcome);
+        let recorded = self.record_end(status, &outcome);
         if let Some(folder) = self.folder() {
-            let done = status == Status::Done;
             match &recorded {
-                Ok(Some(RunKind::Task)) if !done => {}
-                Ok(_) => {
-                    let _ = std::fs::remove_dir_all(folder);
-                }
-                Err(_) => {
-                    let _ = File::create(folder.join(format!("{UNRECORDED}{}", status.name())));
-                    if done {
-                        let _ = std::fs::remove_file(folder.join(LOGIN_FILE));
-                    }
-                }
+                Ok(Some(RunKind::Task)) if status != Status::Done => folder.release_room(),
+                Ok(_) => folder.remove(),
+                // Without a lock it never began, and so has no row that this would be the end of.
+                Err(_) if self.lock.is_none() => {}
+                Err(_) => folder.note_end(status, &outcome, |bytes| self.make_room(bytes)),
             }
         }
         self.lock = None;
         recorded.map(drop)
     }
 
+    fn make_room(&self, bytes: u64) {
+        if let Some(home) = &self.store.home {
+            database::make_room(home, bytes + FILE_OVERHEAD);
+        }
+    }
+
     /// Returns the run's kind, if it had begun.
-    fn record_end(&self, status: Status, outcome: Value) -> rusqlite::Result<Option<RunKind>> {
+    fn record_end(&self, status: Status, outcome: &str) -> Result<Option<RunKind>, Failure> {
         // Not `RETURNING`, whose row comes before the commit and so hides a full disk.
         let update = "UPDATE runs SET status = ?, ended = ?, outcome = ? WHERE id = ?";
         self.execute(
             update,
-            params![RunStatus::Ended(status), now(), self.text(outcome), self.id],
+            params![RunStatus::Ended(status), now(), outcome, self.id],
         )?;
         let select = "SELECT kind FROM runs WHERE id = ?";
-        self.store
-            .connection
-            .query_row(select, [&self.id], |row| row.get("kind"))
-            .optional()
+        let connection = &self.store.connection;
+        let kind = connection.query_row(select, [&self.id], |row| row.get("kind"));
+        Ok(kind.optional()?)
     }
 }
