@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::types::data::Extraction;
-use crate::types::error::{Error, ErrorKind};
+use crate::types::error::{Error, ErrorKind, ModelErrorKind};
 use crate::types::usage::Usage;
 
 /// The result of a run. Only with [`Status::Done`] is `answer` an answer; otherwise it is what was
@@ -44,6 +44,9 @@ pub struct Outcome {
     pub downloads: Vec<PathBuf>,
     /// Why the run is not done; None if it is.
     pub error: Option<Problem>,
+    /// How the model failed, if that ended the run. It is neither printed nor stored.
+    #[serde(skip)]
+    pub(crate) model_error: Option<ModelErrorKind>,
 }
 
 /// An answer that the web agent offers, as a [check of your own](crate::Job::check) gets it.
@@ -191,11 +194,16 @@ impl Outcome {
                 kind: kind.into(),
                 message,
             }),
+            model_error: None,
         }
     }
 
     pub(crate) fn failed(error: &Error) -> Self {
-        Self::empty(Status::Failed, error.kind(), error.to_string())
+        let mut outcome = Self::empty(Status::Failed, error.kind(), error.to_string());
+        if let Error::Model(failure) = error {
+            outcome.model_error = Some(failure.kind);
+        }
+        outcome
     }
 }
 

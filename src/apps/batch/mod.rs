@@ -2,34 +2,47 @@
 //!
 //! The store says which rows are finished, so a batch that is started again goes on where it was.
 //! A row that may have changed a site is never begun again unless the user asks for that.
+//! A failure that every row would meet stops the batch, and leaves the other rows as they are.
 
+mod disposition;
+mod halt;
 mod plan;
 mod results;
+mod round;
 pub(crate) mod rows;
+mod scheduler;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::fs::{File, TryLockError};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 pub use plan::{Item, Pattern};
 pub use results::ResultFormat;
-use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
+use self::disposition::{Disposition, is_cut_short};
+use self::halt::{CircuitBreaker, Worked};
+use self::round::Round;
+use self::scheduler::Scheduler;
 use crate::llm::{LocalServer, Quota};
 use crate::run::job::Job;
 use crate::run::replay::Replay;
-use crate::storage::runs::{Journal, Run, RunKind, RunStore};
+use crate::storage::runs::{Journal, RunStatus, RunStore};
+use crate::sys::{blocking, lock};
 use crate::types::error::{Error, ErrorKind, Result};
-use crate::types::journal::JournalEntry;
 use crate::types::outcome::{Outcome, Problem, Status};
 
 /// A task that has no time limit of its own is taken to hang after this.
 const LONGEST_TASK: Duration = Duration::from_secs(1800);
+/// When the batch stops, the tasks under way get this long to end between two actions.
+const HALT_GRACE: Duration = Duration::from_secs(10);
+/// A browser that does not open may only have been unlucky, so there are at least two tries.
+const FEWEST_BROWSER_TRIES: usize = 2;
 
 pub struct Options {
     pub jobs: usize,
@@ -40,7 +53,7 @@ pub struct Options {
     pub cdp_urls: Vec<String>,
     /// Tasks that ended without being done are begun again.
     pub retry: bool,
-    /// All tasks are begun again.
+    /// All tasks are begun again, unless an earlier restart is unfinished, which then goes on.
     pub restart: bool,
     pub flags: Vec<String>,
 }
@@ -50,61 +63,47 @@ pub struct Batch {
     pattern: Pattern,
     options: Options,
     quota: Arc<Quota>,
-    store: RunStore,
-    items: Vec<Item>,
+    store: Arc<Mutex<RunStore>>,
+    items: Arc<[Item]>,
+    round: Round,
+    continues_restart: bool,
     _servers: Vec<LocalServer>,
     /// Keeps a second batch off the same file.
     _lock: File,
 }
 
-/// What is to become of a row.
-enum Disposition {
-    Finished(Box<Outcome>),
-    Begin,
-    Resume(Box<Run>),
+/// Takes the results of a batch as they come.
+pub trait ResultSink {
+    /// `stops_batch` is true of a failure that is told once for all rows, in [`Ended::halt`].
+    fn add(
+        &mut self,
+        item: &Item,
+        outcome: &Outcome,
+        stops_batch: bool,
+    ) -> impl Future<Output = Result<()>>;
 }
 
-/// Which row may start next, under the limits for all tasks and for each site.
-struct Scheduler<'a> {
-    items: &'a [Item],
-    waiting: VecDeque<usize>,
-    /// Each slot has its own browser, if there are several to take turns with.
-    free_slots: Vec<usize>,
-    running_at: HashMap<&'a str, usize>,
-    site_jobs: usize,
+/// What earlier runs of a batch have left.
+pub struct Earlier {
+    pub results: Vec<u8>,
+    /// How many of those results are done.
+    pub done: usize,
+    /// The places of the rows that have no result.
+    pub left: VecDeque<usize>,
 }
 
-impl<'a> Scheduler<'a> {
-    fn start_next(&mut self) -> Option<(&'a Item, usize)> {
-        let slot = *self.free_slots.last()?;
-        let has_room = |item: &Item| {
-            self.running_at
-                .get(&*item.site)
-                .is_none_or(|running| *running < self.site_jobs)
-        };
-        let next = self
-            .waiting
-            .iter()
-            .position(|at| has_room(&self.items[*at]))?;
-        let item = &self.items[self.waiting.remove(next)?];
-        self.free_slots.pop();
-        *self.running_at.entry(&item.site).or_default() += 1;
-        Some((item, slot))
-    }
-
-    fn finish(&mut self, item: &'a Item, slot: usize) {
-        self.free_slots.push(slot);
-        self.running_at
-            .entry(&item.site)
-            .and_modify(|running| *running -= 1);
-    }
+/// How a batch ended.
+pub struct Ended {
+    pub not_begun: usize,
+    /// The failure that stopped it, since no row can cure it.
+    pub halt: Option<Problem>,
 }
 
 impl Batch {
     /// Refuses a bad row before anything starts.
     pub async fn new(file: &Path, job: Job, pattern: Pattern, options: Options) -> Result<Self> {
-        let items = pattern.items(file, &job).await?;
-        let store = RunStore::open()?;
+        let items: Arc<[Item]> = pattern.items(file, &job).await?.into();
+        let store = blocking(RunStore::open_to_record).await?;
         let lock = File::open(file).map_err(Error::file(file))?;
         if matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
             return Err(Error::Input(format!(
@@ -115,103 +114,127 @@ impl Batch {
         let quota = Arc::new(Quota::new(options.token_budget));
         let replays = pattern.recording.is_some();
         let (job, servers) = job.shared(quota.clone(), LONGEST_TASK, replays).await?;
-        Ok(Self {
+        let path = file.to_owned();
+        let round = blocking(move || Round::of(&path)).await?;
+        let mut batch = Self {
             job,
             pattern,
             options,
             quota,
-            store,
+            store: Arc::new(store.into()),
+            continues_restart: round.is_open_for(&items),
             items,
+            round,
             _servers: servers,
             _lock: lock,
-        })
+        };
+        if batch.options.restart {
+            batch.restart().await?;
+        }
+        Ok(batch)
+    }
+
+    async fn restart(&mut self) -> Result<()> {
+        // Going on with a restart repeats nothing of its own round.
+        self.options.retry = false;
+        let mut round = self.round.clone();
+        let items = self.items.clone();
+        self.round = self
+            .with_store(move |store| round.restart(&items, store).map(|()| round))
+            .await?;
+        Ok(())
     }
 
     pub fn count(&self) -> usize {
         self.items.len()
     }
 
-    /// As the user's options have it.
-    fn disposition(&self, item: &Item) -> Result<Disposition> {
-        if self.options.restart {
-            return Ok(Disposition::Begin);
-        }
-        self.disposition_by_store(item, self.options.retry)
+    /// Whether an earlier `--restart` was left unfinished, so that this goes on with it.
+    pub fn continues_restart(&self) -> bool {
+        self.continues_restart
     }
 
-    fn disposition_by_store(&self, item: &Item, retry: bool) -> Result<Disposition> {
-        let Some(run) = self.store.filed_under(&item.key)? else {
-            return Ok(Disposition::Begin);
-        };
-        let outcome = run
-            .outcome
-            .as_ref()
-            .and_then(|outcome| Outcome::deserialize(outcome).ok());
-        let status = outcome.as_ref().map(|outcome| outcome.status);
-        let cut_short = matches!(
-            status,
-            None | Some(Status::Interrupted | Status::Failed | Status::OutOfBudget)
-        );
-        Ok(match outcome {
-            Some(outcome) if outcome.status == Status::Done || !(cut_short || retry) => {
-                Disposition::Finished(outcome.into())
+    async fn with_store<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&RunStore) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let store = self.store.clone();
+        blocking(move || work(&lock(&store))).await
+    }
+
+    /// Returns the results that stand from earlier runs of this batch, in this format and after
+    /// its heading.
+    pub async fn earlier(&self, format: ResultFormat) -> Result<Earlier> {
+        let items = self.items.clone();
+        let retry = self.options.retry;
+        self.with_store(move |store| {
+            let mut earlier = Earlier {
+                results: format.heading(),
+                done: 0,
+                left: VecDeque::new(),
+            };
+            for (at, item) in items.iter().enumerate() {
+                match Disposition::of(store.filed_under(&item.key)?, store, retry)? {
+                    Disposition::Finished(outcome) => {
+                        earlier.results.extend(format.line(item, &outcome));
+                        earlier.done += usize::from(outcome.status == Status::Done);
+                    }
+                    Disposition::Begin | Disposition::Resume(_) => earlier.left.push_back(at),
+                }
             }
-            _ if run.kind == RunKind::Task && cut_short => Disposition::Resume(run.into()),
-            _ if retry || !self.may_have_acted(&run)? => Disposition::Begin,
-            // With no model to look at the site, only the user can say whether it is safe to do
-            // again.
-            _ => {
-                let why = "it was cut short after it had begun to act, so it is not repeated: \
-                    check the site, then pass --retry";
-                let outcome = Outcome {
-                    run_id: run.run_id,
-                    ..Outcome::unstarted(Status::NeedsInput, why.into())
-                };
-                Disposition::Finished(outcome.into())
-            }
+            Ok(earlier)
         })
+        .await
     }
 
-    fn may_have_acted(&self, run: &Run) -> Result<bool> {
-        let run = self.store.load(&run.run_id, false)?;
-        Ok(run.events().any(
-            |event| matches!(event, JournalEntry::Intent(intent) if !intent.is_safe_to_repeat()),
-        ))
-    }
-
-    /// Tells the results that stand from earlier runs of this batch, and returns the places of the
-    /// other rows.
-    pub fn earlier(&self, mut tell: impl FnMut(&Item, &Outcome)) -> Result<VecDeque<usize>> {
-        let mut left = VecDeque::new();
-        for (at, item) in self.items.iter().enumerate() {
-            match self.disposition(item)? {
-                Disposition::Finished(outcome) => tell(item, &outcome),
-                Disposition::Begin | Disposition::Resume(_) => left.push_back(at),
-            }
-        }
-        Ok(left)
-    }
-
+    /// One try at a row, in the browser of this slot.
     async fn attempt(
         &self,
         item: &Item,
-        disposition: Disposition,
+        retry: bool,
         slot: usize,
         stop: &CancellationToken,
-    ) -> Result<Outcome> {
+    ) -> Result<Worked> {
+        let key = item.key.clone();
+        let (disposition, failed_before) = self
+            .with_store(move |store| {
+                let last = store.filed_under(&key)?;
+                let status = last.as_ref().map(|run| &run.status);
+                let failed_before = status == Some(&RunStatus::Ended(Status::Failed));
+                Ok((Disposition::of(last, store, retry)?, failed_before))
+            })
+            .await?;
         let flags = self.options.flags.clone();
         let journal = match disposition {
-            Disposition::Finished(outcome) => return Ok(*outcome),
-            Disposition::Begin => Journal::start(true, flags)?.under(item.key.clone()),
-            Disposition::Resume(run) => Journal::resume(&run, flags)?,
+            Disposition::Finished(outcome) => return Ok(Worked::from(*outcome)),
+            Disposition::Begin => {
+                let journal = Journal::start_async(true, flags).await?;
+                journal.under(item.key.clone())
+            }
+            Disposition::Resume(run) => Journal::resume_async(*run, flags).await?,
         };
+        let no_browser = Arc::new(OnceLock::new());
+        let mut job = self.job_for(item, slot, stop)?;
+        job.extras.journal = Some(journal);
+        job.extras.no_browser = no_browser.clone();
+        // On a task of its own, a panic costs only this row.
+        let ran = tokio::spawn(job.run())
+            .await
+            .map_err(|why| Error::Browser(format!("the task broke down: {why}")))?;
+        Ok(Worked {
+            outcome: ran.unwrap_or_else(Outcome::from),
+            had_no_browser: no_browser.get().is_some(),
+            failed_before,
+        })
+    }
+
+    fn job_for(&self, item: &Item, slot: usize, stop: &CancellationToken) -> Result<Job> {
         let urls = &self.options.cdp_urls;
         let cdp_url = urls.get(slot % urls.len().max(1)).cloned();
         let mut job = self
             .job
             .with_task(&item.task, &item.start_url)
             .in_browser(cdp_url, stop.child_token());
-        job.extras.journal = Some(journal);
         if let Some(recording) = &self.pattern.recording {
             let values = item
                 .values
@@ -219,11 +242,7 @@ impl Batch {
                 .map(|(name, value)| (name.as_str(), value.as_str()));
             job.extras.replay = Some(Replay::new(recording.clone(), values)?);
         }
-        // On a task of its own, a panic costs only this row.
-        let running = tokio::spawn(job.run());
-        running
-            .await
-            .map_err(|why| Error::Browser(format!("the task broke down: {why}")))?
+        Ok(job)
     }
 
     fn lost_its_browser(&self, outcome: &Outcome) -> bool {
@@ -235,61 +254,94 @@ impl Batch {
         }
     }
 
-    /// A task whose browser is lost goes on once in another.
-    async fn work(&self, item: &Item, slot: usize, stop: &CancellationToken) -> Result<Outcome> {
-        let first = self
-            .attempt(item, self.disposition(item)?, slot, stop)
-            .await;
-        let outcome = first.unwrap_or_else(Outcome::from);
-        if !self.lost_its_browser(&outcome) || stop.is_cancelled() {
-            return Ok(outcome);
+    /// A task whose browser is lost goes on once in another. One that gets no browser tries each
+    /// that there is.
+    async fn work(&self, item: &Item, mut slot: usize, stop: &CancellationToken) -> Worked {
+        let mut browser_tries = self.options.cdp_urls.len().max(FEWEST_BROWSER_TRIES);
+        let mut may_lose_browser = true;
+        let mut retry = self.options.retry;
+        loop {
+            let attempted = self.attempt(item, retry, slot, stop).await;
+            let worked = attempted.unwrap_or_else(|why| Outcome::from(why).into());
+            let goes_on = if worked.had_no_browser {
+                browser_tries -= 1;
+                browser_tries > 0
+            } else {
+                // `--retry` allows one more beginning, which this row has had.
+                retry = false;
+                self.lost_its_browser(&worked.outcome) && std::mem::take(&mut may_lose_browser)
+            };
+            if !goes_on || stop.is_cancelled() {
+                return worked;
+            }
+            slot += 1;
         }
-        // After `--restart`, a run from before it is none to go on with.
-        let stored = self.store.filed_under(&item.key)?;
-        let began = stored.is_some_and(|run| run.run_id == outcome.run_id || !self.options.restart);
-        let disposition = if began {
-            self.disposition_by_store(item, false)?
-        } else {
-            Disposition::Begin
-        };
-        self.attempt(item, disposition, slot + 1, stop).await
     }
 
-    /// Does the rows at these places, and tells each result as it comes. Returns how many were not
-    /// begun.
+    /// Stops the tasks under way after a while. A replay that is cut short cannot go on, so those
+    /// are left to end.
+    fn wind_down(&self, stop: &CancellationToken) -> Option<AbortOnDropHandle<()>> {
+        if self.pattern.recording.is_some() {
+            return None;
+        }
+        let stop = stop.clone();
+        Some(AbortOnDropHandle::new(tokio::spawn(async move {
+            tokio::time::sleep(HALT_GRACE).await;
+            stop.cancel();
+        })))
+    }
+
+    /// Does the rows at these places, and hands on each result as it comes.
     pub async fn run(
         &self,
         left: VecDeque<usize>,
-        stop: &CancellationToken,
-        mut tell: impl FnMut(&Item, &Outcome) -> Result<()>,
-    ) -> Result<usize> {
-        let mut scheduler = Scheduler {
-            items: &self.items,
-            waiting: left,
-            free_slots: (0..self.options.jobs).rev().collect(),
-            running_at: HashMap::new(),
-            site_jobs: self.options.site_jobs,
-        };
+        interrupt: &CancellationToken,
+        results: &mut impl ResultSink,
+    ) -> Result<Ended> {
+        let stop = &interrupt.child_token();
+        let options = &self.options;
+        let mut scheduler = Scheduler::new(&self.items, left, options.jobs, options.site_jobs);
         let mut running = FuturesUnordered::new();
-        let mut failure = None;
+        let mut breaker = CircuitBreaker::default();
+        let mut halt = None;
+        let mut written = Ok(());
+        let mut winding_down = None;
+        let mut any_cut_short = false;
+        let is_stopped = || stop.is_cancelled() || self.quota.is_spent();
         loop {
-            while !stop.is_cancelled()
-                && !self.quota.is_spent()
+            while winding_down.is_none()
+                && !is_stopped()
                 && let Some((item, slot)) = scheduler.start_next()
             {
-                running.push(async move {
-                    let outcome = self.work(item, slot, stop).await;
-                    (item, slot, outcome.unwrap_or_else(Outcome::from))
-                });
+                running.push(async move { (item, slot, self.work(item, slot, stop).await) });
             }
-            let Some((item, slot, outcome)) = running.next().await else {
-                return failure.map_or(Ok(scheduler.waiting.len()), Err);
+            let Some((item, slot, worked)) = running.next().await else {
+                break;
             };
             scheduler.finish(item, slot);
-            if let Err(why) = tell(item, &outcome) {
-                failure.get_or_insert(why);
-                stop.cancel();
+            let stops_batch = breaker.trips_on(&worked);
+            let outcome = worked.outcome;
+            any_cut_short |= is_cut_short(outcome.status);
+            if written.is_ok() {
+                written = results.add(item, &outcome, stops_batch).await;
+            }
+            if stops_batch {
+                halt = halt.or(outcome.error);
+            }
+            if stops_batch || written.is_err() {
+                winding_down.get_or_insert_with(|| self.wind_down(stop));
             }
         }
+        written?;
+
+        // A row that fails by itself does not hold the round open, or no later one would begin.
+        let not_begun = scheduler.not_begun();
+        let was_stopped = halt.is_some() || is_stopped();
+        if not_begun == 0 && !(was_stopped && any_cut_short) {
+            let round = self.round.clone();
+            let items = self.items.clone();
+            blocking(move || round.end(&items)).await?;
+        }
+        Ok(Ended { not_begun, halt })
     }
 }

@@ -11,6 +11,7 @@ use super::rows::{Row, column};
 use crate::run::job::Job;
 use crate::storage::recording::Recording;
 use crate::storage::recording::variables::{fill_text, names_in};
+use crate::sys::blocking;
 use crate::types::address;
 use crate::types::error::{Error, Result};
 
@@ -176,7 +177,8 @@ impl Pattern {
         let mut items = Vec::new();
         let mut copies: HashMap<String, u32> = HashMap::new();
         let mut sites = HashSet::new();
-        for row in rows::read(file)? {
+        let path = file.to_owned();
+        for row in blocking(move || rows::read(&path)).await? {
             let refuse = |why: BadRow| {
                 Error::Input(format!(
                     "row {} of {} cannot be used: {why}",

@@ -24,9 +24,11 @@ use crate::types::error::{Error, Result};
 
 /// A browser is replaced after this many runs, so that whatever it leaks does not add up.
 const MAX_RUNS_PER_BROWSER: usize = 100;
-const ATTACH_TIMEOUT: Duration = Duration::from_secs(30);
+const START_TIMEOUT: Duration = Duration::from_secs(30);
+/// A browser that has been running, and does not answer in this time, is taken to be frozen.
+const ATTACH_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// It starts a browser when the first run needs one, and another if that has gone.
+/// It starts a browser when the first run needs one, and another if that has gone or is frozen.
 #[derive(Default)]
 pub(crate) struct Host(tokio::sync::Mutex<Option<CurrentBrowser>>);
 
@@ -67,37 +69,49 @@ impl Host {
             process: None,
             lease: None,
             scratch,
-            _host_session: Some(HostSession { hosted, session }),
+            _host_session: Some(HostSession {
+                hosted: hosted.clone(),
+                session,
+            }),
         });
-        let browser = browser
-            .enter_as_guest(Proxy::of(launch))
-            .await
-            .map_err(|why| Error::Browser(format!("the shared browser cannot be used: {why}")))?;
-        Ok(browser)
+        match browser.enter_as_guest(Proxy::of(launch)).await {
+            Ok(browser) => Ok(browser),
+            Err(why) => {
+                self.retire(&hosted).await;
+                Err(Error::Browser(format!("the shared browser cannot be used: {why}")).into())
+            }
+        }
     }
 
-    /// A browser that does not answer is not kept for the next run.
+    /// Keeps later runs out of a browser that answers, and yet opens no tab.
+    async fn retire(&self, hosted: &Arc<HostedBrowser>) {
+        let mut slot = self.0.lock().await;
+        slot.take_if(|current| Arc::ptr_eq(&current.browser, hosted));
+    }
+
+    /// A browser that does not answer is replaced, and ends with the last run that is in it.
     async fn new_session(
         &self,
         program: &Path,
         launch: &Launch<'_>,
     ) -> Result<(Arc<HostedBrowser>, String), StartError> {
         let mut slot = self.0.lock().await;
-        let mut current = match slot.take().filter(CurrentBrowser::takes_more_runs) {
-            Some(current) => current,
-            None => CurrentBrowser {
-                browser: Arc::new(HostedBrowser::start(program, launch)?),
-                runs: 0,
-            },
-        };
-        let hosted = current.browser.clone();
-        let Some(session) = hosted.attach().await else {
+        if let Some(mut current) = slot.take().filter(CurrentBrowser::takes_more_runs)
+            && let Some(session) = current.browser.attach(ATTACH_TIMEOUT).await
+        {
+            current.runs += 1;
+            return Ok((slot.insert(current).browser.clone(), session));
+        }
+        let hosted = Arc::new(HostedBrowser::start(program, launch)?);
+        let Some(session) = hosted.attach(START_TIMEOUT).await else {
             let output = hosted.process.log_tail();
             let error = Error::Browser(format!("{} does not answer: {output}", program.display()));
             return Err(StartError::classify(&output, error));
         };
-        current.runs += 1;
-        *slot = Some(current);
+        *slot = Some(CurrentBrowser {
+            browser: hosted.clone(),
+            runs: 1,
+        });
         Ok((hosted, session))
     }
 }
@@ -128,10 +142,10 @@ impl HostedBrowser {
     }
 
     /// The id of a new session with the browser itself.
-    async fn attach(&self) -> Option<String> {
+    async fn attach(&self, patience: Duration) -> Option<String> {
         let connection = &self.router.connection;
         let reply = connection.send(BROWSER_SESSION, "Target.attachToBrowserTarget", json!({}));
-        let Ok(Ok(reply)) = tokio::time::timeout(ATTACH_TIMEOUT, reply).await else {
+        let Ok(Ok(reply)) = tokio::time::timeout(patience, reply).await else {
             return None;
         };
         reply["sessionId"].as_str().map(String::from)

@@ -2,13 +2,14 @@
 //!
 //! Each result is written as its task ends, after those of the rows that were finished earlier.
 
-use std::collections::VecDeque;
-use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use browse_url::internal::{self, Batch, BatchOptions, Item, Pattern, ResultFormat};
+use browse_url::internal::{
+    self, Batch, BatchOptions, Item, OutputFile, Pattern, ResultFormat, ResultSink,
+};
 use browse_url::{Error, Job, Outcome, Status};
+use indicatif::ProgressBar;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
@@ -19,7 +20,7 @@ use crate::cli::args::flags::Flags;
 use crate::cli::args::resolve::JobConfig;
 use crate::cli::output::bar;
 use crate::cli::output::exit::Exit;
-use crate::cli::output::print::{self, BAD, GOOD, PLAIN, line, note};
+use crate::cli::output::print::{self, BAD, GOOD, PLAIN, line, note, warning};
 
 const TASK_BAR: &str = "{wide_bar} {pos}/{len}, {eta} left";
 
@@ -114,88 +115,139 @@ async fn run_batch(
     format: ResultFormat,
     output: Option<&Path>,
 ) -> Result<Exit, Error> {
-    let (mut results, remaining) = ResultWriter::begin(batch, format, output)?;
+    let earlier = batch.earlier(format).await?;
+    let sink = Sink::begin(output, earlier.results).await;
+    let sink = sink.map_err(unwritable)?;
     let total = batch.count();
-    let finished_earlier = total - remaining.len();
-    if finished_earlier > 0 {
-        note(&format!(
-            "{finished_earlier} of {total} rows were finished earlier; \
-             --retry does those again that are not done, and --restart all"
-        ));
-    }
+    print_earlier(batch, total - earlier.left.len());
 
     let stop = CancellationToken::new();
     let stop_on_signal = stop.clone();
     on_interrupt(move || stop_on_signal.cancel());
-    let bar = bar::new(Some(remaining.len() as u64), TASK_BAR);
-    bar.tick();
-    let ran = batch
-        .run(remaining, &stop, |item, outcome| {
-            bar.inc(1);
-            results.add(item, outcome)
-        })
-        .await;
-    bar.finish_and_clear();
-    let not_begun = ran?;
+    let mut results = ResultWriter {
+        format,
+        sink,
+        done: earlier.done,
+        bar: bar::new(Some(earlier.left.len() as u64), TASK_BAR),
+    };
+    results.bar.tick();
+    let ran = batch.run(earlier.left, &stop, &mut results).await;
+    results.bar.finish_and_clear();
+    let ended = ran?;
 
-    print_summary(results.done, total, not_begun);
+    if let Some(problem) = &ended.halt {
+        print::error(&format!(
+            "the batch stopped, and the same command goes on once this is mended: {}",
+            problem.message
+        ));
+    }
+    print_summary(results.done, total, ended.not_begun);
     Ok(if results.done == total {
         Exit::Done
     } else if stop.is_cancelled() {
         Exit::Interrupted
+    } else if ended.halt.is_some() {
+        Exit::Failed
     } else {
         Exit::NotDone
     })
 }
 
-struct ResultWriter {
-    format: ResultFormat,
-    sink: Box<dyn Write>,
-    /// How many of the tasks written so far are done.
-    done: usize,
+fn print_earlier(batch: &Batch, finished: usize) {
+    let total = batch.count();
+    if batch.continues_restart() {
+        note(&format!(
+            "going on with an unfinished --restart, which has finished {finished} of {total} \
+             rows; once it has ended, --restart begins all again"
+        ));
+    } else if finished > 0 {
+        note(&format!(
+            "{finished} of {total} rows were finished earlier; \
+             --retry does those again that are not done, and --restart all"
+        ));
+    }
 }
 
-impl ResultWriter {
-    /// Writes the results of the rows that were finished earlier, and returns the other rows.
-    fn begin(
-        batch: &Batch,
-        format: ResultFormat,
-        output: Option<&Path>,
-    ) -> Result<(Self, VecDeque<usize>), Error> {
-        let mut earlier = format.heading();
-        let mut done = 0;
-        let remaining = batch.earlier(|item, outcome| {
-            earlier.extend(format.line(item, outcome));
-            done += usize::from(outcome.status == Status::Done);
-        })?;
-        let sink: Box<dyn Write> = match output {
-            Some(file) => {
-                internal::write_file(file, &earlier)?;
-                Box::new(
-                    File::options()
-                        .append(true)
-                        .open(file)
-                        .map_err(unwritable)?,
-                )
-            }
-            None => {
-                io::stdout().write_all(&earlier).map_err(unwritable)?;
-                Box::new(io::stdout())
-            }
+/// Where the results go.
+enum Sink {
+    File(OutputFile),
+    Terminal,
+    /// Stdout, when it is a pipe or a file.
+    Redirected,
+    /// Whoever watched has left.
+    Closed,
+}
+
+impl Sink {
+    async fn begin(output: Option<&Path>, start: Vec<u8>) -> io::Result<Self> {
+        let mut stdout = match output {
+            Some(file) => return OutputFile::replace(file, start).await.map(Self::File),
+            None if io::stdout().is_terminal() => Self::Terminal,
+            None => Self::Redirected,
         };
-        Ok((Self { format, sink, done }, remaining))
+        stdout.write(start).await?;
+        Ok(stdout)
     }
 
-    fn add(&mut self, item: &Item, outcome: &Outcome) -> Result<(), Error> {
-        self.done += usize::from(outcome.status == Status::Done);
-        let result = self.format.line(item, outcome);
-        bar::suspend(|| {
-            if let Some(problem) = &outcome.error {
-                let row = format!("row {}, {}: ", item.row, outcome.status.name());
-                line(&[(BAD, &row), (PLAIN, &problem.message)]);
+    /// The store has every result, so the batch outlasts its terminal. It outlasts a pipe only
+    /// under `nohup`, since one that ends in `head` is meant to stop.
+    async fn write(&mut self, bytes: Vec<u8>) -> io::Result<()> {
+        let is_terminal = match self {
+            Self::File(file) => return file.write(bytes).await,
+            Self::Closed => return Ok(()),
+            Self::Terminal => true,
+            Self::Redirected => false,
+        };
+        let written = tokio::task::spawn_blocking(move || {
+            let write = || io::stdout().write_all(&bytes);
+            if is_terminal {
+                bar::suspend(write)
+            } else {
+                write()
             }
-            self.sink.write_all(&result).map_err(unwritable)
-        })
+        });
+        match written.await? {
+            Err(why) if is_terminal || is_hangup(&why) => {
+                warning("stdout is closed; the same command prints all results again");
+                *self = Self::Closed;
+                Ok(())
+            }
+            written => written,
+        }
+    }
+}
+
+/// A terminal that was closed before we started is not known as one.
+fn is_hangup(why: &io::Error) -> bool {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    internal::ignores_hangup() && !matches!(why.kind(), StorageFull | FileTooLarge | QuotaExceeded)
+}
+
+struct ResultWriter {
+    format: ResultFormat,
+    sink: Sink,
+    /// How many of the tasks written so far are done.
+    done: usize,
+    bar: ProgressBar,
+}
+
+impl ResultSink for ResultWriter {
+    async fn add(
+        &mut self,
+        item: &Item,
+        outcome: &Outcome,
+        stops_batch: bool,
+    ) -> Result<(), Error> {
+        self.bar.inc(1);
+        self.done += usize::from(outcome.status == Status::Done);
+        if let Some(problem) = &outcome.error
+            && !stops_batch
+        {
+            let row = format!("row {}, {}: ", item.row, outcome.status.name());
+            bar::suspend(|| line(&[(BAD, &row), (PLAIN, &problem.message)]));
+        }
+        let result = self.format.line(item, outcome);
+        self.sink.write(result).await.map_err(unwritable)
     }
 }
 

@@ -162,7 +162,11 @@ impl Job {
                 &self.reporter,
                 self.timeout,
             );
-            let session = resources.session.insert(opening.await?);
+            let opened = opening.await;
+            if opened.is_err() {
+                self.extras.no_browser.get_or_init(|| ());
+            }
+            let session = resources.session.insert(opened?);
             session.journal = self.extras.journal.clone();
             let page = match resumption.as_ref().map(Resumption::url).or(last_page) {
                 Some(last) => session.reopen_page(last, &start, files).await?,

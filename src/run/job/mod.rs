@@ -9,7 +9,7 @@ mod run;
 mod template;
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
@@ -61,6 +61,8 @@ pub struct Extras {
     pub human: HumanInTheLoop,
     /// What to repeat, in place of doing the task.
     pub replay: Option<Replay>,
+    /// The job sets it if it could not get a browser, whatever its task and its start page.
+    pub no_browser: Arc<OnceLock<()>>,
 }
 
 #[derive(Clone)]
