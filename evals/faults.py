@@ -219,6 +219,8 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=300)
     parser.add_argument("--jobs", type=int, default=2 * (os.cpu_count() or 1), help="how many runs at once")
     given = parser.parse_args()
+    # A shell starts a background job with SIGINT ignored, which the runs would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     binary = os.path.abspath(shutil.which(given.binary) or given.binary)
     with ThreadPoolExecutor(given.jobs) as pool:
         results = list(pool.map(lambda seed: run_seed(binary, seed), range(given.first, given.first + given.count)))

@@ -225,16 +225,13 @@ async fn a_row_that_ends_on_a_full_disk_keeps_its_answer() {
     assert_eq!(site.told(), ["1", "2", "3"]);
 }
 
-/// It needs leave to mount a small file system in a namespace of its own.
 #[cfg(target_os = "linux")]
 #[tokio::test]
+#[ignore = "it mounts a file system with unshare; scripts/test runs it where that is allowed"]
 async fn deleting_a_run_frees_space_on_a_full_disk() {
     let site = Site::new(SHOP).await;
     let machine = Machine::new();
-    let probe = "mkdir small && unshare -rm mount -t tmpfs none small";
-    if Ended::of(shell(&machine, probe)).await.code != Some(0) {
-        return;
-    }
+    std::fs::create_dir(machine.path("small")).unwrap();
     machine.task(&site, [], "--vision off").await.was(0, "");
     // The run is larger than the reserve, and another lies behind it in the file.
     let grow = "INSERT INTO runs SELECT 'a', kind, 1, 2, NULL, task, start_url, status, flags,
