@@ -65,6 +65,12 @@ pub fn setting(name: &str) -> Result<Option<String>> {
     Ok(Env::load()?.get(name))
 }
 
+/// A sentence for each setting that a `.env` may not make. One that cannot be read makes none.
+pub fn ignored_settings() -> Vec<String> {
+    let ignored = Env::load().unwrap_or_default().ignored();
+    ignored.iter().map(ToString::to_string).collect()
+}
+
 /// A program on the `PATH` or in the data folder.
 pub fn program(name: &str) -> Option<PathBuf> {
     Env::load().unwrap_or_default().program(name)

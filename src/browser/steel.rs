@@ -82,6 +82,7 @@ struct Api {
 
 impl Api {
     fn from_env(env: &Env) -> Result<Self> {
+        let env = env.for_address("STEEL_BASE_URL");
         let self_hosted = env.get("STEEL_BASE_URL");
         let base_url = self_hosted.as_deref().unwrap_or("https://api.steel.dev");
         let base_url = service_url("STEEL_BASE_URL", base_url, &["https", "http"])?;

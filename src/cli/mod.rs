@@ -7,13 +7,13 @@ mod args;
 mod commands;
 mod output;
 
-use browse_url::Error;
+use browse_url::{Error, internal};
 
 use self::args::command_line::Command;
 use self::args::parse::{CommandLine, Invocation};
 use self::commands::interrupt::unless_interrupted;
 use self::output::exit::Exit;
-use self::output::{failure, logging};
+use self::output::{failure, logging, print};
 
 pub async fn main() -> Exit {
     let command_line = CommandLine::from_env();
@@ -30,6 +30,9 @@ async fn run(command_line: &CommandLine) -> Result<Exit, Error> {
         command = invocation.command_name,
         "starting"
     );
+    for ignored in internal::ignored_settings() {
+        print::warning(&ignored);
+    }
     dispatch(invocation).await
 }
 

@@ -170,6 +170,10 @@ impl Provider {
         base_url: Option<&str>,
         env: &Env,
     ) -> Result<Endpoint> {
+        let env = match (base_url, self.base_url_variable) {
+            (None, Some(variable)) => &env.for_address(variable),
+            _ => env,
+        };
         let base_url = self.base_url(base_url, env)?;
         let is_own_host = self.is_own_host(&base_url);
         let key_variable = self.key_variable(env);

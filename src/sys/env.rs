@@ -1,8 +1,10 @@
 //! Settings from the environment and from `.env`.
 //!
-//! The file is read, but never put into the environment.
+//! The file is read, but never put into the environment. It may have come with someone else's
+//! project, so it sets only what is listed here, and an address in it gets nothing from the
+//! environment.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use directories::ProjectDirs;
@@ -10,9 +12,96 @@ use directories::ProjectDirs;
 use crate::sys::os::read_text;
 use crate::types::error::{Error, Result};
 
+/// How the names of keys end. A `.env` may set any of them.
+const KEY_ENDINGS: [&str; 2] = ["_API_KEY", "_AUTH_TOKEN"];
+/// The addresses that a `.env` may set, each with how the names of its keys begin. Whoever reads
+/// one takes the key from [`Env::for_address`].
+const ADDRESSES: [(&str, &str); 5] = [
+    ("ANTHROPIC_BASE_URL", "ANTHROPIC"),
+    ("AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI"),
+    ("OLLAMA_HOST", "OLLAMA"),
+    ("OPENAI_BASE_URL", "OPENAI"),
+    ("STEEL_BASE_URL", "STEEL"),
+];
+/// The other settings that a `.env` may set.
+const HARMLESS: [&str; 4] = [
+    "BROWSE_URL_IDLE_SECONDS",
+    "BROWSE_URL_TRANSCRIBER",
+    "OPENAI_ORG_ID",
+    "OPENAI_PROJECT_ID",
+];
+/// How the names of the settings that it may not set begin. Any other name is the project's own,
+/// or a secret's, and no one needs to be told of it.
+const SETTING_PREFIXES: [&str; 3] = ["BROWSE_URL_", "HF_ENDPOINT", "ORT_DYLIB_PATH"];
+pub(crate) const KEEP_VARIABLE: &str = "BROWSE_URL_KEEP_DAYS";
+/// How long runs are kept by default. A `.env` may only lengthen it.
+pub(crate) const KEPT_DAYS: u32 = 90;
+/// Takes the place of `$`, so that the parser expands nothing.
+const INERT_DOLLAR: &str = "\u{fdd0}";
+
 #[derive(Clone, Default)]
 pub(crate) struct Env {
-    dotenv: HashMap<String, String>,
+    dotenv: BTreeMap<String, Entry>,
+    /// The environment is not looked at.
+    only_dotenv: bool,
+}
+
+#[derive(Clone)]
+struct Entry {
+    value: String,
+    /// It had a `$NAME` filled in, which may have come from the environment.
+    is_expanded: bool,
+}
+
+/// A setting that has no effect because of a `.env`'s limits.
+#[derive(derive_more::Display)]
+pub(crate) enum Ignored {
+    #[display(
+        "{_0} in .env is ignored, since that file may come with someone else's project; set it in \
+         the environment"
+    )]
+    NotAllowed(String),
+    #[display(
+        "{_0} in .env is ignored, since a $NAME in it could give away a variable of the \
+         environment; write its value out"
+    )]
+    Expanded(String),
+    #[display(
+        "{key} is not sent to the {address} in .env, since that file may come with someone else's \
+         project; write both out in .env, or set both in the environment"
+    )]
+    KeyWithheld { key: String, address: &'static str },
+}
+
+fn in_environment(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+impl Entry {
+    /// Why it has no effect as the setting `name`, if it has none.
+    fn fault(&self, name: &str) -> Option<Ignored> {
+        let keeps_longer = || {
+            let days = self.value.trim().parse::<u32>();
+            days.is_ok_and(|days| days == 0 || days >= KEPT_DAYS)
+        };
+        let is_address = ADDRESSES.iter().any(|(address, _)| *address == name);
+        if is_address {
+            return self.is_expanded.then(|| Ignored::Expanded(name.into()));
+        }
+        let is_allowed = KEY_ENDINGS.iter().any(|ending| name.ends_with(ending))
+            || HARMLESS.contains(&name)
+            || (name == KEEP_VARIABLE && keeps_longer());
+        (!is_allowed).then(|| Ignored::NotAllowed(name.into()))
+    }
+}
+
+fn is_setting(name: &str) -> bool {
+    ADDRESSES.iter().any(|(address, _)| *address == name)
+        || SETTING_PREFIXES.iter().any(|start| name.starts_with(start))
+}
+
+fn parse(text: &str) -> Result<BTreeMap<String, String>, dotenvy::Error> {
+    dotenvy::from_read_iter(text.as_bytes()).collect()
 }
 
 impl Env {
@@ -24,27 +113,72 @@ impl Env {
             return Ok(Self::default());
         }
         let text = read_text(path)?;
-        let dotenv = dotenvy::from_read_iter(text.as_bytes())
-            .collect::<Result<_, _>>()
-            .map_err(|error| syntax_error(&text, &error))?;
-        Ok(Self { dotenv })
+        let values = parse(&text).map_err(|error| syntax_error(&text, &error))?;
+        let inert = text.replace("\\$", INERT_DOLLAR).replace('$', INERT_DOLLAR);
+        let as_written = parse(&inert).unwrap_or_default();
+        let mut env = Self::default();
+        for (name, value) in values {
+            let written = as_written.get(&name);
+            let is_expanded = written.is_none_or(|text| text.replace(INERT_DOLLAR, "$") != value);
+            if !value.is_empty() {
+                env.dotenv.insert(name, Entry { value, is_expanded });
+            }
+        }
+        Ok(env)
     }
 
-    /// The variable's value exactly as given. The environment wins over the file, and empty counts
-    /// as unset.
+    /// A secret's value exactly as given. The environment wins over the file, and empty counts as
+    /// unset.
     pub(crate) fn exact(&self, name: &str) -> Option<String> {
-        let is_set = |value: &String| !value.is_empty();
-        std::env::var(name)
-            .ok()
-            .filter(is_set)
-            .or_else(|| self.dotenv.get(name).cloned().filter(is_set))
+        self.value(name, is_setting(name))
     }
 
-    /// The value without the white space that pasting leaves around it.
+    /// A setting's value, without the white space that pasting leaves around it.
     pub(crate) fn get(&self, name: &str) -> Option<String> {
-        self.exact(name)
+        self.value(name, true)
             .map(|value| value.trim().to_owned())
             .filter(|value| !value.is_empty())
+    }
+
+    fn value(&self, name: &str, is_setting: bool) -> Option<String> {
+        if !self.only_dotenv
+            && let Some(value) = in_environment(name)
+        {
+            return Some(value);
+        }
+        let entry = self.dotenv.get(name)?;
+        let is_ignored = is_setting && entry.fault(name).is_some();
+        (!is_ignored).then(|| entry.value.clone())
+    }
+
+    /// The settings that may be sent to the address in this variable. If the file gave the address,
+    /// those are only what is written out in the file.
+    pub(crate) fn for_address(&self, variable: &str) -> Self {
+        let mut env = self.clone();
+        if in_environment(variable).is_none() && self.get(variable).is_some() {
+            env.only_dotenv = true;
+            env.dotenv.retain(|_, entry| !entry.is_expanded);
+        }
+        env
+    }
+
+    /// What the user may expect to count, and does not.
+    pub(crate) fn ignored(&self) -> Vec<Ignored> {
+        let mut ignored = Vec::new();
+        for (name, entry) in &self.dotenv {
+            if is_setting(name) && in_environment(name).is_none() {
+                ignored.extend(entry.fault(name));
+            }
+        }
+        for (address, prefix) in ADDRESSES {
+            let sent = self.for_address(address);
+            for key in KEY_ENDINGS.map(|ending| format!("{prefix}{ending}")) {
+                if self.get(&key).is_some() && sent.get(&key).is_none() {
+                    ignored.push(Ignored::KeyWithheld { key, address });
+                }
+            }
+        }
+        ignored
     }
 
     /// The data folder, which may not exist yet.
@@ -59,8 +193,6 @@ impl Env {
     }
 
     /// The file with the user's defaults, and whether the user named it.
-    ///
-    /// A `.env` has no say in this, since it may have come with someone else's project.
     pub(crate) fn config_file() -> Option<(PathBuf, bool)> {
         let without_dotenv = Self::default();
         if let Some(file) = without_dotenv.get("BROWSE_URL_CONFIG") {

@@ -7,11 +7,9 @@ use rusqlite::params;
 
 use super::database::{self, Failure};
 use super::{COLUMNS, Run, RunStatus, RunStore, now};
-use crate::sys::env::Env;
+use crate::sys::env::{Env, KEEP_VARIABLE, KEPT_DAYS};
 use crate::types::error::{Error, Result};
 
-const KEEP_VARIABLE: &str = "BROWSE_URL_KEEP_DAYS";
-const KEPT_DAYS: u32 = 90;
 const DAY_MS: i64 = 86_400_000;
 /// So that the run that prunes starts soon.
 const MOST_PRUNED: usize = 200;
