@@ -37,3 +37,6 @@ pub(super) async fn decide(
 /// A name that never resolves. As the proxy for all other hosts, it closes sockets and workers
 /// that no interception sees.
 pub(super) const NO_PROXY: &str = "blocked.invalid:80";
+
+/// The value of Chromium's `net.network_prediction_options` at which it loads no page ahead.
+pub(super) const NEVER_PRELOAD: u8 = 2;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::Shared;
@@ -41,6 +41,20 @@ impl Shared {
             "Runtime.executionContextsCleared" => self.on_contexts_cleared(&event),
             "Browser.downloadWillBegin" => self.on_download_will_begin(params),
             "Browser.downloadProgress" => self.on_download_progress(params),
+            "Page.frameNavigated" => {
+                self.on_commit(&event);
+                self.on_tab_event(&event);
+            }
+            "Page.javascriptDialogOpening" if self.may_be_forbidden(&event) => {
+                let params = json!({ "accept": params["type"] == "beforeunload" });
+                self.connection.send_and_forget(
+                    &event.session,
+                    "Page.handleJavaScriptDialog",
+                    params,
+                );
+            }
+            "Runtime.consoleAPICalled" | "Runtime.exceptionThrown"
+                if self.may_be_forbidden(&event) => {}
             "Runtime.consoleAPICalled" => self.on_console_call(params),
             "Runtime.exceptionThrown" => {
                 let message = remote_object_text(&params["exceptionDetails"]["exception"]);
@@ -58,7 +72,8 @@ impl Shared {
     }
 
     fn on_target_info_changed(&self, info: &Value) {
-        let title = text(&info["title"]);
+        let is_allowed = self.is_known_allowed(text(&info["url"]));
+        let title = if is_allowed { text(&info["title"]) } else { "" };
         self.state
             .write_tab(text(&info["targetId"]), |tab| tab.title = title.into());
     }

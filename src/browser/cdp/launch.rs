@@ -4,11 +4,12 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
+use serde_json::json;
 use tokio::process::Command;
 
 use super::transport::Transport;
 use super::{Cdp, Resources, Settings};
-use crate::browser::intercept::NO_PROXY;
+use crate::browser::intercept::{NEVER_PRELOAD, NO_PROXY};
 use crate::browser::launch::StartError;
 use crate::browser::{BrowserError, BrowserState, Launch};
 use crate::sys::os::{self, Process, Scratch};
@@ -105,6 +106,14 @@ pub(in crate::browser) fn arguments(launch: &Launch, scratch: Option<&Path>) -> 
     arguments
 }
 
+/// Prefetching is turned off, since its requests cannot be paused, and no flag does that.
+fn write_preferences(data_folder: &Path) -> io::Result<()> {
+    let profile = data_folder.join("Default");
+    std::fs::create_dir_all(&profile)?;
+    let preferences = json!({ "net": { "network_prediction_options": NEVER_PRELOAD } });
+    std::fs::write(profile.join("Preferences"), preferences.to_string())
+}
+
 /// A Chromium that has been started, and may not answer yet.
 pub(super) struct Chromium {
     pub process: Process,
@@ -116,6 +125,9 @@ impl Chromium {
     pub(super) fn spawn(program: &Path, launch: &Launch) -> Result<Self> {
         let failed = |error: io::Error| not_started(program, &error.to_string());
         let scratch = Scratch::new()?;
+        if launch.options.user_data_dir.is_none() {
+            write_preferences(&launch.options.data_folder(scratch.path())).map_err(failed)?;
+        }
         let mut command = Command::new(program);
         command
             .args(arguments(launch, Some(scratch.path())))

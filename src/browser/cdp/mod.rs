@@ -4,6 +4,7 @@
 //! commands through the `connection`, while the task in `reader` follows the browser's events.
 
 mod attach;
+mod commits;
 mod connection;
 mod cookies;
 mod downloads;

@@ -80,7 +80,8 @@ impl Browser for Cdp {
         let world = self.world_of(frame).await?;
         let call_probe = || {
             let arguments = json!([{ "value": method }, { "value": request }]);
-            self.call_for_value(&world, CALL_PROBE, arguments)
+            let call = self.call_for_value(&world, CALL_PROBE, arguments);
+            self.shared.unless_forbidden(&frame.tab, call)
         };
         let mut value = call_probe().await?;
         if value.is_null() {
@@ -140,9 +141,8 @@ impl Browser for Cdp {
 
     async fn screenshot(&self, tab: &str) -> Result<Vec<u8>> {
         let params = json!({ "format": "jpeg", "quality": JPEG_QUALITY, "optimizeForSpeed": true });
-        let reply = self
-            .send_to_tab(tab, "Page.captureScreenshot", params)
-            .await?;
+        let capture = self.send_to_tab(tab, "Page.captureScreenshot", params);
+        let reply = self.shared.unless_forbidden(tab, capture).await?;
         decode_base64(&reply["data"])
     }
 
@@ -158,7 +158,7 @@ impl Browser for Cdp {
                 self.send_to_tab(tab, "Page.printToPDF", params)
             }
         };
-        decode_base64(&capture.await?["data"])
+        decode_base64(&self.shared.unless_forbidden(tab, capture).await?["data"])
     }
 
     async fn evaluate(&self, tab: &str, expression: &str) -> Result<String> {
@@ -168,7 +168,8 @@ impl Browser for Cdp {
             "returnByValue": true,
             "userGesture": true,
         });
-        let reply = self.send_to_tab(tab, "Runtime.evaluate", params).await?;
+        let evaluation = self.send_to_tab(tab, "Runtime.evaluate", params);
+        let reply = self.shared.unless_forbidden(tab, evaluation).await?;
         let details = &reply["exceptionDetails"];
         if details.is_null()
             && let Some(value) = reply["result"]["value"].as_str()

@@ -14,6 +14,8 @@ pub(super) struct Target {
     /// Ends when its set-up has been answered. A navigation that overtakes the set-up crashes the
     /// tab.
     pub ready: Shared<BoxFuture<'static, ()>>,
+    /// The origins of the pages that it has come to, in order. None is a page of no site.
+    pub sites: Vec<Option<String>>,
 }
 
 /// A frame's isolated world.

@@ -54,6 +54,7 @@ impl Shared {
             id: id.into(),
             tab: tab.clone(),
             ready: resumed.map(drop).boxed().shared(),
+            sites: Vec::new(),
         };
 
         let opener = info["openerId"].as_str();
@@ -137,6 +138,8 @@ impl Shared {
 
     fn set_up_tab(&self, session: &str) {
         let send = |method, params| self.connection.send_and_forget(session, method, params);
+        // A prerendered page would run unjudged, in a target of its own.
+        send("Page.setPrerenderingAllowed", json!({ "isAllowed": false }));
         let metrics = device_metrics(self.settings.options.viewport);
         send("Emulation.setDeviceMetricsOverride", metrics);
         send(

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 use url::Url;
 
-use crate::browser::intercept::NO_PROXY;
+use crate::browser::intercept::{NEVER_PRELOAD, NO_PROXY};
 use crate::browser::{BrowserKind as Kind, Launch, cdp};
 use crate::sys::os::SYSTEM;
 use crate::types::error::{Error, Result};
@@ -94,7 +94,10 @@ impl Builder<'_> {
             options_key: {
                 "binary": self.program(),
                 "args": cdp::arguments(self.launch, self.scratch()),
-                "prefs": { "download.default_directory": self.download_folder() },
+                "prefs": {
+                    "download.default_directory": self.download_folder(),
+                    "net.network_prediction_options": NEVER_PRELOAD,
+                },
             },
         }))
     }
@@ -121,6 +124,9 @@ impl Builder<'_> {
             "general.smoothScroll": false,
             "network.proxy.allow_hijacking_localhost": !self.only_hosts().is_empty(),
             "network.proxy.failover_direct": false,
+            // A page that is loaded ahead would not be judged.
+            "network.prefetch-next": false,
+            "dom.speculation_rules.enabled": false,
             // Input that is sent to a tab does not reach frames in other processes.
             "fission.webContentIsolationStrategy": 0,
         });

@@ -52,11 +52,15 @@ impl Connection {
             InterceptDecision::Blocked(denial) => {
                 let state = &self.session.state;
                 state.add_notice(Notice::Blocked(denial));
-                // Firefox reports no end of a navigation that was stopped this way.
-                state.write_tab(text(&params["context"]), |tab| {
-                    tab.navigating = false;
-                    tab.load_error = Some("it was blocked".into());
-                });
+                // Firefox reports no end of a navigation that was stopped this way. An embedded
+                // file's request names the tab too, whose page stays.
+                let destination = text(&params["request"]["destination"]);
+                if !["object", "embed"].contains(&destination) {
+                    state.write_tab(text(&params["context"]), |tab| {
+                        tab.navigating = false;
+                        tab.load_error = Some("it was blocked".into());
+                    });
+                }
                 self.send("network.failRequest", json!({ "request": id }))
                     .await
             }
