@@ -76,7 +76,7 @@ impl Agent<'_> {
         self.remember(&format!("ask_user {}", quote(&question)));
         self.memory.question = Some(question.clone());
         self.save_state(None);
-        let Some(answer) = self.human.question(&question).await else {
+        let Some(answer) = self.human.question(&self.reporter.masked(&question)).await else {
             return Some(Ending::new(Status::NeedsInput, question));
         };
         self.hear(&answer);
@@ -90,11 +90,8 @@ impl Agent<'_> {
         let description = action.describe(|mark| shown.name_of(mark));
         let mut preface = String::new();
         loop {
-            let Some(typed) = self
-                .human
-                .ask(&format!("{preface}{description}? {CHOICES}"))
-                .await
-            else {
+            let proposal = self.reporter.masked(&format!("{preface}{description}"));
+            let Some(typed) = self.human.ask(&format!("{proposal}? {CHOICES}")).await else {
                 return Approval::NoOne(Ending::new(
                     Status::NeedsInput,
                     format!("no one approved {description}"),
@@ -131,7 +128,13 @@ impl Agent<'_> {
         let mut last_click = (0, 0);
         loop {
             let snapshot = self.page.snapshot(true).await?;
-            live_view.show(&snapshot, snapshot.jpeg().await?, live_view.is_paused());
+            let url = self.reporter.masked(&snapshot.url);
+            live_view.show(
+                &snapshot,
+                url,
+                snapshot.jpeg().await?,
+                live_view.is_paused(),
+            );
             let patience = if live_view.is_paused() {
                 REFRESH
             } else {

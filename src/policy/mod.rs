@@ -4,14 +4,18 @@
 //! They are enforced here, never by a prompt. Nothing here knows a browser.
 
 mod echo;
+mod encodings;
+mod escapes;
 mod files;
 mod hosts;
+#[cfg(test)]
+mod masking_tests;
 mod secrets;
 mod sites;
 
 use async_trait::async_trait;
 pub(crate) use files::Files;
-pub(crate) use secrets::{SecretKind, Secrets};
+pub(crate) use secrets::{SecretKind, Secrets, has_placeholder};
 use url::Url;
 
 use self::hosts::HostRule;
@@ -68,6 +72,16 @@ pub(crate) struct Policy {
     intercept_options: InterceptOptions,
 }
 
+fn closed_start(why: Denial) -> Error {
+    Error::Input(match why {
+        Denial::LookupFailed { host } => format!(
+            "the start URL cannot be opened: {host} could not be looked up. Check the address and \
+             the network, or pass --allow-private if only the browser can resolve it"
+        ),
+        why => format!("the start URL is closed: {why}. Add it with --allow-domain"),
+    })
+}
+
 impl Policy {
     pub(crate) async fn new(
         limits: &Limits,
@@ -84,11 +98,7 @@ impl Policy {
             ));
         }
         let sites = Sites::new(allowed, start, limits.allow_private, proxied).await;
-        if let Err(why) = sites.judge(start).await {
-            return Err(Error::Input(format!(
-                "the start URL is closed: {why}. Add it with --allow-domain"
-            )));
-        }
+        sites.judge(start).await.map_err(closed_start)?;
 
         let mut secrets = Secrets::new(&limits.secrets, start, env)?;
         let proxy_login = match &browser.proxy {
@@ -143,6 +153,11 @@ impl Policy {
                 scheme: scheme.into(),
             }),
         }
+    }
+
+    /// Whether there is any web address that it refuses.
+    pub(crate) fn limits_sites(&self) -> bool {
+        self.intercept_options.check_navigations
     }
 
     /// Empty if every site is allowed.

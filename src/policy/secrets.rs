@@ -4,12 +4,11 @@
 
 use std::ops::Range;
 
-use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use serde_json::Value;
 use totp_rs::{Algorithm, TOTP};
 use url::Url;
 
-use super::echo::Echo;
+use super::echo::{Echo, Echoes};
 use super::hosts::{HostRule, NotAHost};
 use crate::sys::env::Env;
 use crate::types::address::is_loopback;
@@ -43,8 +42,9 @@ struct Secret {
 #[derive(Default)]
 pub(crate) struct Secrets {
     list: Vec<Secret>,
-    /// Each with the name that stands in its place.
-    echoes: Vec<(Echo, String)>,
+    echoes: Echoes,
+    /// What stands in the place of each echo, by its secret's number.
+    placeholders: Vec<String>,
     /// A run that starts with HTTPS gives no secret to plain HTTP.
     needs_https: bool,
 }
@@ -88,6 +88,12 @@ fn totp(value: &str) -> Option<(TOTP, String)> {
 
 fn is_name(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// Whether the text has a `${NAME}`. A password may well have a `${` alone.
+pub(crate) fn has_placeholder(text: &str) -> bool {
+    let mut parts = text.split("${").skip(1);
+    parts.any(|part| part.split_once('}').is_some_and(|(name, _)| is_name(name)))
 }
 
 fn is_capital_name(text: &str) -> bool {
@@ -190,18 +196,17 @@ impl Secrets {
         }
     }
 
-    /// Has `${name}` stand for the value wherever that turns up, in base64 too.
+    /// Has `${name}` stand for the value wherever that turns up, encoded too.
     pub(crate) fn hide(&mut self, value: &str, name: &str) {
         if value.trim().is_empty() {
             return;
         }
-        for form in [value, &BASE64_STANDARD_NO_PAD.encode(value)] {
-            self.echoes.push((Echo::of(form), format!("${{{name}}}")));
-        }
+        self.echoes.add(self.placeholders.len(), value);
+        self.placeholders.push(format!("${{{name}}}"));
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.echoes.is_empty()
+        self.placeholders.is_empty()
     }
 
     /// What the model is told that it can type.
@@ -299,37 +304,62 @@ impl Secrets {
     /// Where secrets stand in the text, in order and without overlaps, each with the name for its
     /// place.
     pub(crate) fn find(&self, text: &str) -> Vec<(Range<usize>, &str)> {
-        let mut all = Vec::new();
-        for (echo, name) in &self.echoes {
-            all.extend(echo.find(text).into_iter().map(|at| (at, name.as_str())));
-        }
-        all.sort_by_key(|(at, _)| (at.start, std::cmp::Reverse(at.end)));
+        let mut echoes = self.echoes.find(text);
+        echoes.retain(|echo| !self.is_within_a_name(text, &echo.at));
+        echoes.sort_by_key(|echo| (echo.at.start, std::cmp::Reverse(echo.at.end)));
         let mut merged: Vec<(Range<usize>, &str)> = Vec::new();
-        for (at, name) in all {
+        for Echo { at, secret } in echoes {
             match merged.last_mut() {
                 Some((last, _)) if at.start < last.end => last.end = last.end.max(at.end),
-                _ => merged.push((at, name)),
+                _ => merged.push((at, &self.placeholders[secret])),
             }
         }
-        merged.retain(|(at, _)| !self.is_within_a_name(text, at));
         merged
     }
 
     /// The name that stands for a secret is never taken for one.
     fn is_within_a_name(&self, text: &str, at: &Range<usize>) -> bool {
-        let mut names = self
-            .echoes
-            .iter()
-            .flat_map(|(_, name)| text.match_indices(name));
-        names.any(|(from, name)| from <= at.start && at.end <= from + name.len())
+        self.placeholders.iter().any(|name| {
+            let mut starts = at.end.saturating_sub(name.len())..=at.start;
+            starts.any(|start| text.as_bytes()[start..].starts_with(name.as_bytes()))
+        })
     }
 
     pub(crate) fn redact(&self, text: &str) -> String {
-        let mut redacted = text.to_owned();
-        for (at, name) in self.find(text).into_iter().rev() {
-            redacted.replace_range(at, name);
+        let mut redacted = String::with_capacity(text.len());
+        let mut copied = 0;
+        for (at, name) in self.find(text) {
+            redacted.extend([&text[copied..at.start], name]);
+            copied = at.end;
         }
-        redacted
+        redacted + &text[copied..]
+    }
+
+    /// For JSON of a page's making, whose keys and numbers may be secrets too.
+    pub(crate) fn redact_foreign_json(&self, value: &mut Value) {
+        match value {
+            _ if self.is_empty() => {}
+            Value::String(text) => *text = self.redact(text),
+            Value::Number(number) => {
+                let digits = number.to_string();
+                let redacted = self.redact(&digits);
+                if redacted != digits {
+                    *value = redacted.into();
+                }
+            }
+            Value::Array(items) => {
+                for item in items {
+                    self.redact_foreign_json(item);
+                }
+            }
+            Value::Object(fields) => {
+                for (key, mut field) in std::mem::take(fields) {
+                    self.redact_foreign_json(&mut field);
+                    fields.insert(self.redact(&key), field);
+                }
+            }
+            Value::Null | Value::Bool(_) => {}
+        }
     }
 
     pub(crate) fn redact_json(&self, value: &mut Value) {

@@ -1,7 +1,7 @@
 //! Where the browser may go.
 //!
 //! With an allow-list, only there. Without one, a run that starts on a public site stays off
-//! private addresses.
+//! private addresses, and off names of which that cannot be told.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -19,6 +19,7 @@ use crate::types::denial::Denial;
 const LOOKUP_LIMIT: Duration = Duration::from_secs(3);
 const MOST_REMEMBERED: usize = 2000;
 
+/// It gives no address if the lookup fails or takes too long.
 type Resolver = fn(String) -> BoxFuture<'static, Vec<IpAddr>>;
 
 pub(super) struct Sites {
@@ -26,11 +27,12 @@ pub(super) struct Sites {
     pub allowed: Vec<HostRule>,
     /// Private addresses are closed, unless they are allowed by name.
     pub guards_private: bool,
-    resolve: Resolver,
+    /// None behind a proxy.
+    resolve: Option<Resolver>,
+    /// Whether each name that has resolved is private.
     known: Mutex<HashMap<String, bool>>,
 }
 
-/// A name that does not resolve here is not private here.
 fn system_resolver(name: String) -> BoxFuture<'static, Vec<IpAddr>> {
     Box::pin(async move {
         let found = tokio::time::timeout(LOOKUP_LIMIT, tokio::net::lookup_host((name, 80))).await;
@@ -53,16 +55,12 @@ impl Sites {
         allow_private: bool,
         proxied: bool,
     ) -> Self {
-        let resolve: Resolver = if proxied {
-            |_| Box::pin(async { Vec::new() })
-        } else {
-            system_resolver
-        };
+        let resolve = (!proxied).then_some(system_resolver as Resolver);
         Self::resolving_with(resolve, allowed, start, allow_private).await
     }
 
     async fn resolving_with(
-        resolve: Resolver,
+        resolve: Option<Resolver>,
         allowed: Vec<HostRule>,
         start: &Url,
         allow_private: bool,
@@ -76,31 +74,40 @@ impl Sites {
         Self {
             guards_private: !allow_private
                 && start.scheme() != "file"
-                && !sites.is_private(start).await,
+                && sites.is_private(start).await != Some(true),
             ..sites
         }
     }
 
-    async fn is_private(&self, url: &Url) -> bool {
-        let name = match url.host() {
-            Some(Host::Domain(name)) if !is_private_name(name) => name,
-            Some(Host::Domain(_)) => return true,
-            Some(Host::Ipv4(ip)) => return is_private(ip.into()),
-            Some(Host::Ipv6(ip)) => return is_private(ip.into()),
-            None => return false,
+    /// None if that cannot be told.
+    async fn is_private(&self, url: &Url) -> Option<bool> {
+        match url.host() {
+            Some(Host::Domain(name)) if is_private_name(name) => Some(true),
+            Some(Host::Domain(name)) => self.resolves_to_private(name).await,
+            Some(Host::Ipv4(ip)) => Some(is_private(ip.into())),
+            Some(Host::Ipv6(ip)) => Some(is_private(ip.into())),
+            None => Some(false),
+        }
+    }
+
+    async fn resolves_to_private(&self, name: &str) -> Option<bool> {
+        let Some(resolve) = self.resolve else {
+            return Some(false);
         };
         if let Some(private) = lock(&self.known).get(name) {
-            return *private;
+            return Some(*private);
         }
-        let private = (self.resolve)(name.into())
-            .await
-            .into_iter()
-            .any(is_private);
+        let addresses = resolve(name.into()).await;
+        if addresses.is_empty() {
+            return None;
+        }
+        let private = addresses.into_iter().any(is_private);
         let mut known = lock(&self.known);
-        if known.len() < MOST_REMEMBERED {
-            known.insert(name.into(), private);
+        if known.len() >= MOST_REMEMBERED {
+            known.clear();
         }
-        private
+        known.insert(name.into(), private);
+        Some(private)
     }
 
     pub(super) fn allowed_names(&self) -> Vec<String> {
@@ -120,10 +127,14 @@ impl Sites {
                 allowed: self.allowed_names(),
             });
         }
-        if self.guards_private && self.is_private(url).await {
-            return Err(Denial::PrivateAddress { host });
+        if !self.guards_private {
+            return Ok(());
         }
-        Ok(())
+        match self.is_private(url).await {
+            Some(false) => Ok(()),
+            Some(true) => Err(Denial::PrivateAddress { host }),
+            None => Err(Denial::LookupFailed { host }),
+        }
     }
 }
 
@@ -147,6 +158,8 @@ pub(super) fn destination(typed: &str, current: &str) -> Result<Url, Denial> {
 /// These judge addresses and send nothing, not even a lookup.
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
     use super::*;
 
     fn resolve(name: String) -> BoxFuture<'static, Vec<IpAddr>> {
@@ -167,7 +180,8 @@ mod tests {
             .iter()
             .map(|host| HostRule::parse(host).unwrap().with_subdomains())
             .collect();
-        let sites = Sites::resolving_with(resolve, allowed, &start.parse().unwrap(), false).await;
+        let sites =
+            Sites::resolving_with(Some(resolve), allowed, &start.parse().unwrap(), false).await;
         let mut open = Vec::new();
         for address in addresses {
             open.extend(
@@ -243,6 +257,26 @@ mod tests {
             open("https://news.test", &["news.test", "192.168.1.1"], &private).await,
             ["http://192.168.1.1"]
         );
+    }
+
+    #[tokio::test]
+    async fn a_failed_lookup_is_refused_and_not_remembered() {
+        static LOOKUPS: AtomicUsize = AtomicUsize::new(0);
+        let fails_twice: Resolver = |name| match LOOKUPS.fetch_add(1, Ordering::Relaxed) {
+            0 | 1 => Box::pin(async { Vec::new() }),
+            _ => resolve(name),
+        };
+        let start = "https://news.test".parse().unwrap();
+        let sites = Sites::resolving_with(Some(fails_twice), Vec::new(), &start, false).await;
+        assert!(sites.guards_private);
+        let host = "news.test".into();
+        let refused = Err(Denial::LookupFailed { host });
+        assert_eq!(sites.judge(&start).await, refused);
+        assert_eq!(sites.judge(&start).await, Ok(()));
+
+        let proxied = Sites::resolving_with(None, Vec::new(), &start, false).await;
+        assert!(proxied.guards_private);
+        assert_eq!(proxied.judge(&start).await, Ok(()));
     }
 
     #[test]

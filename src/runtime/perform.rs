@@ -2,7 +2,8 @@
 //! it.
 //!
 //! The intent is committed before anything is done, so that after a crash the action is known to
-//! be in doubt. A password that was typed is never written to the journal.
+//! be in doubt. A password that was typed is never written to the journal or told to a listener.
+//! On a forbidden page the only actions are those that leave it.
 
 use async_trait::async_trait;
 use futures_util::future::{join, join_all};
@@ -10,9 +11,12 @@ use futures_util::future::{join, join_all};
 use super::browser_session::BrowserSession;
 use super::passwords::PasswordIdentity;
 use crate::page::effect::{ActionResult, Report};
+use crate::page::refusal::Refusal;
 use crate::page::{Page, PageSnapshot, actions, locate};
+use crate::policy::has_placeholder;
 use crate::storage::recording::Step;
 use crate::types::action::{Action, ActionKey};
+use crate::types::denial::Denial;
 use crate::types::error::Result;
 use crate::types::event::Event;
 use crate::types::expected_effect::ExpectedEffect;
@@ -65,7 +69,7 @@ impl Delegate for NoDelegate {
 }
 
 pub(crate) struct Performed {
-    /// The action in words, as its listeners were told it.
+    /// The action in words, as the model is told it.
     pub description: String,
     pub result: ActionResult,
 }
@@ -89,7 +93,7 @@ impl ActionRequest<'_> {
     /// What it types, unless that is a declared secret.
     fn plain_text(&self) -> Option<&str> {
         self.typed_text()
-            .filter(|text| !text.is_empty() && !text.contains("${"))
+            .filter(|text| !text.is_empty() && !has_placeholder(text))
     }
 
     fn intent(&self) -> Intent {
@@ -133,6 +137,13 @@ impl BrowserSession {
         delegate: &mut dyn Delegate,
     ) -> Result<Performed> {
         self.record_intent(request).await?;
+        if !can_leave_page(request.action)
+            && let Err(denial) = page.check_allowed().await
+        {
+            return self
+                .record_result(page, request, denied(denial), Vec::new())
+                .await;
+        }
         if let Some((action, result)) = delegate.perform(page, request).await? {
             let request = ActionRequest {
                 action: &action,
@@ -176,11 +187,12 @@ impl BrowserSession {
         result: ActionResult,
         locators: Vec<Option<Locator>>,
     ) -> Result<Performed> {
+        let result = unless_forbidden(page, request.action, result).await;
+        let password = self.name_password(request, &result);
         log(request, &result);
         self.storage_state.signed_in |= result.trace.typed_password;
         self.save_login(page).await;
 
-        let password = self.name_password(request, &result);
         let action = repeatable_form(request.action, &result, password.as_deref());
         let repeatable = ActionRequest {
             action: &action,
@@ -193,11 +205,12 @@ impl BrowserSession {
         } else {
             request
         };
-        self.reporter.broadcast(&told.event(&result));
+        let public = if password.is_some() { repeatable } else { told };
+        let event = public.event(&result);
+        self.reporter.broadcast(&event);
 
         if let Some(journal) = &self.journal {
-            let journalled = if password.is_some() { repeatable } else { told };
-            let mut entry = JournalEntry::of(&journalled.event(&result)).unwrap_or_default();
+            let mut entry = JournalEntry::of(&event).unwrap_or_default();
             if let JournalEntry::Acted(acted) = &mut entry
                 && (result.is_ok() || result.is_unmet())
             {
@@ -234,9 +247,11 @@ impl BrowserSession {
         // another.
         if request.by_person && matches!(request.action, Action::Type { .. }) {
             let field = result.report().and_then(Report::typed_field);
-            return Some(self.passwords.name(PasswordIdentity::Field(field.cloned())));
+            let identity = PasswordIdentity::Field(field.cloned());
+            return Some(self.passwords.add(identity, text, &self.reporter));
         }
-        let name = self.passwords.name(PasswordIdentity::Text(text.into()));
+        let identity = PasswordIdentity::Text(text.into());
+        let name = self.passwords.add(identity, text, &self.reporter);
         if let Some(journal) = &self.journal {
             journal.hide(text.into(), name.clone());
         }
@@ -258,6 +273,34 @@ impl BrowserSession {
         secrets.redact_json(&mut json);
         json
     }
+}
+
+fn can_leave_page(action: &Action) -> bool {
+    matches!(
+        action,
+        Action::Navigate { .. }
+            | Action::Back
+            | Action::Forward
+            | Action::SwitchTab { .. }
+            | Action::CloseTab { .. }
+            | Action::Dialog { .. }
+    )
+}
+
+fn denied(denial: Denial) -> ActionResult {
+    ActionResult::off_page(Err(Refusal::Denied(denial)))
+}
+
+/// Withholds what an action has read if the tab came to a forbidden page meanwhile.
+async fn unless_forbidden(page: &Page, action: &Action, result: ActionResult) -> ActionResult {
+    let reads = action.spec().only_looks || matches!(action, Action::Extract(_));
+    if reads
+        && !can_leave_page(action)
+        && let Err(denial) = page.check_allowed().await
+    {
+        return result.overruled(Refusal::Denied(denial));
+    }
+    result
 }
 
 /// The action as a replay should do it: with a password's name, an option's whole label, or a whole

@@ -13,6 +13,11 @@ pub(crate) enum Denial {
     SiteNotAllowed { host: String, allowed: Vec<String> },
     #[error("{host} is a private address, which is closed unless the user passes --allow-private")]
     PrivateAddress { host: String },
+    #[error(
+        "{host} could not be looked up, so it may be a private address; check the name and the \
+         network, or have the user pass --allow-private"
+    )]
+    LookupFailed { host: String },
     #[error("its address cannot be read")]
     UnreadableAddress,
     #[error(transparent)]

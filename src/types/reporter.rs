@@ -1,11 +1,18 @@
 //! Sends what happens in a run to its listeners and to its journal.
+//!
+//! A password that was typed is masked here, before any listener.
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use tokio::sync::mpsc;
 
 use crate::types::event::{Event, Events};
 use crate::types::journal::JournalEntry;
+use crate::types::outcome::Outcome;
+use crate::types::text::change_texts;
+
+/// Gives a text with names in the place of passwords.
+pub(crate) type Mask = Box<dyn Fn(&str) -> String + Send + Sync>;
 
 /// Where a run's entries are kept. `storage` has the one that there is.
 pub(crate) trait JournalSink: Send + Sync {
@@ -16,6 +23,8 @@ pub(crate) trait JournalSink: Send + Sync {
 pub(crate) struct Reporter {
     listeners: Vec<mpsc::UnboundedSender<Event>>,
     pub journal: Option<Arc<dyn JournalSink>>,
+    /// All clones share them.
+    masks: Arc<RwLock<Vec<Mask>>>,
 }
 
 impl Reporter {
@@ -39,9 +48,78 @@ impl Reporter {
 
     /// To the listeners alone.
     pub(crate) fn broadcast(&self, event: &Event) {
+        let mut event = event.clone();
+        self.mask_event(&mut event);
         for listener in &self.listeners {
             // A listener that has gone needs nothing.
             let _ = listener.send(event.clone());
+        }
+    }
+
+    /// Applies the mask to all that listeners are told from here on.
+    pub(crate) fn mask_with(&self, mask: Mask) {
+        let mut masks = self.masks.write().unwrap_or_else(PoisonError::into_inner);
+        masks.push(mask);
+    }
+
+    /// For text that reaches a person by another way than an event.
+    pub(crate) fn masked(&self, text: &str) -> String {
+        let masks = self.masks.read().unwrap_or_else(PoisonError::into_inner);
+        masks.iter().fold(text.into(), |text, mask| mask(&text))
+    }
+
+    fn mask_all<'a>(&self, texts: impl IntoIterator<Item = &'a mut String>) {
+        for text in texts {
+            *text = self.masked(text);
+        }
+    }
+
+    fn mask_event(&self, event: &mut Event) {
+        match event {
+            Event::Notice { text }
+            | Event::Decided { notes: text, .. }
+            | Event::Checked { reason: text, .. } => self.mask_all([text]),
+            Event::Planned {
+                subgoals, trouble, ..
+            } => {
+                self.mask_all(trouble);
+                for subgoal in subgoals {
+                    self.mask_all([&mut subgoal.goal, &mut subgoal.evidence]);
+                }
+            }
+            Event::Acted {
+                action,
+                description,
+                effect,
+                ..
+            } => {
+                self.mask_all([description, effect]);
+                for (name, argument) in action.as_object_mut().into_iter().flatten() {
+                    // The type is our own word, which a password may equal.
+                    if name != "type" {
+                        change_texts(argument, &|text| self.masked(text));
+                    }
+                }
+            }
+            Event::Downloading { .. } => {}
+        }
+    }
+
+    /// The paths of downloads stay, since they have to lead to the files.
+    pub(crate) fn mask_outcome(&self, outcome: &mut Outcome) {
+        self.mask_all(&mut outcome.answer);
+        self.mask_all(&mut outcome.final_url);
+        self.mask_all(&mut outcome.unsupported_figures);
+        self.mask_all(outcome.error.as_mut().map(|problem| &mut problem.message));
+        for citation in &mut outcome.citations {
+            self.mask_all([&mut citation.url, &mut citation.quote]);
+        }
+        for extraction in &mut outcome.extractions {
+            self.mask_all([&mut extraction.url]);
+            self.mask_all(&mut extraction.problems);
+        }
+        if let Some(data) = &mut outcome.data {
+            change_texts(data, &|text| self.masked(text));
         }
     }
 

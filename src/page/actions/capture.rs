@@ -169,6 +169,7 @@ async fn render_control(page: &mut Page, target: &Target) -> PageResult<Vec<u8>>
 }
 
 async fn render_whole(page: &Page, form: FullPageFormat) -> PageResult<Vec<u8>> {
+    page.check_allowed().await?;
     if shows_secret(page).await? {
         return refuse(Refusal::CaptureShowsSecret);
     }
@@ -187,5 +188,6 @@ async fn shows_secret(page: &Page) -> PageResult<bool> {
         return Ok(true);
     }
     let content = tab_content(&page.driver).await?;
-    Ok(!secrets.find(&content.markdown).is_empty())
+    // What cannot be read may show anything.
+    Ok(content.lacks_a_frame || !secrets.find(&content.markdown).is_empty())
 }

@@ -1,6 +1,7 @@
 //! Fetching a file that a page shows, with the browser's login.
 //!
-//! The policy judges the address, and each one that it redirects to outside the browser.
+//! The policy judges the address, and each one that it redirects to. A page cannot do that, so a
+//! file that redirects to another origin is fetched from here.
 
 use std::path::Path;
 use std::time::Duration;
@@ -47,15 +48,27 @@ pub(super) async fn take_bytes(driver: &TabDriver, frame: &Frame) -> PageResult<
     Ok(bytes)
 }
 
-/// Has the frame fetch it, which brings its login, and else fetches it from here.
-pub(super) async fn fetch(page: &Page, frame: &Frame, url: &str) -> PageResult<Vec<u8>> {
+/// The address of a file that the page shows, if the policy lets us fetch it.
+pub(super) async fn fetchable(page: &Page, url: &str) -> PageResult<Url> {
     let driver = &page.driver;
     let url = Url::parse(url).map_err(Refusal::foreign)?;
     driver
         .policy
         .may_fetch(&url, &page.observer.real_url(driver))
         .await?;
-    let request = json!({ "url": url, "most": LARGEST_FILE, "ms": LONGEST.as_millis() as u64 });
+    Ok(url)
+}
+
+/// Has the frame fetch it, which brings its login, and else fetches it from here.
+pub(super) async fn fetch(page: &Page, frame: &Frame, url: &str) -> PageResult<Vec<u8>> {
+    let driver = &page.driver;
+    let url = fetchable(page, url).await?;
+    let request = json!({
+        "url": url,
+        "most": LARGEST_FILE,
+        "ms": LONGEST.as_millis() as u64,
+        "anyRedirect": !driver.policy.limits_sites(),
+    });
     let reply: Option<ProbeReply<Value>> =
         driver.probe_patiently(frame, "fetchFile", request).await?;
     if let Some(reply) = reply {

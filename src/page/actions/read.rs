@@ -19,12 +19,16 @@ use crate::page::error::{PageError, PageResult, refuse};
 use crate::page::refusal::Refusal;
 use crate::page::target::FramePath;
 use crate::types::address::without_login;
+use crate::types::denial::Denial;
+use crate::types::intercept::RequestInterceptor;
 
 const MOST_PDFS: usize = 5;
 
 #[derive(Default)]
 pub(super) struct TabContent {
     pub markdown: String,
+    /// One of its frames could not be read.
+    pub lacks_a_frame: bool,
     pdfs: Vec<EmbeddedPdf>,
 }
 
@@ -32,6 +36,23 @@ struct EmbeddedPdf {
     /// A frame that may fetch it.
     frame: Frame,
     url: String,
+}
+
+impl Page {
+    /// Refuses a tab that shows a forbidden page, as it may where a request could not be stopped.
+    pub(crate) async fn check_allowed(&self) -> Result<(), Denial> {
+        let driver = &self.driver;
+        let url = self.observer.real_url(driver);
+        if !driver.policy.limits_sites() || !url.starts_with("http") {
+            return Ok(());
+        }
+        // A browser may report the address that was blocked while it still shows the page before.
+        let failed = driver.read_tab(|tab| tab.load_error.is_some()) == Some(true);
+        if failed && self.last_snapshot().url != self.url() {
+            return Ok(());
+        }
+        driver.policy.judge(&url).await
+    }
 }
 
 /// With a `query`, `number` counts batches of passages, and otherwise pages.
@@ -93,9 +114,10 @@ fn add_document<'a>(
                     Ok(Some((child, markdown))) => {
                         add_document(driver, child, markdown, content).await
                     }
-                    _ => content
-                        .markdown
-                        .push_str("(a frame that could not be read)"),
+                    _ => {
+                        content.markdown += "(a frame that could not be read)";
+                        content.lacks_a_frame = true;
+                    }
                 }
             } else {
                 let url = piece.split('#').next().unwrap_or(piece).into();
@@ -125,7 +147,9 @@ async fn read_frame(
 }
 
 async fn tab_document(page: &Page) -> PageResult<Document> {
-    let TabContent { mut markdown, pdfs } = tab_content(&page.driver).await?;
+    let TabContent {
+        mut markdown, pdfs, ..
+    } = tab_content(&page.driver).await?;
     let is_only_a_pdf = markdown.trim().is_empty() && pdfs.len() == 1;
     if pdfs.len() > MOST_PDFS {
         markdown += &format!(

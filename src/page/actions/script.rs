@@ -26,6 +26,7 @@ pub(crate) async fn evaluate(page: &mut Page, source: &str) -> Result<Result<Val
 }
 
 async fn run_script(page: &mut Page, source: &str) -> PageResult<Value> {
+    page.check_allowed().await?;
     page.begin_action().await?;
     let expression = format!("({AS_JSON})((0, eval)({}))", Value::from(source));
     let driver = &page.driver;
@@ -33,11 +34,12 @@ async fn run_script(page: &mut Page, source: &str) -> PageResult<Value> {
         .watched(driver.browser.evaluate(driver.tab(), &expression))
         .await?;
     page.settle(None).await?;
+    page.check_allowed().await?;
     if json.len() > LONGEST_RESULT {
         return refuse(Refusal::ScriptValueTooLarge);
     }
     let mut value = serde_json::from_str(&mend_surrogates(&json)).unwrap_or_default();
-    page.driver.secrets().redact_json(&mut value);
+    page.driver.secrets().redact_foreign_json(&mut value);
     Ok(value)
 }
 
@@ -62,6 +64,9 @@ pub(crate) async fn web_storage(
     name: &str,
     value: &str,
 ) -> Result<Result<Vec<(String, String)>, Refusal>> {
+    if let Err(denial) = page.check_allowed().await {
+        return Ok(Err(Refusal::Denied(denial)));
+    }
     let request = json!({ "area": area, "change": change, "name": name, "value": value });
     let reply = page
         .driver

@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::fetch::take_bytes;
+use super::fetch::{fetchable, take_bytes};
 use crate::media::document::LARGEST_FILE;
 use crate::media::marks::Canvas;
 use crate::page::Page;
@@ -59,6 +59,8 @@ struct PausedVideo {
     #[serde(flatten)]
     span: Span,
     captions: Vec<(f64, String)>,
+    /// The address of its file, if it has one.
+    source: String,
 }
 
 /// One frame: its picture, or, if the page may not read that, where a screenshot shows it.
@@ -120,7 +122,11 @@ async fn sample(
         .driver
         .probe_patiently(&path.frame, "borrowVideo", json!({ "id": video }))
         .await?;
-    let PausedVideo { span, mut captions } = reply.answer()?;
+    let PausedVideo {
+        span,
+        mut captions,
+        source,
+    } = reply.answer()?;
     let part = part.map_or(span, |part| Span {
         from: part.from.max(span.from).min(span.to),
         to: part.to.min(span.to).max(span.from),
@@ -148,7 +154,7 @@ async fn sample(
         return refuse(Refusal::BlankVideo);
     }
     let sound = if with_sound {
-        record_sound(page, path).await?
+        record_sound(page, path, &source).await?
     } else {
         None
     };
@@ -164,8 +170,14 @@ async fn sample(
     })
 }
 
-async fn record_sound(page: &Page, path: &FramePath) -> PageResult<Option<Sound>> {
-    let request = json!({ "most": LARGEST_FILE, "seconds": SOUND_SECONDS, "live": STREAM_SECONDS });
+async fn record_sound(page: &Page, path: &FramePath, source: &str) -> PageResult<Option<Sound>> {
+    let request = json!({
+        "url": fetchable(page, source).await.ok(),
+        "anyRedirect": !page.driver.policy.limits_sites(),
+        "most": LARGEST_FILE,
+        "seconds": SOUND_SECONDS,
+        "live": STREAM_SECONDS,
+    });
     let Some(seconds) = page
         .driver
         .probe_patiently(&path.frame, "videoSound", request)

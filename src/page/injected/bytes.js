@@ -1,6 +1,8 @@
 // Fetching a file as the page would, with its login, and handing bytes to Rust in chunks.
 //
 // One blob is held at a time. A fetch stops as soon as it is known to be over its size limit.
+// Where sites are limited it follows no redirect to another origin, since a page cannot see where
+// one leads before the request has left.
 
 const TRANSFER_CHUNK_BYTES = 3 * 1024 * 1024;
 
@@ -26,14 +28,25 @@ function holdBlob(blob) {
 }
 
 /**
+ * The options with which a fetch fails before a redirect takes it to another origin.
+ * @param {string} url
+ * @returns {RequestInit}
+ */
+function stayingAtOriginOf(url) {
+  return new URL(url).origin === location.origin ? { mode: "same-origin" } : { redirect: "error" };
+}
+
+/**
  * Fetches a file. Rejects with `RefusedFetch` on an HTTP error, or if the file is too large.
  * @param {string} url
  * @param {number} maxBytes
  * @param {number} timeoutMs
+ * @param {boolean} anyRedirect whether a redirect may lead to another origin
  */
-async function fetchBlob(url, maxBytes, timeoutMs) {
+async function fetchBlob(url, maxBytes, timeoutMs, anyRedirect) {
   const signal = AbortSignal.timeout(timeoutMs);
-  const response = await fetch(url, { cache: "force-cache", signal });
+  const limit = anyRedirect ? {} : stayingAtOriginOf(url);
+  const response = await fetch(url, { cache: "force-cache", signal, ...limit });
   if (!response.ok || !response.body) throw new RefusedFetch({ httpStatus: response.status });
   const declaredBytes = Number(response.headers.get("content-length"));
   const reader = response.body.getReader();
@@ -54,12 +67,12 @@ async function fetchBlob(url, maxBytes, timeoutMs) {
 
 /**
  * Fetches a file and holds it. Null if the page may not fetch it, as from another site.
- * @param {{ url: string, most: number, ms: number }} request
+ * @param {{ url: string, most: number, ms: number, anyRedirect: boolean }} request
  * @returns {Promise<{ size: number, type: string } | Refusal | null>}
  */
-async function fetchFile({ url, most: maxBytes, ms: timeoutMs }) {
+async function fetchFile({ url, most: maxBytes, ms: timeoutMs, anyRedirect }) {
   try {
-    return holdBlob(await fetchBlob(url, maxBytes, timeoutMs));
+    return holdBlob(await fetchBlob(url, maxBytes, timeoutMs, anyRedirect));
   } catch (error) {
     return error instanceof RefusedFetch ? { refusal: error.refusal } : null;
   }

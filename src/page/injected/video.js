@@ -102,7 +102,7 @@ function timeRangeOf({ duration, seekable, currentTime }) {
 /**
  * Takes over a video: pauses and mutes it, and hides its controls.
  * @param {{ id: number }} request
- * @returns {Promise<{ from: number, to: number, captions: Cue[] } | Refusal>}
+ * @returns {Promise<{ from: number, to: number, captions: Cue[], source: string } | Refusal>}
  */
 async function borrowVideo({ id }) {
   const video = /** @type {HTMLVideoElement} */ (elementOf(id));
@@ -124,7 +124,7 @@ async function borrowVideo({ id }) {
   const lacksLength = duration === Infinity && seekable.length && seekable.end(0) === Infinity;
   if (lacksLength) await seekTo(video, BEYOND_ANY_END_SECONDS);
   const { from, to } = timeRangeOf(video);
-  return { from, to, captions: await captionCuesOf(video) };
+  return { from, to, captions: await captionCuesOf(video), source: video.currentSrc };
 }
 
 /**
@@ -226,17 +226,20 @@ async function recordSound(video, seconds) {
 /**
  * Holds the sound as a WAVE file, for `takeHeld`.
  * @param {object} request
+ * @param {string | null} request.url its file, if that may be fetched
+ * @param {boolean} request.anyRedirect whether a redirect may lead to another origin
  * @param {number} request.most the most bytes to fetch
  * @param {number} request.seconds the most to keep
  * @param {number} request.live the most seconds to record
  * @returns {Promise<number | null>} its seconds; null if there is none that the page may read
  */
-async function videoSound({ most: maxBytes, seconds, live: recordingSeconds }) {
+async function videoSound({ url, anyRedirect, most: maxBytes, seconds, live: recordingSeconds }) {
   const video = borrowedVideo?.video;
   if (!video) return null;
   try {
-    const fetching = fetchBlob(video.currentSrc, maxBytes, SOUND_FETCH_MS);
-    const file = await fetching.catch(() => recordSound(video, recordingSeconds));
+    const fetching = url ? fetchBlob(url, maxBytes, SOUND_FETCH_MS, anyRedirect) : null;
+    const fetched = await fetching?.catch(() => null);
+    const file = fetched ?? (await recordSound(video, recordingSeconds));
     const decoder = new OfflineAudioContext(1, 1, SOUND_SAMPLE_RATE);
     const sound = await decoder.decodeAudioData(await file.arrayBuffer());
     holdBlob(toWaveFile(monoSamplesOf(sound, seconds), sound.sampleRate));

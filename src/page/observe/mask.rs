@@ -3,6 +3,8 @@
 //!
 //! A new text field of [`PageSnapshot`] has to be added to [`redact_snapshot`].
 
+use std::ops::Range;
+
 use serde_json::json;
 
 use super::snapshot::PageSnapshot;
@@ -11,22 +13,34 @@ use crate::page::driver::TabDriver;
 use crate::page::geometry::Bounds;
 use crate::policy::Secrets;
 
+/// The secrets that touch the bytes `part` of the text that they were found in, each with its place
+/// within that part.
+fn within<'a>(
+    found: &'a [(Range<usize>, &'a str)],
+    part: Range<usize>,
+) -> impl Iterator<Item = (Range<usize>, &'a str)> {
+    let Range { start, end } = part;
+    let first = found.partition_point(|(at, _)| at.end <= start);
+    found[first..]
+        .iter()
+        .take_while(move |(at, _)| at.start < end)
+        .map(move |(at, name)| (at.start.max(start) - start..at.end.min(end) - start, *name))
+}
+
 /// Each run that a secret touches, with the start and the end in it as JavaScript counts them.
 fn touched(secrets: &Secrets, runs: &[String]) -> Vec<(usize, usize, usize)> {
-    let all = runs.concat();
+    let found = secrets.find(&runs.concat());
     let mut parts = Vec::new();
     let mut start = 0;
-    let found = secrets.find(&all);
     for (number, run) in runs.iter().enumerate() {
-        let units = |at: usize| {
-            run[..at.clamp(start, start + run.len()) - start]
-                .encode_utf16()
-                .count()
-        };
-        let within = found
-            .iter()
-            .filter(|(at, _)| at.start < start + run.len() && at.end > start);
-        parts.extend(within.map(|(at, _)| (number, units(at.start), units(at.end))));
+        let mut counted = 0;
+        let mut units = 0;
+        for (at, _) in within(&found, start..start + run.len()) {
+            let from = units + run[counted..at.start].encode_utf16().count();
+            counted = at.end;
+            units = from + run[at].encode_utf16().count();
+            parts.push((number, from, units));
+        }
         start += run.len();
     }
     parts
@@ -84,12 +98,31 @@ pub(super) fn redact_across_lines(lines: Vec<&mut String>, secrets: &Secrets) {
     let mut start = 0;
     for line in lines {
         let end = start + line.len();
-        // From the last, so that a replacement does not move the places before it.
-        for (at, name) in found.iter().rev() {
-            if at.start < end && at.end > start {
-                line.replace_range(at.start.max(start) - start..at.end.min(end) - start, name);
-            }
+        let mut redacted = String::new();
+        let mut copied = 0;
+        for (at, name) in within(&found, start..end) {
+            redacted.extend([&line[copied..at.start], name]);
+            copied = at.end;
         }
+        *line = redacted + &line[copied..];
         start = end + 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Work that grew with the square of these would never end in a test.
+    #[test]
+    fn many_secrets_in_many_lines_or_in_one_are_masked() {
+        let mut secrets = Secrets::default();
+        secrets.hide("4821", "PIN");
+        let count = 100_000;
+        let mut lines = vec!["é 4821 ".to_owned(); count];
+        assert_eq!(touched(&secrets, &lines)[count - 1], (count - 1, 2, 6));
+        assert_eq!(touched(&secrets, &[lines.concat()])[1], (0, 9, 13));
+        redact_across_lines(lines.iter_mut().collect(), &secrets);
+        assert!(lines.iter().all(|line| line == "é ${PIN} "));
     }
 }

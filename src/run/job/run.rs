@@ -42,6 +42,7 @@ impl Job {
         let mut outcome = Box::pin(self.run_with(&mut resources)).await;
         resources.close().await;
         if let Ok(outcome) = &mut outcome {
+            self.reporter.mask_outcome(outcome);
             add_login_advice(outcome, &self.browser);
             tracing::info!(
                 status = outcome.status.name(),

@@ -130,11 +130,12 @@ impl LiveView {
     pub(crate) fn show(
         &self,
         snapshot: &PageSnapshot,
+        url: String,
         jpeg: Option<Vec<u8>>,
         person_in_control: bool,
     ) {
         self.update(|state| {
-            state.url = snapshot.url.clone();
+            state.url = url;
             state.dialog = snapshot.has_dialog();
             state.person_in_control = person_in_control;
             if let Some(jpeg) = jpeg {
