@@ -48,7 +48,7 @@ async fn a_partly_covered_control_is_hit_where_it_is_free() {
 async fn a_control_that_is_covered_meanwhile_is_not_clicked() {
     let html = r#"<button onclick="tell('saved')">Save</button><div id=w hidden
         style="position:fixed;inset:0" onclick="tell('wall')">We use cookies</div>
-        <button onclick="setTimeout(() => w.hidden = false, 1500)">Start</button>"#;
+        <button onclick="this.remove(); setTimeout(() => w.hidden = false, 1500)">Start</button>"#;
     let run = run(html, [click("Start"), after_thinking(2500, click("Save"))]).await;
     has(
         &run.effects[1],
@@ -77,8 +77,8 @@ async fn a_control_that_never_stands_still_is_hit() {
 #[tokio::test]
 async fn a_redrawn_row_is_found_again_and_never_mistaken_for_its_neighbour() {
     let html = r#"<table id=t></table><button
-        onclick="setTimeout(draw, 1500, ['New', 'Ann', 'Bob'])">Shuffle</button>
-        <button onclick="setTimeout(draw, 1500, ['New', 'Bob'])">Drop</button><script>
+        onclick="this.remove(); setTimeout(draw, 1500, ['New', 'Ann', 'Bob'])">Shuffle</button>
+        <button onclick="this.remove(); setTimeout(draw, 1500, ['New', 'Bob'])">Drop</button><script>
         const draw = (names) => t.innerHTML = names
           .map((name) => `<tr><td>${name}<td><button onclick="tell('${name}')">Delete</button>`)
           .join("");
