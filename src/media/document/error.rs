@@ -10,6 +10,12 @@ pub(crate) enum DocumentError {
     EncryptedPdf,
     #[error("the PDF took more than {seconds} s to read")]
     SlowPdf { seconds: u64 },
+    #[error("the search did not end within {seconds} s; use fewer words, or read by page")]
+    SlowSearch { seconds: u64 },
+    #[error("the search broke down; read by page")]
+    BrokenSearch,
+    #[error("too many other documents are being read; try again later")]
+    Busy,
     #[error("the PDF has {pages} pages; from 1 to {most} can be read")]
     PageCount { pages: usize, most: usize },
     #[error("there is no text to read")]

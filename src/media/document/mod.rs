@@ -3,12 +3,15 @@
 mod error;
 mod passages;
 mod pdf;
+mod worker;
 
 use std::sync::Arc;
 
 pub(crate) use error::DocumentError;
 pub(crate) use passages::best_passages;
+use tokio_util::sync::CancellationToken;
 
+use self::worker::{LONGEST, Unfinished, Workers};
 use crate::sys::encoding::decode;
 use crate::types::text::{cut, quote};
 
@@ -19,6 +22,8 @@ const HEADING_SIZE: usize = 100;
 /// A page of a PDF is never split, so that its number holds.
 const LONGEST_PDF_PAGE: usize = 30_000;
 pub(crate) const LARGEST_FILE: usize = 100 << 20;
+
+static SEARCHERS: Workers = Workers::new();
 
 #[derive(Default)]
 pub(crate) struct Document {
@@ -177,9 +182,29 @@ impl Document {
     }
 
     /// The passages that match best, the best first. `batch` 2 gives the next best.
-    pub(crate) fn search(&self, query: &str, batch: usize) -> Result<Reading, DocumentError> {
+    pub(crate) async fn search(
+        self: Arc<Self>,
+        query: String,
+        batch: usize,
+    ) -> Result<Reading, DocumentError> {
+        let search = move |cancel: &CancellationToken| self.search_until(&query, batch, cancel);
+        match SEARCHERS.run(search).await? {
+            Ok(result) => result,
+            Err(Unfinished::Panicked) => Err(DocumentError::BrokenSearch),
+            Err(Unfinished::Late) => Err(DocumentError::SlowSearch {
+                seconds: LONGEST.as_secs(),
+            }),
+        }
+    }
+
+    fn search_until(
+        &self,
+        query: &str,
+        batch: usize,
+        cancel: &CancellationToken,
+    ) -> Result<Reading, DocumentError> {
         let texts: Vec<_> = self.pages.iter().map(|page| page.text.as_str()).collect();
-        let found = best_passages(&texts, query);
+        let found = passages::best_passages_until(&texts, query, cancel);
         let each = READ_SIZE / passages::PASSAGE;
         let skipped = batch.saturating_sub(1).saturating_mul(each);
         let parts: Vec<_> = found

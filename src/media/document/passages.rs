@@ -1,6 +1,7 @@
 //! Splitting text at its lines, and ranking the pieces against a query.
 
-use bm25::{Language, SearchEngineBuilder};
+use bm25::{DefaultTokenizer, Language, SearchEngineBuilder, Tokenizer};
+use tokio_util::sync::CancellationToken;
 
 use crate::types::text::one_line;
 
@@ -77,10 +78,39 @@ struct Candidate {
 ///
 /// Those that hold the query word for word come first, then BM25 decides.
 pub(crate) fn best_passages(texts: &[&str], query: &str) -> Vec<(usize, String)> {
+    best_passages_until(texts, query, &CancellationToken::new())
+}
+
+/// The engine has no way to be stopped, but is soon through texts that have no words.
+struct Cancellable<'a> {
+    tokenizer: DefaultTokenizer,
+    cancel: &'a CancellationToken,
+}
+
+impl Tokenizer for Cancellable<'_> {
+    fn tokenize(&self, text: &str) -> Vec<String> {
+        if self.cancel.is_cancelled() {
+            return Vec::new();
+        }
+        self.tokenizer.tokenize(text)
+    }
+}
+
+/// Once it is cancelled it returns soon, with a result that is of no use.
+pub(super) fn best_passages_until(
+    texts: &[&str],
+    query: &str,
+    cancel: &CancellationToken,
+) -> Vec<(usize, String)> {
     let query = normalize(query);
-    let mut candidates = candidates(texts, &query);
+    let mut candidates = candidates(texts, &query, cancel);
     let corpus = candidates.iter().map(|found| found.normalized.as_str());
-    let engine = SearchEngineBuilder::<u32>::with_corpus(Language::English, corpus).build();
+    let tokenizer = Cancellable {
+        tokenizer: DefaultTokenizer::new(Language::English),
+        cancel,
+    };
+    let engine =
+        SearchEngineBuilder::<u32, u32, _>::with_tokenizer_and_corpus(tokenizer, corpus).build();
     for hit in engine.search(&query, None) {
         candidates[hit.document.id as usize].score += hit.score;
     }
@@ -93,11 +123,14 @@ pub(crate) fn best_passages(texts: &[&str], query: &str) -> Vec<(usize, String)>
 }
 
 /// The passages with the start of one of the query's words. No other is worth the stemmer's time.
-fn candidates(texts: &[&str], query: &str) -> Vec<Candidate> {
+fn candidates(texts: &[&str], query: &str, cancel: &CancellationToken) -> Vec<Candidate> {
     let prefixes = word_prefixes(query);
     let mut candidates = Vec::new();
     for (text_index, text) in texts.iter().enumerate() {
         for passage in split(text, PASSAGE) {
+            if cancel.is_cancelled() {
+                return Vec::new();
+            }
             let normalized = normalize(&passage);
             if !prefixes.iter().any(|prefix| normalized.contains(prefix)) {
                 continue;
@@ -130,6 +163,15 @@ fn normalize(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_cancelled_search_ranks_nothing() {
+        let cancel = super::CancellationToken::new();
+        let search = || super::best_passages_until(&["a steel kettle"], "kettle", &cancel);
+        assert_eq!(search().len(), 1);
+        cancel.cancel();
+        assert!(search().is_empty());
+    }
+
     #[test]
     fn pieces_are_bounded_and_lose_nothing() {
         let mut random = fastrand::Rng::with_seed(6);

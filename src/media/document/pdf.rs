@@ -1,7 +1,6 @@
 //! The text and the pictures of a PDF's pages.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use hayro::hayro_interpret::font::{Glyph, GlyphRun};
 use hayro::hayro_interpret::hayro_cmap::BfString;
@@ -13,17 +12,18 @@ use hayro::hayro_syntax::{LoadPdfError, Pdf};
 use hayro::kurbo::{Affine, BezPath, Point, Rect, Vec2};
 use hayro::vello_cpu::color::palette::css::WHITE;
 use hayro::{PixmapSettings, RenderCache, RenderSettings};
+use tokio_util::sync::CancellationToken;
 
 use super::error::DocumentError;
+use super::worker::{LONGEST, Unfinished, Workers};
 use crate::media::marks::Canvas;
 
 const MOST_PAGES: usize = 5_000;
-const LONGEST: Duration = Duration::from_secs(120);
-/// Forms and fonts nest, and are followed by recursion.
-const STACK: usize = 256 << 20;
 const LONGER_SIDE: f32 = 1568.0;
 /// A page with a picture and fewer characters than this is a scan.
 const FEW_CHARACTERS: usize = 40;
+
+static WORKERS: Workers = Workers::new();
 
 pub(super) struct PageText {
     pub text: String,
@@ -40,31 +40,26 @@ pub(super) fn is_pdf(bytes: &[u8]) -> bool {
 /// call.
 async fn with_pdf<T: Send + 'static>(
     bytes: Arc<Vec<u8>>,
-    work: impl FnOnce(&Pdf) -> Result<T, DocumentError> + Send + 'static,
+    work: impl FnOnce(&Pdf, &CancellationToken) -> Result<T, DocumentError> + Send + 'static,
 ) -> Result<T, DocumentError> {
-    let (sender, result) = tokio::sync::oneshot::channel();
-    let open = move || match Pdf::new(bytes) {
-        Ok(pdf) => work(&pdf),
+    let open = move |cancel: &CancellationToken| match Pdf::new(bytes) {
+        Ok(pdf) => work(&pdf, cancel),
         Err(LoadPdfError::Decryption(_)) => Err(DocumentError::EncryptedPdf),
         Err(_) => Err(DocumentError::BrokenPdf),
     };
-    std::thread::Builder::new()
-        .stack_size(STACK)
-        .spawn(move || drop(sender.send(open())))?;
-    let slow = |_| DocumentError::SlowPdf {
-        seconds: LONGEST.as_secs(),
-    };
-    tokio::time::timeout(LONGEST, result)
-        .await
-        .map_err(slow)?
-        .unwrap_or(Err(DocumentError::BrokenPdf))
+    match WORKERS.run(open).await? {
+        Ok(result) => result,
+        Err(Unfinished::Panicked) => Err(DocumentError::BrokenPdf),
+        Err(Unfinished::Late) => Err(DocumentError::SlowPdf {
+            seconds: LONGEST.as_secs(),
+        }),
+    }
 }
 
 pub(super) async fn texts(bytes: Arc<Vec<u8>>) -> Result<Vec<PageText>, DocumentError> {
-    with_pdf(bytes, |pdf| {
+    with_pdf(bytes, |pdf, cancel| {
         let pages = pdf.pages();
         let cache = InterpreterCache::new();
-        let began = Instant::now();
         if !(1..=MOST_PAGES).contains(&pages.len()) {
             return Err(DocumentError::PageCount {
                 pages: pages.len(),
@@ -73,9 +68,12 @@ pub(super) async fn texts(bytes: Arc<Vec<u8>>) -> Result<Vec<PageText>, Document
         }
         let texts = pages
             .iter()
-            .take_while(|_| began.elapsed() < LONGEST * 2)
+            .take_while(|_| !cancel.is_cancelled())
             .map(|page| {
-                let mut device = TextDevice::default();
+                let mut device = TextDevice {
+                    cancel: cancel.clone(),
+                    ..TextDevice::default()
+                };
                 let everywhere = Rect::new(-1e5, -1e5, 1e5, 1e5);
                 interpret_page(
                     page,
@@ -100,7 +98,8 @@ pub(super) async fn texts(bytes: Arc<Vec<u8>>) -> Result<Vec<PageText>, Document
 }
 
 pub(super) async fn picture(bytes: Arc<Vec<u8>>, index: usize) -> Result<Vec<u8>, DocumentError> {
-    with_pdf(bytes, move |pdf| {
+    with_pdf(bytes, move |pdf, _| {
+        // The renderer has no hook at which it could be stopped.
         let page = pdf.pages().get(index).ok_or(DocumentError::BrokenPdf)?;
         let (width, height) = page.render_dimensions();
         let scale = LONGER_SIDE / width.max(height);
@@ -140,9 +139,18 @@ struct TextDevice {
     /// Glyphs that stand for no known character.
     unknown: usize,
     drawn: bool,
+    cancel: CancellationToken,
 }
 
 impl TextDevice {
+    /// The interpreter takes no answer from a device, so unwinding is the only way out of a page.
+    /// Unlike a panic, it prints nothing.
+    fn stop_if_cancelled(&self) {
+        if cfg!(panic = "unwind") && self.cancel.is_cancelled() {
+            std::panic::resume_unwind(Box::new(()));
+        }
+    }
+
     /// `place` takes the glyph's space, in which an em is 1000 units, to the page's.
     fn write(&mut self, glyph: &Glyph, place: Affine) {
         let advance = match glyph {
@@ -193,22 +201,77 @@ fn glyph_is_accent(text: &str) -> bool {
 
 impl<'a> Device<'a> for TextDevice {
     fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, _: &DrawMode) {
+        self.stop_if_cancelled();
         run.glyphs()
             .iter()
             .for_each(|glyph| self.write(glyph, props.transform * glyph.transform()));
     }
 
     fn draw_image(&mut self, _: Image<'a, '_>, _: ImageDrawProps<'a>) {
+        self.stop_if_cancelled();
         self.drawn = true;
     }
 
     /// Text that was turned into outlines is a picture too.
     fn draw_path(&mut self, path: &BezPath, _: DrawProps<'a>, _: &DrawMode) {
+        self.stop_if_cancelled();
         self.drawn |= path.elements().len() > 12;
     }
 
-    fn push_clip_path(&mut self, _: &ClipPath) {}
+    /// Each form begins with one, so forms that only draw each other are stopped here.
+    fn push_clip_path(&mut self, _: &ClipPath) {
+        self.stop_if_cancelled();
+    }
+
     fn pop_clip(&mut self) {}
     fn push_transparency_group(&mut self, _: f32, _: Option<SoftMask<'a>>, _: BlendMode) {}
     fn pop_transparency_group(&mut self) {}
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    /// Its one page has forms that each draw the next ten times, which takes years.
+    fn endless_pdf() -> Arc<Vec<u8>> {
+        let calls = "/X Do ".repeat(10);
+        let draws = |next: usize| format!("/Resources << /XObject << /X {next} 0 R >> >>");
+        let stream = |more: &str, content: &str| {
+            let length = content.len();
+            format!("<< {more} /Length {length} >>\nstream\n{content}\nendstream")
+        };
+        let mut objects = vec![
+            "<< /Type /Catalog /Pages 2 0 R >>".to_owned(),
+            "<< /Type /Pages /Count 1 /Kids [3 0 R] /MediaBox [0 0 9 9] >>".into(),
+            format!(
+                "<< /Type /Page /Parent 2 0 R {} /Contents 4 0 R >>",
+                draws(5)
+            ),
+            stream("", &calls),
+        ];
+        let form = "/Subtype /Form /BBox [0 0 9 9]";
+        objects.extend((6..22).map(|next| stream(&format!("{form} {}", draws(next)), &calls)));
+        objects.push(stream(form, "q Q"));
+        let mut file = "%PDF-1.4\n".to_owned();
+        for (number, object) in (1..).zip(objects) {
+            file += &format!("{number} 0 obj\n{object}\nendobj\n");
+        }
+        Arc::new((file + "trailer\n<< /Root 1 0 R >>\n%%EOF\n").into())
+    }
+
+    #[tokio::test]
+    async fn a_page_is_given_up_when_no_one_waits_for_it() {
+        let bytes = endless_pdf();
+        let reading = tokio::time::timeout(Duration::from_millis(300), texts(bytes.clone()));
+        assert!(reading.await.is_err());
+        // The thread holds the file for as long as it works.
+        let stopped = async {
+            while Arc::strong_count(&bytes) > 1 {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+        };
+        tokio::time::timeout(LONGEST, stopped).await.unwrap();
+    }
 }

@@ -82,8 +82,7 @@ pub(super) async fn read(
     if query.is_empty() {
         return Ok(Report::Read(document.read(number).await?));
     }
-    let search = tokio::task::spawn_blocking(move || document.search(&query, number));
-    Ok(Report::Read(search.await.map_err(Refusal::foreign)??))
+    Ok(Report::Read(document.search(query, number).await?))
 }
 
 pub(super) async fn tab_content(driver: &TabDriver) -> PageResult<TabContent> {
