@@ -39,7 +39,9 @@ pub(crate) fn html(run: &Run, script: Format) -> Result<String> {
     let script = if recording.steps.is_empty() {
         None
     } else {
-        Some(script.write(&recording)?)
+        // The rest of the report is worth having without it.
+        let written = script.write(&recording);
+        Some(written.unwrap_or_else(|why| format!("No script can be made of this run: {why}")))
     };
     let context = json!({
         "run": {
@@ -66,7 +68,24 @@ pub(crate) fn html(run: &Run, script: Format) -> Result<String> {
         include_str!("report.html"),
         minijinja::value::Serde(context),
     );
-    rendered.map_err(|why| Error::Input(format!("the report cannot be made from this run: {why}")))
+    let html = rendered
+        .map_err(|why| Error::Input(format!("the report cannot be made from this run: {why}")))?;
+    Ok(spell_out_forbidden(&html))
+}
+
+/// HTML has no way to write a control character or a noncharacter, so each is shown as `\uXXXX`.
+fn spell_out_forbidden(html: &str) -> String {
+    let mut text = String::with_capacity(html.len());
+    for c in html.chars() {
+        let code = u32::from(c);
+        let is_noncharacter = (0xfdd0..=0xfdef).contains(&code) || code & 0xfffe == 0xfffe;
+        if is_noncharacter || (c.is_control() && !matches!(c, '\n' | '\r' | '\t')) {
+            text.push_str(&format!("\\u{code:04x}"));
+        } else {
+            text.push(c);
+        }
+    }
+    text
 }
 
 async fn pdf(html: &str, options: &BrowserOptions) -> Result<Vec<u8>> {

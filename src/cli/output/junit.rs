@@ -31,7 +31,7 @@ fn assertion_cases(run: &Run) -> Vec<TestCase> {
             } else {
                 non_success(NonSuccessKind::Failure, &acted.effect)
             };
-            cases.push(TestCase::new(&acted.description, status));
+            cases.push(TestCase::new(xml_text(&acted.description), status));
         }
     }
     cases
@@ -52,13 +52,27 @@ fn whole_run_case(run: &Run, outcome: &Outcome) -> TestCase {
         run.task.clone()
     };
     let seconds = run.seconds.unwrap_or_default();
-    let mut case = TestCase::new(name, status);
+    let mut case = TestCase::new(xml_text(&name), status);
     case.set_time(Duration::try_from_secs_f64(seconds).unwrap_or_default());
     case
 }
 
 fn non_success(kind: NonSuccessKind, message: &str) -> TestCaseStatus {
     let mut status = TestCaseStatus::non_success(kind);
-    status.set_message(message);
+    status.set_message(xml_text(message));
     status
+}
+
+/// Spells out as `\uXXXX` what XML forbids. The writer would keep U+FFFE, and drop a control
+/// character, with the text after it if it is an escape.
+fn xml_text(text: &str) -> String {
+    let mut allowed = String::with_capacity(text.len());
+    for c in text.chars() {
+        if (c.is_control() && c != '\n') || matches!(c, '\u{fffe}' | '\u{ffff}') {
+            allowed.push_str(&format!("\\u{:04x}", u32::from(c)));
+        } else {
+            allowed.push(c);
+        }
+    }
+    allowed
 }
