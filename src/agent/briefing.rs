@@ -74,7 +74,7 @@ impl Agent<'_> {
             .iter()
             .any(|mark| mark.source == MarkSource::Vision)
         {
-            self.sources.add_pictured(&snapshot.url);
+            self.add_pictured(&snapshot.url);
         }
         let page = snapshot.listing() + self.memory.last_readings().as_str();
         let variables = self.memory.variables().with("page", page);

@@ -19,13 +19,14 @@ impl Agent<'_> {
             return Ok(());
         };
         self.memory.adopt_plan(plan.subgoals, None);
+        // First, so that a journal with a plan and no state is known to have lost it.
+        self.save_state(None);
         self.reporter.send(Event::Planned {
             subgoals: self.memory.plan.clone(),
             trouble: None,
             cost,
         });
         self.reporter.record(JournalEntry::Wishes(plan.wishes));
-        self.save_state(None);
         Ok(())
     }
 

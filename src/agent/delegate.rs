@@ -2,6 +2,7 @@
 //! user's.
 
 use async_trait::async_trait;
+use url::Url;
 
 use super::caller::ModelCaller;
 use super::extraction::Mapper;
@@ -9,9 +10,13 @@ use super::video::{VideoAnswer, ask_video};
 use super::{Rules, custom};
 use crate::page::Page;
 use crate::page::effect::{ActionResult, Report};
+use crate::page::refusal::Refusal;
 use crate::runtime::perform::{ActionRequest, Delegate};
+use crate::storage::recording::placeholders::placeholder;
 use crate::types::action::Action;
+use crate::types::denial::Denial;
 use crate::types::error::Result;
+use crate::types::journal::JournalEntry;
 
 pub(super) struct AgentActions<'a> {
     pub web: &'a mut ModelCaller,
@@ -50,8 +55,36 @@ impl Delegate for AgentActions<'_> {
             Action::Custom { name, input } => {
                 custom::perform(&self.rules.actions, name, input, page).await?
             }
+            Action::Fill { text, .. } | Action::Type { text } => {
+                let Some(name) = self.unfilled_name_in(text) else {
+                    self.record_typing(request);
+                    return Ok(None);
+                };
+                ActionResult::off_page(Err(Refusal::Denied(Denial::NoSuchSecret { name })))
+            }
             _ => return Ok(None),
         };
         Ok(Some((request.action.clone(), result)))
+    }
+}
+
+impl AgentActions<'_> {
+    fn unfilled_name_in(&self, text: &str) -> Option<String> {
+        let mut names = self.rules.unfilled.iter();
+        names
+            .find(|name| text.contains(&placeholder(name)))
+            .cloned()
+    }
+
+    /// A password that is given again for a resume may go where the first part typed it.
+    fn record_typing(&self, request: ActionRequest<'_>) {
+        let mut marks = request.action.marks();
+        if marks.all(|mark| request.shown.is_password_field(mark))
+            && let Ok(url) = Url::parse(&request.shown.url)
+            && let Some(host) = url.host_str()
+        {
+            let typing = JournalEntry::Typing { host: host.into() };
+            self.web.client.reporter.record(typing);
+        }
     }
 }

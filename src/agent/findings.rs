@@ -19,6 +19,21 @@ impl Agent<'_> {
         }
     }
 
+    /// The same for a text that supports only figures.
+    pub(super) fn add_figures(&mut self, text: &str) {
+        self.sources.add_figures(text);
+        self.reporter
+            .record(JournalEntry::Figures { text: text.into() });
+    }
+
+    /// The same for an address whose content is shown as pictures.
+    pub(super) fn add_pictured(&mut self, url: &str) {
+        if self.sources.add_pictured(url) {
+            self.reporter
+                .record(JournalEntry::Pictured { url: url.into() });
+        }
+    }
+
     pub(super) fn take_in_table(&mut self, table: Table) {
         // The model is told these two rows, and so may quote them.
         for row in [table.rows.first(), table.rows.last()]
@@ -42,7 +57,7 @@ impl Agent<'_> {
     pub(super) fn take_in_reading(&mut self, reading: Reading, query: Option<&str>) {
         for part in &reading.parts {
             self.add_source(&part.source, &part.text);
-            self.sources.add_figures(&part.place);
+            self.add_figures(&part.place);
         }
         if reading.has_words() {
             let texts: Vec<_> = reading
@@ -62,7 +77,7 @@ impl Agent<'_> {
         if reading.picture.is_some()
             && let Some(pictured) = reading.parts.last()
         {
-            self.sources.add_pictured(&pictured.source);
+            self.add_pictured(&pictured.source);
         }
         self.memory.readings.push(reading);
     }
@@ -71,7 +86,7 @@ impl Agent<'_> {
         for speech in video.captions.iter().chain(&video.transcript) {
             self.add_source(url, speech);
         }
-        self.sources.add_pictured(url);
+        self.add_pictured(url);
         self.memory
             .keep_excerpt(&format!("the video on {url}"), &video.answer);
     }

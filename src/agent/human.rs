@@ -5,6 +5,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::resume::InDoubt;
 use super::{Agent, Ending};
 use crate::page::PageSnapshot;
 use crate::runtime::human::{LONGEST_WAIT, UserCommand};
@@ -58,7 +59,7 @@ impl Agent<'_> {
     /// Takes in the user's words, as the answer to the open question if there is one.
     pub(super) fn hear(&mut self, words: &str) {
         let words = self.page.redact(words.trim());
-        self.sources.add_figures(&words);
+        self.add_figures(&words);
         let asked = match self.memory.question.take() {
             Some(question) => format!(", asked {}", quote(&question)),
             None => String::new(),
@@ -171,6 +172,10 @@ impl Agent<'_> {
             by_person: true,
             picture: Picture::Taken,
         };
+        // What a person types may be a password, which the state must not hold.
+        let is_typing = matches!(action, Action::Fill { .. } | Action::Type { .. });
+        let may_change_site = !is_typing && !action.spec().only_looks;
+        self.save_state(may_change_site.then(|| InDoubt::of(request)));
         let done = self
             .session
             .perform(self.page, request, &mut NoDelegate)

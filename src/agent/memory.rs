@@ -43,7 +43,7 @@ pub(super) struct Memory {
     forgotten: usize,
     /// What the user has said since the task.
     #[serde(rename = "told")]
-    user_messages: Vec<String>,
+    pub user_messages: Vec<String>,
     /// The question that the user has yet to answer.
     pub question: Option<String>,
     /// Why earlier plans were given up.

@@ -18,6 +18,7 @@ mod human;
 mod memory;
 mod planner;
 mod prompts;
+mod restore;
 mod resume;
 mod schemas;
 mod sources;
@@ -68,6 +69,9 @@ pub(crate) struct Rules {
     pub requirements: Vec<String>,
     pub checks: Vec<AnswerCheck>,
     pub actions: Vec<CustomAction>,
+    /// The names that stand for a password or a secret in a stored run, and that this part of it
+    /// cannot fill in. Text with one of them as `${NAME}` is not typed.
+    pub unfilled: Vec<String>,
 }
 
 /// What has been used of each thing that a run may do only so often. It is stored.
@@ -82,7 +86,7 @@ struct Progress {
 }
 
 pub(crate) struct Agent<'a> {
-    session: &'a mut BrowserSession,
+    pub session: &'a mut BrowserSession,
     pub page: &'a mut Page,
     pub human: HumanInTheLoop,
     pub callers: Callers,

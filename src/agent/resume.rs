@@ -3,6 +3,7 @@
 //! An action that was under way when the run stopped may have taken effect. The model is told so,
 //! and its first try to repeat it is not carried out.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -12,12 +13,14 @@ use super::memory::Memory;
 use super::{Agent, Progress};
 use crate::runtime::perform::ActionRequest;
 use crate::storage::recording::Step;
+use crate::storage::recording::placeholders::names_in;
 use crate::storage::runs::Run;
 use crate::types::action::{Action, ActionKey};
-use crate::types::data;
+use crate::types::error::{Error, Result};
 use crate::types::expected_effect::ExpectedEffect;
-use crate::types::journal::{CopiedTable, JournalEntry};
 use crate::types::notice::Notice;
+use crate::types::journal::JournalEntry;
+use crate::types::text::change_texts;
 use crate::types::usage::Usage;
 
 const STOPPED: &str =
@@ -26,8 +29,7 @@ const OUTCOME_UNKNOWN: &str = "OUTCOME UNKNOWN: the run was stopped during this.
     site whether it took effect, and repeat it only if it did not";
 
 /// It is written with a borrowed memory, and read with its own.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Serialize, Deserialize)]
 struct SavedState<M> {
     memory: M,
     progress: Progress,
@@ -36,6 +38,7 @@ struct SavedState<M> {
     /// The page that the run was on, if loading it again could repeat something.
     #[serde(skip_serializing_if = "Option::is_none")]
     url_not_reopened: Option<String>,
+    #[serde(default)]
     downloads: Vec<PathBuf>,
     /// The action that had begun, in words and by its key.
     in_doubt: Option<String>,
@@ -82,15 +85,73 @@ pub(crate) struct Resumption {
 }
 
 impl Resumption {
-    /// None for a run that stopped before it had a plan, and so begins again.
-    pub(crate) fn of(run: Run) -> Option<Self> {
-        let state = SavedState::deserialize(&run.state).ok()?;
-        Some(Self { state, run })
+    /// None for a run that stopped before it had a plan or had begun anything, and so begins again.
+    pub(crate) fn of(run: Run) -> Result<Option<Self>> {
+        // State that is not JSON reads as none, so only the entries tell the two apart.
+        if run.state.is_null() && !run.events().any(follows_saved_state) {
+            return Ok(None);
+        }
+        match SavedState::<Memory>::deserialize(&run.state) {
+            Ok(state) if !state.memory.task.is_empty() => Ok(Some(Self { state, run })),
+            _ => Err(unreadable_state(&run)),
+        }
+    }
+
+    pub(crate) fn run(&self) -> &Run {
+        &self.run
+    }
+
+    /// What the user has said since the task.
+    pub(crate) fn user_messages(&self) -> String {
+        self.state.memory.user_messages.join("\n")
+    }
+
+    /// Each `${NAME}` in what the agents are told, and in what was typed.
+    pub(crate) fn placeholder_names(&self) -> BTreeSet<String> {
+        let memory = json!(self.state.memory).to_string();
+        let typed = self.run.events().filter_map(|event| match event {
+            JournalEntry::Acted(acted) => acted.action["text"].as_str(),
+            _ => None,
+        });
+        let texts = typed.chain([self.run.task.as_str(), &memory]);
+        texts.flat_map(names_in).map(String::from).collect()
+    }
+
+    /// Puts a password back where the agents had it.
+    pub(crate) fn fill_in(&mut self, placeholder: &str, password: &str) -> Result<()> {
+        let state = &mut self.state;
+        let mut told = json!((&state.memory, &state.in_doubt, &state.in_doubt_key));
+        change_texts(&mut told, &|text| text.replace(placeholder, password));
+        (state.memory, state.in_doubt, state.in_doubt_key) =
+            serde_json::from_value(told).map_err(|_| unreadable_state(&self.run))?;
+        Ok(())
     }
 
     pub(crate) fn url(&self) -> &str {
         &self.state.url
     }
+}
+
+/// Whether the state was saved before such an entry. One that cannot be read may be any.
+fn follows_saved_state(event: &JournalEntry) -> bool {
+    matches!(
+        event,
+        JournalEntry::Planned { .. }
+            | JournalEntry::Decided { .. }
+            | JournalEntry::Intent(_)
+            | JournalEntry::Acted(_)
+            | JournalEntry::Resumed { .. }
+            | JournalEntry::Unknown
+    )
+}
+
+fn unreadable_state(run: &Run) -> Error {
+    let id = &run.run_id;
+    Error::Input(format!(
+        "the run {id} cannot be resumed: its saved state cannot be read, and starting afresh could \
+         do something twice. `browse-url runs show {id}` tells what it did: check the site, then \
+         give what is left as a new task"
+    ))
 }
 
 impl Agent<'_> {
@@ -119,14 +180,13 @@ impl Agent<'_> {
         let given = std::mem::replace(&mut self.memory, state.memory);
         self.memory.task = given.task;
         self.memory.resources = given.resources;
-        self.page.files_mut().downloads = state.downloads;
         self.resume_budgets(state.progress, state.usage);
-        self.resume_findings(run);
-
         self.remember(STOPPED);
         if let Some(url) = state.url_not_reopened {
             self.remember(&Notice::NotReopened(url).to_string());
         }
+        self.restore_downloads(state.downloads, &run);
+        self.restore_findings(run);
         if let Some(description) = state.in_doubt {
             self.remember(&format!("{description} -> {OUTCOME_UNKNOWN}"));
             self.in_doubt = Some(InDoubt {
@@ -137,6 +197,8 @@ impl Agent<'_> {
         if let Some(answer) = answer {
             self.hear(answer);
         }
+        // What was just told is not told again, so it has to outlast another stop.
+        self.save_state(None);
         let reopen = Action::Navigate {
             url: self.page.url(),
         };
@@ -156,20 +218,6 @@ impl Agent<'_> {
         self.settings.max_steps = self.settings.max_steps.saturating_add(progress.steps);
         if let Some(budget) = &mut self.settings.token_budget {
             *budget = budget.saturating_add(usage.total.total());
-        }
-    }
-
-    fn resume_findings(&mut self, run: Run) {
-        for entry in run.entries {
-            match entry.event {
-                JournalEntry::Source { url, text } => {
-                    self.sources.add(&url, &text);
-                }
-                JournalEntry::Table(CopiedTable { table }) => {
-                    data::add_table(&mut self.tables, table)
-                }
-                _ => {}
-            }
         }
     }
 }

@@ -140,8 +140,9 @@ impl Sources {
         );
     }
 
-    pub(super) fn add_pictured(&mut self, url: &str) {
-        self.pictured.insert(page_of(url).into());
+    /// False if it was known already.
+    pub(super) fn add_pictured(&mut self, url: &str) -> bool {
+        self.pictured.insert(page_of(url).into())
     }
 
     pub(super) fn is_pictured(&self, url: &str) -> bool {

@@ -165,12 +165,12 @@ impl Page {
         &mut self.downloads.files
     }
 
-    /// Saves the downloads that have finished.
+    /// For the very end: saves the downloads that have finished, and gives up the others.
     pub(crate) fn collect_downloads(&mut self) {
         self.downloads.collect(&self.driver);
     }
 
-    /// The same, after waiting for those that are still running.
+    /// Waits for the downloads that are still running, and saves them.
     pub(crate) async fn finish_downloads(&mut self) {
         self.downloads.finish(&self.driver).await;
     }
@@ -217,7 +217,7 @@ impl Page {
             self.observer.adopt_unprobed(&self.driver, None);
         }
         self.follow_history(self.last_snapshot().probed);
-        self.collect_downloads();
+        self.downloads.update(&self.driver).await;
         Ok(())
     }
 

@@ -16,7 +16,7 @@ use crate::page::locate::{self, TargetQuery};
 use crate::page::refusal::Refusal;
 use crate::runtime::browser_session::BrowserSession;
 use crate::runtime::perform::{ActionRequest, Delegate, Picture};
-use crate::storage::recording::{Step, steps_in};
+use crate::storage::recording::{Step, steps_from};
 use crate::sys::os::write_atomically;
 use crate::types::action::{Action, ActionKind};
 use crate::types::data::{self, Table};
@@ -148,7 +148,6 @@ impl Player<'_> {
             }
             return Ok(Ending::new(breakage.status(), trouble));
         }
-        self.page.finish_downloads().await;
         self.write_mended(replay, mends)?;
         Ok(self.check_schema())
     }
@@ -260,7 +259,7 @@ impl Player<'_> {
             return Ok(Err(ending.reason));
         }
         let entries = journal.read(false).await?.entries;
-        Ok(Ok(steps_in(&entries[entries_before..])))
+        Ok(Ok(steps_from(&entries, entries_before)))
     }
 
     fn write_mended(&self, replay: &Replay, mends: Vec<Mend>) -> Result<()> {

@@ -59,6 +59,12 @@ impl Replay {
                     "step {number} types a secret: set the variable {name}, and pass {flag} {name}"
                 )));
             }
+            if step.literal && !secrets.offers().is_empty() {
+                return Err(Error::Input(format!(
+                    "step {number} types a ${{NAME}} as text, which a replay with secrets would \
+                     take for one: replay it without --secret and --totp, or take the step out"
+                )));
+            }
             if let Action::Custom { name, .. } = &action {
                 return Err(Error::Input(format!(
                     "step {number} is the action {name:?} of the program that made the run: take \

@@ -7,4 +7,5 @@ pub(crate) mod browser_session;
 pub(crate) mod human;
 mod passwords;
 pub(crate) mod perform;
+mod resumed;
 pub(crate) mod storage_state;

@@ -47,6 +47,20 @@ pub enum JournalEntry {
         text: String,
     },
     Table(CopiedTable),
+    /// Text that supports a figure but no quote, such as the user's words.
+    Figures {
+        text: String,
+    },
+    /// An address whose content a model was shown as pictures.
+    Pictured {
+        url: String,
+    },
+    Download(DownloadEntry),
+    Placeholders(Placeholders),
+    /// The host of the page on which the next action may type a password.
+    Typing {
+        host: String,
+    },
     Checked {
         accepted: bool,
         reason: String,
@@ -74,6 +88,33 @@ pub struct Wishes {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct CopiedTable {
     pub(crate) table: Table,
+}
+
+/// What each `${NAME}` means, from this start or resumption of the run on.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Placeholders {
+    /// The names of the declared secrets.
+    pub(crate) secrets: Vec<String>,
+    /// The names in the task that stand for nothing, as in a shell script.
+    pub(crate) literal: Vec<String>,
+}
+
+/// That a download began, or how it ended. One that has only the first was lost with its process.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct DownloadEntry {
+    /// No other download of the run has it.
+    pub(crate) id: String,
+    pub(crate) name: String,
+    #[serde(flatten)]
+    pub(crate) status: DownloadStatus,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub(crate) enum DownloadStatus {
+    Begun,
+    Saved { path: String },
+    Lost,
 }
 
 /// An action that is about to be done. One that no [`Acted`] follows may or may not have been.

@@ -34,6 +34,13 @@ pub(crate) enum Notice {
     DownloadFailed { name: String, why: String },
     #[display("{} could not be saved: {why}", quote(&cut(name, 200)))]
     DownloadNotSaved { name: String, why: String },
+    #[display("the download of {} is lost: {why}", quote(&cut(name, 200)))]
+    DownloadLost { name: String, why: DownloadLoss },
+    #[display("{} is not saved: it is still downloading after {seconds} s", quote(&cut(name, 200)))]
+    DownloadOverdue { name: String, seconds: u64 },
+    /// Notices that count as one, so that no limit on their number drops any.
+    #[display("{}", _0.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))]
+    Several(Vec<Notice>),
     #[display("downloaded {} ({bytes} bytes)", quote(name))]
     Downloaded { name: String, bytes: u64 },
     #[display(
@@ -56,6 +63,17 @@ pub(crate) enum Notice {
 #[derive(Clone, Debug, PartialEq, derive_more::Display)]
 #[display("{}", quote(&cut(_0, 500)))]
 pub(crate) struct AlertMessage(pub String);
+
+/// Why a download that had not failed will never end.
+#[derive(Clone, Copy, Debug, PartialEq, derive_more::Display)]
+pub(crate) enum DownloadLoss {
+    #[display("the browser was closed before it was finished")]
+    BrowserClosed,
+    #[display("the browser died before it was finished")]
+    BrowserDied,
+    #[display("the run was stopped before it was saved")]
+    RunStopped,
+}
 
 /// Why another tab became the current one.
 #[derive(Clone, Copy, Debug, PartialEq, derive_more::Display)]

@@ -79,6 +79,11 @@ pub(super) fn timeline(run: &Run) -> Vec<Section<'_>> {
             | JournalEntry::Intent(_)
             | JournalEntry::Source { .. }
             | JournalEntry::Table(_)
+            | JournalEntry::Figures { .. }
+            | JournalEntry::Pictured { .. }
+            | JournalEntry::Download(_)
+            | JournalEntry::Placeholders(_)
+            | JournalEntry::Typing { .. }
             | JournalEntry::Unknown => continue,
         };
         // The step after a plan shows the same page.

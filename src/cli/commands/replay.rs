@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use browse_url::Error;
-use browse_url::internal::{self, Extras, Recording, Replay, RunStore};
+use browse_url::internal::{self, Extras, JournalEntry, Recording, Replay, Run, RunStore};
 
 use super::run::run_job;
 use crate::cli::args::command_line::ReplayArgs;
 use crate::cli::args::flags::Flags;
 use crate::cli::args::resolve::JobConfig;
 use crate::cli::output::exit::Exit;
+use crate::cli::output::print;
 
 /// What is replayed: a stored run, or a file.
 pub struct Source {
@@ -31,11 +32,24 @@ impl Source {
             });
         }
         let run = RunStore::open()?.load(name, false)?;
+        warn_of_unreadable_entries(&run);
         Ok(Self {
             recording: Recording::of(&run),
             flags: run.flags,
             stem: run.run_id.into(),
         })
+    }
+}
+
+/// Any of them may have been a step.
+pub fn warn_of_unreadable_entries(run: &Run) {
+    let is_unreadable = |event: &&JournalEntry| matches!(event, JournalEntry::Unknown);
+    let count = run.events().filter(is_unreadable).count();
+    if count > 0 {
+        print::warning(&format!(
+            "{count} of the run's entries cannot be read, so steps may be missing: they are \
+             damaged, or need a newer browse-url"
+        ));
     }
 }
 

@@ -7,6 +7,7 @@ use browse_url::internal::{self, Extras, Format, Journal, JournalEntry, Recordin
 use serde_json::json;
 
 use super::interrupt::unless_interrupted;
+use super::replay::warn_of_unreadable_entries;
 use super::run::run_job;
 use crate::cli::args::command_line::RunsCommand;
 use crate::cli::args::flags::Flags;
@@ -70,6 +71,7 @@ fn delete(store: &RunStore, names: &[String]) -> Result<Vec<String>, Error> {
 }
 
 fn export(run: &Run, format: Format, output: Option<&Path>) -> Result<(), Error> {
+    warn_of_unreadable_entries(run);
     let script = format.write(&Recording::of(run))?;
     let Some(file) = output else {
         print::out(script.trim_end());
@@ -85,6 +87,7 @@ async fn report(
     output: Option<PathBuf>,
     browser: Option<&Path>,
 ) -> Result<Exit, Error> {
+    warn_of_unreadable_entries(run);
     let file = output.unwrap_or_else(|| internal::free_name(run.run_id.as_ref(), "html"));
     internal::write_report(run, format, &file, browser).await?;
     // It may be stdout, where the name would end up in the report.
@@ -131,6 +134,7 @@ fn title(run: &Run) -> String {
 }
 
 fn print_run(run: &Run) {
+    warn_of_unreadable_entries(run);
     print::out(&format!(
         "{} {}: {}, begun {}\nTask: {}\nStart: {}",
         run.kind, run.run_id, run.status, run.started, run.task, run.start_url
@@ -193,6 +197,11 @@ fn describe_entry(entry: &JournalEntry) -> Option<String> {
         | JournalEntry::Intent(_)
         | JournalEntry::Source { .. }
         | JournalEntry::Table(_)
+        | JournalEntry::Figures { .. }
+        | JournalEntry::Pictured { .. }
+        | JournalEntry::Download(_)
+        | JournalEntry::Placeholders(_)
+        | JournalEntry::Typing { .. }
         | JournalEntry::Unknown => return None,
     })
 }

@@ -1,6 +1,7 @@
 //! Questions to the person at the terminal.
 
 use std::io::IsTerminal;
+use std::process::Command;
 
 use browse_url::{async_trait, internal};
 
@@ -21,9 +22,35 @@ impl internal::Terminal for Terminal {
         receiver.await.ok()?
     }
 
+    async fn ask_hidden(&self, words: &str) -> Option<String> {
+        let _echo_off = EchoOff::new()?;
+        self.ask(words).await
+    }
+
     fn is_attended(&self) -> bool {
         std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
     }
+}
+
+/// Dropping it turns the echo on again, so that Ctrl-C and a time limit do too.
+struct EchoOff;
+
+impl EchoOff {
+    /// None on a system without `stty`.
+    fn new() -> Option<Self> {
+        if stty("-echo") { Some(Self) } else { None }
+    }
+}
+
+impl Drop for EchoOff {
+    fn drop(&mut self) {
+        stty("echo");
+    }
+}
+
+fn stty(setting: &str) -> bool {
+    let status = Command::new("stty").arg(setting).status();
+    status.is_ok_and(|status| status.success())
 }
 
 fn print_question(question: &str) {

@@ -1,9 +1,12 @@
 //! Downloads: waiting for them, and moving them to the user's folder.
 //!
-//! Each gives at most two notices: that it is still running, and how it ended.
+//! How each one ended is told once and written to the journal. The notice of one that is not saved
+//! is never dropped.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::collections::hash_map::Entry;
+use std::io;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use tokio::time::timeout;
@@ -11,7 +14,8 @@ use tokio::time::timeout;
 use crate::browser::{BrowserState, Download, DownloadState, SharedBrowserState};
 use crate::page::driver::TabDriver;
 use crate::policy::Files;
-use crate::types::notice::Notice;
+use crate::types::journal::DownloadStatus;
+use crate::types::notice::{DownloadLoss, Notice};
 
 /// How long the download of a clicked link may take to begin.
 const START: Duration = Duration::from_secs(3);
@@ -28,6 +32,8 @@ pub(in crate::page) struct Downloads {
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
     Running,
+    /// It has outlasted the longest wait, and is not waited for again.
+    Overdue,
     Ended,
 }
 
@@ -63,47 +69,149 @@ impl Downloads {
 
     /// Waits for the downloads that are still running, which would be lost with the browser.
     pub(in crate::page) async fn finish(&mut self, driver: &TabDriver) {
-        let over = |state: &BrowserState| {
-            (state.gone.is_some() || !state.downloads.iter().any(is_running)).then_some(())
+        let is_awaited = |download: &Download| {
+            let stage = self.reported.get(&download.id);
+            is_running(download) && matches!(stage, None | Some(Stage::Running))
         };
-        let _ = timeout(AT_THE_END, driver.state().until(over)).await;
-        self.collect(driver);
+        let over = |state: &BrowserState| {
+            (state.gone.is_some() || !state.downloads.iter().any(is_awaited)).then_some(())
+        };
+        let in_time = timeout(AT_THE_END, driver.state().until(over))
+            .await
+            .is_ok();
+        self.update(driver).await;
+        if in_time {
+            return;
+        }
+        for download in self.unreported(driver) {
+            self.reported.insert(download.id, Stage::Overdue);
+            let overdue = Notice::DownloadOverdue {
+                name: driver.secrets().redact(&download.name),
+                seconds: AT_THE_END.as_secs(),
+            };
+            tell_unsaved(driver, overdue);
+        }
     }
 
     /// Saves those that have finished, and gives notice of what is new.
-    pub(in crate::page) fn collect(&mut self, driver: &TabDriver) {
-        for download in driver.state().read(|state| state.downloads.clone()) {
-            let stage = if is_running(&download) {
-                Stage::Running
-            } else {
-                Stage::Ended
-            };
-            if self.reported.insert(download.id, stage) == Some(stage) {
-                continue;
-            }
+    pub(in crate::page) async fn update(&mut self, driver: &TabDriver) {
+        for download in self.unreported(driver) {
             let name = driver.secrets().redact(&download.name);
-            driver.notices.add(match download.state {
-                DownloadState::Running => Notice::Downloading { name },
-                DownloadState::Failed(why) => Notice::DownloadFailed { name, why },
-                DownloadState::Finished(staged) => self.save(&staged, name),
-            });
+            let end = match download.state {
+                DownloadState::Finished(staged) => {
+                    let saved = self.files.save_download_async(&staged, &name).await;
+                    saved.map_err(not_saved(&name))
+                }
+                DownloadState::Failed(why) => Err(failed(&name, why)),
+                DownloadState::Running if is_gone(driver) => Err(lost(&name, driver)),
+                DownloadState::Running => {
+                    self.report_running(driver, download.id, name);
+                    continue;
+                }
+            };
+            self.report_end(driver, download.id, &name, end);
         }
     }
 
-    fn save(&mut self, staged: &Path, name: String) -> Notice {
-        match self.files.save_download(staged, &name) {
-            Ok(path) => Notice::Downloaded {
-                name: path
-                    .file_name()
-                    .unwrap_or_default()
-                    .to_string_lossy()
-                    .into(),
-                bytes: path.metadata().map(|file| file.len()).unwrap_or_default(),
-            },
-            Err(why) => Notice::DownloadNotSaved {
-                name,
-                why: why.to_string(),
-            },
+    /// For the very end: saves those that have finished, and gives the others up as lost.
+    pub(in crate::page) fn collect(&mut self, driver: &TabDriver) {
+        for download in self.unreported(driver) {
+            let name = driver.secrets().redact(&download.name);
+            let end = match download.state {
+                DownloadState::Finished(staged) => {
+                    let saved = self.files.save_download(&staged, &name);
+                    saved.map_err(not_saved(&name))
+                }
+                DownloadState::Failed(why) => Err(failed(&name, why)),
+                DownloadState::Running => Err(lost(&name, driver)),
+            };
+            self.report_end(driver, download.id, &name, end);
         }
+    }
+
+    /// Those whose end has not been told.
+    fn unreported(&self, driver: &TabDriver) -> Vec<Download> {
+        let mut downloads = driver.state().read(|state| state.downloads.clone());
+        downloads.retain(|download| self.reported.get(&download.id) != Some(&Stage::Ended));
+        downloads
+    }
+
+    fn report_running(&mut self, driver: &TabDriver, id: String, name: String) {
+        if let Entry::Vacant(unseen) = self.reported.entry(id) {
+            unseen.insert(Stage::Running);
+            driver.notices.add(Notice::Downloading { name });
+        }
+    }
+
+    fn report_end(
+        &mut self,
+        driver: &TabDriver,
+        id: String,
+        name: &str,
+        end: Result<PathBuf, Notice>,
+    ) {
+        let status = match end {
+            Ok(path) => {
+                let saved_name = path.file_name().unwrap_or_default();
+                driver.notices.add(Notice::Downloaded {
+                    name: saved_name.to_string_lossy().into(),
+                    bytes: path.metadata().map(|file| file.len()).unwrap_or_default(),
+                });
+                DownloadStatus::Saved {
+                    path: path.to_string_lossy().into(),
+                }
+            }
+            Err(notice) => {
+                tell_unsaved(driver, notice);
+                DownloadStatus::Lost
+            }
+        };
+        self.files.log.record(&id, name, status);
+        self.reported.insert(id, Stage::Ended);
+    }
+}
+
+fn is_gone(driver: &TabDriver) -> bool {
+    driver.state().read(|state| state.gone.is_some())
+}
+
+fn failed(name: &str, why: String) -> Notice {
+    let name = name.into();
+    Notice::DownloadFailed { name, why }
+}
+
+fn not_saved(name: &str) -> impl FnOnce(io::Error) -> Notice {
+    move |why| Notice::DownloadNotSaved {
+        name: name.into(),
+        why: why.to_string(),
+    }
+}
+
+fn lost(name: &str, driver: &TabDriver) -> Notice {
+    let why = if is_gone(driver) {
+        DownloadLoss::BrowserDied
+    } else {
+        DownloadLoss::BrowserClosed
+    };
+    let name = name.into();
+    Notice::DownloadLost { name, why }
+}
+
+/// Only the first few notices are kept, so those of unsaved downloads go first, and as one.
+fn tell_unsaved(driver: &TabDriver, notice: Notice) {
+    let mut unsaved = Vec::new();
+    let mut others = Vec::new();
+    for earlier in driver.notices.take(driver.state()) {
+        match earlier {
+            Notice::Several(several) => unsaved.extend(several),
+            // It has to stay before the notice of that download's end.
+            Notice::Downloading { .. } => unsaved.push(earlier),
+            other => others.push(other),
+        }
+    }
+    unsaved.push(notice);
+    driver.notices.add(Notice::Several(unsaved));
+    for other in others {
+        driver.notices.add(other);
     }
 }

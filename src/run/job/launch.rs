@@ -7,6 +7,8 @@ use std::sync::Arc;
 use url::Url;
 
 use super::Job;
+use super::passwords::Recalled;
+use super::wind_up::report_downloads;
 use crate::agent::{Callers, CustomAction, Prompts, Resumption, Rules};
 use crate::llm::LocalServer;
 use crate::page::Page;
@@ -17,6 +19,7 @@ use crate::sys::env::Env;
 use crate::types::address;
 use crate::types::data::Schema;
 use crate::types::error::{Error, Result};
+use crate::types::journal::JournalEntry;
 
 const LONGEST_TASK: usize = 100_000;
 
@@ -32,6 +35,9 @@ pub(super) struct Resources {
 impl Resources {
     pub(super) async fn close(self) {
         if let Some(session) = self.session {
+            if let Some(mut page) = self.page {
+                report_downloads(&session, &mut page);
+            }
             session.close().await;
         }
     }
@@ -43,6 +49,8 @@ pub(super) struct Launched<'a> {
     /// A replay or a session may need none.
     pub callers: Option<Callers>,
     pub rules: Rules,
+    /// For a resumed run, with the passwords that were given again.
+    pub task: String,
     pub resumption: Option<Resumption>,
 }
 
@@ -77,7 +85,7 @@ impl Job {
         CustomAction::check(&self.rules.actions)
     }
 
-    async fn resolve(&self) -> Result<Resolved> {
+    async fn resolve(&self, recalled: &Recalled) -> Result<Resolved> {
         if self.kind() == RunKind::Task {
             self.check_task()?;
         }
@@ -87,13 +95,15 @@ impl Job {
         let schema = self.schema.as_ref().map(Schema::new).transpose()?;
         let rules = Rules {
             schema: schema.map(Arc::new),
+            unfilled: recalled.unfilled.clone(),
             ..self.rules.clone()
         };
         let env = Env::load()?;
         let start = address::start(&self.start_url)?;
         let prompts = Arc::new(Prompts::load(self.prompts.as_deref())?);
-        let files = Files::new(&self.allowed_files, &self.download_dir)?;
-        let policy = policy_for(&self.limits, &start, &self.browser, &env).await?;
+        let mut files = Files::new(&self.allowed_files, &self.download_dir)?;
+        files.log.write_to(self.reporter.journal.clone());
+        let policy = policy_for(&recalled.limits, &start, &self.browser, &env).await?;
         let needs_model = match &self.extras.replay {
             Some(replay) => replay.check(
                 &policy.secrets,
@@ -112,23 +122,31 @@ impl Job {
         })
     }
 
-    /// Stores that the run has begun. Returns what it goes on from, if it is a resumed one.
-    async fn begin_journal(&self, start: &Url, policy: &Policy) -> Result<Option<Resumption>> {
-        let Some(journal) = &self.extras.journal else {
-            return Ok(None);
-        };
-        journal
-            .begin(
-                self.kind(),
-                self.task.trim(),
-                start.as_str(),
-                &policy.secrets,
-            )
-            .await?;
-        if !journal.resumed {
-            return Ok(None);
+    /// What a resumed run goes on from.
+    async fn resumption(&self) -> Result<Option<Resumption>> {
+        match &self.extras.journal {
+            Some(journal) if journal.resumed => Resumption::of(journal.read(false).await?),
+            _ => Ok(None),
         }
-        Ok(Resumption::of(journal.read(false).await?))
+    }
+
+    /// Stores that the run has begun.
+    async fn begin_journal(&self, start: &Url, policy: &Policy, recalled: &Recalled) -> Result<()> {
+        let Some(journal) = &self.extras.journal else {
+            return Ok(());
+        };
+        // Before this part has written anything that may hold one.
+        for (name, password) in &recalled.passwords {
+            journal.hide(password.clone(), name.clone());
+        }
+        let task = self.task.trim();
+        journal
+            .begin(self.kind(), task, start.as_str(), &policy.secrets)
+            .await?;
+        let placeholders = recalled.placeholders(self.kind() == RunKind::Task);
+        self.reporter
+            .record(JournalEntry::Placeholders(placeholders));
+        Ok(())
     }
 
     /// Starts the browser and the models side by side. `last_page` is where a session was.
@@ -137,6 +155,9 @@ impl Job {
         resources: &'a mut Resources,
         last_page: Option<&str>,
     ) -> Result<Launched<'a>> {
+        // Before anything is written, so that a run that cannot go on stays as it was.
+        let mut resumption = self.resumption().await?;
+        let recalled = self.recall_passwords(resumption.as_mut()).await?;
         let Resolved {
             env,
             start,
@@ -145,8 +166,9 @@ impl Job {
             files,
             policy,
             needs_model,
-        } = self.resolve().await?;
-        let resumption = self.begin_journal(&start, &policy).await?;
+        } = self.resolve(&recalled).await?;
+        self.begin_journal(&start, &policy, &recalled).await?;
+        files.sweep_drafts().await;
         tracing::info!(
             kind = %self.kind(),
             site = address::service(&start),
@@ -168,6 +190,7 @@ impl Job {
             }
             let session = resources.session.insert(opened?);
             session.journal = self.extras.journal.clone();
+            session.reserve_password_names(&recalled.numbered);
             let page = match resumption.as_ref().map(Resumption::url).or(last_page) {
                 Some(last) => session.reopen_page(last, &start, files).await?,
                 None => session.open_page(&start, files).await?,
@@ -191,6 +214,7 @@ impl Job {
             page,
             callers,
             rules,
+            task: recalled.task,
             resumption,
         })
     }

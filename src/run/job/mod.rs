@@ -5,8 +5,10 @@
 
 mod launch;
 mod models;
+mod passwords;
 mod run;
 mod template;
+mod wind_up;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::Job;
 use super::launch::{Launched, Resources};
+use super::wind_up::{Finish, log_downloads, wind_up};
 use crate::agent::{self, Agent, Ending, VideoAnswer};
 use crate::browser::BrowserOptions;
 use crate::run::player::{Findings, Player};
@@ -91,12 +92,21 @@ impl Job {
             page,
             callers,
             rules,
+            task,
             resumption,
         } = tokio::select! {
             biased;
             ending = &mut stopped => return Ok(Outcome::unstarted(ending.status, ending.reason)),
             launched = self.launch(resources, None) => launched?,
         };
+        let logging = log_downloads(session, page);
+        let mut stopped = std::pin::pin!(async {
+            tokio::select! {
+                biased;
+                never = logging => never,
+                ending = stopped => ending,
+            }
+        });
         let settings = self.settings;
         if let Some(replay) = &self.extras.replay {
             let mut player = Player {
@@ -107,18 +117,18 @@ impl Job {
                 rules,
                 found: Findings::default(),
             };
-            let ending = unless_stopped(stopped, player.run(replay)).await;
-            player.page.collect_downloads();
+            let finish = unless_stopped(&mut stopped, player.run(replay)).await;
+            let ending = wind_up(finish, player.session, player.page, stopped).await;
             return Ok(player.outcome(ending));
         }
         let callers = callers.ok_or_else(no_model)?;
-        let mut agent = Agent::new(session, page, callers, self.task.trim(), settings, rules);
+        let mut agent = Agent::new(session, page, callers, &task, settings, rules);
         agent.human = self.extras.human.clone();
         if let Some(resumption) = resumption {
             agent.resume(resumption, self.extras.answer.as_deref());
         }
-        let ending = unless_stopped(stopped, agent.run()).await;
-        agent.page.collect_downloads();
+        let finish = unless_stopped(&mut stopped, agent.run()).await;
+        let ending = wind_up(finish, agent.session, agent.page, stopped).await;
         Ok(agent.outcome(ending))
     }
 
@@ -166,11 +176,11 @@ impl Job {
 async fn unless_stopped(
     stopped: impl Future<Output = Ending>,
     work: impl Future<Output = Result<Ending>>,
-) -> Result<Ending> {
+) -> Finish {
     tokio::select! {
         biased;
-        ending = stopped => Ok(ending),
-        ending = work => ending,
+        ending = stopped => Finish::Stopped(ending),
+        ending = work => Finish::ByItself(ending),
     }
 }
 

@@ -16,6 +16,9 @@ pub trait Terminal: Send + Sync {
     /// Shows the words and reads a line. None if the input has ended.
     async fn ask(&self, words: &str) -> Option<String>;
 
+    /// The same without showing what is typed. None also if the terminal cannot hide it.
+    async fn ask_hidden(&self, words: &str) -> Option<String>;
+
     /// Whether someone is there who did not say that they would be.
     fn is_attended(&self) -> bool;
 }
@@ -42,6 +45,14 @@ impl HumanInTheLoop {
         }
         let answer = self.ask(&format!("The agent asks: {words}")).await?;
         (!answer.trim().is_empty()).then_some(answer)
+    }
+
+    /// Asks for the password that `${name}` stands for. None if no one gives it.
+    pub(crate) async fn password(&self, name: &str) -> Option<String> {
+        let terminal = self.terminal.as_ref().filter(|it| it.is_attended())?;
+        let words = format!("The password that is ${{{name}}} in the stored run (not shown):");
+        let asking = tokio::time::timeout(LONGEST_WAIT, terminal.ask_hidden(&words));
+        asking.await.ok()?.filter(|typed| !typed.trim().is_empty())
     }
 
     pub(crate) fn is_paused(&self) -> bool {

@@ -4,26 +4,33 @@
 
 use serde_json::Value;
 
+use super::placeholders::{names_in, password_number};
 use crate::storage::runs::Entry;
-use crate::types::journal::{Intent, JournalEntry};
+use crate::types::journal::{Intent, JournalEntry, Placeholders};
 
-/// The steps in the entries of a run, in order.
-pub(crate) fn steps_in(entries: &[Entry]) -> Vec<Value> {
+/// These stand for the passwords in addresses, which are masked without being declared.
+const ADDRESS_PASSWORDS: [&str; 2] = ["URL_PASSWORD", "PROXY_PASSWORD"];
+
+/// The steps in the entries of a run, in order, from the entry at `first` on.
+pub(crate) fn steps_from(entries: &[Entry], first: usize) -> Vec<Value> {
     let mut steps = Vec::new();
+    let mut meanings = None;
     for (at, entry) in entries.iter().enumerate() {
         match &entry.event {
+            JournalEntry::Placeholders(placeholders) => meanings = Some(placeholders),
+            _ if at < first => {}
             JournalEntry::Acted(acted) if let Some(step) = &acted.recorded => {
                 let joined =
                     acted.by_person && steps.last_mut().is_some_and(|last| join_typing(last, step));
                 if !joined {
-                    steps.push(step.clone());
+                    steps.push(mark_literal(step, meanings));
                 }
             }
             JournalEntry::Intent(intent) if let Some(step) = &intent.recorded => {
                 let later = &entries[at + 1..];
                 let cut_short = matches!(conclusion(later), Some(JournalEntry::Resumed { .. }));
                 if cut_short && !is_done_again(intent, later) {
-                    steps.push(step.clone());
+                    steps.push(mark_literal(step, meanings));
                 }
             }
             JournalEntry::Resumed { recorded } => steps.push(recorded.clone()),
@@ -31,6 +38,31 @@ pub(crate) fn steps_in(entries: &[Entry]) -> Vec<Value> {
         }
     }
     steps
+}
+
+/// Marks a step that typed a `${NAME}` as it is written. A run that was stored without `meanings`
+/// cannot tell.
+fn mark_literal(step: &Value, meanings: Option<&Placeholders>) -> Value {
+    let mut step = step.clone();
+    let action = &step["action"];
+    let types = action["type"] == "fill" || action["type"] == "type";
+    let Some(meanings) = meanings.filter(|_| types) else {
+        return step;
+    };
+    let text = action["text"].as_str().unwrap_or_default();
+    let is_among = |names: &[String], name: &str| names.iter().any(|known| known == name);
+    let is_text = |name: &str| {
+        let may_be_password = password_number(name).is_some() || ADDRESS_PASSWORDS.contains(&name);
+        is_among(&meanings.literal, name) || !may_be_password
+    };
+    // With a secret declared, a name in capitals is either filled in or refused.
+    let is_literal = meanings.secrets.is_empty()
+        && names_in(text).next().is_some()
+        && names_in(text).all(is_text);
+    if is_literal {
+        step["literal"] = true.into();
+    }
+    step
 }
 
 /// The entry that shows what became of the intent just before these.
@@ -58,9 +90,14 @@ fn join_typing(last: &mut Value, next: &Value) -> bool {
     };
     // Each key of a password is recorded as the password's name.
     if before.contains("${") || more.contains("${") {
-        return before == more;
+        return before == more && names_in(more).any(|name| password_number(name).is_some());
     }
-    last["action"]["text"] = format!("{before}{more}").into();
+    // Keys that spell a name stay apart, or a replay would take them for a secret.
+    let joined = format!("{before}{more}");
+    if joined.contains("${") {
+        return false;
+    }
+    last["action"]["text"] = joined.into();
     true
 }
 

@@ -4,17 +4,19 @@
 //! `docs/runs.md` has the format.
 
 mod journalled;
+pub(crate) mod placeholders;
 mod step;
 pub(crate) mod variables;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub(crate) use journalled::steps_in;
+pub(crate) use journalled::steps_from;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub(crate) use step::Step;
 
+use self::variables::Braces;
 use crate::storage::runs::Run;
 use crate::sys::os::read_text_within;
 use crate::types::action::Action;
@@ -55,7 +57,7 @@ pub(crate) enum BadRecording {
 
 impl Recording {
     pub fn of(run: &Run) -> Self {
-        let mut steps = steps_in(&run.entries);
+        let mut steps = steps_from(&run.entries, 0);
         let variables = variables::name_inputs(&mut steps);
         Self {
             version: VERSION,
@@ -85,7 +87,17 @@ impl Recording {
     }
 
     pub fn to_text(&self) -> String {
-        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+        let json = serde_json::to_string_pretty(self).unwrap_or_default();
+        let mut text = String::with_capacity(json.len() + 1);
+        for c in json.chars() {
+            // JSON allows these in a string, but printing drops them and editors break lines there.
+            if matches!(c, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}') {
+                text.push_str(&format!("\\u{:04x}", u32::from(c)));
+            } else {
+                text.push(c);
+            }
+        }
+        text + "\n"
     }
 
     /// The names that [`set`](Self::set) takes.
@@ -159,9 +171,10 @@ impl Recording {
     /// The same with other steps in the place of one. They name the variables' values as these are
     /// in `used`.
     pub(crate) fn mend(&mut self, at: usize, mut steps: Vec<Value>, used: &Self) {
+        let braces = Braces::escape_in(&mut steps, &mut self.variables);
         for (name, value) in &used.variables {
             for step in &mut steps {
-                variables::replace_value(step, name, value, false);
+                variables::replace_value(step, name, &braces.escape(value), false);
             }
         }
         self.steps.splice(at..=at, steps);

@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::placeholders;
 use super::variables::{self, Variables};
 use crate::types::action::{Action, ActionParseError};
 use crate::types::expected_effect::ExpectedEffect;
@@ -21,6 +22,9 @@ pub(crate) struct Step {
     /// It types a code that is worked out from a seed.
     #[serde(default)]
     pub one_time: bool,
+    /// Each `${NAME}` that it types is text, and no secret.
+    #[serde(default)]
+    pub literal: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -76,6 +80,7 @@ impl Step {
             to,
             effect,
             one_time: false,
+            literal: false,
         }
     }
 
@@ -140,19 +145,12 @@ impl Step {
     /// The names of the secrets that it types.
     pub(crate) fn secrets(&self) -> impl Iterator<Item = &str> {
         let text = match self.action["type"].as_str() {
-            Some("fill" | "type") => self.action["text"].as_str().unwrap_or_default(),
+            Some("fill" | "type") if !self.literal => {
+                self.action["text"].as_str().unwrap_or_default()
+            }
             _ => "",
         };
-        let names = text
-            .split("${")
-            .skip(1)
-            .filter_map(|rest| Some(rest.split_once('}')?.0));
-        names.filter(|name| {
-            name.starts_with(char::is_uppercase)
-                && name
-                    .chars()
-                    .all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
-        })
+        placeholders::names_in(text)
     }
 }
 

@@ -1,6 +1,7 @@
 //! `{{name}}` in a recording's steps: naming what was typed, and filling other values in.
 //!
-//! A value is put in once, and never searched for names itself.
+//! A value is put in once, and never searched for names itself. So a `{{` that is meant as text is
+//! written as a variable with that value.
 
 use std::collections::BTreeMap;
 
@@ -50,6 +51,34 @@ pub(crate) fn fill_text(text: &str, variables: &Variables) -> String {
         }
     }
     filled
+}
+
+/// The placeholder that stands for a `{{` that is text.
+pub(super) struct Braces(String);
+
+impl Braces {
+    /// Escapes the texts of steps that have no variables yet, and adds the variable if they need
+    /// it.
+    pub(super) fn escape_in(steps: &mut [Value], variables: &mut Variables) -> Self {
+        let name = free_name("braces", "{{", variables);
+        let braces = Self(format!("{{{{{name}}}}}"));
+        for step in steps {
+            let before = step.clone();
+            change_texts(step, &|text| braces.escape(text));
+            if *step != before {
+                variables.insert(name.clone(), "{{".into());
+            }
+        }
+        braces
+    }
+
+    pub(super) fn escape(&self, text: &str) -> String {
+        text.replace("{{", &self.0)
+    }
+
+    fn unescape(&self, text: &str) -> String {
+        text.replace(&self.0, "{{")
+    }
 }
 
 /// The error is a name in the step's input that is no variable.
@@ -129,6 +158,7 @@ fn replace_words(text: &str, words: &str, replacement: &str) -> String {
 /// A value that an earlier step typed.
 struct Typed {
     name: String,
+    /// With its braces escaped, as the steps have it.
     value: String,
     /// A step since then has changed the page.
     moved_on: bool,
@@ -137,9 +167,10 @@ struct Typed {
 /// Makes a variable of each text that is filled in or selected, named after its field.
 pub(super) fn name_inputs(steps: &mut [Value]) -> Variables {
     let mut variables = Variables::new();
+    let braces = Braces::escape_in(steps, &mut variables);
     let mut earlier: Vec<Typed> = Vec::new();
     for step in steps {
-        let own = name_input(step, &mut variables);
+        let own = name_input(step, &mut variables, &braces);
         let moves_on = ["path", "shows", "controls", "hides"]
             .iter()
             .any(|part| !step["effect"][part].is_null());
@@ -156,27 +187,34 @@ pub(super) fn name_inputs(steps: &mut [Value]) -> Variables {
     variables
 }
 
-fn name_input(step: &mut Value, variables: &mut Variables) -> Option<Typed> {
-    let stem = name_for(step["target"]["name"].as_str().unwrap_or_default());
+fn name_input(step: &mut Value, variables: &mut Variables, braces: &Braces) -> Option<Typed> {
+    let label = step["target"]["name"].as_str().unwrap_or_default();
+    let stem = name_for(&braces.unescape(label));
     let input = input_of(step)?;
-    let value = input.as_str()?.to_owned();
-    if value.is_empty() || value.contains("${") {
+    let escaped = input.as_str()?.to_owned();
+    let value = braces.unescape(&escaped);
+    // A secret is named in its step, where it is looked for. `${{` starts no name.
+    if value.is_empty() || value.replace("${{", " ").contains("${") {
         return None;
     }
-    let numbered = (2..).map(|copy| format!("{stem}_{copy}"));
-    let is_free = |name: &String| {
-        name != "start_url" && variables.get(name).is_none_or(|taken| *taken == value)
-    };
-    let name = std::iter::once(stem.clone())
-        .chain(numbered)
-        .find(is_free)?;
+    let name = free_name(&stem, &value, variables);
     *input = format!("{{{{{name}}}}}").into();
-    variables.insert(name.clone(), value.clone());
+    variables.insert(name.clone(), value);
     Some(Typed {
         name,
-        value,
+        value: escaped,
         moved_on: false,
     })
+}
+
+/// The stem, with a number if another value has that name.
+fn free_name(stem: &str, value: &str, variables: &Variables) -> String {
+    let numbered = (2..).map(|copy| format!("{stem}_{copy}"));
+    let is_free = |name: &String| {
+        name != "start_url" && variables.get(name).is_none_or(|taken| taken == value)
+    };
+    let mut names = std::iter::once(stem.to_owned()).chain(numbered);
+    names.find(is_free).unwrap_or_default()
 }
 
 /// The first words of a field's label, in snake case.

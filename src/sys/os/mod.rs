@@ -13,7 +13,7 @@ mod scratch;
 mod system;
 
 pub use facts::SYSTEM;
-pub(crate) use files::{draft_in, folder_of, read_bytes, read_text_within, sweep_drafts};
+pub(crate) use files::{folder_of, read_bytes, read_text_within, sweep_drafts};
 pub use files::{free_name, private_folder, read_text};
 pub use output::{OutputFile, is_stream, output_kind, write_atomically};
 pub(crate) use process::{Process, free_port};

@@ -2,17 +2,25 @@
 //!
 //! Paths are compared with their links resolved, and a download never replaces a file.
 
-use std::fs::File;
+mod draft;
+mod log;
+
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use crate::sys::os::draft_in;
+use tokio_util::sync::CancellationToken;
+
+use self::draft::Draft;
+use self::log::DownloadLog;
 use crate::types::denial::Denial;
 use crate::types::error::{Error, Result};
 
 /// In bytes. Together they leave room for a copy's number within the 255 that file systems take.
 const LONGEST_STEM: usize = 200;
 const LONGEST_EXTENSION: usize = 16;
+const LONGEST_SWEEP: Duration = Duration::from_secs(10);
+const LONGEST_COPY: Duration = Duration::from_secs(3600);
 
 #[derive(Default)]
 pub(crate) struct Files {
@@ -20,6 +28,7 @@ pub(crate) struct Files {
     allowed: Vec<PathBuf>,
     download_dir: PathBuf,
     pub downloads: Vec<PathBuf>,
+    pub log: DownloadLog,
 }
 
 impl Files {
@@ -43,6 +52,7 @@ impl Files {
             allowed: allowed.iter().map(resolve).collect::<Result<_>>()?,
             download_dir,
             downloads: Vec::new(),
+            log: DownloadLog::default(),
         })
     }
 
@@ -98,12 +108,37 @@ impl Files {
         })
     }
 
+    /// Removes what killed runs have left in the download folder.
+    pub(crate) async fn sweep_drafts(&self) {
+        let folder = self.download_dir.clone();
+        let sweeping = tokio::task::spawn_blocking(move || draft::sweep(&folder));
+        let _ = tokio::time::timeout(LONGEST_SWEEP, sweeping).await;
+    }
+
     /// Moves a finished download to the folder, under a safe name that no other file has.
     pub(crate) fn save_download(&mut self, staged: &Path, suggested: &str) -> io::Result<PathBuf> {
-        std::fs::create_dir_all(&self.download_dir)?;
+        let draft = Draft::of(staged, &self.download_dir, &CancellationToken::new())?;
+        self.name_draft(draft, staged, suggested)
+    }
+
+    /// The same, with any copying done on another thread. If it is dropped, nothing has moved.
+    pub(crate) async fn save_download_async(
+        &mut self,
+        staged: &Path,
+        suggested: &str,
+    ) -> io::Result<PathBuf> {
+        let cancel = CancellationToken::new();
+        let _cancel_on_drop = cancel.clone().drop_guard();
+        let source = staged.to_owned();
+        let folder = self.download_dir.clone();
+        let copying = tokio::task::spawn_blocking(move || Draft::of(&source, &folder, &cancel));
+        let draft = tokio::time::timeout(LONGEST_COPY, copying).await???;
+        self.name_draft(draft, staged, suggested)
+    }
+
+    fn name_draft(&mut self, draft: Draft, staged: &Path, suggested: &str) -> io::Result<PathBuf> {
         let folder = self.download_dir.canonicalize()?;
-        let mut draft = draft_in(&folder)?;
-        io::copy(&mut File::open(staged)?, draft.as_file_mut())?;
+        let Draft(mut draft) = draft;
         let (stem, extension) = safe_name(suggested);
         for copy in 1.. {
             let path = folder.join(if copy == 1 {
