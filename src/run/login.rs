@@ -56,9 +56,9 @@ async fn sign_in(
         watched = save_until_closed(&mut session, &url) => watched,
         _ = timeout(LONGEST, stop) => Ok(()),
     };
-    let saved = session.close().await;
+    let closed = session.close().await;
     watched?;
-    if !saved {
+    if !closed.login_saved {
         return Err(Error::Input(
             "the login could not be saved; see above".into(),
         ));

@@ -10,7 +10,7 @@ use std::time::Duration;
 use url::Url;
 
 use crate::browser;
-use crate::browser::{Browser, BrowserOptions, Launch};
+use crate::browser::{Browser, BrowserError, BrowserOptions, Launch};
 use crate::media::vision::Detector;
 use crate::page::{Page, SCRIPTS};
 use crate::policy::{BrowserFacts, Files, Limits, Policy};
@@ -29,6 +29,14 @@ pub(crate) struct BrowserSession {
     pub reporter: Reporter,
     pub journal: Option<Journal>,
     pub(super) passwords: PasswordNames,
+}
+
+/// How a browser was found when it was closed.
+pub(crate) struct Closed {
+    /// If not, a notice has said why.
+    pub login_saved: bool,
+    /// Why it could no longer be used, if it had died or frozen.
+    pub failure: Option<BrowserError>,
 }
 
 /// The policy for a browser with these options.
@@ -68,7 +76,7 @@ impl BrowserSession {
         time_limit: Option<Duration>,
     ) -> Result<Self> {
         options.check()?;
-        let storage_state = StorageStateSync::open(options, start, env, reporter)?;
+        let storage_state = StorageStateSync::open(options, start, env, reporter).await?;
         let policy = Arc::new(policy);
         let detector = Detector::new(options.vision, options.detector.clone(), env).await?;
         let browser = browser::open(&Launch {
@@ -141,6 +149,11 @@ impl BrowserSession {
         }
     }
 
+    /// For after a pause, in which the browser may have lost its cookies. It gets them back.
+    pub(crate) async fn check_login(&mut self) {
+        self.storage_state.check_cookies(&*self.browser).await;
+    }
+
     /// The login as a file in Playwright's format.
     pub(crate) async fn export_state(&mut self) -> Result<Vec<u8>> {
         self.storage_state.export(&*self.browser).await
@@ -153,27 +166,52 @@ impl BrowserSession {
             .await
     }
 
-    /// Uses the time that a model thinks to read IndexedDB, and never adds to it.
+    /// Uses the time that a model thinks to read IndexedDB, and never waits for that. The browser
+    /// may have lost its cookies in that time, so they are checked afterwards.
     pub(crate) async fn while_waiting_for<T>(&mut self, answer: impl Future<Output = T>) -> T {
         let meanwhile = async {
             self.storage_state.read_databases(&*self.browser).await;
             std::future::pending().await
         };
-        tokio::select! {
+        let answer = tokio::select! {
             biased;
             answer = answer => answer,
             never = meanwhile => never,
-        }
+        };
+        self.check_login().await;
+        answer
     }
 
-    /// False if the login could not be saved.
-    pub(crate) async fn close(mut self) -> bool {
-        let saved = self.storage_state.finish(&*self.browser).await;
+    /// Why the browser has ended by itself, if it has.
+    pub(crate) fn gone(&self) -> Option<BrowserError> {
+        let why = self.browser.shared_state().read(|state| state.gone.clone());
+        why.map(BrowserError::Gone)
+    }
+
+    pub(crate) async fn close(mut self) -> Closed {
+        let login_saved = self.storage_state.finish(&*self.browser).await;
+        self.end_browser(login_saved).await
+    }
+
+    /// For a browser that has failed, and so is not waited for.
+    pub(crate) async fn close_failed(mut self) -> Closed {
+        let login_saved = self.storage_state.finish_briefly(&*self.browser).await;
+        self.end_browser(login_saved).await
+    }
+
+    async fn end_browser(self, login_saved: bool) -> Closed {
+        let failure = match self.storage_state.read_failure() {
+            Some(BrowserError::Timeout) => Some(BrowserError::Timeout),
+            _ => self.gone(),
+        };
         self.browser.close().await;
         for notice in self.browser.shared_state().take_notices() {
             self.reporter
                 .notice(self.policy.secrets.redact(&notice.to_string()));
         }
-        saved
+        Closed {
+            login_saved,
+            failure,
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Logins that last: loaded into the browser before its first request, and saved as they change.
 
+mod cookies;
 mod origin;
 mod restore;
 mod save;
@@ -9,21 +10,20 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
-use tokio::time::timeout;
+pub(crate) use cookies::is_canary;
 use url::Url;
 
-use crate::browser::{Browser, BrowserError, BrowserOptions};
+use self::cookies::Canary;
+use crate::browser::{BrowserError, BrowserOptions, CookieKey};
+use crate::storage::profile::blocking::unblock;
 use crate::storage::profile::file::{LoginFile, profiles_folder};
 use crate::storage::profile::formats::Contents;
-use crate::storage::profile::state::{Cookies, StorageState, cookies_by_key};
+use crate::storage::profile::state::StorageState;
 use crate::storage::profile::user_data_dir::UserDataDir;
 use crate::sys::env::Env;
 use crate::types::error::Result;
 use crate::types::reporter::Reporter;
-
-const GET_COOKIES_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Keeps the files of a run's login up with its browser. With no file, it does nothing.
 #[derive(Default)]
@@ -36,6 +36,14 @@ pub(crate) struct StorageStateSync {
     saved: StorageState,
     /// What the browser is known to hold.
     current: StorageState,
+    canary: Canary,
+    /// The cookies that were removed in this run, and that the browser's disk may still hold.
+    removed: BTreeSet<CookieKey>,
+    /// Why the last read of the cookies failed, if it did.
+    read_failure: Option<BrowserError>,
+    warned_of_read: bool,
+    /// The browser has a window, which a person may close.
+    headed: bool,
     /// Origins whose local storage may have changed since it was read.
     stale_local_storage: BTreeSet<String>,
     /// Origins whose IndexedDB may have changed since it was read.
@@ -59,7 +67,20 @@ enum RestoreScope {
 
 impl StorageStateSync {
     /// Reads the files, so that one that cannot be used is refused before a browser starts.
-    pub(crate) fn open(
+    pub(crate) async fn open(
+        options: &BrowserOptions,
+        start: &Url,
+        env: &Env,
+        reporter: &Reporter,
+    ) -> Result<Self> {
+        let options = options.clone();
+        let start = start.clone();
+        let env = env.clone();
+        let reporter = reporter.clone();
+        unblock(move || Self::read_files(&options, &start, &env, &reporter)).await
+    }
+
+    fn read_files(
         options: &BrowserOptions,
         start: &Url,
         env: &Env,
@@ -67,6 +88,7 @@ impl StorageStateSync {
     ) -> Result<Self> {
         let mut sync = Self {
             reporter: reporter.clone(),
+            headed: options.headed,
             ..Self::default()
         };
         let mut files = Vec::new();
@@ -114,6 +136,11 @@ impl StorageStateSync {
         Ok(())
     }
 
+    /// Why the last read of the cookies failed, if it did.
+    pub(crate) fn read_failure(&self) -> Option<&BrowserError> {
+        self.read_failure.as_ref()
+    }
+
     fn has_user_data_dir(&self) -> bool {
         self.user_data_dir_lock.is_some()
     }
@@ -122,11 +149,4 @@ impl StorageStateSync {
 fn is_new_profile(file: &LoginFile, env: &Env) -> bool {
     let profiles = profiles_folder(env).unwrap_or_default();
     !file.path.exists() && file.path.starts_with(profiles)
-}
-
-async fn get_cookies(browser: &dyn Browser) -> Result<Cookies> {
-    let cookies = timeout(GET_COOKIES_TIMEOUT, browser.cookies())
-        .await
-        .map_err(|_| BrowserError::Timeout)??;
-    Ok(cookies_by_key(cookies))
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 use url::Url;
 
+use super::cookies::PATIENTLY;
 use crate::browser::{BLANK_PATH, Browser, BrowserError, Frame, Result};
 use crate::storage::profile::state::OriginStorage;
 use crate::types::text::mend_surrogates;
@@ -16,7 +17,8 @@ use crate::types::text::mend_surrogates;
 const LARGEST_INDEXED_DB: usize = 8 << 20;
 /// A page that takes longer over its local storage is hung, and is read another time.
 const SHORT_TIMEOUT: Duration = Duration::from_secs(3);
-const LONG_TIMEOUT: Duration = Duration::from_secs(20);
+pub(super) const LONG_TIMEOUT: Duration = Duration::from_secs(20);
+/// For a read between actions. The last read of a run makes up for it.
 const BLANK_PAGE_TIMEOUT: Duration = Duration::from_secs(6);
 const LONGEST_SETTLE_MS: u64 = 1000;
 
@@ -61,7 +63,11 @@ pub(super) async fn visit_and_read(
     origin: &str,
     scope: ReadScope,
 ) -> Result<Option<StorageDump>> {
-    show_blank_page(browser, tab, origin).await?;
+    let limit = match scope {
+        ReadScope::LocalStorage => BLANK_PAGE_TIMEOUT,
+        ReadScope::All => LONG_TIMEOUT,
+    };
+    show_blank_page(browser, tab, origin, limit).await?;
     read(browser, tab, scope).await
 }
 
@@ -74,8 +80,10 @@ pub(super) async fn write(
 ) -> Vec<String> {
     let items: Vec<_> = storage.local_storage.iter().collect();
     let request = json!({ "origin": origin, "items": items, "databases": storage.indexed_db });
-    if show_blank_page(browser, tab, origin).await.is_ok()
-        && let Ok(Some(failed)) = call(browser, tab, "writeStorage", &request, LONG_TIMEOUT).await
+    if show_blank_page(browser, tab, origin, PATIENTLY)
+        .await
+        .is_ok()
+        && let Ok(Some(failed)) = call(browser, tab, "writeStorage", &request, PATIENTLY).await
     {
         return failed;
     }
@@ -85,16 +93,22 @@ pub(super) async fn write(
 /// Runs `work` in a tab of its own, which is gone again before anyone else looks at the tabs.
 pub(super) async fn in_spare_tab<T>(
     browser: &dyn Browser,
+    opening_limit: Duration,
     work: impl AsyncFnOnce(&str) -> T,
 ) -> Result<T> {
-    let tab = within(LONG_TIMEOUT, browser.open_tab()).await?;
+    let tab = within(opening_limit, browser.open_tab()).await?;
     let result = work(&tab).await;
     let _ = timeout(SHORT_TIMEOUT, browser.close_tab(&tab)).await;
     Ok(result)
 }
 
 /// No request leaves, and none of the site's scripts run.
-async fn show_blank_page(browser: &dyn Browser, tab: &str, origin: &str) -> Result<()> {
+async fn show_blank_page(
+    browser: &dyn Browser,
+    tab: &str,
+    origin: &str,
+    limit: Duration,
+) -> Result<()> {
     let url = Url::parse(&format!("{origin}{BLANK_PATH}")).map_err(|_| BrowserError::Stale)?;
     let load = async {
         browser.navigate(tab, &url).await?;
@@ -106,10 +120,10 @@ async fn show_blank_page(browser: &dyn Browser, tab: &str, origin: &str) -> Resu
         });
         arrived_or_closed.await;
         let request = json!({ "capMs": LONGEST_SETTLE_MS });
-        call::<Value>(browser, tab, "settle", &request, SHORT_TIMEOUT).await?;
+        call::<Value>(browser, tab, "settle", &request, limit).await?;
         Ok(())
     };
-    within(BLANK_PAGE_TIMEOUT, load).await
+    within(limit, load).await
 }
 
 /// Calls a function of the injected script in the tab's top frame.

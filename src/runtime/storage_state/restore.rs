@@ -1,18 +1,15 @@
 //! Putting the files' contents into the browser.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
-use tokio::time::timeout;
-
-use super::{RestoreScope, StorageStateSync, get_cookies, origin};
-use crate::browser::{Browser, BrowserError, Cookie};
+use super::cookies::{PATIENTLY, read_jar};
+use super::{RestoreScope, StorageStateSync, origin};
+use crate::browser::{Browser, Cookie};
+use crate::storage::profile::blocking::unblock;
 use crate::storage::profile::file::OnConflict;
 use crate::storage::profile::formats::Contents;
 use crate::storage::profile::state::{Cookies, OriginStorage, StorageState};
 use crate::types::error::Result;
-
-const SET_COOKIES_TIMEOUT: Duration = Duration::from_secs(60);
 
 impl StorageStateSync {
     /// Puts the login into a browser that has made no request yet. True if that took a spare tab.
@@ -20,8 +17,9 @@ impl StorageStateSync {
         if self.pending.is_empty() {
             return Ok(false);
         }
-        let in_browser = get_cookies(browser).await?;
-        let Contents { state, rejected } = self.merge_pending(&in_browser);
+        let jar = read_jar(browser, PATIENTLY).await?;
+        self.adopt_jar(browser, jar, PATIENTLY).await?;
+        let Contents { state, rejected } = self.merge_pending();
         self.restore_cookies(browser, state.cookies, rejected)
             .await?;
         let needs_a_tab = !state.origins.is_empty();
@@ -29,12 +27,12 @@ impl StorageStateSync {
             self.restore_origins(browser, state.origins).await?;
         }
         self.saved = self.current.clone();
-        self.update_user_data_dir_file()?;
+        self.update_user_data_dir_file().await?;
         Ok(needs_a_tab)
     }
 
     /// What the browser is to get of all the files.
-    fn merge_pending(&mut self, in_browser: &Cookies) -> Contents {
+    fn merge_pending(&mut self) -> Contents {
         let mut merged = Contents {
             state: StorageState::default(),
             rejected: 0,
@@ -43,7 +41,7 @@ impl StorageStateSync {
             let mut state = contents.state;
             if scope == RestoreScope::SessionCookies {
                 state.cookies.retain(|key, cookie| {
-                    cookie.expires.is_none() && !in_browser.contains_key(key)
+                    cookie.expires.is_none() && !self.current.cookies.contains_key(key)
                 });
                 self.current.origins = std::mem::take(&mut state.origins);
             }
@@ -61,10 +59,9 @@ impl StorageStateSync {
     ) -> Result<()> {
         let (expired, fresh): (Vec<_>, Vec<_>) =
             cookies.into_values().partition(Cookie::has_expired);
-        timeout(SET_COOKIES_TIMEOUT, browser.set_cookies(&fresh))
-            .await
-            .map_err(|_| BrowserError::Timeout)??;
-        self.current.cookies = get_cookies(browser).await?;
+        if !fresh.is_empty() {
+            self.load_cookies(browser, &fresh, PATIENTLY).await?;
+        }
         // A browser drops a cookie that it does not like without a word.
         let loaded = fresh
             .iter()
@@ -97,16 +94,20 @@ impl StorageStateSync {
                 }
             }
         };
-        Ok(origin::in_spare_tab(browser, write_each).await?)
+        Ok(origin::in_spare_tab(browser, PATIENTLY, write_each).await?)
     }
 
     /// The file in a user-data folder follows the browser, which may have been used without us.
-    fn update_user_data_dir_file(&self) -> Result<()> {
+    async fn update_user_data_dir_file(&self) -> Result<()> {
         if self.has_user_data_dir()
-            && let Some(file) = self.files.first()
+            && let Some(file) = self.files.first().cloned()
         {
-            let on_disk = file.read()?.contents().state;
-            file.save(&self.current.changes_since(&on_disk), OnConflict::Overwrite)?;
+            let current = self.current.clone();
+            let update = move || {
+                let on_disk = file.read()?.contents().state;
+                file.save(&current.changes_since(&on_disk), OnConflict::Overwrite)
+            };
+            unblock(update).await?;
         }
         Ok(())
     }

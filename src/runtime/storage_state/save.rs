@@ -5,12 +5,15 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use tokio::time::timeout;
 
-use super::origin::{self, ReadScope, StorageDump};
-use super::{StorageStateSync, get_cookies};
+use super::StorageStateSync;
+use super::cookies::{BRIEFLY, read_jar};
+use super::origin::{self, LONG_TIMEOUT, ReadScope, StorageDump};
 use crate::browser::{Browser, Tab};
 use crate::storage::profile::file::OnConflict;
 
-const LAST_SAVE_TIMEOUT: Duration = Duration::from_secs(60);
+/// No later read makes up for the last one.
+const LAST_COOKIES_TIMEOUT: Duration = Duration::from_secs(20);
+const LAST_STORAGE_TIMEOUT: Duration = Duration::from_secs(60);
 
 impl StorageStateSync {
     /// Saves cookies and local storage, if they have changed. True if that took a spare tab.
@@ -26,13 +29,8 @@ impl StorageStateSync {
                 false
             }
         };
-        let (cookies, took_a_tab) = tokio::join!(get_cookies(browser), read_local_storage);
-        // A browser drops its session cookies when its last window closes, and that is no logout.
-        if let Ok(cookies) = cookies
-            && browser.shared_state().read(|state| !state.tabs.is_empty())
-        {
-            self.current.cookies = cookies;
-        }
+        let (cookies, took_a_tab) = tokio::join!(read_jar(browser, BRIEFLY), read_local_storage);
+        self.follow_cookies(browser, cookies, BRIEFLY).await;
         self.write_changes().await;
         took_a_tab
     }
@@ -46,16 +44,46 @@ impl StorageStateSync {
         }
     }
 
-    /// Saves everything, at the end of a run. False if a change could not be written.
+    /// Saves everything, at the end of a run. False if the cookies could not be read, or a change
+    /// could not be written.
     pub(crate) async fn finish(&mut self, browser: &dyn Browser) -> bool {
-        let read_everything = async {
-            self.save(browser, true).await;
-            if self.saves_indexed_db() {
-                self.read_all(browser, ReadScope::All).await;
-            }
-        };
-        let _ = timeout(LAST_SAVE_TIMEOUT, read_everything).await;
+        if self.files.is_empty() {
+            return true;
+        }
+        let cookies = read_jar(browser, LAST_COOKIES_TIMEOUT).await;
+        self.follow_cookies(browser, cookies, LAST_COOKIES_TIMEOUT)
+            .await;
         self.write_changes().await;
+        // A browser that gives no cookies is not worth another long wait.
+        if self.read_failure.is_none() {
+            let read_storage = async {
+                self.read_all(browser, ReadScope::LocalStorage).await;
+                self.write_changes().await;
+                if self.saves_indexed_db() {
+                    self.read_all(browser, ReadScope::All).await;
+                }
+            };
+            let _ = timeout(LAST_STORAGE_TIMEOUT, read_storage).await;
+            self.write_changes().await;
+        }
+        self.report_end()
+    }
+
+    /// The same for a browser that has failed, which gets only a moment to answer.
+    pub(crate) async fn finish_briefly(&mut self, browser: &dyn Browser) -> bool {
+        self.save(browser, false).await;
+        self.report_end()
+    }
+
+    /// A write that failed has been reported already.
+    fn report_end(&self) -> bool {
+        if let Some(why) = &self.read_failure {
+            self.reporter.notice(format!(
+                "THE LOGIN WAS NOT SAVED at the end, since the cookies could not be read ({why}); \
+                 what was saved before is kept"
+            ));
+            return false;
+        }
         self.current.changes_since(&self.saved).is_empty()
     }
 
@@ -88,7 +116,7 @@ impl StorageStateSync {
                 self.stale_local_storage.remove(&origin);
             }
         };
-        let _ = origin::in_spare_tab(browser, read_each).await;
+        let _ = origin::in_spare_tab(browser, LONG_TIMEOUT, read_each).await;
         true
     }
 

@@ -6,6 +6,7 @@ use url::Url;
 
 use super::{RestoreScope, StorageStateSync};
 use crate::browser::Browser;
+use crate::storage::profile::blocking::unblock;
 use crate::storage::profile::file::LoginFile;
 use crate::storage::profile::formats::Document;
 use crate::types::error::{Error, Result};
@@ -18,6 +19,9 @@ impl StorageStateSync {
         let only_for_resume = std::mem::replace(&mut self.only_for_resume, false);
         self.finish(browser).await;
         self.only_for_resume = only_for_resume;
+        if let Some(why) = &self.read_failure {
+            return Err(why.clone().into());
+        }
 
         let empty = Document::parse(&[], None);
         let mut document = empty.map_err(|why| Error::Input(why.to_string()))?;
@@ -36,7 +40,8 @@ impl StorageStateSync {
         self.require_a_file()?;
         // A missing file would read as an empty one.
         file.metadata().map_err(Error::file(file))?;
-        let contents = LoginFile::cookie_file(file, site).read()?.contents();
+        let file = LoginFile::cookie_file(file, site);
+        let contents = unblock(move || Ok(file.read()?.contents())).await?;
         self.pending.push((contents, RestoreScope::All));
         // What comes in is a change, which the session's own files are to get.
         let saved = self.saved.clone();

@@ -38,6 +38,23 @@ pub(super) enum CipherError {
     Encryption,
 }
 
+fn has_newer_version(envelope: &Value) -> bool {
+    let version = envelope.get("version");
+    version.is_some_and(|version| *version != FORMAT_VERSION)
+}
+
+/// Whether a newer browse-url wrote this file, which shows without its key.
+pub(super) fn is_newer(bytes: &[u8]) -> bool {
+    serde_json::from_slice(bytes).is_ok_and(|envelope| has_newer_version(&envelope))
+}
+
+/// The same for a file that may be another program's, whose `version` means something else.
+pub(super) fn is_newer_profile(bytes: &[u8]) -> bool {
+    let envelope: Value = serde_json::from_slice(bytes).unwrap_or_default();
+    let has_our_fields = envelope["origins"].is_array() || envelope["encryption"].is_string();
+    has_our_fields && envelope["version"].as_u64() > Some(FORMAT_VERSION)
+}
+
 pub(super) struct Cipher {
     passphrase: Option<String>,
     /// It is kept because deriving a key takes longer than a step.
@@ -78,9 +95,7 @@ impl Cipher {
         let Ok(envelope) = serde_json::from_slice::<Value>(&bytes) else {
             return Ok(bytes);
         };
-        if let Some(version) = envelope.get("version")
-            && *version != FORMAT_VERSION
-        {
+        if has_newer_version(&envelope) {
             return Err(CipherError::NewerFormat);
         }
         if envelope["encryption"].is_null() {

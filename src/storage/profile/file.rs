@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use url::Url;
 
-use super::cipher::{Cipher, KEY_VARIABLE};
+use super::cipher::{self, Cipher, CipherError, KEY_VARIABLE};
 use super::formats::{Contents, Document};
 use super::state::Change;
 use crate::sys::env::Env;
@@ -85,6 +85,8 @@ impl LoginFile {
         let mut bytes = self.read_bytes()?;
         if let Some(cipher) = &self.cipher {
             bytes = cipher.open(bytes).map_err(|why| self.unusable(why))?;
+        } else if cipher::is_newer_profile(&bytes) {
+            return Err(self.unusable(CipherError::NewerFormat));
         }
         Document::parse(&bytes, self.site.as_ref()).map_err(|why| self.unusable(why))
     }
@@ -97,6 +99,15 @@ impl LoginFile {
             }
             _ => std::fs::read(&self.path).map_err(|why| self.unusable(why)),
         }
+    }
+
+    /// Refuses a file that a newer browse-url wrote, and one of which that cannot be told. A
+    /// damaged one may go.
+    pub(crate) fn check_removable(&self) -> Result<()> {
+        if cipher::is_newer(&self.read_bytes()?) {
+            return Err(self.unusable(CipherError::NewerFormat));
+        }
+        Ok(())
     }
 
     /// Making a missing file shows at once whether its place can be written to.

@@ -108,9 +108,10 @@ pub fn export_profile(name: &str, file: &Path) -> Result<()> {
     os::write_atomically(file, format!("{state:#}\n").as_bytes())
 }
 
-/// Removes its file, even one that cannot be read.
+/// Removes its file, even one that is damaged or whose key is lost, but not a newer version's.
 pub fn delete_profile(name: &str) -> Result<()> {
     let profile = existing_profile(name)?;
+    profile.check_removable()?;
     std::fs::remove_file(&profile.path).map_err(Error::file(&profile.path))
 }
 

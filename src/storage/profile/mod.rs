@@ -1,7 +1,8 @@
 //! The files that keep a login: profiles, the user's cookie files, and user-data folders.
 //!
-//! A file that cannot be read is never overwritten.
+//! A file that cannot be read is never overwritten, and a newer version's is never deleted.
 
+pub(crate) mod blocking;
 mod cipher;
 pub(crate) mod file;
 pub(crate) mod formats;
