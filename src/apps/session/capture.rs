@@ -1,12 +1,13 @@
 //! A session's listing, screenshots, PDFs, readings and console.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::command::{Capture, CaptureCommand};
 use super::live::LiveSession;
 use super::reply::{CommandRefusal, CommandResult, Reply};
 use crate::media::marks::Canvas;
 use crate::page::actions::capture::{capture_bytes, save_file};
+use crate::storage::profile::blocking::unblock;
 use crate::sys::os;
 
 impl LiveSession {
@@ -20,13 +21,13 @@ impl LiveSession {
             }
             CaptureCommand::Screenshot(capture) => {
                 let png = self.capture(&capture).await?;
-                self.image_reply(png, capture.file.as_deref())
+                self.image_reply(png, capture.file.as_deref()).await
             }
             CaptureCommand::Pdf(capture) => {
                 let pdf = self.capture(&capture).await?;
                 let name = capture.file.as_deref().unwrap_or("page.pdf");
                 Ok(Reply {
-                    file: Some(self.save_file(&pdf, name)?),
+                    file: Some(self.save_file(pdf, name).await?),
                     ..Reply::success()
                 })
             }
@@ -36,15 +37,17 @@ impl LiveSession {
 
     /// A client that may not name any file gets a safe name in the download folder, which no other
     /// file has.
-    pub(super) fn save_file(
+    pub(super) async fn save_file(
         &mut self,
-        bytes: &[u8],
+        bytes: Vec<u8>,
         name: &str,
     ) -> Result<PathBuf, CommandRefusal> {
         if !self.trust.files {
-            return save_file(&mut self.page, bytes, name).map_err(CommandRefusal::NotSaved);
+            return save_file(&mut self.page, &bytes, name).map_err(CommandRefusal::NotSaved);
         }
-        os::write_atomically(Path::new(name), bytes)
+        let file = PathBuf::from(name);
+        unblock(move || os::write_atomically(&file, &bytes))
+            .await
             .map_err(|why| CommandRefusal::Other(why.to_string()))?;
         Ok(name.into())
     }
@@ -73,7 +76,9 @@ impl LiveSession {
         self.refresh_snapshot_with_screenshot().await?;
 
         let png = self.shown.picture(Canvas::png).await?;
-        let mut reply = self.image_reply(png.ok_or(CommandRefusal::DialogOpen)?, file)?;
+        let mut reply = self
+            .image_reply(png.ok_or(CommandRefusal::DialogOpen)?, file)
+            .await?;
         self.add_listing(&mut reply);
         Ok(reply)
     }
@@ -84,10 +89,10 @@ impl LiveSession {
         Ok(bytes?)
     }
 
-    fn image_reply(&mut self, png: Vec<u8>, file: Option<&str>) -> CommandResult {
+    async fn image_reply(&mut self, png: Vec<u8>, file: Option<&str>) -> CommandResult {
         let mut reply = Reply::success();
         if let Some(name) = file {
-            reply.file = Some(self.save_file(&png, name)?);
+            reply.file = Some(self.save_file(png.clone(), name).await?);
         }
         reply.image = Some(png);
         Ok(reply)

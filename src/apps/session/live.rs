@@ -5,23 +5,40 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use serde_json::Value;
+use tokio::task::unconstrained;
+use tokio::time::timeout;
 
 use super::command::{BrowserCommand, PageAction, Targets};
 use super::offer::Trust;
 use super::reply::{CommandRefusal, CommandResult, Reply};
 use crate::agent::Ending;
+use crate::browser::DownloadState;
 use crate::page::actions::script;
 use crate::page::effect::Report;
 use crate::page::locate::{self, TargetQuery};
 use crate::page::{Page, PageSnapshot};
 use crate::runtime::browser_session::BrowserSession;
 use crate::runtime::perform::{ActionRequest, NoDelegate, Picture};
-use crate::types::error::Result;
+use crate::types::error::{Error, Result};
+use crate::types::event::{Event, Events};
+use crate::types::notice::Notice;
 use crate::types::outcome::Outcome;
 
 /// How long a selector may take to match.
 const SELECTOR_TIMEOUT: Duration = Duration::from_secs(3);
+/// How long a running download may hold up the end of a session.
+const DOWNLOADS_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// How a session's browser is ended.
+pub(super) enum End {
+    /// Running downloads get a while to finish.
+    Gentle,
+    Abrupt,
+    /// It has died, or does not answer.
+    Failed(Error),
+}
 
 pub(super) struct LiveSession {
     pub session: BrowserSession,
@@ -33,10 +50,12 @@ pub(super) struct LiveSession {
     /// one with its snapshot.
     pub wants_screenshots: bool,
     steps: u32,
+    /// What its `session` reports, such as a login that could not be saved.
+    events: Events,
 }
 
 impl LiveSession {
-    pub(super) fn new(session: BrowserSession, page: Page, trust: Trust) -> Self {
+    pub(super) fn new(session: BrowserSession, page: Page, trust: Trust, events: Events) -> Self {
         Self {
             session,
             page,
@@ -44,23 +63,51 @@ impl LiveSession {
             shown: Arc::default(),
             wants_screenshots: false,
             steps: 0,
+            events,
         }
     }
 
-    pub(super) fn is_gone(&self) -> bool {
-        let shared = self.session.browser.shared_state();
-        shared.read(|state| state.gone.is_some())
-    }
+    /// Ends the browser and its run. Returns the notices for the client, which the journal has too.
+    pub(super) async fn close(mut self, end: End) -> Vec<String> {
+        if matches!(end, End::Gentle) {
+            let _ = timeout(DOWNLOADS_TIMEOUT, self.page.finish_downloads()).await;
+        }
+        self.page.collect_downloads();
+        for notice in self.page.take_notices() {
+            self.session.reporter.notice(notice);
+        }
 
-    pub(super) async fn close(self) {
         let journal = self.session.journal.clone();
-        let mut outcome = Outcome::at_the_end(Ok(Ending::done()), &self.page, &[], None);
-        self.session.close().await;
+        let failure = match end {
+            End::Failed(error) => {
+                self.session.close_failed().await;
+                Some(error)
+            }
+            End::Gentle | End::Abrupt => self.session.close().await.failure.map(Error::from),
+        };
+        let mut notices = take_reported(&mut self.events);
         if let Some(journal) = journal {
+            let ending = failure.map_or_else(|| Ok(Ending::done()), Err);
+            let mut outcome = Outcome::at_the_end(ending, &self.page, &[], None);
             outcome.run_id = journal.id.clone();
             outcome.steps = self.steps;
-            let _ = journal.finish(&outcome).await;
+            if let Err(why) = journal.finish(&outcome).await {
+                notices.push(format!("the end of the session was not recorded: {why}"));
+            }
         }
+        notices.iter().map(|text| self.page.redact(text)).collect()
+    }
+
+    /// What would have to be told if the process were killed before the next command.
+    pub(super) fn notices_if_killed(&self) -> Vec<String> {
+        let shared = self.session.browser.shared_state();
+        let mut downloads = shared.read(|state| state.downloads.clone());
+        downloads.retain(|download| download.state == DownloadState::Running);
+        let lost = downloads.iter().map(|download| Notice::DownloadFailed {
+            name: self.page.redact(&download.name),
+            why: "the session was killed".into(),
+        });
+        lost.map(|notice| notice.to_string()).collect()
     }
 
     pub(super) async fn refresh_snapshot(&mut self) -> Result<()> {
@@ -83,9 +130,11 @@ impl LiveSession {
         reply.marks = serde_json::to_value(&self.shown.marks).unwrap_or_default();
     }
 
-    /// Adds the page's notices to the effect, and takes the secrets out of both.
-    pub(super) fn add_notices(&mut self, reply: &mut Reply) {
+    /// Adds the `earlier` notices and the new ones to the effect, and takes the secrets out of all.
+    pub(super) fn add_notices(&mut self, reply: &mut Reply, earlier: Vec<String>) {
         let mut parts = vec![std::mem::take(&mut reply.effect)];
+        parts.extend(earlier);
+        parts.extend(take_reported(&mut self.events));
         parts.extend(self.page.take_notices());
         parts.retain(|part| !part.is_empty());
         reply.effect = self.page.redact(&parts.join("; "));
@@ -177,4 +226,16 @@ impl LiveSession {
             ..Reply::default()
         })
     }
+}
+
+/// The notices among the events so far.
+fn take_reported(events: &mut Events) -> Vec<String> {
+    let mut notices = Vec::new();
+    // Unconstrained, since a task that has used up its turn would find the queue empty.
+    while let Some(Some(event)) = unconstrained(events.recv()).now_or_never() {
+        if let Event::Notice { text } = event {
+            notices.push(text);
+        }
+    }
+    notices
 }

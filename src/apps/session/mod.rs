@@ -7,12 +7,16 @@ mod capture;
 mod command;
 mod live;
 mod named;
+mod notices;
 mod offer;
 mod reply;
 mod saved;
 mod storage;
+mod wire;
 
 pub use command::{Arguments, Group};
+#[cfg(feature = "mcp")]
+pub(crate) use named::Closing;
 pub use named::NamedSession;
 pub use offer::{Offer, Trust};
 pub use reply::Reply;

@@ -1,13 +1,18 @@
 //! A session's life: its browser starts on demand, and starts again where it was after it ended.
+//!
+//! A browser that has failed is ended at once, so the next command never meets it. No action is
+//! repeated in the one that takes its place.
 
 use std::sync::Arc;
 
 use super::command::{Arguments, BrowserCommand, Group, SessionCommand};
-use super::live::LiveSession;
+use super::live::{End, LiveSession};
+use super::notices::NoticeFile;
 use super::offer::Trust;
 use super::reply::{CommandError, CommandRefusal, Reply};
 use super::saved::SavedSession;
 use crate::run::job::Job;
+use crate::storage::profile::blocking::unblock;
 use crate::storage::runs::Journal;
 use crate::types::address;
 use crate::types::error::{Error, Result};
@@ -19,6 +24,16 @@ pub struct NamedSession {
     /// Whether the store keeps what it does.
     record: bool,
     live: Option<LiveSession>,
+    /// Notices from the end of a browser, for the next reply.
+    untold: Vec<String>,
+    notice_file: NoticeFile,
+}
+
+/// Whether closing a session waits for its running downloads.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Closing {
+    Gently,
+    AtOnce,
 }
 
 /// What it took to have a browser for a command.
@@ -32,12 +47,15 @@ enum Startup {
 impl NamedSession {
     /// The job gives its browser and its limits.
     pub fn new(job: Arc<Job>, trust: Trust, saved: SavedSession, record: bool) -> Self {
+        let (notice_file, untold) = NoticeFile::open(saved.folder());
         Self {
             job,
             trust,
             saved,
             record,
             live: None,
+            untold,
+            notice_file,
         }
     }
 
@@ -51,15 +69,46 @@ impl NamedSession {
         self.live.as_ref().map(|live| live.page.url())
     }
 
+    /// Whether it has a browser.
+    pub fn is_running(&self) -> bool {
+        self.live.is_some()
+    }
+
     /// What it has saved stays, so that it can start again where it was.
     pub async fn close(&mut self) {
+        self.close_with(Closing::Gently).await;
+    }
+
+    pub async fn close_with(&mut self, closing: Closing) {
+        let end = match closing {
+            Closing::Gently => End::Gentle,
+            Closing::AtOnce => End::Abrupt,
+        };
+        self.end(end).await;
+    }
+
+    /// What the end of its browser has left to tell, for a session that gets no further command.
+    pub fn take_notices(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.untold)
+    }
+
+    async fn end(&mut self, end: End) {
         if let Some(live) = self.live.take() {
-            live.close().await;
+            self.untold.extend(Box::pin(live.close(end)).await);
+            self.notice_file.write(self.untold.clone()).await;
         }
     }
 
-    /// An error means that the browser could not be started, or was lost.
+    /// After an [`Error::Browser`] it has no browser, and the next command starts one.
     pub async fn run(&mut self, group: Group, arguments: &Arguments) -> Result<Reply> {
+        let result = self.run_command(group, arguments).await;
+        if let Err(Error::Browser(why)) = &result {
+            self.end(End::Failed(Error::Browser(why.clone()))).await;
+        }
+        result
+    }
+
+    async fn run_command(&mut self, group: Group, arguments: &Arguments) -> Result<Reply> {
         let command = SessionCommand::parse(group, arguments)?;
         // Boxed, since a launch nests deeper than the compiler follows when it lays a future out.
         let startup = Box::pin(self.ensure_browser(command.url_to_open())).await?;
@@ -67,6 +116,7 @@ impl NamedSession {
             return Ok(Reply::default());
         };
 
+        live.session.check_login().await;
         let needs_listing = matches!(command, SessionCommand::Browser(_));
         let result = match command {
             SessionCommand::Browser(command) => match (startup, command) {
@@ -90,16 +140,18 @@ impl NamedSession {
             live.refresh_snapshot().await?;
             live.add_listing(&mut reply);
         }
-        live.add_notices(&mut reply);
-        reply.url = Some(live.page.url());
         self.saved
-            .update(live.page.url_to_reopen(), live.page.last_number())?;
+            .update(live.page.url_to_reopen(), live.page.last_number())
+            .await?;
+        live.add_notices(&mut reply, std::mem::take(&mut self.untold));
+        reply.url = Some(live.page.url());
+        self.notice_file.write(live.notices_if_killed()).await;
         Ok(reply)
     }
 
     async fn ensure_browser(&mut self, url: Option<&str>) -> Result<Startup> {
-        if self.live.as_ref().is_some_and(LiveSession::is_gone) {
-            self.close().await;
+        if let Some(why) = self.live.as_ref().and_then(|live| live.session.gone()) {
+            self.end(End::Failed(why.into())).await;
         }
         if self.live.is_some() {
             return Ok(Startup::AlreadyRunning);
@@ -128,9 +180,11 @@ impl NamedSession {
 
         let mut job = self.job.with_task("", start_url);
         if self.record {
-            let journal = Journal::start(true, self.saved.flags.clone())?;
+            let flags = self.saved.flags.clone();
+            let journal = unblock(move || Journal::start(true, flags)).await?;
             job.extras.journal = Some(journal.under(self.saved.key()));
         }
+        let events = job.events();
         let last_url = self.has_begun().then_some(self.saved.url.as_str());
         let (session, mut page) = job.open_session(self.saved.login_file(), last_url).await?;
         page.observer().keep_numbers(self.saved.last_number);
@@ -138,7 +192,7 @@ impl NamedSession {
         let without_login = address::without_login(address::start(start_url)?.as_str());
         let storable = page.redact(&without_login);
         self.saved.start_url.get_or_insert(storable);
-        self.live = Some(LiveSession::new(session, page, self.trust));
+        self.live = Some(LiveSession::new(session, page, self.trust, events));
         Ok(())
     }
 }

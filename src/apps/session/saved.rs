@@ -1,14 +1,20 @@
 //! What a session keeps in its folder, so that it can start again after its browser or its process
 //! has ended.
 //!
-//! `session.json` is a stored format: a renamed field needs `#[serde(rename)]`.
+//! `session.json` is a stored format: a renamed field needs `#[serde(rename)]`. The files of a
+//! newer version are neither replaced nor removed.
 
+use std::io::ErrorKind;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
+use super::notices;
+use crate::storage::profile::blocking::unblock;
+use crate::storage::profile::file::LoginFile;
 use crate::storage::runs::RunStore;
 use crate::sys::env::Env;
 use crate::sys::os;
@@ -92,25 +98,42 @@ impl SavedSession {
     }
 
     fn read_file(file: &Path) -> Result<Self> {
-        match serde_json::from_str::<Self>(&os::read_text(file)?) {
-            Ok(stored) if stored.version <= VERSION => Ok(stored),
-            Ok(_) | Err(_) => Err(Error::Input(format!(
-                "{} is damaged, or from a newer browse-url: \
-                 `browse-url session delete-data` removes it",
+        check_version(file)?;
+        serde_json::from_str(&os::read_text(file)?).map_err(|_| {
+            Error::Input(format!(
+                "{} is damaged: `browse-url session delete-data` removes it",
                 file.display()
-            ))),
-        }
+            ))
+        })
     }
 
-    /// Forgets its page and its login. What is returned still finds its runs.
-    pub fn delete_files(folder: &Path) -> Self {
-        for file in [SESSION_FILE, LOGIN_FILE] {
-            let _ = std::fs::remove_file(folder.join(file));
+    /// Refuses a folder with a file that is, or may be, a newer version's.
+    pub fn check_versions(folder: &Path) -> Result<()> {
+        check_version(&folder.join(SESSION_FILE))?;
+        LoginFile::own(folder.join(LOGIN_FILE), &Env::default()).check_removable()
+    }
+
+    /// Forgets its page and its login: both, or neither if one is a newer version's. What is
+    /// returned still finds its runs.
+    pub fn delete_files(folder: &Path) -> Result<Self> {
+        Self::check_versions(folder)?;
+        for name in [LOGIN_FILE, SESSION_FILE] {
+            let file = folder.join(name);
+            if let Err(why) = std::fs::remove_file(&file)
+                && why.kind() != ErrorKind::NotFound
+            {
+                return Err(Error::file(&file)(why));
+            }
         }
-        Self {
+        Ok(Self {
             folder: folder.into(),
             ..Self::default()
-        }
+        })
+    }
+
+    /// What the session in this folder has left to tell, once its process has ended.
+    pub fn take_notices(folder: &Path) -> Vec<String> {
+        notices::take(folder)
     }
 
     /// What its runs are filed under.
@@ -118,12 +141,16 @@ impl SavedSession {
         format!("session {}", self.folder.display())
     }
 
+    pub(super) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     pub(super) fn login_file(&self) -> PathBuf {
         self.folder.join(LOGIN_FILE)
     }
 
     /// Writes the file, if anything in it has changed.
-    pub(super) fn update(&mut self, url: String, last_number: u32) -> Result<()> {
+    pub(super) async fn update(&mut self, url: String, last_number: u32) -> Result<()> {
         let reserved = last_number.next_multiple_of(NUMBER_BLOCK);
         if url == self.url && reserved == self.last_number {
             return Ok(());
@@ -131,8 +158,32 @@ impl SavedSession {
         self.url = url;
         self.last_number = reserved;
         let json = serde_json::to_vec(self).unwrap_or_default();
-        os::write_atomically(&self.folder.join(SESSION_FILE), &json)
+        let file = self.folder.join(SESSION_FILE);
+        let replace = move || {
+            check_version(&file)?;
+            os::write_atomically(&file, &json)
+        };
+        unblock(replace).await
     }
+}
+
+/// Refuses a file that a newer browse-url wrote, and one of which that cannot be told. The version
+/// is read by itself, since a newer file's other fields may have any shape.
+fn check_version(file: &Path) -> Result<()> {
+    let bytes = match std::fs::read(file) {
+        Err(why) if why.kind() == ErrorKind::NotFound => return Ok(()),
+        read => read.map_err(Error::file(file))?,
+    };
+    let stored: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+    let is_known = |version: &Value| version.as_u64().is_some_and(|it| it <= VERSION.into());
+    if stored.get("version").is_none_or(is_known) {
+        return Ok(());
+    }
+    Err(Error::Input(format!(
+        "{} cannot be used, and was left as it is: \
+         it was written by a newer browse-url; upgrade to use it",
+        file.display()
+    )))
 }
 
 #[cfg(test)]

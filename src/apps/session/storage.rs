@@ -14,6 +14,7 @@ use super::live::LiveSession;
 use super::reply::{CommandError, CommandRefusal, CommandResult, Reply};
 use crate::browser::{BrowserError, Cookie, SameSite};
 use crate::page::actions::script::web_storage;
+use crate::runtime::storage_state::is_canary;
 use crate::types::error::Error;
 
 const COOKIE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -122,7 +123,7 @@ impl LiveSession {
 
     async fn find_cookies(&self, filter: &CookieFilter<'_>) -> Result<Vec<Cookie>, BrowserError> {
         let mut cookies = self.session.browser.cookies().await?;
-        cookies.retain(|cookie| filter.matches(cookie));
+        cookies.retain(|cookie| filter.matches(cookie) && !is_canary(cookie));
         Ok(cookies)
     }
 
@@ -187,7 +188,7 @@ impl LiveSession {
 
     async fn export_state(&mut self, name: &str) -> CommandResult<PathBuf> {
         let state = self.session.export_state().await?;
-        Ok(self.save_file(&state, name)?)
+        Ok(self.save_file(state, name).await?)
     }
 
     async fn import_state(&mut self, name: &str) -> CommandResult<PathBuf> {

@@ -5,14 +5,14 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use browse_url::Error;
-use browse_url::internal::{self, Connection, Reply};
+use browse_url::internal::{self, Connection, Reply, SavedSession};
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::folder::{SessionFolder, Stop, build_id, wait_until};
-use super::protocol::{Request, decode_answer};
+use super::protocol::Request;
 
-const START_TIMEOUT: Duration = Duration::from_secs(40);
+const START_TIMEOUT: Duration = Duration::from_secs(70);
 /// An extraction is the longest command.
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(1800);
 
@@ -22,7 +22,7 @@ pub async fn send(folder: &SessionFolder, request: &Request) -> Result<Reply, Er
         .await
         .unwrap_or_else(|elapsed| Err(elapsed.into()))
         .map_err(|why| folder.unreachable(why))?;
-    decode_answer(&answer).unwrap_or_else(|| {
+    Reply::decode(&answer).unwrap_or_else(|| {
         let why = "it ended without an answer, so look whether the command took effect";
         Err(folder.unreachable(why))
     })
@@ -48,6 +48,8 @@ fn connect_or_start(folder: &SessionFolder) -> Result<Connection, Error> {
     }
     // The background process has nowhere to report a bad setting.
     internal::idle_limit()?;
+    // A newer version's session could not be taken over, so its process is left running.
+    SavedSession::check_versions(&folder.path)?;
     folder.stop(Stop::Gently);
 
     let mut daemon = spawn_daemon(&folder.name).map_err(|why| folder.unreachable(why))?;

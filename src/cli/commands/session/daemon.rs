@@ -9,7 +9,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWrite
 use tokio::time::timeout;
 
 use super::folder::SessionFolder;
-use super::protocol::{Request, encode_answer};
+use super::protocol::Request;
 use crate::cli::args::flags::Flags;
 use crate::cli::args::resolve::JobConfig;
 use crate::cli::output::exit::Exit;
@@ -74,7 +74,7 @@ impl Daemon<'_> {
         let Some(request) = read_request(&mut client).await else {
             return;
         };
-        let answer = encode_answer(self.answer(request).await);
+        let answer = Reply::encode(self.answer(request).await);
         let _ = timeout(CLIENT_TIMEOUT, client.write_all(&answer)).await;
     }
 
@@ -93,7 +93,14 @@ impl Daemon<'_> {
                     .into(),
             ));
         }
-        running.session.run(request.group, &request.command).await
+        let was_running = running.session.is_running();
+        match running.session.run(request.group, &request.command).await {
+            Err(Error::Browser(why)) if was_running => Err(Error::Browser(format!(
+                "{why}. It is not known whether the command took effect; \
+                 the next one starts a browser again"
+            ))),
+            answer => answer,
+        }
     }
 
     fn start(&self, given: &Flags) -> Result<Running, Error> {

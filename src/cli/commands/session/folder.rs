@@ -18,8 +18,8 @@ const OWNER_LOCK: &str = "lock";
 const START_LOCK: &str = "starting";
 /// The id and the build of the background process.
 const OWNER_FILE: &str = "owner";
-/// How long a process gets to save its login and end.
-const GRACE_PERIOD: Duration = Duration::from_secs(30);
+/// How long a process gets to finish its downloads, save its login and end.
+const GRACE_PERIOD: Duration = Duration::from_secs(60);
 const POLL_INTERVAL: Duration = Duration::from_millis(4);
 /// How many characters of the working folder's name go into a session's default name.
 const LONGEST_NAME_PREFIX: usize = 24;
@@ -63,6 +63,7 @@ impl SessionFolder {
         };
         let mut all: Vec<_> = entries
             .flatten()
+            .filter(|entry| entry.path().is_dir())
             .map(|entry| Self {
                 name: entry.file_name().to_string_lossy().into(),
                 path: entry.path(),

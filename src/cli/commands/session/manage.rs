@@ -5,7 +5,6 @@
 use browse_url::Error;
 use browse_url::internal::{self, SavedSession};
 use serde::Serialize;
-use serde_json::json;
 
 use super::folder::{SessionFolder, Stop};
 use crate::cli::args::session::ManageCommand;
@@ -29,7 +28,8 @@ pub fn run(command: ManageCommand, folder: SessionFolder, json: bool) -> Result<
     } else {
         report.print_text();
     }
-    Ok(Exit::Done)
+    let all_done = !matches!(&report, Report::Ended(ended) if !ended.left.is_empty());
+    Ok(Exit::done_if(all_done))
 }
 
 #[derive(Serialize)]
@@ -69,7 +69,34 @@ impl Status {
 enum Report {
     Status(Status),
     List(Vec<Status>),
-    Closed(Vec<String>),
+    Ended(Ended),
+}
+
+#[derive(Default, Serialize)]
+struct Ended {
+    closed: Vec<String>,
+    /// What the sessions had left to tell, such as a download that was lost.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notices: Vec<String>,
+    /// For each session whose data was not removed, the file and the reason.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    left: Vec<String>,
+}
+
+impl Ended {
+    fn print_text(&self) {
+        for notice in &self.notices {
+            print::warning(notice);
+        }
+        for why in &self.left {
+            print::error(why);
+        }
+        if !self.closed.is_empty() {
+            print::out(&format!("closed {}", self.closed.join(", ")));
+        } else if self.left.is_empty() {
+            print::out("no session was open");
+        }
+    }
 }
 
 impl Report {
@@ -77,7 +104,7 @@ impl Report {
         match self {
             Self::Status(status) => print::json(status),
             Self::List(all) => print::json(all),
-            Self::Closed(names) => print::json(&json!({ "closed": names })),
+            Self::Ended(ended) => print::json(ended),
         }
     }
 
@@ -85,8 +112,7 @@ impl Report {
         match self {
             Self::Status(status) => status.print_line(),
             Self::List(all) => all.iter().for_each(Status::print_line),
-            Self::Closed(names) if names.is_empty() => print::out("no session was open"),
-            Self::Closed(names) => print::out(&format!("closed {}", names.join(", "))),
+            Self::Ended(ended) => ended.print_text(),
         }
     }
 }
@@ -101,26 +127,45 @@ enum Ending {
     DeleteData,
 }
 
+/// A session whose files have to stay does not keep the others from ending.
 fn end_each(folders: &[SessionFolder], ending: Ending) -> Result<Report, Error> {
-    let mut closed = Vec::new();
+    let mut ended = Ended::default();
     for folder in folders {
-        if end(folder, ending)? {
-            closed.push(folder.name.clone());
-        }
+        end(folder, ending, &mut ended)?;
     }
-    Ok(Report::Closed(closed))
+    Ok(Report::Ended(ended))
 }
 
-/// Says whether there was anything to end.
-fn end(folder: &SessionFolder, ending: Ending) -> Result<bool, Error> {
-    if ending == Ending::Kill {
-        return Ok(folder.stop(Stop::AtOnce));
-    }
+fn end(folder: &SessionFolder, ending: Ending, ended: &mut Ended) -> Result<(), Error> {
+    let name = &folder.name;
     let existed = Status::of(folder).exists();
-    let was_running = folder.stop(Stop::Gently);
-    let saved = SavedSession::delete_files(&folder.path);
+    let was_running = folder.stop(match ending {
+        Ending::Kill => Stop::AtOnce,
+        Ending::Close | Ending::DeleteData => Stop::Gently,
+    });
+    for notice in SavedSession::take_notices(&folder.path) {
+        ended.notices.push(format!("{name}: {notice}"));
+    }
+    if ending == Ending::Kill {
+        if was_running {
+            ended.closed.push(name.clone());
+        }
+        return Ok(());
+    }
+    let saved = match SavedSession::delete_files(&folder.path) {
+        Ok(saved) => saved,
+        Err(why) => {
+            ended
+                .left
+                .push(format!("the session {name} keeps its data: {why}"));
+            return Ok(());
+        }
+    };
     if ending == Ending::DeleteData {
         internal::delete_session_runs(&saved)?;
     }
-    Ok(existed || was_running)
+    if existed || was_running {
+        ended.closed.push(name.clone());
+    }
+    Ok(())
 }
