@@ -7,18 +7,22 @@ use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
+use tokio::sync::MutexGuard;
 use tokio_util::sync::CancellationToken;
 
+use super::slots::{Slot, Slots, cancelled};
 use crate::apps::session::{
-    Arguments, Group, NamedSession, Offer, Reply, SavedSession, check_name, delete_runs,
+    Arguments, Closing, Group, NamedSession, Offer, Reply, SavedSession, check_name, delete_runs,
 };
 use crate::browser::locate;
+use crate::storage::profile::blocking::unblock;
 use crate::sys::env::Env;
 use crate::sys::lock;
 use crate::sys::os::Scratch;
 use crate::types::error::{Error, Result};
 
-const MOST_BROWSERS: usize = 8;
+/// Of one client, with a browser or without.
+const MOST_SESSIONS: usize = 8;
 const LONGEST_IDLE_CHECK_INTERVAL: Duration = Duration::from_secs(10);
 
 /// The actions of the `browser_session` tool.
@@ -53,17 +57,32 @@ impl FromStr for ManageCommand {
     }
 }
 
-/// What becomes of a command that is running when its session is closed.
-#[derive(Clone, Copy, PartialEq)]
-enum Running {
-    Finish,
-    Cancel,
+/// A session, which holds one of the server's slots for as long as it has a browser.
+struct Slotted {
+    session: NamedSession,
+    slot: Option<Slot>,
+}
+
+impl Slotted {
+    async fn close(&mut self, closing: Closing) {
+        self.session.close_with(closing).await;
+        self.slot = None;
+    }
+}
+
+/// What is left of a session that was closed.
+struct Closed {
+    saved: SavedSession,
+    notices: Vec<String>,
 }
 
 struct Entry {
-    session: tokio::sync::Mutex<NamedSession>,
+    slotted: tokio::sync::Mutex<Slotted>,
     saved: SavedSession,
     last_used: Mutex<Instant>,
+    /// Ends a command that waits for a slot.
+    closed: CancellationToken,
+    /// Ends a running command too.
     killed: CancellationToken,
     _folder: Scratch,
 }
@@ -76,9 +95,14 @@ impl Entry {
         let job = offer.job.clone();
         let session = NamedSession::new(job, offer.trust, saved.clone(), offer.record);
         Ok(Self {
-            session: session.into(),
+            slotted: Slotted {
+                session,
+                slot: None,
+            }
+            .into(),
             saved,
             last_used: Instant::now().into(),
+            closed: CancellationToken::new(),
             killed: CancellationToken::new(),
             _folder: folder,
         })
@@ -87,35 +111,61 @@ impl Entry {
     /// One whose first address could not be opened holds nothing, unless a command has it.
     fn is_worth_keeping(self: &Arc<Self>) -> bool {
         let in_use = Arc::strong_count(self) > 1;
-        in_use || self.session.try_lock().is_ok_and(|it| it.has_begun())
+        in_use
+            || self
+                .slotted
+                .try_lock()
+                .is_ok_and(|it| it.session.has_begun())
     }
 
     fn status(&self, name: &str) -> Value {
-        let session = self.session.try_lock();
-        let busy = session.is_err();
-        let url = session.ok().and_then(|session| session.url());
+        let slotted = self.slotted.try_lock();
+        let busy = slotted.is_err();
+        let url = slotted.ok().and_then(|slotted| slotted.session.url());
         json!({ "name": name, "busy": busy, "running": busy || url.is_some(), "url": url })
     }
 
-    async fn close(self: Arc<Self>, running: Running) -> SavedSession {
-        if running == Running::Cancel {
+    /// Waits for the commands before this one, and then for a slot unless it has one.
+    async fn wait_for_turn(&self, slots: &Slots) -> Result<MutexGuard<'_, Slotted>> {
+        let mut slotted = self.slotted.lock().await;
+        if slotted.slot.is_none() {
+            let slot = tokio::select! {
+                biased;
+                slot = slots.take() => slot?,
+                () = self.closed.cancelled() => return Err(cancelled()),
+            };
+            slotted.slot = Some(slot);
+        }
+        Ok(slotted)
+    }
+
+    /// A running command is finished first, unless it is to close at once.
+    async fn close(self: Arc<Self>, closing: Closing) -> Closed {
+        self.closed.cancel();
+        if closing == Closing::AtOnce {
             self.killed.cancel();
         }
-        self.session.lock().await.close().await;
-        self.saved.clone()
+        let mut slotted = self.slotted.lock().await;
+        slotted.close(closing).await;
+        Closed {
+            saved: self.saved.clone(),
+            notices: slotted.session.take_notices(),
+        }
     }
 }
 
 pub(super) struct Browsers {
     offer: Arc<Offer>,
+    slots: Slots,
     entries: Mutex<BTreeMap<String, Arc<Entry>>>,
 }
 
 impl Browsers {
     /// A browser that is idle is closed, and starts again where it was at its next command.
-    pub(super) fn new(offer: Arc<Offer>, idle_limit: Duration) -> Arc<Self> {
+    pub(super) fn new(offer: Arc<Offer>, slots: Slots, idle_limit: Duration) -> Arc<Self> {
         let browsers = Arc::new(Self {
             offer,
+            slots,
             entries: Mutex::default(),
         });
         tokio::spawn(close_idle(Arc::downgrade(&browsers), idle_limit));
@@ -124,17 +174,30 @@ impl Browsers {
 
     pub(super) async fn kill_when(self: Arc<Self>, gone: CancellationToken) {
         gone.cancelled().await;
-        self.close(None, Running::Cancel).await;
+        self.close(None, Closing::AtOnce).await;
     }
 
+    /// Once `request` is cancelled, a command that has not begun never does.
     pub(super) async fn run(
         &self,
         name: &str,
         group: Group,
         arguments: &Arguments,
+        request: &CancellationToken,
     ) -> Result<Reply> {
         let entry = self.get_or_create(name)?;
-        let run = async { entry.session.lock().await.run(group, arguments).await };
+        let run = async {
+            let mut slotted = tokio::select! {
+                biased;
+                () = request.cancelled() => return Err(cancelled()),
+                slotted = entry.wait_for_turn(&self.slots) => slotted?,
+            };
+            let reply = slotted.session.run(group, arguments).await;
+            if !slotted.session.is_running() {
+                slotted.slot = None;
+            }
+            reply
+        };
         let finished = entry.killed.run_until_cancelled(run).await;
         *lock(&entry.last_used) = Instant::now();
         finished.unwrap_or_else(|| Err(Error::Browser("the session was killed".into())))
@@ -142,7 +205,7 @@ impl Browsers {
 
     pub(super) async fn manage(&self, name: &str, command: ManageCommand) -> Result<Reply> {
         let data = match command {
-            ManageCommand::Setup => self.installed_browser()?,
+            ManageCommand::Setup => self.installed_browser().await?,
             ManageCommand::Status => match lock(&self.entries).get(name) {
                 Some(entry) => entry.status(name),
                 None => json!({ "name": name, "running": false }),
@@ -151,26 +214,29 @@ impl Browsers {
                 .iter()
                 .map(|(name, entry)| entry.status(name))
                 .collect(),
-            ManageCommand::Close => describe_closed(&self.close(Some(name), Running::Finish).await),
-            ManageCommand::CloseAll => describe_closed(&self.close(None, Running::Finish).await),
-            ManageCommand::KillAll => describe_closed(&self.close(None, Running::Cancel).await),
-            ManageCommand::DeleteData => {
-                let closed = self.close(Some(name), Running::Finish).await;
-                if self.offer.record {
-                    closed.iter().try_for_each(delete_runs)?;
-                }
-                describe_closed(&closed)
-            }
+            ManageCommand::Close => describe_closed(&self.close(Some(name), Closing::Gently).await),
+            ManageCommand::CloseAll => describe_closed(&self.close(None, Closing::Gently).await),
+            ManageCommand::KillAll => describe_closed(&self.close(None, Closing::AtOnce).await),
+            ManageCommand::DeleteData => self.delete_data(name).await?,
         };
         Ok(Reply::with_data(data))
     }
 
-    fn installed_browser(&self) -> Result<Value> {
-        let options = self.offer.job.browser_options();
+    async fn delete_data(&self, name: &str) -> Result<Value> {
+        let closed = self.close(Some(name), Closing::Gently).await;
+        let described = describe_closed(&closed);
+        if self.offer.record {
+            unblock(move || closed.iter().try_for_each(|it| delete_runs(&it.saved))).await?;
+        }
+        Ok(described)
+    }
+
+    async fn installed_browser(&self) -> Result<Value> {
+        let options = self.offer.job.browser_options().clone();
         if options.is_remote() {
             return Ok("the browser is a remote one".into());
         }
-        let installed = locate::browser(options, &Env::load()?)?;
+        let installed = unblock(move || locate::browser(&options, &Env::load()?)).await?;
         Ok(json!({ "browser": installed.kind.to_string() }))
     }
 
@@ -181,9 +247,9 @@ impl Browsers {
         if let Some(entry) = entries.get(name) {
             return Ok(entry.clone());
         }
-        if entries.len() >= MOST_BROWSERS {
+        if entries.len() >= MOST_SESSIONS {
             return Err(Error::Input(format!(
-                "{MOST_BROWSERS} sessions are open: close one with browser_session"
+                "{MOST_SESSIONS} sessions are open: close one with browser_session"
             )));
         }
         let entry = Arc::new(Entry::new(&self.offer, name)?);
@@ -195,13 +261,13 @@ impl Browsers {
         lock(&self.entries).values().cloned().collect()
     }
 
-    /// Closes all of them, or `only` the one with that name. Returns what they had saved.
-    async fn close(&self, only: Option<&str>, running: Running) -> Vec<SavedSession> {
+    /// Closes all of them, or `only` the one with that name.
+    async fn close(&self, only: Option<&str>, closing: Closing) -> Vec<Closed> {
         let removed: Vec<_> = lock(&self.entries)
             .extract_if(.., |name, _| only.is_none_or(|only| only == name))
             .map(|(_, entry)| entry)
             .collect();
-        join_all(removed.into_iter().map(|entry| entry.close(running))).await
+        join_all(removed.into_iter().map(|entry| entry.close(closing))).await
     }
 }
 
@@ -211,15 +277,28 @@ async fn close_idle(browsers: Weak<Browsers>, idle_limit: Duration) {
     while let Some(entries) = browsers.upgrade().map(|browsers| browsers.all()) {
         for entry in entries {
             let is_idle = lock(&entry.last_used).elapsed() > idle_limit;
-            if is_idle && let Ok(mut session) = entry.session.try_lock() {
-                session.close().await;
+            if is_idle && let Ok(mut slotted) = entry.slotted.try_lock() {
+                slotted.close(Closing::Gently).await;
             }
         }
         tokio::time::sleep(interval).await;
     }
 }
 
-fn describe_closed(closed: &[SavedSession]) -> Value {
-    let names: Vec<_> = closed.iter().map(|saved| &saved.name).collect();
-    json!({ "closed": names })
+fn describe_closed(closed: &[Closed]) -> Value {
+    let mut names = Vec::new();
+    let mut notices = Vec::new();
+    for Closed {
+        saved,
+        notices: its,
+    } in closed
+    {
+        names.push(&saved.name);
+        notices.extend(its.iter().map(|text| format!("{}: {text}", saved.name)));
+    }
+    let mut described = json!({ "closed": names });
+    if !notices.is_empty() {
+        described["notices"] = notices.into();
+    }
+    described
 }

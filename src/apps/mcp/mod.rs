@@ -7,5 +7,6 @@ mod browsers;
 mod content;
 mod serve;
 mod server;
+mod slots;
 
 pub use serve::{serve_http, serve_stdio};

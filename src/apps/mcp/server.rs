@@ -15,8 +15,10 @@ use tokio_util::task::TaskTracker;
 
 use super::browsers::Browsers;
 use super::content::tool_result;
+use super::slots::{Slot, Slots, cancelled};
 use crate::apps::session::{Arguments, Group, Offer, Reply, idle_limit};
 use crate::run::job::Job;
+use crate::storage::profile::blocking::unblock;
 use crate::storage::runs::Journal;
 use crate::types::address;
 use crate::types::error::{Error, Result};
@@ -29,6 +31,7 @@ const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(30);
 pub(super) struct Shared {
     offer: Arc<Offer>,
     idle_limit: Duration,
+    slots: Slots,
     /// The browsers of clients that keep no connection, and so cannot be told apart.
     browsers: Arc<Browsers>,
     pub stop: CancellationToken,
@@ -54,13 +57,15 @@ impl Shared {
         offer.check()?;
         let offer = Arc::new(offer);
         let idle_limit = idle_limit()?;
+        let slots = Slots::new()?;
         let stop = CancellationToken::new();
         let tasks = TaskTracker::new();
-        let browsers = Browsers::new(offer.clone(), idle_limit);
+        let browsers = Browsers::new(offer.clone(), slots.clone(), idle_limit);
         tasks.spawn(browsers.clone().kill_when(stop.clone()));
         Ok(Arc::new(Self {
             offer,
             idle_limit,
+            slots,
             browsers,
             stop,
             tasks,
@@ -75,7 +80,7 @@ impl Shared {
 
     fn browsers_for_client(&self) -> OwnBrowsers {
         let gone = self.stop.child_token();
-        let browsers = Browsers::new(self.offer.clone(), self.idle_limit);
+        let browsers = Browsers::new(self.offer.clone(), self.slots.clone(), self.idle_limit);
         self.tasks.spawn(browsers.clone().kill_when(gone.clone()));
         OwnBrowsers {
             browsers,
@@ -114,10 +119,20 @@ impl Server {
         {
             job = job.schema(schema.clone());
         }
-        if offer.record {
-            job.extras.journal = Some(Journal::start(true, offer.flags.clone())?);
-        }
         Ok(job)
+    }
+
+    async fn wait_for_slot(&self, context: &RequestContext<RoleServer>) -> Result<Slot> {
+        let slots = &self.shared.slots;
+        if slots.are_all_taken() {
+            notify_progress(context, 0.0, "waiting for a free browser".into()).await;
+        }
+        tokio::select! {
+            biased;
+            () = context.ct.cancelled() => Err(cancelled()),
+            () = self.shared.stop.cancelled() => Err(cancelled()),
+            slot = slots.take() => slot,
+        }
     }
 
     async fn browse(
@@ -126,10 +141,18 @@ impl Server {
         context: RequestContext<RoleServer>,
     ) -> Result<Reply> {
         let mut job = self.job(arguments)?;
+        let slot = self.wait_for_slot(&context).await?;
+        if self.shared.offer.record {
+            let flags = self.shared.offer.flags.clone();
+            job.extras.journal = Some(unblock(move || Journal::start(true, flags)).await?);
+        }
         let events = job.events();
         let canceller = job.canceller();
         // As a task of its own, the run ends in order even if this request is dropped.
-        let run = self.shared.tasks.spawn(job.run());
+        let run = self.shared.tasks.spawn(async move {
+            let _slot = slot;
+            job.run().await
+        });
 
         let stop = self.shared.stop.clone();
         let request = context.ct.child_token();
@@ -155,13 +178,17 @@ impl Server {
 async fn report_progress(mut events: Events, context: &RequestContext<RoleServer>) {
     let mut count = 0.0;
     while let Some(event) = events.recv().await {
-        if let Some(token) = context.meta.get_progress_token()
-            && let Some(line) = event.line()
-        {
+        if let Some(line) = event.line() {
             count += 1.0;
-            let progress = ProgressNotificationParam::new(token, count).with_message(line);
-            let _ = context.peer.notify_progress(progress).await;
+            notify_progress(context, count, line).await;
         }
+    }
+}
+
+async fn notify_progress(context: &RequestContext<RoleServer>, count: f64, line: String) {
+    if let Some(token) = context.meta.get_progress_token() {
+        let progress = ProgressNotificationParam::new(token, count).with_message(line);
+        let _ = context.peer.notify_progress(progress).await;
     }
 }
 
@@ -202,11 +229,13 @@ impl ServerHandler for Server {
             "" => "default",
             name => name,
         };
+        let cancel = context.ct.clone();
+        let run = |group| browsers.run(session, group, &arguments, &cancel);
         let result = match &*request.name {
             "browse_url" => self.browse(&arguments, context).await,
-            "browser" => browsers.run(session, Group::Browser, &arguments).await,
-            "browser_capture" => browsers.run(session, Group::Capture, &arguments).await,
-            "browser_storage" => browsers.run(session, Group::Storage, &arguments).await,
+            "browser" => run(Group::Browser).await,
+            "browser_capture" => run(Group::Capture).await,
+            "browser_storage" => run(Group::Storage).await,
             "browser_session" => match text(&arguments, "action").parse() {
                 Ok(command) => browsers.manage(session, command).await,
                 Err(error) => Err(error),
