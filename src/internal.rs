@@ -15,7 +15,7 @@ pub use crate::apps::export::Format;
 pub use crate::apps::mcp::{serve_http, serve_stdio};
 pub use crate::apps::report::{EXTENSIONS as REPORT_EXTENSIONS, write_report};
 pub use crate::apps::session::{
-    Arguments, Group, NamedSession, Offer, Reply, SavedSession, Trust,
+    Arguments, Group, NamedSession, Reply, SavedSession, ServerSettings, Trust,
     check_name as check_session_name, delete_runs as delete_session_runs, idle_limit,
 };
 use crate::browser::{BrowserKind, BrowserOptions, locate};

@@ -1,6 +1,6 @@
 //! The occasions on which the planner is asked for a plan, each a bounded number of times.
 
-use super::planner::{self, Revision, Verdict};
+use super::planner::{self, ReplanDecision, Revision};
 use super::{Agent, Ending};
 use crate::types::error::Result;
 use crate::types::event::{Cost, Event};
@@ -86,10 +86,10 @@ impl Agent<'_> {
             &revision.reason
         };
         Ok(match revision.verdict {
-            Verdict::Impossible => Some(Ending::new(Status::GaveUp, reason)),
-            Verdict::NeedsLogin => Some(Ending::new(Status::NeedsLogin, reason)),
-            Verdict::NeedsInput => self.ask_user(reason).await,
-            Verdict::Continue => {
+            ReplanDecision::Impossible => Some(Ending::new(Status::GaveUp, reason)),
+            ReplanDecision::NeedsLogin => Some(Ending::new(Status::NeedsLogin, reason)),
+            ReplanDecision::NeedsInput => self.ask_user(reason).await,
+            ReplanDecision::Continue => {
                 self.adopt_revision(revision, trouble, cost);
                 None
             }

@@ -33,7 +33,7 @@ impl Outcome {
         schema: Option<&Schema>,
     ) -> Self {
         let mut outcome = match ending {
-            Ok(ending) => Self::unstarted(ending.status, ending.reason),
+            Ok(ending) => Self::with_status(ending.status, ending.reason),
             Err(error) => Self::failed(&error),
         };
         if outcome.status == Status::Done {

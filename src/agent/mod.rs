@@ -82,6 +82,7 @@ struct Progress {
     replans: u32,
     gave_up_before: bool,
     rejections: u32,
+    /// An answer has been rejected once for a quote that no source has.
     quotes_sent_back: bool,
 }
 

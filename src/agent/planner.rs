@@ -18,7 +18,7 @@ pub(super) struct Plan {
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Verdict {
+pub(super) enum ReplanDecision {
     Continue,
     Impossible,
     NeedsLogin,
@@ -26,7 +26,7 @@ pub(super) enum Verdict {
 }
 
 pub(super) struct Revision {
-    pub verdict: Verdict,
+    pub verdict: ReplanDecision,
     pub reason: String,
     pub subgoals: Vec<Subgoal>,
 }
@@ -94,9 +94,9 @@ pub(super) async fn revise(
         required_field: "verdict",
     };
     let read = |reply: Value| {
-        let verdict = Verdict::deserialize(&reply["verdict"])
+        let verdict = ReplanDecision::deserialize(&reply["verdict"])
             .map_err(|why| format!("\"verdict\" is wrong: {why}"))?;
-        let subgoals = if verdict == Verdict::Continue {
+        let subgoals = if verdict == ReplanDecision::Continue {
             subgoals(&reply)?
         } else {
             Vec::new()

@@ -18,8 +18,8 @@ use crate::storage::runs::Run;
 use crate::types::action::{Action, ActionKey};
 use crate::types::error::{Error, Result};
 use crate::types::expected_effect::ExpectedEffect;
-use crate::types::notice::Notice;
 use crate::types::journal::JournalEntry;
+use crate::types::notice::Notice;
 use crate::types::text::change_texts;
 use crate::types::usage::Usage;
 

@@ -11,7 +11,7 @@ use crate::types::action::{ActionKind, Field, FieldType, Offered};
 
 /// The actions and fields that are of use only at times. Leaving them out keeps the other requests
 /// short.
-pub(super) struct Offer {
+pub(super) struct AvailableActions {
     pub dialog: bool,
     pub tabs: bool,
     pub files: bool,
@@ -22,7 +22,7 @@ pub(super) struct Offer {
     pub custom: Vec<String>,
 }
 
-impl Offer {
+impl AvailableActions {
     /// For the prompt, which describes only what is offered. An empty value is false there.
     pub(super) fn add_to(&self, variables: Variables) -> Variables {
         let flag = |offered| if offered { "yes" } else { "" };
@@ -104,9 +104,9 @@ fn list(items: Value) -> Value {
 
 /// The offered actions' names, grouped by their fields: one entry for each group keeps the schema
 /// short.
-fn action_groups(offer: &Offer) -> Vec<(Vec<&'static str>, Vec<Field>)> {
+fn action_groups(available: &AvailableActions) -> Vec<(Vec<&'static str>, Vec<Field>)> {
     let mut kinds: Vec<_> = ActionKind::iter()
-        .filter(|kind| offer.includes(*kind))
+        .filter(|kind| available.includes(*kind))
         .collect();
     // What is offered only at times comes last, so that the start is the same in every request.
     kinds.sort_by_key(|kind| kind.spec().offered != Offered::Always);
@@ -121,12 +121,12 @@ fn action_groups(offer: &Offer) -> Vec<(Vec<&'static str>, Vec<Field>)> {
     groups
 }
 
-pub(super) fn step(offer: &Offer) -> Value {
+pub(super) fn step(available: &AvailableActions) -> Value {
     let mut actions = Vec::new();
-    for (names, fields) in action_groups(offer) {
+    for (names, fields) in action_groups(available) {
         let arguments = fields
             .iter()
-            .filter_map(|field| Some((field.name, offer.schema_of(field)?)));
+            .filter_map(|field| Some((field.name, available.schema_of(field)?)));
         actions.push(object(
             std::iter::once(("type", one_of(&names))).chain(arguments),
         ));
@@ -203,13 +203,13 @@ mod tests {
     use super::*;
     use crate::agent::prompts::Prompts;
 
-    fn offer(all: bool) -> Offer {
+    fn available(all: bool) -> AvailableActions {
         let custom = if all {
             vec!["look_up".into(), "save".into()]
         } else {
             Vec::new()
         };
-        Offer {
+        AvailableActions {
             dialog: all,
             tabs: all,
             files: all,
@@ -219,8 +219,8 @@ mod tests {
         }
     }
 
-    fn instructions(offer: &Offer) -> String {
-        let variables = offer.add_to(Variables::default());
+    fn instructions(available: &AvailableActions) -> String {
+        let variables = available.add_to(Variables::default());
         Prompts::load(None)
             .unwrap()
             .render("web_agent", &variables)
@@ -230,8 +230,8 @@ mod tests {
     #[test]
     fn the_schemas_are_as_reviewed() {
         let all = [
-            ("step_least", step(&offer(false))),
-            ("step_most", step(&offer(true))),
+            ("step_least", step(&available(false))),
+            ("step_most", step(&available(true))),
             ("mapping", mapping()),
             ("video", video()),
             ("plan", plan()),
@@ -245,7 +245,7 @@ mod tests {
 
     #[test]
     fn the_web_agents_instructions_are_as_reviewed() {
-        insta::assert_snapshot!("instructions_least", instructions(&offer(false)));
-        insta::assert_snapshot!("instructions_most", instructions(&offer(true)));
+        insta::assert_snapshot!("instructions_least", instructions(&available(false)));
+        insta::assert_snapshot!("instructions_most", instructions(&available(true)));
     }
 }

@@ -7,7 +7,7 @@ use super::answer::Proposal;
 use super::delegate::AgentActions;
 use super::human::Approval;
 use super::resume::InDoubt;
-use super::schemas::Offer;
+use super::schemas::AvailableActions;
 use super::stall::Observed;
 use super::{Agent, Ending, Turn, web};
 use crate::page::PageSnapshot;
@@ -42,12 +42,12 @@ enum Halt {
 impl Agent<'_> {
     pub(super) async fn step(&mut self) -> Result<Turn> {
         let briefing = self.brief().await?;
-        let offer = self.offer(&briefing.snapshot);
+        let available = self.available_actions(&briefing.snapshot);
         let step = self.progress.steps + 1;
         let variables = briefing
             .variables
             .with("step", format!("{step} of {}", self.settings.max_steps));
-        let deciding = web::decide(&mut self.callers.web, variables, briefing.image, offer);
+        let deciding = web::decide(&mut self.callers.web, variables, briefing.image, available);
         let deciding = self.session.while_waiting_for(deciding);
         let Some((decision, cost)) = self.human.unless_paused(deciding).await.transpose()? else {
             return Ok(Turn::GoOn);
@@ -74,8 +74,8 @@ impl Agent<'_> {
         Ok(self.stalls.end_step().map_or(Turn::GoOn, Turn::Stalled))
     }
 
-    fn offer(&self, snapshot: &PageSnapshot) -> Offer {
-        Offer {
+    fn available_actions(&self, snapshot: &PageSnapshot) -> AvailableActions {
+        AvailableActions {
             dialog: snapshot.has_dialog(),
             tabs: snapshot.has_other_tabs(),
             files: self.page.files().has_any(),

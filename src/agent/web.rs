@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::caller::{ModelCaller, Question};
 use super::prompts::Variables;
-use super::schemas::{self, Offer};
+use super::schemas::{self, AvailableActions};
 use crate::types::action::{Action, lenient_text};
 use crate::types::error::Result;
 use crate::types::event::Cost;
@@ -21,14 +21,14 @@ pub(super) async fn decide(
     caller: &mut ModelCaller,
     variables: Variables,
     image: Option<Vec<u8>>,
-    offer: Offer,
+    available: AvailableActions,
 ) -> Result<(Decision, Cost)> {
     let question = Question {
         system_prompt: "web_agent",
         user_prompt: "step",
-        variables: offer.add_to(variables),
+        variables: available.add_to(variables),
         image,
-        schema: schemas::step(&offer),
+        schema: schemas::step(&available),
         required_field: "actions",
     };
     caller.ask(question, read).await

@@ -166,20 +166,17 @@ impl BrowserSession {
             .await
     }
 
-    /// Uses the time that a model thinks to read IndexedDB, and never waits for that. The browser
-    /// may have lost its cookies in that time, so they are checked afterwards.
+    /// Uses the time that a model thinks to read IndexedDB, and never waits for that.
     pub(crate) async fn while_waiting_for<T>(&mut self, answer: impl Future<Output = T>) -> T {
         let meanwhile = async {
             self.storage_state.read_databases(&*self.browser).await;
             std::future::pending().await
         };
-        let answer = tokio::select! {
+        tokio::select! {
             biased;
             answer = answer => answer,
             never = meanwhile => never,
-        };
-        self.check_login().await;
-        answer
+        }
     }
 
     /// Why the browser has ended by itself, if it has.

@@ -136,6 +136,7 @@ impl BrowserSession {
         request: ActionRequest<'_>,
         delegate: &mut dyn Delegate,
     ) -> Result<Performed> {
+        self.check_login().await;
         self.record_intent(request).await?;
         if !can_leave_page(request.action)
             && let Err(denial) = page.check_allowed().await

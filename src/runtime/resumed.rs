@@ -10,7 +10,8 @@ impl BrowserSession {
             // Text with `${` is never named, so nothing that is typed equals the stand-in.
             let text = password.clone().unwrap_or_else(|| format!("${{{place}}}"));
             let known = password.as_deref().unwrap_or_default();
-            self.passwords.add(PasswordIdentity::Text(text), known, &self.reporter);
+            self.passwords
+                .add(PasswordIdentity::Text(text), known, &self.reporter);
         }
     }
 }

@@ -21,6 +21,7 @@ pub enum JournalEntry {
     },
     Planned {
         subgoals: Vec<Subgoal>,
+        /// Why the plan was revised. None for the first.
         trouble: Option<String>,
         ms: u64,
         tokens: Tokens,

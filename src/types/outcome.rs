@@ -172,7 +172,7 @@ impl Outcome {
     }
 
     /// The outcome of a run that ended, without an error, before its first step.
-    pub(crate) fn unstarted(status: Status, message: String) -> Self {
+    pub(crate) fn with_status(status: Status, message: String) -> Self {
         Self::empty(status, &status.name(), message)
     }
 

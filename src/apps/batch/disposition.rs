@@ -58,7 +58,7 @@ impl Disposition {
     fn left_as(run: Run, status: Status, why: &str) -> Self {
         let outcome = Outcome {
             run_id: run.run_id,
-            ..Outcome::unstarted(status, why.into())
+            ..Outcome::with_status(status, why.into())
         };
         Self::Finished(outcome.into())
     }

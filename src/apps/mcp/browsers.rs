@@ -12,13 +12,13 @@ use tokio_util::sync::CancellationToken;
 
 use super::slots::{Slot, Slots, cancelled};
 use crate::apps::session::{
-    Arguments, Closing, Group, NamedSession, Offer, Reply, SavedSession, check_name, delete_runs,
+    Arguments, Closing, Group, NamedSession, Reply, SavedSession, ServerSettings, check_name,
+    delete_runs,
 };
 use crate::browser::locate;
-use crate::storage::profile::blocking::unblock;
 use crate::sys::env::Env;
-use crate::sys::lock;
 use crate::sys::os::Scratch;
+use crate::sys::{blocking, lock};
 use crate::types::error::{Error, Result};
 
 /// Of one client, with a browser or without.
@@ -88,12 +88,12 @@ struct Entry {
 }
 
 impl Entry {
-    fn new(offer: &Offer, name: &str) -> Result<Self> {
+    fn new(config: &ServerSettings, name: &str) -> Result<Self> {
         let folder = Scratch::new()?;
         let mut saved = SavedSession::read(folder.path(), name)?;
-        saved.flags.clone_from(&offer.flags);
-        let job = offer.job.clone();
-        let session = NamedSession::new(job, offer.trust, saved.clone(), offer.record);
+        saved.flags.clone_from(&config.flags);
+        let job = config.job.clone();
+        let session = NamedSession::new(job, config.trust, saved.clone(), config.record);
         Ok(Self {
             slotted: Slotted {
                 session,
@@ -155,16 +155,20 @@ impl Entry {
 }
 
 pub(super) struct Browsers {
-    offer: Arc<Offer>,
+    config: Arc<ServerSettings>,
     slots: Slots,
     entries: Mutex<BTreeMap<String, Arc<Entry>>>,
 }
 
 impl Browsers {
     /// A browser that is idle is closed, and starts again where it was at its next command.
-    pub(super) fn new(offer: Arc<Offer>, slots: Slots, idle_limit: Duration) -> Arc<Self> {
+    pub(super) fn new(
+        config: Arc<ServerSettings>,
+        slots: Slots,
+        idle_limit: Duration,
+    ) -> Arc<Self> {
         let browsers = Arc::new(Self {
-            offer,
+            config,
             slots,
             entries: Mutex::default(),
         });
@@ -225,18 +229,18 @@ impl Browsers {
     async fn delete_data(&self, name: &str) -> Result<Value> {
         let closed = self.close(Some(name), Closing::Gently).await;
         let described = describe_closed(&closed);
-        if self.offer.record {
-            unblock(move || closed.iter().try_for_each(|it| delete_runs(&it.saved))).await?;
+        if self.config.record {
+            blocking(move || closed.iter().try_for_each(|it| delete_runs(&it.saved))).await?;
         }
         Ok(described)
     }
 
     async fn installed_browser(&self) -> Result<Value> {
-        let options = self.offer.job.browser_options().clone();
+        let options = self.config.job.browser_options().clone();
         if options.is_remote() {
             return Ok("the browser is a remote one".into());
         }
-        let installed = unblock(move || locate::browser(&options, &Env::load()?)).await?;
+        let installed = blocking(move || locate::browser(&options, &Env::load()?)).await?;
         Ok(json!({ "browser": installed.kind.to_string() }))
     }
 
@@ -252,7 +256,7 @@ impl Browsers {
                 "{MOST_SESSIONS} sessions are open: close one with browser_session"
             )));
         }
-        let entry = Arc::new(Entry::new(&self.offer, name)?);
+        let entry = Arc::new(Entry::new(&self.config, name)?);
         entries.insert(name.into(), entry.clone());
         Ok(entry)
     }

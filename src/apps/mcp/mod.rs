@@ -1,6 +1,6 @@
 //! The MCP server: a tool for a whole job, and tools for the commands of a session.
 //!
-//! A client is held to the `Offer` that the server was started with. On stdio, nothing but the
+//! A client is held to the `ServerSettings` that the server was started with. On stdio, nothing but the
 //! protocol is written to stdout.
 
 mod browsers;

@@ -17,14 +17,14 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use super::server::{Server, Shared};
-use crate::apps::session::Offer;
+use crate::apps::session::ServerSettings;
 use crate::types::error::{Error, Result};
 
 const STDIN_BUFFER_BYTES: usize = 64 << 10;
 
 /// Serves until the client closes its end, or `stop` ends.
-pub async fn serve_stdio(offer: Offer, stop: impl Future<Output = ()>) -> Result<()> {
-    let shared = Shared::new(offer)?;
+pub async fn serve_stdio(config: ServerSettings, stop: impl Future<Output = ()>) -> Result<()> {
+    let shared = Shared::new(config)?;
     // Running calls stop as the input does.
     let input = read_stdin(shared.stop.clone());
     let serve = async {
@@ -59,12 +59,12 @@ fn read_stdin(ended: CancellationToken) -> DuplexStream {
 
 /// Serves at `/mcp` for whoever has the token, unless a web page of another origin asks.
 pub async fn serve_http(
-    offer: Offer,
+    config: ServerSettings,
     listener: TcpListener,
     token: &str,
     stop: impl Future<Output = ()>,
 ) -> Result<()> {
-    let shared = Shared::new(offer)?;
+    let shared = Shared::new(config)?;
     let cannot_listen = |why| Error::Input(format!("the server cannot listen: {why}"));
     let port = listener.local_addr().map_err(cannot_listen)?.port();
     let router = router(shared.clone(), port, token);

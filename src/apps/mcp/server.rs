@@ -16,9 +16,8 @@ use tokio_util::task::TaskTracker;
 use super::browsers::Browsers;
 use super::content::tool_result;
 use super::slots::{Slot, Slots, cancelled};
-use crate::apps::session::{Arguments, Group, Offer, Reply, idle_limit};
+use crate::apps::session::{Arguments, Group, Reply, ServerSettings, idle_limit};
 use crate::run::job::Job;
-use crate::storage::profile::blocking::unblock;
 use crate::storage::runs::Journal;
 use crate::types::address;
 use crate::types::error::{Error, Result};
@@ -29,7 +28,7 @@ const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// What all clients have in common.
 pub(super) struct Shared {
-    offer: Arc<Offer>,
+    config: Arc<ServerSettings>,
     idle_limit: Duration,
     slots: Slots,
     /// The browsers of clients that keep no connection, and so cannot be told apart.
@@ -53,17 +52,17 @@ struct OwnBrowsers {
 }
 
 impl Shared {
-    pub(super) fn new(offer: Offer) -> Result<Arc<Self>> {
-        offer.check()?;
-        let offer = Arc::new(offer);
+    pub(super) fn new(config: ServerSettings) -> Result<Arc<Self>> {
+        config.check()?;
+        let config = Arc::new(config);
         let idle_limit = idle_limit()?;
         let slots = Slots::new()?;
         let stop = CancellationToken::new();
         let tasks = TaskTracker::new();
-        let browsers = Browsers::new(offer.clone(), slots.clone(), idle_limit);
+        let browsers = Browsers::new(config.clone(), slots.clone(), idle_limit);
         tasks.spawn(browsers.clone().kill_when(stop.clone()));
         Ok(Arc::new(Self {
-            offer,
+            config,
             idle_limit,
             slots,
             browsers,
@@ -80,7 +79,7 @@ impl Shared {
 
     fn browsers_for_client(&self) -> OwnBrowsers {
         let gone = self.stop.child_token();
-        let browsers = Browsers::new(self.offer.clone(), self.slots.clone(), self.idle_limit);
+        let browsers = Browsers::new(self.config.clone(), self.slots.clone(), self.idle_limit);
         self.tasks.spawn(browsers.clone().kill_when(gone.clone()));
         OwnBrowsers {
             browsers,
@@ -105,7 +104,7 @@ impl Server {
     }
 
     fn job(&self, arguments: &Arguments) -> Result<Job> {
-        let offer = &self.shared.offer;
+        let config = &self.shared.config;
         let start_url = text(arguments, "start_url");
         if address::start(start_url)?.scheme() == "file" {
             return Err(Error::Input(
@@ -113,7 +112,7 @@ impl Server {
             ));
         }
         let max_steps = arguments.get("max_steps").and_then(Value::as_u64);
-        let mut job = offer.job_for(text(arguments, "task"), start_url, max_steps);
+        let mut job = config.job_for(text(arguments, "task"), start_url, max_steps);
         if let Some(schema) = arguments.get("schema")
             && !schema.is_null()
         {
@@ -142,9 +141,9 @@ impl Server {
     ) -> Result<Reply> {
         let mut job = self.job(arguments)?;
         let slot = self.wait_for_slot(&context).await?;
-        if self.shared.offer.record {
-            let flags = self.shared.offer.flags.clone();
-            job.extras.journal = Some(unblock(move || Journal::start(true, flags)).await?);
+        if self.shared.config.record {
+            let flags = self.shared.config.flags.clone();
+            job.extras.journal = Some(Journal::start_async(true, flags).await?);
         }
         let events = job.events();
         let canceller = job.canceller();

@@ -19,7 +19,7 @@ use crate::storage::output::{Grid, cell_text};
 use crate::storage::recording::Recording;
 use crate::storage::runs::Run;
 use crate::sys::env::Env;
-use crate::sys::os;
+use crate::sys::{blocking, os};
 use crate::types::action::CaptureArea;
 use crate::types::error::{Error, Result};
 use crate::types::reporter::Reporter;
@@ -127,5 +127,6 @@ pub async fn write_report(
     } else {
         html.into_bytes()
     };
-    os::write_atomically(path, &bytes)
+    let path = path.to_owned();
+    blocking(move || os::write_atomically(&path, &bytes)).await
 }

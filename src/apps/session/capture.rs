@@ -7,8 +7,7 @@ use super::live::LiveSession;
 use super::reply::{CommandRefusal, CommandResult, Reply};
 use crate::media::marks::Canvas;
 use crate::page::actions::capture::{capture_bytes, save_file};
-use crate::storage::profile::blocking::unblock;
-use crate::sys::os;
+use crate::sys::{blocking, os};
 
 impl LiveSession {
     pub(super) async fn run_capture_command(&mut self, command: CaptureCommand) -> CommandResult {
@@ -46,7 +45,7 @@ impl LiveSession {
             return save_file(&mut self.page, &bytes, name).map_err(CommandRefusal::NotSaved);
         }
         let file = PathBuf::from(name);
-        unblock(move || os::write_atomically(&file, &bytes))
+        blocking(move || os::write_atomically(&file, &bytes))
             .await
             .map_err(|why| CommandRefusal::Other(why.to_string()))?;
         Ok(name.into())

@@ -11,8 +11,8 @@ use tokio::task::unconstrained;
 use tokio::time::timeout;
 
 use super::command::{BrowserCommand, PageAction, Targets};
-use super::offer::Trust;
 use super::reply::{CommandRefusal, CommandResult, Reply};
+use super::server_settings::Trust;
 use crate::agent::Ending;
 use crate::browser::DownloadState;
 use crate::page::actions::script;

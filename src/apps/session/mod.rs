@@ -8,9 +8,9 @@ mod command;
 mod live;
 mod named;
 mod notices;
-mod offer;
 mod reply;
 mod saved;
+mod server_settings;
 mod storage;
 mod wire;
 
@@ -18,6 +18,6 @@ pub use command::{Arguments, Group};
 #[cfg(feature = "mcp")]
 pub(crate) use named::Closing;
 pub use named::NamedSession;
-pub use offer::{Offer, Trust};
 pub use reply::Reply;
 pub use saved::{SavedSession, check_name, delete_runs, idle_limit};
+pub use server_settings::{ServerSettings, Trust};

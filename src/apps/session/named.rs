@@ -8,11 +8,10 @@ use std::sync::Arc;
 use super::command::{Arguments, BrowserCommand, Group, SessionCommand};
 use super::live::{End, LiveSession};
 use super::notices::NoticeFile;
-use super::offer::Trust;
 use super::reply::{CommandError, CommandRefusal, Reply};
 use super::saved::SavedSession;
+use super::server_settings::Trust;
 use crate::run::job::Job;
-use crate::storage::profile::blocking::unblock;
 use crate::storage::runs::Journal;
 use crate::types::address;
 use crate::types::error::{Error, Result};
@@ -181,7 +180,7 @@ impl NamedSession {
         let mut job = self.job.with_task("", start_url);
         if self.record {
             let flags = self.saved.flags.clone();
-            let journal = unblock(move || Journal::start(true, flags)).await?;
+            let journal = Journal::start_async(true, flags).await?;
             job.extras.journal = Some(journal.under(self.saved.key()));
         }
         let events = job.events();

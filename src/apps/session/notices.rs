@@ -6,8 +6,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use crate::storage::profile::blocking::unblock;
-use crate::sys::os;
+use crate::sys::{blocking, os};
 use crate::types::error::Error;
 
 /// A list of texts in JSON. Its format is in its name, so that no version takes another's.
@@ -47,7 +46,7 @@ impl NoticeFile {
             Ok(())
         };
         // There is no one left to tell of this failure.
-        let _ = unblock(replace).await;
+        let _ = blocking(replace).await;
     }
 }
 

@@ -13,11 +13,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::notices;
-use crate::storage::profile::blocking::unblock;
 use crate::storage::profile::file::LoginFile;
 use crate::storage::runs::RunStore;
 use crate::sys::env::Env;
-use crate::sys::os;
+use crate::sys::{blocking, os};
 use crate::types::error::{Error, Result};
 
 const SESSION_FILE: &str = "session.json";
@@ -163,7 +162,7 @@ impl SavedSession {
             check_version(&file)?;
             os::write_atomically(&file, &json)
         };
-        unblock(replace).await
+        blocking(replace).await
     }
 }
 

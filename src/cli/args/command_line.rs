@@ -7,7 +7,7 @@ use browse_url::internal::Format;
 use clap::{ArgAction, Args, CommandFactory, Parser, Subcommand, value_parser};
 
 use super::flags::SINGLE_RUN_FLAGS;
-use super::options::{BrowserArgs, JobArgs, NeedsArgs};
+use super::options::{BrowserArgs, JobArgs, SetupArgs};
 use super::session::SessionArgs;
 use super::values::seconds;
 
@@ -108,9 +108,9 @@ pub enum Command {
     /// Run the tasks of a file, several at once
     Batch(Box<BatchArgs>),
     /// Say what is missing, and how to get it
-    Doctor(NeedsArgs),
+    Doctor(SetupArgs),
     /// Install what is missing
-    Setup(NeedsArgs),
+    Setup(SetupArgs),
     /// Print the script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
     /// Print the manual page

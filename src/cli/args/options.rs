@@ -90,7 +90,7 @@ pub struct JobArgs {
 }
 
 #[derive(Args)]
-pub struct NeedsArgs {
+pub struct SetupArgs {
     #[command(flatten)]
     pub model: ModelArgs,
     #[command(flatten)]

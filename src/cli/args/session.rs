@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand, ValueEnum};
 use serde::Serialize;
 
-use super::options::{BrowserArgs, LimitArgs, NeedsArgs};
+use super::options::{BrowserArgs, LimitArgs, SetupArgs};
 use super::page_action::{PageAction, Text};
 use super::values::viewport;
 
@@ -44,7 +44,7 @@ pub enum SessionCommand {
     #[command(flatten)]
     Storage(StorageCommand),
     /// Install what is missing
-    Setup(Box<NeedsArgs>),
+    Setup(Box<SetupArgs>),
     #[command(flatten)]
     Manage(ManageCommand),
     /// The background process

@@ -2,12 +2,12 @@
 
 use browse_url::{BrowserOptions, Error, internal};
 
-use crate::cli::args::options::{ModelArgs, NeedsArgs};
+use crate::cli::args::options::{ModelArgs, SetupArgs};
 use crate::cli::args::resolve::browser_options;
 use crate::cli::output::exit::Exit;
 use crate::cli::output::print;
 
-pub async fn run(args: &NeedsArgs) -> Result<Exit, Error> {
+pub async fn run(args: &SetupArgs) -> Result<Exit, Error> {
     let options = browser_options(&args.browser)?;
     let required = [
         ("browser", check_browser(&options).await),

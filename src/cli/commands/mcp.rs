@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use browse_url::Error;
-use browse_url::internal::{self, Offer, Trust, interruption};
+use browse_url::internal::{self, ServerSettings, Trust, interruption};
 use tokio::net::TcpListener;
 
 use crate::cli::args::command_line::McpArgs;
@@ -21,7 +21,7 @@ pub async fn run(args: McpArgs, flags: Flags) -> Result<Exit, Error> {
         options: args.options,
         flags,
     };
-    let offer = Offer {
+    let server = ServerSettings {
         job: Arc::new(config.template()?),
         trust: Trust {
             eval: args.allow_eval,
@@ -32,13 +32,13 @@ pub async fn run(args: McpArgs, flags: Flags) -> Result<Exit, Error> {
         record: !config.options.no_record,
     };
     match args.http {
-        Some(port) => serve_http(offer, port).await?,
-        None => internal::serve_stdio(offer, interruption()).await?,
+        Some(port) => serve_http(server, port).await?,
+        None => internal::serve_stdio(server, interruption()).await?,
     }
     Ok(Exit::Done)
 }
 
-async fn serve_http(offer: Offer, port: u16) -> Result<(), Error> {
+async fn serve_http(server: ServerSettings, port: u16) -> Result<(), Error> {
     let token = Token::load()?;
     let unusable = |why| {
         Error::Input(format!(
@@ -54,7 +54,7 @@ async fn serve_http(offer: Offer, port: u16) -> Result<(), Error> {
     let shown = &token.shown;
     let message = format!("serving http://{address}/mcp with the bearer token {shown}");
     line(&[(PLAIN, &message)]);
-    internal::serve_http(offer, listener, &token.value, stop).await
+    internal::serve_http(server, listener, &token.value, stop).await
 }
 
 struct Token {

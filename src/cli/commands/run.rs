@@ -34,7 +34,7 @@ pub async fn run_job(mut job: Job, config: &JobConfig, mut extras: Extras) -> Re
     files::check(options)?;
     let journal = match extras.journal.take() {
         Some(journal) => journal,
-        None => Journal::start(!options.no_record, config.flags.to_store())?,
+        None => Journal::start_async(!options.no_record, config.flags.to_store()).await?,
     };
     let mut stream = EventStream::open(options.events.as_deref()).await?;
     let resumable = journal.lasts() && extras.replay.is_none();

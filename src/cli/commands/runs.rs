@@ -100,7 +100,7 @@ async fn report(
 async fn resume(run: &Run, answer: Option<String>, flags: &Flags) -> Result<Exit, Error> {
     let config = JobConfig::from_flags(flags.over(&run.flags)?)?;
     let extras = Extras {
-        journal: Some(Journal::resume(run, config.flags.to_store())?),
+        journal: Some(Journal::resume_async(run.clone(), config.flags.to_store()).await?),
         answer,
         ..Extras::default()
     };

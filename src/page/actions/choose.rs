@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::keyboard::read_back;
-use super::pointer::click_checked;
+use super::pointer::click_guarded;
 use super::typing::{Entry, replace_text};
 use crate::browser::{Button, Frame};
 use crate::page::Page;
@@ -99,7 +99,7 @@ async fn select_in_widget(
         .probe(target.frame(), "prepareList", Value::Null)
         .await?;
     if !is_open {
-        click_checked(page, target, ready, Button::Left, 1).await?;
+        click_guarded(page, target, ready, Button::Left, 1).await?;
     }
     let option = search_list(page, target.frame(), ready, wanted)
         .await?
@@ -117,7 +117,7 @@ async fn select_in_widget(
         drawn: None,
     };
     let ready = page.actionable(&row, Requirement::Click).await?;
-    click_checked(page, &row, &ready, Button::Left, 1).await?;
+    click_guarded(page, &row, &ready, Button::Left, 1).await?;
     Ok(Report::ClickedOption {
         label: option.label,
     })
@@ -165,7 +165,7 @@ pub(super) async fn upload(page: &mut Page, target: &Target, named: &str) -> Pag
     let input = match ready.file_input {
         Some(input) => input,
         None => {
-            let settled = click_checked(page, target, &ready, Button::Left, 1).await?;
+            let settled = click_guarded(page, target, &ready, Button::Left, 1).await?;
             settled.chooser.ok_or(Refusal::NoFileChooser)?
         }
     };
@@ -203,7 +203,7 @@ async fn send_content(page: &Page, frame: &Frame, input: u64, file: &Path) -> Pa
     for (at, piece) in bytes.chunks(PIECE).enumerate() {
         let request = json!({ "first": at == 0, "base64": BASE64_STANDARD.encode(piece) });
         page.driver
-            .probe::<Value>(frame, "takePiece", request)
+            .probe::<Value>(frame, "appendUploadChunk", request)
             .await?;
     }
     let request = json!({

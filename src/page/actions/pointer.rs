@@ -29,7 +29,7 @@ fn clicks((x, y): Point, button: Button, count: u8) -> Vec<Input> {
 
 /// Clicks a control that has just passed its checks, and again if the page stopped the click
 /// because it would have missed.
-pub(super) async fn click_checked(
+pub(super) async fn click_guarded(
     page: &mut Page,
     target: &Target,
     ready: &Actionable,
@@ -67,7 +67,7 @@ pub(super) async fn click(
         page.settle(Some(target.frame())).await?;
         return refuse(Refusal::NativeList);
     }
-    let settled = click_checked(page, target, &ready, button, count).await?;
+    let settled = click_guarded(page, target, &ready, button, count).await?;
     Ok(if settled.chooser.is_some() {
         Report::OpensFileChooser
     } else if settled.hit_test.is_some_and(|hit| hit.landed.is_none()) {
@@ -94,7 +94,7 @@ pub(super) async fn set_checked(
         page.settle(Some(target.frame())).await?;
         return outcome;
     }
-    click_checked(page, target, &ready, Button::Left, 1).await?;
+    click_guarded(page, target, &ready, Button::Left, 1).await?;
     let state = read_back(page, target.frame()).await?;
     match state.and_then(|state| state.checked) {
         Some(checked) if checked == wanted => Ok(Report::Checked { checked }),

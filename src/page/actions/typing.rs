@@ -61,7 +61,7 @@ pub(super) async fn fill(
     if let Some(form) = &ready.value_form {
         return set_value(page, frame, text, form).await;
     }
-    pointer::click_checked(page, target, &ready, Button::Left, 1).await?;
+    pointer::click_guarded(page, target, &ready, Button::Left, 1).await?;
 
     let entries: &[Entry] = match secret {
         Some(_) => &[Entry::Secret {

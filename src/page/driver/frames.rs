@@ -119,12 +119,17 @@ impl TabDriver {
         {
             let answer = if path.depth() == 0 {
                 Some(
-                    self.probe_patiently(&path.frame, "survey", request.clone())
+                    self.probe_patiently(&path.frame, "callAndListFrames", request.clone())
                         .await?,
                 )
             } else {
-                self.probe_within(FRAME_LIMIT * 3, &path.frame, "survey", request.clone())
-                    .await
+                self.probe_within(
+                    FRAME_LIMIT * 3,
+                    &path.frame,
+                    "callAndListFrames",
+                    request.clone(),
+                )
+                .await
             };
             let Some(FrameAnswer { found, mut frames }) = answer else {
                 continue;

@@ -41,7 +41,7 @@ const METHODS = {
   describeCaret,
   insertText,
   insertSecret,
-  takePiece,
+  appendUploadChunk,
   giveFile,
   // Lists of options
   chooseNative,
@@ -58,7 +58,7 @@ const METHODS = {
   writeStorage,
   useStorage,
   // Reading
-  survey,
+  callAndListFrames,
   readDocument,
   fetchFile,
   takeHeld,

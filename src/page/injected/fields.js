@@ -206,7 +206,7 @@ async function insertSecret({ text, origin }) {
  * Receives the next chunk of a file for `giveFile`.
  * @param {{ first: boolean, base64: string }} request
  */
-function takePiece({ first, base64 }) {
+function appendUploadChunk({ first, base64 }) {
   if (first) uploadChunks = [];
   uploadChunks.push(decodeBase64(base64));
 }

@@ -43,7 +43,7 @@ function queryAllDeep(selector, root = document) {
  * Calls a method, and names the frames in which it can be called next.
  * @param {{ method: string, request: unknown }} request
  */
-async function survey({ method, request }) {
+async function callAndListFrames({ method, request }) {
   const frames = queryAllDeep("iframe, frame, object").filter(
     (frame) => isFrame(frame) && isRendered(frame) && areaOf(boxOf(frame)) > TINY_FRAME_AREA,
   );

@@ -29,7 +29,7 @@ impl Job {
     /// with what was found.
     pub async fn run(mut self) -> Result<Outcome> {
         if self.record && self.extras.journal.is_none() {
-            self.extras.journal = Some(Journal::start(true, Vec::new())?);
+            self.extras.journal = Some(Journal::start_async(true, Vec::new()).await?);
         }
         self.report_to_journal();
         // A task that is cut short goes on with the login that it had.
@@ -96,7 +96,7 @@ impl Job {
             resumption,
         } = tokio::select! {
             biased;
-            ending = &mut stopped => return Ok(Outcome::unstarted(ending.status, ending.reason)),
+            ending = &mut stopped => return Ok(Outcome::with_status(ending.status, ending.reason)),
             launched = self.launch(resources, None) => launched?,
         };
         let logging = log_downloads(session, page);

@@ -16,11 +16,11 @@ use url::Url;
 
 use self::cookies::Canary;
 use crate::browser::{BrowserError, BrowserOptions, CookieKey};
-use crate::storage::profile::blocking::unblock;
 use crate::storage::profile::file::{LoginFile, profiles_folder};
 use crate::storage::profile::formats::Contents;
 use crate::storage::profile::state::StorageState;
 use crate::storage::profile::user_data_dir::UserDataDir;
+use crate::sys::blocking;
 use crate::sys::env::Env;
 use crate::types::error::Result;
 use crate::types::reporter::Reporter;
@@ -77,7 +77,7 @@ impl StorageStateSync {
         let start = start.clone();
         let env = env.clone();
         let reporter = reporter.clone();
-        unblock(move || Self::read_files(&options, &start, &env, &reporter)).await
+        blocking(move || Self::read_files(&options, &start, &env, &reporter)).await
     }
 
     fn read_files(

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::cookies::{PATIENTLY, read_jar};
 use super::{RestoreScope, StorageStateSync, origin};
 use crate::browser::{Browser, Cookie};
-use crate::storage::profile::blocking::unblock;
 use crate::storage::profile::file::OnConflict;
 use crate::storage::profile::formats::Contents;
 use crate::storage::profile::state::{Cookies, OriginStorage, StorageState};
+use crate::sys::blocking;
 use crate::types::error::Result;
 
 impl StorageStateSync {
@@ -107,7 +107,7 @@ impl StorageStateSync {
                 let on_disk = file.read()?.contents().state;
                 file.save(&current.changes_since(&on_disk), OnConflict::Overwrite)
             };
-            unblock(update).await?;
+            blocking(update).await?;
         }
         Ok(())
     }

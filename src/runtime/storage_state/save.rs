@@ -10,6 +10,7 @@ use super::cookies::{BRIEFLY, read_jar};
 use super::origin::{self, LONG_TIMEOUT, ReadScope, StorageDump};
 use crate::browser::{Browser, Tab};
 use crate::storage::profile::file::OnConflict;
+use crate::sys::blocking;
 
 /// No later read makes up for the last one.
 const LAST_COOKIES_TIMEOUT: Duration = Duration::from_secs(20);
@@ -199,9 +200,7 @@ impl StorageStateSync {
             }
             results
         };
-        let Ok(results) = tokio::task::spawn_blocking(save_each).await else {
-            return;
-        };
+        let results = blocking(save_each).await;
         if results.iter().all(|(_, result)| result.is_ok()) {
             self.saved = self.current.clone();
         }

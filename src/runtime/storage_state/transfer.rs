@@ -6,9 +6,9 @@ use url::Url;
 
 use super::{RestoreScope, StorageStateSync};
 use crate::browser::Browser;
-use crate::storage::profile::blocking::unblock;
 use crate::storage::profile::file::LoginFile;
 use crate::storage::profile::formats::Document;
+use crate::sys::blocking;
 use crate::types::error::{Error, Result};
 
 impl StorageStateSync {
@@ -41,7 +41,7 @@ impl StorageStateSync {
         // A missing file would read as an empty one.
         file.metadata().map_err(Error::file(file))?;
         let file = LoginFile::cookie_file(file, site);
-        let contents = unblock(move || Ok(file.read()?.contents())).await?;
+        let contents = blocking(move || file.read().map(|read| read.contents())).await?;
         self.pending.push((contents, RestoreScope::All));
         // What comes in is a change, which the session's own files are to get.
         let saved = self.saved.clone();

@@ -1,7 +1,6 @@
 //! Our own files' envelope: a format version, and encryption if the user has set a key.
 
 use std::path::Path;
-
 use std::sync::Mutex;
 
 use argon2::{Algorithm, Argon2, Params, Version};

@@ -2,7 +2,6 @@
 //!
 //! A file that cannot be read is never overwritten, and a newer version's is never deleted.
 
-pub(crate) mod blocking;
 mod cipher;
 pub(crate) mod file;
 pub(crate) mod formats;

@@ -231,6 +231,6 @@ pub(super) fn temporary() -> Result<Connection> {
 }
 
 /// Empties the log, which still holds what was deleted or replaced.
-pub(super) fn forget(connection: &Connection) -> rusqlite::Result<()> {
+pub(super) fn truncate_wal(connection: &Connection) -> rusqlite::Result<()> {
     connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
 }

@@ -60,7 +60,7 @@ impl RunStore {
     /// in one small step, and its entries follow one by one.
     fn remove_in_pieces(&self, id: &str) -> Result<(), Failure> {
         // If the log cannot be emptied yet, it may still have room for the row.
-        let _ = database::forget(&self.connection);
+        let _ = database::truncate_wal(&self.connection);
         self.connection.pragma_update(None, "foreign_keys", false)?;
         let removed = self.remove(id);
         self.connection.pragma_update(None, "foreign_keys", true)?;
@@ -82,9 +82,9 @@ impl RunStore {
             let delete = "DELETE FROM entries
                 WHERE number = ? AND NOT EXISTS (SELECT 1 FROM runs WHERE id = run)";
             self.change(delete, [number])?;
-            let _ = database::forget(&self.connection);
+            let _ = database::truncate_wal(&self.connection);
         }
-        Ok(database::forget(&self.connection)?)
+        Ok(database::truncate_wal(&self.connection)?)
     }
 
     /// Deletes the runs that are older than the user wants kept.

@@ -20,7 +20,7 @@ use crate::types::outcome::Status;
 const SHORTEST_HIDDEN: usize = 4;
 /// A recorded step has its passwords taken out already. The others are our own words, which a
 /// password may equal.
-const NEVER_HIDDEN: [&str; 4] = ["recorded", "event", "type", "status"];
+const UNREDACTED_KEYS: [&str; 4] = ["recorded", "event", "type", "status"];
 /// What a file system may need for a file besides its bytes.
 const FILE_OVERHEAD: u64 = 16 << 10;
 
@@ -49,7 +49,7 @@ fn hide(value: &mut Value, passwords: &Secrets) {
         Value::Array(items) => items.iter_mut().for_each(|item| hide(item, passwords)),
         Value::Object(fields) => {
             for (name, field) in fields {
-                if !NEVER_HIDDEN.contains(&name.as_str()) {
+                if !UNREDACTED_KEYS.contains(&name.as_str()) {
                     hide(field, passwords);
                 }
             }
@@ -178,7 +178,7 @@ impl Writer {
             "UPDATE runs SET task = ?, state = ? WHERE id = ?",
             [&self.hidden.redact(&task), &self.text(state), &self.id],
         )?;
-        Ok(database::forget(connection)?)
+        Ok(database::truncate_wal(connection)?)
     }
 
     /// The login of a run that cannot be resumed goes with it.

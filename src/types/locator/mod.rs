@@ -61,6 +61,7 @@ pub(crate) struct Locator {
     pub patch_box: Vec<i32>,
     /// The rest serves exported scripts.
     pub frames: Vec<String>,
+    /// CSS selectors that lead to it, one for each shadow root on the way.
     pub path: Vec<String>,
     pub row_selector: String,
     /// The attribute with the test id, if no other element has that id.

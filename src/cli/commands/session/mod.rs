@@ -20,7 +20,7 @@ use self::relay::Relay;
 use super::interrupt::unless_interrupted;
 use super::setup;
 use crate::cli::args::flags::Flags;
-use crate::cli::args::options::NeedsArgs;
+use crate::cli::args::options::SetupArgs;
 use crate::cli::args::session::{CaptureCommand, SessionArgs, SessionCommand, StorageCommand};
 use crate::cli::output::exit::Exit;
 use crate::cli::output::print;
@@ -55,7 +55,7 @@ pub async fn run(args: &SessionArgs, flags: &Flags) -> Result<Exit, Error> {
     Ok(Exit::done_if(reply.ok))
 }
 
-async fn set_up(needs: &NeedsArgs, json: bool) -> Result<Exit, Error> {
+async fn set_up(needs: &SetupArgs, json: bool) -> Result<Exit, Error> {
     let exit = unless_interrupted(setup::run(needs)).await?;
     if json {
         print::json(&json!({ "ok": exit == Exit::Done }));

@@ -4,13 +4,13 @@ mod install;
 
 use browse_url::{BrowserKind, BrowserOptions, Error, Vision, internal};
 
-use crate::cli::args::options::NeedsArgs;
+use crate::cli::args::options::SetupArgs;
 use crate::cli::args::resolve::browser_options;
 use crate::cli::output::exit::Exit;
 use crate::cli::output::print::{GOOD, PLAIN, WARN, line};
 use crate::cli::output::progress;
 
-pub async fn run(args: &NeedsArgs) -> Result<Exit, Error> {
+pub async fn run(args: &SetupArgs) -> Result<Exit, Error> {
     let options = browser_options(&args.browser)?;
     if !internal::is_remote(&options) {
         let kind = set_up_browser(&options).await?;

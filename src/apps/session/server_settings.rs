@@ -15,7 +15,7 @@ pub struct Trust {
 }
 
 /// What a server offers to every client, and holds it to.
-pub struct Offer {
+pub struct ServerSettings {
     /// The template that gives the models, the browser and the limits.
     pub job: Arc<Job>,
     pub trust: Trust,
@@ -25,7 +25,7 @@ pub struct Offer {
     pub record: bool,
 }
 
-impl Offer {
+impl ServerSettings {
     /// Refuses options that cannot be used, or that are unsafe once a client picks the start URL.
     pub fn check(&self) -> Result<()> {
         self.job.check_for_clients()
