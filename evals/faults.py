@@ -81,6 +81,7 @@ class Trial:
 
     def fill_disk(self) -> None:
         """No file can be written to any more. The run has inherited from Python that SIGXFSZ is ignored."""
+        self.shop.broken.add("disk")
         resource.prlimit(self.process, resource.RLIMIT_FSIZE, (0, 0))
 
 
@@ -152,14 +153,16 @@ def run_part(trial: Trial) -> list[str]:
     status = listed[0]["status"] if listed else "unbegun"
     trial.statuses.append(status)
     printed = json.loads(stdout)["status"] if stdout else "interrupted"
-    ended_at_its_start = shop.model_calls == calls_before and bool(hit & BEFORE_A_RECORD)
+    # A resume that cannot start leaves the run as interrupted.
+    is_resume = words[0] == "runs"
+    ended_at_its_start = shop.model_calls == calls_before and (is_resume or bool(hit & BEFORE_A_RECORD))
     # A kill can come between the record of an ending and its printing.
     killed_at_its_end = not stdout and "SIGKILL" in hit and len(hit) > 1
     checks = {
         "it did not end in time": seconds < limit + GRACE_S,
         "it panicked": "panicked" not in stderr,
         "a process was left": nothing_left,
-        f"it printed {printed}": status == printed or ended_at_its_start or killed_at_its_end,
+        f"it printed {printed}": status == printed or (status != "done" and (ended_at_its_start or killed_at_its_end)),
         f"its exit code is {run.returncode}": run.returncode in EXIT_CODES.get(printed, [1]) or killed_by(run, hit),
         "its database is damaged": not listed or integrity(trial.folder / "home/runs.sqlite") == "ok",
         "its profile is damaged": not any(profile["error"] for profile in trial.ask("profile", "list")),

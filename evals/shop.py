@@ -76,7 +76,8 @@ class Shop:
             return [{"type": "wait", "ms": int(MAX_LATENCY_S * 1000)}, go_home]
         if "Thank you" in page:
             return [self.chance.choice([{"type": "reload"}, {"type": "back"}, go_home])]
-        self.shopper_was_signed_in |= "Your basket" in page
+        # A login that was made on a full disk cannot have been saved.
+        self.shopper_was_signed_in |= "Your basket" in page and "disk" not in self.broken
         if control := re.search(r'\[(\d+)\] (?:button|link) "(?:Order|Sign in)', page):
             return [{"type": "click", "mark": int(control[1])}]
         if page.count("is ordered") < len(self.items):

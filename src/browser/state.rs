@@ -30,6 +30,8 @@ pub(crate) struct BrowserState {
     origins: BTreeSet<String>,
     /// The console's messages that no one has taken yet, if they are listened for.
     console: Option<VecDeque<String>>,
+    /// How many responses have set a cookie, on a backend that sees that.
+    pub cookie_responses: u64,
     /// Why the browser can no longer be used.
     pub gone: Option<String>,
 }

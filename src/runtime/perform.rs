@@ -168,6 +168,7 @@ impl BrowserSession {
             request.shown,
             request.picture != Picture::None,
         );
+        let acting = self.storage_state.following_cookies(&*self.browser, acting);
         let (locators, result) = join(join_all(locators), acting).await;
         self.record_result(page, request, result?, locators).await
     }

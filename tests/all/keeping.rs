@@ -139,6 +139,28 @@ async fn a_login_outlives_the_network_process_and_a_sign_out_after_that_is_saved
 }
 
 #[tokio::test]
+async fn a_login_outlives_a_crash_during_the_action_that_made_it() {
+    let slow =
+        r#"<button onclick="get('/set?sid=one; HttpOnly'); fetch('/after?60000')">Enter</button>"#;
+    let site = Site::new(&format!("{ACCOUNT}{slow}")).await;
+    let machine = Tidy::new();
+    let crashing = async {
+        eventually("the sign-in", || site.requests().contains("/after")).await;
+        // The action waits 3 s for its request.
+        tokio::time::sleep(Duration::from_secs(2)).await;
+        signal(network_process(&machine).unwrap(), Signal::KILL);
+    };
+    let running = machine.task_deciding(&site, |_, step| match step {
+        0 => click("Enter"),
+        1 => after_thinking(1000, click("Who")),
+        _ => done("Done."),
+    });
+    let (ended, ()) = tokio::join!(running, crashing);
+    ended.was(0, "was given them back");
+    assert_eq!(site.told(), ["sid=one"]);
+}
+
+#[tokio::test]
 async fn a_session_gets_its_cookies_back_and_is_failed_once_its_browser_dies() {
     let site = Site::new(ACCOUNT).await;
     let machine = Tidy::new();

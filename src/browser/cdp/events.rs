@@ -12,7 +12,7 @@ use crate::browser::{Dialog, DialogKind, Tab};
 use crate::sys::lock;
 
 /// The ends of the names of bulky events that nothing reads.
-const UNREAD_EVENTS: [&str; 3] = ["ExtraInfo", "dataReceived", "responseReceived"];
+const UNREAD_EVENTS: [&str; 3] = ["SentExtraInfo", "dataReceived", "responseReceived"];
 /// The same for those that only a session reads.
 const CONSOLE_EVENTS: [&str; 2] = ["consoleAPICalled", "exceptionThrown"];
 
@@ -60,6 +60,7 @@ impl Shared {
                 let message = remote_object_text(&params["exceptionDetails"]["exception"]);
                 self.state.add_console_message("error", &message);
             }
+            "Network.responseReceivedExtraInfo" => self.on_response_headers(&params["headers"]),
             "Page.windowOpen" => {
                 lock(&self.registry).popup_navigates = text(&params["url"]).starts_with("http");
             }
@@ -76,6 +77,16 @@ impl Shared {
         let title = if is_allowed { text(&info["title"]) } else { "" };
         self.state
             .write_tab(text(&info["targetId"]), |tab| tab.title = title.into());
+    }
+
+    fn on_response_headers(&self, headers: &Value) {
+        let mut names = headers
+            .as_object()
+            .into_iter()
+            .flat_map(|headers| headers.keys());
+        if names.any(|name| name.eq_ignore_ascii_case("set-cookie")) {
+            self.state.write(|state| state.cookie_responses += 1);
+        }
     }
 
     fn on_console_call(&self, params: &Value) {

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use tokio::sync::Notify;
 use tokio::time::timeout;
 
 use super::StorageStateSync;
@@ -106,6 +107,39 @@ impl StorageStateSync {
             let read = read_jar(browser, BRIEFLY).await;
             self.follow_cookies(browser, read, BRIEFLY).await;
         }
+    }
+
+    /// Does the work, and reads each cookie as soon as a site has set it. A login that was read
+    /// only after its action would not outlive a crash during that action.
+    pub(crate) async fn following_cookies<T>(
+        &mut self,
+        browser: &dyn Browser,
+        work: impl Future<Output = T>,
+    ) -> T {
+        let finished = Notify::new();
+        let working = async {
+            let result = work.await;
+            finished.notify_one();
+            result
+        };
+        let state = browser.shared_state();
+        let mut seen = state.read(|state| state.cookie_responses);
+        // A read is never dropped half-way, since it may be planting the canary.
+        let following = async {
+            while !self.files.is_empty() {
+                let more = |state: &BrowserState| {
+                    Some(state.cookie_responses).filter(|count| *count > seen)
+                };
+                seen = tokio::select! {
+                    biased;
+                    () = finished.notified() => return,
+                    count = state.until(more) => count,
+                };
+                let read = read_jar(browser, BRIEFLY).await;
+                self.follow_cookies(browser, read, BRIEFLY).await;
+            }
+        };
+        tokio::join!(working, following).0
     }
 
     /// Takes in a read. One that failed changes no cookie, and is remembered until one succeeds.
