@@ -72,16 +72,6 @@ pub(crate) struct Policy {
     intercept_options: InterceptOptions,
 }
 
-fn closed_start(why: Denial) -> Error {
-    Error::Input(match why {
-        Denial::LookupFailed { host } => format!(
-            "the start URL cannot be opened: {host} could not be looked up. Check the address and \
-             the network, or pass --allow-private if only the browser can resolve it"
-        ),
-        why => format!("the start URL is closed: {why}. Add it with --allow-domain"),
-    })
-}
-
 impl Policy {
     pub(crate) async fn new(
         limits: &Limits,
@@ -98,7 +88,16 @@ impl Policy {
             ));
         }
         let sites = Sites::new(allowed, start, limits.allow_private, proxied).await;
-        sites.judge(start).await.map_err(closed_start)?;
+        match sites.judge(start).await {
+            // A name that does not resolve now is refused when it is opened. That fails one run, and
+            // is recorded, where an error here would refuse a whole batch.
+            Ok(()) | Err(Denial::LookupFailed { .. }) => {}
+            Err(why) => {
+                return Err(Error::Input(format!(
+                    "the start URL is closed: {why}. Add it with --allow-domain"
+                )));
+            }
+        }
 
         let mut secrets = Secrets::new(&limits.secrets, start, env)?;
         let proxy_login = match &browser.proxy {

@@ -55,6 +55,24 @@ async fn no_way_through_the_history_orders_again() {
 }
 
 #[tokio::test]
+async fn an_order_whose_answer_is_lost_is_told_as_possibly_taken() {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap();
+    tokio::spawn(async move {
+        // Each connection is closed with no answer.
+        while listener.accept().await.is_ok() {}
+    });
+    let html =
+        format!("<form method=post action=http://{address}/order><button>Continue</button></form>");
+    let run = run(&html, [click("Continue"), bare("reload")]).await;
+    has(
+        &run.effects[0],
+        "POST /order (no answer came; it may have arrived)",
+    );
+    has(&run.effects[1], "FAILED: not done");
+}
+
+#[tokio::test]
 async fn a_page_that_follows_a_form_by_a_redirect_can_be_reloaded() {
     let site = Site::new("<form method=post action='/see-other?/cart'><button>Add</button></form>")
         .await

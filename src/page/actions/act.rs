@@ -20,6 +20,7 @@ use crate::types::action::{Action, ActionKind, Detail};
 use crate::types::error::Result;
 use crate::types::event::Phases;
 use crate::types::mark::Mark;
+use crate::types::notice::Notice;
 use crate::types::traffic::{Answer, Channel, SentRequest, Traffic};
 
 /// An action with the page as it was just before.
@@ -83,16 +84,17 @@ pub(crate) async fn act(
     let after = page.last_snapshot().clone();
     let sent = attempt.sent(page);
     let comparison = attempt.comparison(page, &after, &sent);
+    let notices = page.driver.notices.take(page.driver.state());
+    let unconfirmed = sent.iter().filter(|request| is_unconfirmed_write(request));
+    let unconfirmed = unconfirmed
+        .cloned()
+        .chain(attempt.lost_page_request(page, &notices))
+        .collect();
     let effect = Effect {
         outcome,
-        notices: page.driver.notices.take(page.driver.state()),
+        notices,
         change: Some(comparison.change()),
-        unconfirmed: Traffic(
-            sent.iter()
-                .filter(|request| is_unconfirmed_write(request))
-                .cloned()
-                .collect(),
-        ),
+        unconfirmed: Traffic(unconfirmed),
     };
     let fingerprint = attempt.fingerprint(page, &effect);
     page.last_action = Some(LastAction { key, fingerprint });
@@ -177,22 +179,36 @@ impl<'a> Attempt<'a> {
         let after = page.last_snapshot();
         let mut sent = after.requests_since(self.before);
         // A script asked for another page, and the answer left the tab where it was.
-        if sent.is_empty()
-            && self.before.is_same_page(after)
-            && let Some(request) = page_request(page)
-            && self.page_request.as_ref() != Some(&request)
-        {
-            sent.push(SentRequest {
-                id: 0,
-                document: after.document,
-                channel: Channel::Http(request.method),
-                url: page.redact(&request.url),
-                answer: Answer::Unknown,
-                by_action: true,
-                foreign: false,
-            });
+        if sent.is_empty() && self.before.is_same_page(after) {
+            sent.extend(self.new_page_request(page, Answer::Unknown));
         }
         sent
+    }
+
+    /// A page that did not load may have been an order that the site has taken.
+    fn lost_page_request(&self, page: &Page, notices: &[Notice]) -> Option<SentRequest> {
+        page.last_snapshot().load_error.as_ref()?;
+        page.history.current(page.driver.tab())?.hazard.as_ref()?;
+        let was_blocked = notices
+            .iter()
+            .any(|notice| matches!(notice, Notice::Blocked(_)));
+        self.new_page_request(page, Answer::Failed)
+            .filter(|_| !was_blocked)
+    }
+
+    /// The request for a document, if the tab has made one since the action began.
+    fn new_page_request(&self, page: &Page, answer: Answer) -> Option<SentRequest> {
+        let request =
+            page_request(page).filter(|request| self.page_request.as_ref() != Some(request))?;
+        Some(SentRequest {
+            id: 0,
+            document: page.last_snapshot().document,
+            channel: Channel::Http(request.method),
+            url: page.redact(&request.url),
+            answer,
+            by_action: true,
+            foreign: false,
+        })
     }
 
     fn comparison(
