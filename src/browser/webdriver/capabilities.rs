@@ -127,6 +127,8 @@ impl Builder<'_> {
             // A page that is loaded ahead would not be judged.
             "network.prefetch-next": false,
             "dom.speculation_rules.enabled": false,
+            // No driver can answer this prompt, and `page::history` has judged the reload already.
+            "dom.confirm_repost.testing.always_accept": true,
             // Input that is sent to a tab does not reach frames in other processes.
             "fission.webContentIsolationStrategy": 0,
         });
