@@ -347,6 +347,25 @@ async fn a_batch_under_nohup_outlasts_the_hangup_and_its_output() {
     assert_eq!(site.told(), ["1", "2"]);
 }
 
+#[tokio::test]
+async fn a_scripts_background_job_is_still_stopped_by_sigint() {
+    let site = Site::new(SHOP).await;
+    let machine = Machine::new();
+    let process = Arc::new(AtomicI32::new(0));
+    let script = Script::deciding({
+        let process = process.clone();
+        move |_| {
+            signal(process.load(SeqCst), Signal::INT);
+            after_thinking(60_000, done("Too late."))
+        }
+    });
+    let model = model_flags(&script).await;
+    let task = format!("--task Wait --start-url {} {model}", site.origin);
+    let child = shell(&machine, &format!("trap '' INT; exec \"$0\" {task}"));
+    process.store(child.id().unwrap() as i32, SeqCst);
+    Ended::of(child).await.was(130, "interrupted");
+}
+
 /// What a model hub has at `main`, and what it sends.
 #[derive(Default)]
 struct Hub {

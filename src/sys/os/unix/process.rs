@@ -75,9 +75,10 @@ fn is_ignored(kind: SignalKind) -> bool {
     }
 }
 
-/// A signal that whoever started us has set to be ignored stays so, and our children inherit that.
+/// A hangup that whoever started us has set to be ignored stays so, and our children inherit that.
+/// Other signals are caught all the same: a script's `&` ignores SIGINT, and may then send it.
 fn catch(kind: SignalKind) -> Option<tokio::signal::unix::Signal> {
-    if is_ignored(kind) {
+    if kind == SignalKind::hangup() && ignores_hangup() {
         return None;
     }
     signal(kind).ok()
