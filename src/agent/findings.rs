@@ -1,11 +1,36 @@
 //! Taking in what an action found: a reading, rows, or what a video shows.
 
 use super::Agent;
+use super::sources::without_links;
 use super::video::VideoAnswer;
 use crate::media::document::{Reading, best_passages};
 use crate::storage::output::cell_text;
 use crate::types::data::{self, Table};
 use crate::types::journal::{CopiedTable, JournalEntry};
+
+/// A link with more words than this is a title, and no item of a menu.
+const LONGEST_MENU_ITEM: usize = 3;
+
+/// Markdown without its menus, and with each link as its words alone.
+fn without_navigation(markdown: &str) -> String {
+    let is_menu = |line: &str| {
+        let links = line.matches("](").count();
+        let outside = line.split('[').map(|part| {
+            let after_link = part
+                .split_once("](")
+                .and_then(|(_, rest)| rest.split_once(')'));
+            after_link.map_or(part, |(_, after)| after)
+        });
+        let has_own_words = outside.flat_map(str::chars).any(char::is_alphanumeric);
+        let words = without_links(line);
+        let words = words
+            .split_whitespace()
+            .filter(|word| word.contains(char::is_alphanumeric));
+        links > 0 && !has_own_words && words.count() <= links * LONGEST_MENU_ITEM
+    };
+    let content = markdown.lines().filter(|line| !is_menu(line));
+    content.map(without_links).collect::<Vec<_>>().join("\n")
+}
 
 impl Agent<'_> {
     /// Keeps a text that a model is shown, in the journal too, so that it can be quoted after a
@@ -60,11 +85,9 @@ impl Agent<'_> {
             self.add_figures(&part.place);
         }
         if reading.has_words() {
-            let texts: Vec<_> = reading
-                .parts
-                .iter()
-                .map(|part| part.text.as_str())
-                .collect();
+            let parts = reading.parts.iter();
+            let contents: Vec<_> = parts.map(|part| without_navigation(&part.text)).collect();
+            let texts: Vec<_> = contents.iter().map(String::as_str).collect();
             let wanted = query
                 .filter(|query| !query.trim().is_empty())
                 .unwrap_or(&self.memory.task);
@@ -89,5 +112,18 @@ impl Agent<'_> {
         self.add_pictured(url);
         self.memory
             .keep_excerpt(&format!("the video on {url}"), &video.answer);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_note_keeps_content_and_drops_menus() {
+        let page = "- [Home](/)\n[Issues](/i) | [Pull requests](/p)\n\
+            Open [late](/hours) on Fridays\n- [Refund mail has wrong total](/i/24)";
+        assert_eq!(
+            super::without_navigation(page),
+            "Open late on Fridays\n- Refund mail has wrong total"
+        );
     }
 }

@@ -50,6 +50,7 @@ impl AvailableActions {
         let mut schema = match field.value {
             FieldType::Integer => integer(),
             FieldType::Text => string(),
+            FieldType::Texts => list(string()),
             FieldType::Boolean => boolean(),
             FieldType::Choice(names) => one_of(names),
             FieldType::Points => list(list(integer())),

@@ -34,10 +34,10 @@ const NUMBER_END: char = '\u{2}';
 fn plain_characters(text: &str) -> Vec<char> {
     let plain = |c| match c {
         '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => None,
-        '\\' | '`' | '*' | '#' => None,
+        '\\' | '`' | '*' | '#' | '~' | '_' => None,
         '‘' | '’' | '‚' | '′' | '“' | '”' | '„' | '«' | '»' | '"' => Some('\''),
         '‐' | '‑' | '‒' | '–' | '—' | '−' => Some('-'),
-        '|' => Some(' '),
+        '|' | '^' => Some(' '),
         _ => Some(c),
     };
     // NFKC would make a space and an accent of this apostrophe.
@@ -85,7 +85,7 @@ fn fold(text: &str) -> String {
 }
 
 /// Markdown with each link as its words alone.
-fn without_links(text: &str) -> String {
+pub(super) fn without_links(text: &str) -> String {
     let mut plain = String::new();
     let mut rest = text;
     while let Some((up_to_address, address_on)) = rest.split_once("](")

@@ -208,7 +208,7 @@ impl Key {
         let held = keys.iter().fold(0, |bits, key| bits | key.modifier());
         for key in keys.iter_mut().filter(|key| key.key.len() == 1) {
             if held & modifier::SHIFT != 0 {
-                key.key.make_ascii_uppercase();
+                key.key = key.key.chars().map(shifted).collect();
             } else if held != 0 {
                 key.key.make_ascii_lowercase();
             }
@@ -250,6 +250,15 @@ impl Key {
     }
 }
 
+/// What the key of a character types while Shift is held.
+fn shifted(character: char) -> char {
+    let symbol = SYMBOL_KEYS.iter().find(|key| key.plain == character);
+    let digit = character.to_digit(10);
+    let over_digit = digit.and_then(|digit| SHIFTED_DIGITS.chars().nth(digit as usize));
+    let sign = symbol.map(|key| key.shifted).or(over_digit);
+    sign.unwrap_or(character.to_ascii_uppercase())
+}
+
 /// The names between the plus signs. A last plus sign that joins nothing is the key itself.
 fn split_chord(chord: &str) -> Vec<&str> {
     let ends_with_plus_key = chord == "+" || chord.ends_with("++");
@@ -287,6 +296,8 @@ mod tests {
     fn reads_chords_as_models_write_them() {
         assert_eq!(keys("ctrl + A"), ["Control", "a"]);
         assert_eq!(keys("Shift+a"), ["Shift", "A"]);
+        assert_eq!(keys("Shift+/"), ["Shift", "?"]);
+        assert_eq!(keys("Shift+2"), ["Shift", "@"]);
         assert_eq!(keys("Control++"), ["Control", "+"]);
         assert_eq!(keys("+"), ["+"]);
         assert_eq!(keys("page_down"), ["PageDown"]);

@@ -31,7 +31,8 @@ pub(crate) use launch::{Launch, Scripts};
 pub(crate) use open::open;
 pub use options::{Backend, BrowserKind, BrowserOptions};
 pub(crate) use state::{
-    BrowserState, Dialog, DialogKind, Download, DownloadState, PageRequest, SharedBrowserState, Tab,
+    ArrivedPdf, BrowserState, Dialog, DialogKind, Download, DownloadState, PageRequest,
+    SharedBrowserState, Tab,
 };
 use url::Url;
 

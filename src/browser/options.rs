@@ -68,6 +68,8 @@ pub struct BrowserOptions {
     pub(crate) host: Option<Arc<Host>>,
     /// For a session, which listens to the console and may be given a login at any time.
     pub(crate) is_named_session: bool,
+    /// For a window that a person works alone, whose prompts are left to them.
+    pub(crate) is_for_a_person: bool,
 }
 
 /// A browser.
@@ -178,6 +180,7 @@ impl Default for BrowserOptions {
             saved_login_file: None,
             host: None,
             is_named_session: false,
+            is_for_a_person: false,
         }
     }
 }

@@ -13,9 +13,12 @@ use url::Url;
 use super::BLANK_PATH;
 use crate::types::notice::Notice;
 use crate::types::text::cut;
+use crate::types::traffic::is_safe_method;
 
 const MAX_ORIGINS: usize = 1000;
 const MAX_NOTICES: usize = 8;
+const MAX_WRITES: usize = 30;
+const MAX_PDFS: usize = 5;
 const MAX_CONSOLE_MESSAGES: usize = 500;
 const MAX_CONSOLE_MESSAGE_CHARS: usize = 2000;
 
@@ -24,6 +27,8 @@ pub(crate) struct BrowserState {
     /// Oldest first.
     pub tabs: Vec<Tab>,
     pub downloads: Vec<Download>,
+    /// The last ones, on a backend that sees responses.
+    pdfs: VecDeque<Arc<ArrivedPdf>>,
     /// What a backend has to tell the model or the user. The page layer takes them.
     pub notices: Vec<Notice>,
     /// The origins that tabs have come to or left. Whoever saves their storage takes them.
@@ -52,6 +57,10 @@ pub(crate) struct Tab {
     pub pending_loads: HashMap<String, Instant>,
     /// The request for its last document. None if the backend does not see requests.
     pub page_request: Option<PageRequest>,
+    /// How many documents it has come to.
+    pub commits: u64,
+    /// Its last requests that may change something. A document's own log of them ends with it.
+    pub writes: VecDeque<WriteRequest>,
     pub dialog: Option<Dialog>,
     pub crashed: bool,
 }
@@ -67,7 +76,54 @@ pub(crate) struct PageRequest {
     pub redirected_from: Option<String>,
 }
 
+/// A request with a method other than GET, HEAD and OPTIONS.
+#[derive(Clone)]
+pub(crate) struct WriteRequest {
+    /// The protocol's id.
+    pub id: String,
+    pub method: String,
+    pub url: String,
+    /// Of the first answer, which may be a redirect.
+    pub status: Option<u16>,
+    /// The tab's [`Tab::commits`] when it was sent.
+    pub commits: u64,
+}
+
+/// A PDF as it arrived for a tab or a frame. Asking for it again might fail, or repeat an order.
+pub(crate) struct ArrivedPdf {
+    pub url: String,
+    /// The name that the site suggests, not yet safe to use.
+    pub name: Option<String>,
+    pub bytes: Vec<u8>,
+}
+
 impl Tab {
+    pub(super) fn on_request(&mut self, id: &str, method: &str, url: &str) {
+        if is_safe_method(method) || self.writes.iter().any(|known| known.id == id) {
+            return;
+        }
+        self.writes.push_back(WriteRequest {
+            id: id.into(),
+            method: method.into(),
+            url: url.into(),
+            status: None,
+            commits: self.commits,
+        });
+        if self.writes.len() > MAX_WRITES {
+            self.writes.pop_front();
+        }
+    }
+
+    pub(super) fn on_response(&mut self, id: &str, status: Option<u64>) {
+        let mut unanswered = self
+            .writes
+            .iter_mut()
+            .filter(|write| write.status.is_none());
+        if let Some(write) = unanswered.find(|write| write.id == id) {
+            write.status = status.and_then(|status| status.try_into().ok());
+        }
+    }
+
     pub(super) fn on_page_request(&mut self, id: &str, method: &str, url: &str) {
         let earlier = self.page_request.take().filter(|earlier| earlier.id == id);
         self.page_request = Some(PageRequest {
@@ -140,6 +196,19 @@ impl DownloadState {
 impl BrowserState {
     pub(crate) fn tab(&self, id: &str) -> Option<&Tab> {
         self.tabs.iter().find(|tab| tab.id == id)
+    }
+
+    /// The newest PDF that came from this address.
+    pub(crate) fn arrived_pdf(&self, url: &str) -> Option<Arc<ArrivedPdf>> {
+        let (url, _fragment) = url.split_once('#').unwrap_or((url, ""));
+        self.pdfs.iter().rfind(|pdf| pdf.url == url).cloned()
+    }
+
+    pub(super) fn add_pdf(&mut self, pdf: ArrivedPdf) {
+        self.pdfs.push_back(Arc::new(pdf));
+        if self.pdfs.len() > MAX_PDFS {
+            self.pdfs.pop_front();
+        }
     }
 
     /// The end of what was loading may have been reported while the connection was down.

@@ -1,5 +1,6 @@
-//! What `find` and `read` remember from one action to the next.
+//! What `find`, `read` and `upload` remember from one action to the next.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::media::document::Document;
@@ -52,4 +53,10 @@ impl DocumentCache {
     pub(super) fn keep(&mut self, source: ReadSource, document: &Arc<Document>) {
         self.0 = document.has_pdf().then(|| (source, document.clone()));
     }
+}
+
+/// The files that an input was given last, and that the page has not sent yet.
+pub(super) struct GivenFiles {
+    pub input: u64,
+    pub files: Vec<PathBuf>,
 }

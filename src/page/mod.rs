@@ -23,10 +23,10 @@ mod wait;
 use std::sync::Arc;
 
 pub(crate) use observe::{PageSnapshot, defuse};
-pub(crate) use scripts::SCRIPTS;
+pub(crate) use scripts::{SCRIPTS, SCRIPTS_FOR_A_PERSON};
 use url::Url;
 
-use self::cursors::{DocumentCache, FindCursor};
+use self::cursors::{DocumentCache, FindCursor, GivenFiles};
 use self::driver::TabDriver;
 use self::error::{PageError, PageResult, refuse, unless_interrupted};
 use self::history::{Arrival, History, ProbedPage, Trigger};
@@ -56,6 +56,9 @@ pub(crate) struct Page {
     downloads: Downloads,
     history: History,
     last_action: Option<LastAction>,
+    /// Control or Meta is held down, with which a click takes a choice out.
+    holds_command_key: bool,
+    given_files: Option<GivenFiles>,
     find_cursor: FindCursor,
     document_cache: DocumentCache,
 }
@@ -75,6 +78,8 @@ impl Page {
             downloads: Downloads::new(files),
             history: History::default(),
             last_action: None,
+            holds_command_key: false,
+            given_files: None,
             find_cursor: FindCursor::default(),
             document_cache: DocumentCache::default(),
         }
@@ -185,7 +190,7 @@ impl Page {
         if !self.observer.is_fresh(picture) {
             let earlier = self.last_snapshot().clone();
             self.take_snapshot(picture).await?;
-            repeats::notice_late_writes(&self.driver, &earlier, self.last_snapshot());
+            repeats::notice_what_came_between(&self.driver, &earlier, self.last_snapshot());
         }
         Ok(self.last_snapshot().clone())
     }

@@ -128,7 +128,27 @@ pub(crate) enum Refusal {
     #[display("the secret was not typed: no text field of its site has the focus")]
     SecretNotTyped,
 
+    #[display("that passage is not in its text; use read or find to see the text as it is")]
+    PassageMissing,
+    #[display("that passage is in its text {_0} times; give more of the text around it")]
+    PassageAmbiguous(usize),
+    #[display(
+        "the editor did not take the change as it was meant: that place reads {}",
+        quote(_0)
+    )]
+    EditNotTaken(String),
+    #[display("edit types no secrets; use fill or type")]
+    SecretInEdit,
+
     // Lists and uploads.
+    #[display("this field takes one file at a time")]
+    TakesOneFile,
+    #[display("this field takes one folder, and no files")]
+    TakesFolder,
+    #[display("this field takes files, and no folder")]
+    TakesFiles,
+    #[display("this browser cannot be given a folder; a local Chromium can")]
+    FolderNotSendable,
     #[display("this control is only drawn; click it, and then the option")]
     DrawnList,
     #[display("the option {} is disabled", quote(_0))]
@@ -180,6 +200,15 @@ pub(crate) enum Refusal {
         quote(_0)
     )]
     TextHidden(String),
+    #[display(
+        "{} is not in what was searched, which is only the first {percent}% of a long list; \
+         use the page's own search, or scroll on",
+        quote(text)
+    )]
+    TextNotInPart {
+        text: String,
+        percent: u8,
+    },
     #[display("{} did not appear in {seconds:.0} s", quote(text))]
     WaitTimedOut {
         text: String,
@@ -203,6 +232,10 @@ pub(crate) enum Refusal {
         name: String,
         why: DocumentError,
     },
+    #[display(
+        "it answers a form, and this browser keeps no copy of it; asking again could repeat the form"
+    )]
+    PdfNotKept,
     #[display("it redirects without end")]
     RedirectLoop,
     #[display("name from 1 to {most} fields")]
@@ -276,6 +309,13 @@ impl Refusal {
 pub(crate) enum ProbeRefusal {
     #[display("the control is no longer on the page; choose from the new listing")]
     Gone,
+    /// Its page has loaded again, or another has.
+    #[display("the control is no longer on the page; choose from the new listing")]
+    OtherDocument,
+    #[display("this field holds a password; replace it whole with fill")]
+    HoldsSecret,
+    #[display("this editor does not give its text away; use fill to replace all of it")]
+    TextOutOfReach,
     #[display(
         "the control changed since you saw it: {part} was {} and is now {}; choose it again if \
          you still mean it",
@@ -293,7 +333,7 @@ pub(crate) enum ProbeRefusal {
     Disabled,
     #[display("this is not a text field; use click, check or select on it")]
     NotEditable,
-    #[display("the field is read-only; click it, as it may open a picker")]
+    #[display("the field is read-only, even after a click; use any picker that this has opened")]
     ReadOnly,
     #[display("the control does not stand still")]
     Moving,
@@ -380,6 +420,8 @@ impl fmt::Display for Choices {
 pub(crate) enum FieldContent {
     #[display("it now reads {}", quote(&cut(_0, 200)))]
     Text(String),
+    #[display("around the caret it now reads {}", quote(_0))]
+    AroundCaret(String),
     #[display("it is filled")]
     Password,
     #[display("its value cannot be read")]

@@ -13,10 +13,16 @@ pub(super) struct LastAction {
     pub key: ActionKey,
     /// Of the page afterwards. It stands for as long as no action changes the page.
     pub fingerprint: u64,
+    /// It had a request or a timer under way when it was reported.
+    pub was_unfinished: bool,
 }
 
-/// Gives notice of what was sent between two snapshots with no action between them.
-pub(super) fn notice_late_writes(driver: &TabDriver, earlier: &PageSnapshot, later: &PageSnapshot) {
+/// Gives notice of what was sent and said between two snapshots with no action between them.
+pub(super) fn notice_what_came_between(
+    driver: &TabDriver,
+    earlier: &PageSnapshot,
+    later: &PageSnapshot,
+) {
     let mut sent = later.requests_since(earlier);
     // A frame that has only now come into view brings its whole log.
     sent.retain(|request| {
@@ -24,6 +30,11 @@ pub(super) fn notice_late_writes(driver: &TabDriver, earlier: &PageSnapshot, lat
     });
     if !sent.is_empty() {
         driver.notices.add(Notice::SentLate(Traffic(sent)));
+    }
+    let events = later.events_since(earlier);
+    for event in events.filter(|event| earlier.shows_document(event.document)) {
+        let notice = Notice::Meanwhile(event.to_notice().into());
+        driver.notices.add(notice);
     }
 }
 

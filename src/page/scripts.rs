@@ -15,19 +15,42 @@ macro_rules! probe_of {
     };
 }
 
+/// Each part sees to it that it runs only once.
+macro_rules! own_world_of {
+    ($($part:literal),*) => {
+        concat!(
+            "(() => {\n",
+            include_str!("injected/wrap.js"),
+            $(include_str!(concat!("injected/", $part, ".js")),)*
+            "})();"
+        )
+    };
+}
+
 pub(crate) const SCRIPTS: Scripts = Scripts {
     probe: probe_of!(
         "dom",
         "bridge",
         "out_of_flow",
         "roles",
+        "styles",
+        "appearance",
         "names",
         "state",
         "interactive",
         "overflow",
+        "spans",
+        "layout",
+        "hover",
         "walk",
         "reach",
+        "dialogs",
         "listing",
+        "lines",
+        "namesakes",
+        "beyond",
+        "events",
+        "touched",
         "ticking",
         "restless",
         "observe",
@@ -35,7 +58,13 @@ pub(crate) const SCRIPTS: Scripts = Scripts {
         "identity",
         "actionability",
         "fields",
+        "boxes",
+        "editable",
+        "editors",
+        "uploads",
         "choices",
+        "native_list",
+        "virtual",
         "scroll",
         "drag",
         "shown",
@@ -51,8 +80,11 @@ pub(crate) const SCRIPTS: Scripts = Scripts {
         "locate",
         "entry"
     ),
-    tracker: concat!(
-        include_str!("injected/tracker.js"),
-        include_str!("injected/requests.js")
-    ),
+    tracker: own_world_of!("tracker", "requests", "prompts"),
+};
+
+/// For a window that a person works, who can answer the browser's own prompts.
+pub(crate) const SCRIPTS_FOR_A_PERSON: Scripts = Scripts {
+    tracker: own_world_of!("tracker", "requests"),
+    ..SCRIPTS
 };

@@ -45,6 +45,8 @@ pub(super) struct Target {
     /// The name that it had when it was seen, secrets included. The probe checks it before input.
     pub name: String,
     pub state: ControlState,
+    /// Equal for the same control in the same row, even after its page has loaded again.
+    pub signature: Option<u32>,
     /// For a control that has no element.
     pub drawn: Option<DrawnControl>,
 }

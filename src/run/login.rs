@@ -50,6 +50,7 @@ async fn sign_in(
         )));
     }
     options.headed = true;
+    options.is_for_a_person = true;
     let mut session =
         BrowserSession::open_without_limits(&options, &url, &env, &reporter, Some(LONGEST)).await?;
     let watched = tokio::select! {

@@ -12,7 +12,7 @@ use url::Url;
 use crate::browser;
 use crate::browser::{Browser, BrowserError, BrowserOptions, Launch};
 use crate::media::vision::Detector;
-use crate::page::{Page, SCRIPTS};
+use crate::page::{Page, SCRIPTS, SCRIPTS_FOR_A_PERSON};
 use crate::policy::{BrowserFacts, Files, Limits, Policy};
 use crate::runtime::passwords::PasswordNames;
 use crate::runtime::storage_state::StorageStateSync;
@@ -83,7 +83,11 @@ impl BrowserSession {
             options,
             env,
             reporter,
-            scripts: SCRIPTS,
+            scripts: if options.is_for_a_person {
+                SCRIPTS_FOR_A_PERSON
+            } else {
+                SCRIPTS
+            },
             interceptor: policy.clone(),
             time_limit,
         })

@@ -28,6 +28,14 @@ pub(crate) struct ControlState {
     /// The first options of a list, and how many follow.
     options: Vec<String>,
     more_options: usize,
+    /// The group of each of `options`, or "".
+    option_groups: Vec<String>,
+    /// Those of a `datalist` that fit what is typed.
+    suggestions: Vec<String>,
+    /// A rich text's value as Markdown, if it has any formatting.
+    formatted: Option<String>,
+    looks: Vec<Look>,
+    hover: Option<Hover>,
     checked: Option<CheckState>,
     expanded: Option<bool>,
     selected: Option<Selected>,
@@ -35,7 +43,7 @@ pub(crate) struct ControlState {
     required: bool,
     readonly: bool,
     disabled: bool,
-    pub invalid: bool,
+    invalid: bool,
     /// Why it is invalid, if the page says.
     validation_message: Option<Excerpt>,
     /// What hints at the purpose of a control with no name, such as its icon's class.
@@ -86,6 +94,30 @@ enum Selected {
     ByClass,
 }
 
+/// A state that only a class, an icon or a style shows.
+#[derive(Clone, Copy, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "lowercase")]
+enum Look {
+    #[strum(serialize = "looks checked")]
+    Checked,
+    #[strum(serialize = "looks selected")]
+    Selected,
+    #[strum(serialize = "looks disabled")]
+    Disabled,
+    #[strum(serialize = "struck out")]
+    Struck,
+}
+
+#[derive(Clone, Copy, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "camelCase")]
+enum Hover {
+    /// It is not in the screenshot, and can be clicked all the same.
+    #[strum(serialize = "shows on hover")]
+    ShownByIt,
+    #[strum(serialize = "hover shows more")]
+    ShowsMore,
+}
+
 /// A state that `expect` can assert.
 #[derive(Clone, Copy, Debug, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase")]
@@ -128,6 +160,11 @@ impl ControlState {
         self.password.is_some()
     }
 
+    /// Whether it says something that typing into it has caused, besides its value.
+    pub(crate) fn answers_typing(&self) -> bool {
+        self.invalid || !self.suggestions.is_empty()
+    }
+
     /// Whether the control shows a text of its own, which an answer may quote.
     pub(crate) fn has_value(&self) -> bool {
         self.shown.is_some() || self.value.is_some()
@@ -144,6 +181,20 @@ impl ControlState {
             AssertedState::Selected => self.selected.is_some(),
             AssertedState::Invalid => self.invalid,
         }
+    }
+
+    /// Its words as recordings store them. They are compared with those of later runs, so they
+    /// leave out what listings have gained since the format was released.
+    pub(crate) fn recorded(&self) -> String {
+        let released = Self {
+            option_groups: Vec::new(),
+            suggestions: Vec::new(),
+            formatted: None,
+            looks: Vec::new(),
+            hover: None,
+            ..self.clone()
+        };
+        released.to_string()
     }
 
     /// The states that it is in, to tell why an assertion is false.
@@ -176,7 +227,17 @@ impl ControlState {
             self.readonly.then_some("readonly"),
             self.disabled.then_some("disabled"),
         ];
-        flags.into_iter().flatten().collect()
+        let looks = self.looks.iter().map(Into::into);
+        flags.into_iter().flatten().chain(looks).collect()
+    }
+
+    fn grouped_options(&self) -> Vec<String> {
+        let mut groups = self.option_groups.iter();
+        let with_group = |option: &String| match groups.next() {
+            Some(group) if !group.is_empty() => format!("{group} > {option}"),
+            _ => option.clone(),
+        };
+        self.options.iter().map(with_group).collect()
     }
 
     /// What it holds, or could.
@@ -191,7 +252,10 @@ impl ControlState {
             Password::Filled => "password filled".into(),
             Password::Empty => "password empty".into(),
         }));
-        words.extend(self.value.iter().map(|value| value.labelled("value")));
+        match &self.formatted {
+            Some(markdown) => words.push(format!("value={}", quote(markdown))),
+            None => words.extend(self.value.iter().map(|value| value.labelled("value"))),
+        }
         words.extend(
             self.placeholder
                 .iter()
@@ -204,7 +268,13 @@ impl ControlState {
                 .map(|(least, most)| format!("range={least}..{most}")),
         );
         if !self.options.is_empty() {
-            words.push(format!("options={}", Value::from(self.options.clone())));
+            words.push(format!("options={}", Value::from(self.grouped_options())));
+        }
+        if !self.suggestions.is_empty() {
+            words.push(format!(
+                "suggests={}",
+                Value::from(self.suggestions.clone())
+            ));
         }
         if self.more_options > 0 {
             words.push(format!("and {} more", self.more_options));
@@ -222,6 +292,7 @@ impl fmt::Display for ControlState {
             None if self.invalid => words.push("invalid".into()),
             None => {}
         }
+        words.extend(self.hover.map(|hover| <&str>::from(hover).into()));
         words.extend(self.hint.iter().map(|hint| hint.labelled("hint")));
         words.extend(self.colour.iter().map(|colour| format!("colour={colour}")));
         formatter.write_str(&words.join(" "))

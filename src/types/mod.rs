@@ -17,6 +17,7 @@ pub(crate) mod locator;
 pub(crate) mod mark;
 pub(crate) mod notice;
 pub(crate) mod outcome;
+pub(crate) mod page_event;
 pub(crate) mod reporter;
 pub(crate) mod text;
 pub(crate) mod traffic;

@@ -12,6 +12,24 @@ pub(crate) enum Notice {
     Blocked(Denial),
     #[display("an alert said {_0}")]
     Alert(AlertMessage),
+    /// An error, a toast or the like, drawn in the page.
+    #[display(
+        "a message {} {}",
+        if *gone { "came and went:" } else { "says" },
+        quote(text)
+    )]
+    Message { text: String, gone: bool },
+    #[display("the page copied {} to the clipboard", quote(_0))]
+    Copied(String),
+    #[display("the page asked for a passkey, which was declined; sign in another way")]
+    PasskeyDeclined,
+    #[display("the page tried to open an app with {}, which was declined", quote(_0))]
+    AppLinkDeclined(String),
+    /// It happened between two actions, and so is no effect of the one that it is told with.
+    #[display("meanwhile {_0}")]
+    Meanwhile(Box<Notice>),
+    #[display("the page had loaded again by itself, and the same control was found in it")]
+    MarkCarried,
     #[display("the page warned that changes may be lost, and was left")]
     LeftUnsavedPage,
     /// An action that has been reported already sent this after that.
@@ -58,6 +76,16 @@ pub(crate) enum Notice {
     RemoteSessionNotEnded,
     #[display("the rented browser could not be released; it ends at its time-out")]
     RentedBrowserNotReleased,
+}
+
+impl Notice {
+    /// Whether it may say that something went wrong, and so is told first.
+    pub(crate) fn is_urgent(&self) -> bool {
+        match self {
+            Self::Meanwhile(notice) => notice.is_urgent(),
+            _ => matches!(self, Self::Alert(_) | Self::Message { .. }),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, derive_more::Display)]

@@ -5,7 +5,7 @@
 use std::fmt;
 
 use serde::Deserialize;
-use url::Url;
+use url::{Host, Url};
 
 use crate::types::text::cut;
 
@@ -23,9 +23,33 @@ pub(crate) struct SentRequest {
     pub url: String,
     pub answer: Answer,
     pub by_action: bool,
-    /// It went to another host than the document's.
     #[serde(skip)]
-    pub foreign: bool,
+    pub destination: Destination,
+}
+
+/// Where a request went, seen from its document.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Destination {
+    #[default]
+    SameHost,
+    /// Another host under the same name, as an API's often is.
+    SameSite,
+    /// Mostly analytics, which often fail and matter to no one.
+    ThirdParty,
+}
+
+impl Destination {
+    pub(crate) fn of(url: &str, page: &str) -> Self {
+        let host = |url: &str| Some(Url::parse(url).ok()?.host()?.to_owned());
+        let site = |name: &str| name.rsplit('.').take(2).collect::<String>();
+        match (host(url), host(page)) {
+            (to, from) if to == from => Self::SameHost,
+            (Some(Host::Domain(to)), Some(Host::Domain(from))) if site(&to) == site(&from) => {
+                Self::SameSite
+            }
+            _ => Self::ThirdParty,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -51,11 +75,10 @@ pub(crate) enum Answer {
 impl SentRequest {
     /// Reads the log of the document at `page`. The page can forge it, so one that is broken is empty.
     pub(crate) fn read_log(json: &str, document: u64, page: &str) -> Vec<Self> {
-        let host = |url: &str| Some(Url::parse(url).ok()?.host_str()?.to_owned());
         let mut log: Vec<Self> = serde_json::from_str(json).unwrap_or_default();
         for request in &mut log {
             request.document = document;
-            request.foreign = host(&request.url) != host(page);
+            request.destination = Destination::of(&request.url, page);
         }
         log
     }
@@ -76,6 +99,14 @@ impl SentRequest {
     pub(crate) fn has_failed(&self) -> bool {
         matches!(self.answer, Answer::Failed | Answer::Status(400..))
     }
+
+    /// Whether it is worth telling even though the page has changed too.
+    pub(crate) fn matters(&self) -> bool {
+        match self.destination {
+            Destination::ThirdParty => self.is_write() && self.answer == Answer::Awaited,
+            Destination::SameHost | Destination::SameSite => self.is_write() || self.has_failed(),
+        }
+    }
 }
 
 /// Whether HTTP defines the method as one that changes nothing. Not every site keeps to that.
@@ -89,7 +120,7 @@ impl fmt::Display for SentRequest {
         let host = url
             .as_ref()
             .and_then(Url::host_str)
-            .filter(|_| self.foreign)
+            .filter(|_| self.destination != Destination::SameHost)
             .unwrap_or_default();
         let path = cut(url.as_ref().map_or("", Url::path), 80);
         match &self.channel {
@@ -107,14 +138,14 @@ impl fmt::Display for SentRequest {
     }
 }
 
-/// Several requests, of which those that write are named first.
+/// Several requests. Those that failed are named first, then those that write.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Traffic(pub Vec<SentRequest>);
 
 impl fmt::Display for Traffic {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut requests: Vec<_> = self.0.iter().collect();
-        requests.sort_by_key(|request| !request.is_write());
+        requests.sort_by_key(|request| (!request.has_failed(), !request.is_write()));
         let told: Vec<_> = requests
             .iter()
             .take(MOST_TOLD)

@@ -189,6 +189,8 @@ async fn thinking_run(
         model_flags(&script).await
     ));
     eventually("the click arrives", || !site.told().is_empty()).await;
+    // Chromium itself can die of a tab that is killed in the middle of a screenshot.
+    eventually("the model thinks", || script.asked("step").len() == 2).await;
     assert!(!machine.processes().is_empty());
     child
 }

@@ -131,7 +131,11 @@ impl<'a> ScriptStep<'a> {
             Action::KeyDown { keys } => Command::KeyDown(keys),
             Action::KeyUp { keys } => Command::KeyUp(keys),
             Action::Select { option, .. } => Command::SelectOption(option),
-            Action::Upload { path, .. } => Command::Upload(path),
+            Action::Upload { path, more, .. } if more.is_empty() => Command::Upload(path),
+            Action::Upload { .. } => return Self::Unsupported("it uploads several files at once"),
+            Action::Edit { .. } => {
+                return Self::Unsupported("it edits a passage; use `browse-url replay`");
+            }
             Action::Drag {
                 x,
                 y,
@@ -173,7 +177,9 @@ impl<'a> ScriptStep<'a> {
                 );
             }
             Action::AskVideo { .. } => return Self::Unsupported("it needs a model"),
-            Action::Custom { .. }
+            Action::HoverAt { .. }
+            | Action::Hold { .. }
+            | Action::Custom { .. }
             | Action::AskUser { .. }
             | Action::Replan { .. }
             | Action::GiveUp { .. }

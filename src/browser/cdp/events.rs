@@ -60,7 +60,10 @@ impl Shared {
                 let message = remote_object_text(&params["exceptionDetails"]["exception"]);
                 self.state.add_console_message("error", &message);
             }
-            "Network.responseReceivedExtraInfo" => self.on_response_headers(&params["headers"]),
+            "Network.responseReceivedExtraInfo" => {
+                self.on_response_headers(&params["headers"]);
+                self.on_tab_event(&event);
+            }
             "Page.windowOpen" => {
                 lock(&self.registry).popup_navigates = text(&params["url"]).starts_with("http");
             }
@@ -144,6 +147,9 @@ fn update_tab(tab: &mut Tab, source: Source, event: &Event) {
             tab.pending_loads.remove(text(&params["frameId"]));
         }
         "Network.requestWillBeSent" => on_request(tab, source, params),
+        "Network.responseReceivedExtraInfo" => {
+            tab.on_response(text(&params["requestId"]), params["statusCode"].as_u64());
+        }
         "Network.loadingFinished" => {
             tab.pending_loads.remove(text(&params["requestId"]));
         }
@@ -179,11 +185,19 @@ fn on_frame_navigated(tab: &mut Tab, frame: &Value) {
     }
     tab.navigating = false;
     tab.crashed = false;
+    tab.commits += 1;
     tab.unseen = true;
     tab.pending_loads.clear();
 }
 
 fn on_request(tab: &mut Tab, source: Source, params: &Value) {
+    let id = text(&params["requestId"]);
+    let method = text(&params["request"]["method"]);
+    let url = text(&params["request"]["url"]);
+    // A beacon only reports.
+    if params["type"] != "Ping" {
+        tab.on_request(id, method, url);
+    }
     let key = match text(&params["type"]) {
         // A frame's document is over once it commits, perhaps in another process, so it is kept
         // by frame.
@@ -192,12 +206,7 @@ fn on_request(tab: &mut Tab, source: Source, params: &Value) {
         _ => return,
     };
     if *key == tab.id {
-        let request = &params["request"];
-        tab.on_page_request(
-            text(&params["requestId"]),
-            text(&request["method"]),
-            text(&request["url"]),
-        );
+        tab.on_page_request(id, method, url);
     } else {
         tab.pending_loads.insert(text(key).into(), Instant::now());
     }

@@ -16,19 +16,21 @@ use crate::types::notice::Notice;
 const MAX_CHALLENGES: usize = 1000;
 
 impl Shared {
-    /// The parameters of `Fetch.enable`, if any request has to be paused.
-    pub(super) fn fetch_params(&self) -> Option<Value> {
+    /// The parameters of `Fetch.enable`.
+    pub(super) fn fetch_params(&self) -> Value {
         let options = self.settings.interceptor.intercept_options();
-        let pattern = if options.credentials {
-            json!({ "urlPattern": "*" })
+        let requests = if options.credentials {
+            Some(json!({ "urlPattern": "*" }))
         } else if options.check_navigations {
-            json!({ "resourceType": "Document" })
+            Some(json!({ "resourceType": "Document" }))
         } else if options.logins {
-            json!({ "urlPattern": format!("*{BLANK_PATH}") })
+            Some(json!({ "urlPattern": format!("*{BLANK_PATH}") }))
         } else {
-            return None;
+            None
         };
-        Some(json!({ "patterns": [pattern], "handleAuthRequests": options.credentials }))
+        let responses = json!({ "resourceType": "Document", "requestStage": "Response" });
+        let patterns: Vec<_> = requests.into_iter().chain([responses]).collect();
+        json!({ "patterns": patterns, "handleAuthRequests": options.credentials })
     }
 
     pub(super) async fn on_request_paused(self: Arc<Self>, event: Event) {
@@ -42,6 +44,10 @@ impl Shared {
             let response = self.challenge_response(params);
             let params = json!({ "requestId": id, "authChallengeResponse": response });
             return send("Fetch.continueWithAuth", params);
+        }
+        if !params["responseStatusCode"].is_null() || !params["responseErrorReason"].is_null() {
+            self.keep_if_pdf(&event).await;
+            return send("Fetch.continueRequest", json!({ "requestId": id }));
         }
         let url = text(&params["request"]["url"]);
         let is_page = params["resourceType"] == "Document";

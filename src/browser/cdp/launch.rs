@@ -43,6 +43,9 @@ const FLAGS: &[&str] = &[
     "--disable-renderer-backgrounding",
     "--disable-ipc-flooding-protection",
     "--allow-pre-commit-input",
+    // Without a window Chromium says that it has no mouse, and pages then offer no hover menus.
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,\
+        availablePointerTypes=4",
     "--password-store=basic",
     "--use-mock-keychain",
     "--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,\

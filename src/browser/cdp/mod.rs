@@ -13,6 +13,7 @@ mod host;
 mod input;
 mod intercept;
 mod launch;
+mod pdfs;
 mod primitives;
 mod reader;
 mod registry;

@@ -19,10 +19,8 @@ impl Shared {
         let send = |method, params| self.connection.send(BROWSER_SESSION, method, params);
         // On the browser itself it covers popups, frames and workers. In someone else's it would
         // pause their tabs too.
-        if !self.settings.is_guest
-            && let Some(params) = self.fetch_params()
-        {
-            send("Fetch.enable", params).await?;
+        if !self.settings.is_guest {
+            send("Fetch.enable", self.fetch_params()).await?;
         }
         let discover = json!({ "discover": true, "filter": [{ "type": "page" }] });
         try_join_all([
@@ -129,10 +127,8 @@ impl Shared {
             );
             send("Emulation.setLocaleOverride", json!({ "locale": locale }));
         }
-        if self.settings.is_guest
-            && let Some(params) = self.fetch_params()
-        {
-            send("Fetch.enable", params);
+        if self.settings.is_guest {
+            send("Fetch.enable", self.fetch_params());
         }
     }
 

@@ -15,6 +15,8 @@ pub(super) const GRID_DOWNLOADS: &str = "se:downloadsEnabled";
 const SOCKS_PORT: u16 = 1080;
 /// The `browser.download.folderList` at which Firefox heeds `browser.download.dir`.
 const FIREFOX_CUSTOM_FOLDER: u8 = 2;
+/// The bits for a fine pointer that can hover, which a Firefox without a window says it lacks.
+const FIREFOX_MOUSE: u8 = 6;
 
 /// A browser that runs on this machine.
 #[derive(Clone, Copy)]
@@ -122,6 +124,8 @@ impl Builder<'_> {
             "browser.download.folderList": downloads.is_some().then_some(FIREFOX_CUSTOM_FOLDER),
             "browser.download.alwaysOpenPanel": false,
             "general.smoothScroll": false,
+            "ui.primaryPointerCapabilities": FIREFOX_MOUSE,
+            "ui.allPointerCapabilities": FIREFOX_MOUSE,
             "network.proxy.allow_hijacking_localhost": !self.only_hosts().is_empty(),
             "network.proxy.failover_direct": false,
             // A page that is loaded ahead would not be judged.

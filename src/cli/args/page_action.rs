@@ -33,6 +33,24 @@ pub enum PageAction {
     /// Click a position
     #[command(alias = "click_at")]
     ClickAt { x: f64, y: f64 },
+    /// Move the pointer to a position
+    #[command(alias = "hover_at")]
+    HoverAt { x: f64, y: f64 },
+    /// Press a control, and let go later
+    Hold {
+        target: String,
+        /// The milliseconds to hold it for [default: 1000]
+        #[arg(long)]
+        ms: Option<u64>,
+    },
+    /// Replace one passage of a field or an editor
+    Edit {
+        target: String,
+        #[arg(allow_hyphen_values = true)]
+        old: String,
+        #[arg(allow_hyphen_values = true)]
+        new: String,
+    },
     /// Replace a field's content; ${NAME} types a secret
     Fill {
         target: String,
@@ -55,8 +73,12 @@ pub enum PageAction {
         #[arg(allow_hyphen_values = true)]
         option: String,
     },
-    /// Give the page a file that `open --allow-file` allowed
-    Upload { target: String, path: PathBuf },
+    /// Give the page files, or a folder, that `open --allow-file` allowed
+    Upload {
+        target: String,
+        path: PathBuf,
+        more: Vec<PathBuf>,
+    },
     /// Drag from a TARGET or X,Y to another
     Drag {
         from: String,
@@ -137,21 +159,26 @@ impl PageAction {
             | Self::Hover(Target { target })
             | Self::Check(Target { target })
             | Self::Uncheck(Target { target }) => target_fields(Some(target)),
-            Self::ClickAt { x, y } => json!({ "x": x, "y": y }),
+            Self::ClickAt { x, y } | Self::HoverAt { x, y } => json!({ "x": x, "y": y }),
+            Self::Hold { target, ms } => on(Some(target), json!({ "ms": ms })),
+            Self::Edit { target, old, new } => on(Some(target), json!({ "old": old, "new": new })),
             Self::Fill { target, text } => on(Some(target), json!({ "text": text })),
             Self::Type(Text { text }) | Self::Find(Text { text }) => json!({ "text": text }),
             Self::Press { keys } | Self::KeyDown { keys } | Self::KeyUp { keys } => {
                 json!({ "keys": keys })
             }
             Self::Select { target, option } => on(Some(target), json!({ "option": option })),
-            Self::Upload { target, path } => {
+            Self::Upload { target, path, more } => {
                 // What is no file here may be the name of one that the session has.
-                let path = if path.exists() {
-                    absolute(path)
-                } else {
-                    path.clone()
+                let named = |path: &PathBuf| {
+                    if path.exists() {
+                        absolute(path)
+                    } else {
+                        path.clone()
+                    }
                 };
-                on(Some(target), json!({ "path": path }))
+                let more: Vec<_> = more.iter().map(named).collect();
+                on(Some(target), json!({ "path": named(path), "more": more }))
             }
             Self::Drag { from, to, via } => {
                 let from = target_fields(Some(from));

@@ -6,14 +6,16 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Instant;
 
+use super::carry::carry_marks;
 use super::dispatch::dispatch;
-use crate::browser::PageRequest;
+use super::sent;
+use crate::browser::Tab;
 use crate::page::Page;
 use crate::page::effect::expected::{self, Before};
 use crate::page::effect::{ActionResult, Comparison, Effect, PageChange, Report, Trace, pixels_of};
 use crate::page::history::Trigger;
 use crate::page::observe::PageSnapshot;
-use crate::page::refusal::Refusal;
+use crate::page::refusal::{ProbeRefusal, Refusal};
 use crate::page::repeats::{self, LastAction};
 use crate::page::wait::Waiter;
 use crate::types::action::{Action, ActionKind, Detail};
@@ -21,7 +23,10 @@ use crate::types::error::Result;
 use crate::types::event::Phases;
 use crate::types::mark::Mark;
 use crate::types::notice::Notice;
-use crate::types::traffic::{Answer, Channel, SentRequest, Traffic};
+use crate::types::traffic::SentRequest;
+
+/// The newest messages of one action that are told.
+const MOST_EVENTS: usize = 4;
 
 /// An action with the page as it was just before.
 struct Attempt<'a> {
@@ -29,12 +34,43 @@ struct Attempt<'a> {
     shown: &'a PageSnapshot,
     before: &'a PageSnapshot,
     detail: Detail,
-    /// The request for the tab's document.
-    page_request: Option<PageRequest>,
+    /// The tab as the browser had reported it.
+    tab: Tab,
 }
 
 /// The action's marks are those of `shown`. With `picture`, the snapshot afterwards has a screenshot.
 pub(crate) async fn act(
+    page: &mut Page,
+    action: &Action,
+    shown: &PageSnapshot,
+    picture: bool,
+) -> Result<ActionResult> {
+    let may_carry = !page.last_action.as_ref().is_some_and(|last| {
+        last.was_unfinished && last.key.may_be(&action.key(|mark| shown.key_of(mark)))
+    });
+    let result = act_once(page, action, shown, picture).await?;
+    let lost_its_page = matches!(
+        result.effect.outcome,
+        Err(Refusal::Probe(ProbeRefusal::OtherDocument))
+    );
+    if !lost_its_page || !may_carry {
+        return Ok(result);
+    }
+    let Some(carried) = carry_marks(page, action, shown) else {
+        return Ok(result);
+    };
+    for notice in result
+        .effect
+        .notices
+        .into_iter()
+        .chain([Notice::MarkCarried])
+    {
+        page.driver.notices.add(notice);
+    }
+    act_once(page, action, &carried, picture).await
+}
+
+async fn act_once(
     page: &mut Page,
     action: &Action,
     shown: &PageSnapshot,
@@ -46,13 +82,13 @@ pub(crate) async fn act(
     // The last action may have led to another page since its snapshot.
     page.follow_history(None);
     let baseline = page.observer.baseline(&page.driver).await;
-    repeats::notice_late_writes(&page.driver, &since.snapshot, &baseline);
+    repeats::notice_what_came_between(&page.driver, &since.snapshot, &baseline);
     let attempt = Attempt {
         action,
         shown,
         before: &baseline,
         detail: detail_for(action, shown),
-        page_request: page_request(page),
+        tab: page.driver.read_tab(Tab::clone).unwrap_or_default(),
     };
 
     let key = action.key(|mark| shown.key_of(mark));
@@ -82,41 +118,30 @@ pub(crate) async fn act(
     };
 
     let after = page.last_snapshot().clone();
-    let sent = attempt.sent(page);
-    let comparison = attempt.comparison(page, &after, &sent);
-    let notices = page.driver.notices.take(page.driver.state());
-    let unconfirmed = sent.iter().filter(|request| is_unconfirmed_write(request));
-    let unconfirmed = unconfirmed
-        .cloned()
-        .chain(attempt.lost_page_request(page, &notices))
-        .collect();
-    let effect = Effect {
-        outcome,
-        notices,
-        change: Some(comparison.change()),
-        unconfirmed: Traffic(unconfirmed),
+    let sent = match attempt.detail {
+        Detail::PageOnly => Vec::new(),
+        _ => sent::since(page, &baseline, &attempt.tab),
     };
+    let comparison = attempt.comparison(page, &after, &sent);
+    let effect = attempt.effect(page, outcome, &comparison);
     let fingerprint = attempt.fingerprint(page, &effect);
-    page.last_action = Some(LastAction { key, fingerprint });
+    if sent.iter().any(SentRequest::is_write) {
+        page.given_files = None;
+    }
+    page.last_action = Some(LastAction {
+        key,
+        fingerprint,
+        was_unfinished: !after.lingering_frames.is_empty() || after.loading,
+    });
     Ok(ActionResult {
         text: page.redact(&effect.to_string()),
-        page_changed: !baseline.is_same_page(&after) || baseline.dialog != after.dialog,
+        page_changed: !after.continues(&baseline) || baseline.dialog != after.dialog,
         fingerprint,
         expected: expected::record(page, action, &since, &comparison, &effect.notices),
         effect,
         trace,
         phases,
     })
-}
-
-fn page_request(page: &Page) -> Option<PageRequest> {
-    page.driver.read_tab(|tab| tab.page_request.clone())?
-}
-
-/// Another host's are mostly analytics, which often fail and matter to no one.
-fn is_unconfirmed_write(request: &SentRequest) -> bool {
-    let is_open = request.answer == Answer::Awaited || (request.has_failed() && !request.foreign);
-    request.is_write() && is_open
 }
 
 impl<'a> Attempt<'a> {
@@ -172,43 +197,30 @@ impl<'a> Attempt<'a> {
         Ok(())
     }
 
-    fn sent(&self, page: &Page) -> Vec<SentRequest> {
-        if self.detail == Detail::PageOnly {
-            return Vec::new();
+    fn effect(
+        &self,
+        page: &Page,
+        outcome: Result<Report, Refusal>,
+        comparison: &Comparison<'_>,
+    ) -> Effect {
+        let after = comparison.after;
+        let mut change = comparison.change();
+        let mut notices = page.driver.notices.take(page.driver.state());
+        let events: Vec<_> = after.events_since(self.before).collect();
+        for event in &events[events.len().saturating_sub(MOST_EVENTS)..] {
+            change.leave_out(&event.text);
+            notices.push(event.to_notice());
         }
-        let after = page.last_snapshot();
-        let mut sent = after.requests_since(self.before);
-        // A script asked for another page, and the answer left the tab where it was.
-        if sent.is_empty() && self.before.is_same_page(after) {
-            sent.extend(self.new_page_request(page, Answer::Unknown));
+        let selects = self.detail != Detail::PageOnly
+            && !matches!(outcome, Ok(Report::Caret(_)))
+            && after.selection != self.before.selection;
+        Effect {
+            outcome,
+            sent: sent::worth_telling(page, &self.tab, comparison.sent, &notices),
+            notices,
+            change: Some(change),
+            selection: after.selection.clone().filter(|_| selects),
         }
-        sent
-    }
-
-    /// A page that did not load may have been an order that the site has taken.
-    fn lost_page_request(&self, page: &Page, notices: &[Notice]) -> Option<SentRequest> {
-        page.last_snapshot().load_error.as_ref()?;
-        page.history.current(page.driver.tab())?.hazard.as_ref()?;
-        let was_blocked = notices
-            .iter()
-            .any(|notice| matches!(notice, Notice::Blocked(_)));
-        self.new_page_request(page, Answer::Failed)
-            .filter(|_| !was_blocked)
-    }
-
-    /// The request for a document, if the tab has made one since the action began.
-    fn new_page_request(&self, page: &Page, answer: Answer) -> Option<SentRequest> {
-        let request =
-            page_request(page).filter(|request| self.page_request.as_ref() != Some(request))?;
-        Some(SentRequest {
-            id: 0,
-            document: page.last_snapshot().document,
-            channel: Channel::Http(request.method),
-            url: page.redact(&request.url),
-            answer,
-            by_action: true,
-            foreign: false,
-        })
     }
 
     fn comparison(
@@ -292,9 +304,10 @@ fn control_read_back<'a>(
     before: &'a PageSnapshot,
 ) -> Option<&'a Mark> {
     match action {
-        Action::Fill { mark, .. } | Action::Check { mark } | Action::Uncheck { mark } => {
-            shown.mark(mark.0)
-        }
+        Action::Fill { mark, .. }
+        | Action::Edit { mark, .. }
+        | Action::Check { mark }
+        | Action::Uncheck { mark } => shown.mark(mark.0),
         Action::Type { .. } => before.focused().filter(|mark| mark.role == "textbox"),
         _ => None,
     }

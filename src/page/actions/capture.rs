@@ -7,8 +7,10 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use percent_encoding::percent_decode_str;
 use tokio::time::timeout;
 
+use super::fetch::shown_pdf;
 use super::read::tab_content;
 use crate::browser::FullPageFormat;
 use crate::media::document::{Part, Reading};
@@ -20,6 +22,7 @@ use crate::page::observe::PageSnapshot;
 use crate::page::refusal::Refusal;
 use crate::page::target::Target;
 use crate::types::action::CaptureArea;
+use crate::types::address::without_query;
 use crate::types::error::Result;
 use crate::types::notice::Notice;
 
@@ -71,8 +74,11 @@ pub(super) async fn capture(
     } else {
         "png"
     };
-    let path =
-        save_file(page, &bytes, &format!("{stem}.{extension}")).map_err(Refusal::NotSaved)?;
+    let own_name = (area == CaptureArea::Pdf).then(|| name_of_open_pdf(page));
+    let name = own_name
+        .flatten()
+        .unwrap_or_else(|| format!("{stem}.{extension}"));
+    let path = save_file(page, &bytes, &name).map_err(Refusal::NotSaved)?;
     Ok(Report::Saved {
         name: path
             .file_name()
@@ -81,6 +87,24 @@ pub(super) async fn capture(
             .into(),
         bytes: bytes.len(),
     })
+}
+
+/// The name of the PDF that the tab shows, if it shows one and that has a name.
+fn name_of_open_pdf(page: &Page) -> Option<String> {
+    if !page.last_snapshot().is_pdf {
+        return None;
+    }
+    let url = page.observer.real_url(&page.driver);
+    let arrived = page.driver.state().read(|state| state.arrived_pdf(&url));
+    let name = match arrived.and_then(|pdf| pdf.name.clone()) {
+        Some(name) => name,
+        None => {
+            let last = without_query(&url).rsplit('/').next()?;
+            percent_decode_str(last).decode_utf8_lossy().into()
+        }
+    };
+    let stem = name.strip_suffix(".pdf").unwrap_or(&name);
+    (!stem.is_empty()).then(|| page.redact(&format!("{stem}.pdf")))
 }
 
 /// A capture of the page, or of a mark of `shown`, that is not saved.
@@ -125,6 +149,11 @@ async fn render(
             render_control(page, target).await
         }
         (CaptureArea::Mark, None) => refuse(Refusal::CaptureLacksMark),
+        (CaptureArea::Pdf, _) if page.last_snapshot().is_pdf => {
+            page.check_allowed().await?;
+            let url = page.observer.real_url(&page.driver);
+            shown_pdf(page, &page.driver.top_frame(), &url).await
+        }
         (CaptureArea::Pdf, _) => render_whole(page, FullPageFormat::Pdf).await,
         (CaptureArea::Page, _) => {
             let PageSnapshot {
@@ -187,7 +216,7 @@ async fn shows_secret(page: &Page) -> PageResult<bool> {
     if !page.last_snapshot().masks.is_empty() {
         return Ok(true);
     }
-    let content = tab_content(&page.driver).await?;
+    let content = tab_content(&page.driver, false).await?;
     // What cannot be read may show anything.
     Ok(content.lacks_a_frame || !secrets.find(&content.markdown).is_empty())
 }

@@ -1,8 +1,5 @@
-//! Choosing an option of a list, and a file to upload.
+//! Choosing an option of a list, native or drawn by the page.
 
-use std::path::Path;
-
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -18,10 +15,6 @@ use crate::page::target::Target;
 use crate::page::wait::{Actionable, Requirement};
 use crate::types::control_state::ControlState;
 
-const LARGEST_SENT_MB: u64 = 256;
-/// Each piece has to cross a slow connection within one call's deadline.
-const PIECE: usize = 1 << 20;
-
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum OptionSearch {
@@ -32,6 +25,9 @@ enum OptionSearch {
 #[derive(Deserialize)]
 struct ListOption {
     label: String,
+    /// A native option's label without its group.
+    #[serde(default)]
+    shown: String,
     #[serde(default)]
     id: u64,
     #[serde(default)]
@@ -62,15 +58,19 @@ pub(super) async fn select(page: &mut Page, target: &Target, wanted: &str) -> Pa
     let ready = page.actionable(target, Requirement::Click).await?;
     if ready.native_list {
         select_native(page, target.frame(), wanted).await
+    } else if ready.suggests {
+        select_suggestion(page, target, &ready, wanted).await
     } else {
         select_in_widget(page, target, &ready, wanted).await
     }
 }
 
 async fn select_native(page: &mut Page, frame: &Frame, wanted: &str) -> PageResult<Report> {
+    let toggle = page.holds_command_key;
+    let request = json!({ "option": wanted, "toggle": toggle });
     let search = page
         .driver
-        .probe::<OptionSearch>(frame, "chooseNative", json!({ "option": wanted }))
+        .probe::<OptionSearch>(frame, "chooseNative", request)
         .await;
     let search = unless_interrupted(search)?;
     page.settle(Some(frame)).await?;
@@ -78,11 +78,37 @@ async fn select_native(page: &mut Page, frame: &Frame, wanted: &str) -> PageResu
     let Some(search) = search else {
         return Ok(Report::Nothing);
     };
-    let label = search.usable(wanted)?.label;
+    let ListOption {
+        label,
+        shown,
+        chosen,
+        ..
+    } = search.usable(wanted)?;
     match read_back(page, frame).await?.and_then(|state| state.value) {
-        Some(value) if !value.contains(&label) => {
+        _ if chosen && toggle => Ok(Report::TookOut { label }),
+        _ if chosen => Ok(Report::AlreadyChosen { label }),
+        Some(value) if !value.contains(&shown) => {
             refuse(Refusal::OptionOverridden { label, value })
         }
+        _ => Ok(Report::Chose { label }),
+    }
+}
+
+/// A `datalist` is chosen from by typing the value.
+async fn select_suggestion(
+    page: &mut Page,
+    target: &Target,
+    ready: &Actionable,
+    wanted: &str,
+) -> PageResult<Report> {
+    let frame = target.frame();
+    click_guarded(page, target, ready, Button::Left, 1).await?;
+    let request = json!({ "option": wanted });
+    let search: OptionSearch = page.driver.probe(frame, "findSuggestion", request).await?;
+    let label = search.usable(wanted)?.label;
+    replace_text(page, frame, &label, Entry::Whole).await?;
+    match read_back(page, frame).await?.and_then(|state| state.value) {
+        Some(value) if value != label => refuse(Refusal::OptionOverridden { label, value }),
         _ => Ok(Report::Chose { label }),
     }
 }
@@ -104,7 +130,7 @@ async fn select_in_widget(
     let option = search_list(page, target.frame(), ready, wanted)
         .await?
         .usable(wanted)?;
-    if option.chosen {
+    if option.chosen && !page.holds_command_key {
         return Ok(Report::AlreadyChosen {
             label: option.label,
         });
@@ -114,6 +140,7 @@ async fn select_in_widget(
         element: option.id,
         name: option.label.clone(),
         state: ControlState::default(),
+        signature: None,
         drawn: None,
     };
     let ready = page.actionable(&row, Requirement::Click).await?;
@@ -140,7 +167,7 @@ async fn search_list(
         OptionSearch::Absent(listed) => listed,
         found => return Ok(found),
     };
-    if !ready.editable
+    if !ready.typeable
         && !page
             .driver
             .probe::<bool>(frame, "hasSearchField", Value::Null)
@@ -157,62 +184,4 @@ async fn search_list(
         }
         narrowed => Ok(narrowed),
     }
-}
-
-pub(super) async fn upload(page: &mut Page, target: &Target, named: &str) -> PageResult<Report> {
-    let file = page.files().upload(named)?;
-    let ready = page.actionable(target, Requirement::Click).await?;
-    let input = match ready.file_input {
-        Some(input) => input,
-        None => {
-            let settled = click_guarded(page, target, &ready, Button::Left, 1).await?;
-            settled.chooser.ok_or(Refusal::NoFileChooser)?
-        }
-    };
-    let frame = target.frame();
-    let by_path = page
-        .driver
-        .browser
-        .set_files(frame, input, std::slice::from_ref(&file));
-    if unless_interrupted(page.driver.watched(by_path).await)? == Some(false) {
-        unless_interrupted(send_content(page, frame, input, &file).await)?;
-    }
-    page.settle(Some(frame)).await?;
-    Ok(Report::Uploaded {
-        name: file
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into(),
-    })
-}
-
-/// For a browser that cannot read our files.
-async fn send_content(page: &Page, frame: &Frame, input: u64, file: &Path) -> PageResult<()> {
-    if file
-        .metadata()
-        .is_ok_and(|file| file.len() > LARGEST_SENT_MB << 20)
-    {
-        return refuse(Refusal::UploadTooLarge {
-            megabytes: LARGEST_SENT_MB,
-        });
-    }
-    let bytes = tokio::fs::read(file)
-        .await
-        .map_err(|why| Refusal::FileUnreadable(Refusal::foreign(why).into()))?;
-    for (at, piece) in bytes.chunks(PIECE).enumerate() {
-        let request = json!({ "first": at == 0, "base64": BASE64_STANDARD.encode(piece) });
-        page.driver
-            .probe::<Value>(frame, "appendUploadChunk", request)
-            .await?;
-    }
-    let request = json!({
-        "id": input,
-        "name": file.file_name().unwrap_or_default().to_string_lossy(),
-        "type": mime_guess::from_path(file).first_raw().unwrap_or_default(),
-    });
-    page.driver
-        .probe::<Value>(frame, "giveFile", request)
-        .await?;
-    Ok(())
 }

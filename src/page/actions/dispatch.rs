@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use super::keyboard::{self, Stroke};
 use super::pointer::{self, DragEnd};
-use super::{capture, choose, expect, extract, navigate, read, scroll, structures, typing};
+use super::{
+    capture, choose, edit, expect, extract, navigate, read, scroll, structures, typing, upload,
+};
 use crate::browser::Button;
 use crate::page::Page;
 use crate::page::effect::{Report, Trace};
@@ -25,9 +27,11 @@ pub(super) async fn dispatch(
     }
     let tab = page.driver.tab().to_owned();
     let target = |mark: &Number| target_of(shown, *mark, &tab);
-    let optional = |mark: &Option<Number>| mark.as_ref().map(target).transpose();
-    // Where a schema allows no null, a model writes 0 for no mark.
-    let unless_zero = |mark: &Option<Number>| optional(&mark.filter(|mark| mark.0 > 0));
+    // A model may write 0 for no mark.
+    let optional = |mark: &Option<Number>| {
+        let named = mark.as_ref().filter(|mark| mark.0 > 0);
+        named.map(target).transpose()
+    };
     match action {
         Action::Click { mark } => pointer::click(page, target(mark)?, Button::Left, 1).await,
         Action::DoubleClick { mark } => pointer::click(page, target(mark)?, Button::Left, 2).await,
@@ -36,6 +40,11 @@ pub(super) async fn dispatch(
         Action::Check { mark } => pointer::set_checked(page, target(mark)?, true).await,
         Action::Uncheck { mark } => pointer::set_checked(page, target(mark)?, false).await,
         Action::ClickAt { x, y } => pointer::click_at(page, (*x, *y)).await,
+        Action::HoverAt { x, y } => pointer::hover_at(page, (*x, *y)).await,
+        Action::Hold { mark, ms } => {
+            let time = ms.map(|ms| Duration::from_millis(ms.0));
+            pointer::hold(page, target(mark)?, time).await
+        }
         Action::Drag {
             mark,
             to,
@@ -50,12 +59,16 @@ pub(super) async fn dispatch(
             pointer::drag(page, from, via, to).await
         }
         Action::Fill { mark, text } => typing::fill(page, target(mark)?, text, trace).await,
+        Action::Edit { mark, old, new } => edit::edit(page, target(mark)?, old, new).await,
         Action::Type { text } => typing::type_text(page, text, trace).await,
         Action::Press { keys } => keyboard::send_keys(page, keys, Stroke::Press).await,
         Action::KeyDown { keys } => keyboard::send_keys(page, keys, Stroke::Down).await,
         Action::KeyUp { keys } => keyboard::send_keys(page, keys, Stroke::Up).await,
         Action::Select { mark, option } => choose::select(page, target(mark)?, option).await,
-        Action::Upload { mark, path } => choose::upload(page, target(mark)?, path).await,
+        Action::Upload { mark, path, more } => {
+            let names = std::iter::once(path).chain(more).collect();
+            upload::upload(page, target(mark)?, names).await
+        }
         Action::Scroll { direction, mark } => {
             scroll::scroll(page, *direction, optional(mark)?).await
         }
@@ -85,9 +98,9 @@ pub(super) async fn dispatch(
         Action::Extract(mapping) if mapping.rows.is_empty() => structures::find(page).await,
         Action::Extract(mapping) => extract::extract(page, mapping).await,
         Action::Zoom { x, y, to_x, to_y } => capture::zoom(page, [*x, *y, *to_x, *to_y]).await,
-        Action::Capture { what, mark } => capture::capture(page, *what, unless_zero(mark)?).await,
+        Action::Capture { what, mark } => capture::capture(page, *what, optional(mark)?).await,
         Action::Expect { what, text, mark } => {
-            expect::expect(page, *what, text, unless_zero(mark)?).await
+            expect::expect(page, *what, text, optional(mark)?).await
         }
         Action::AskVideo { .. } => refuse(Refusal::NeedsModel),
         Action::Custom { .. }

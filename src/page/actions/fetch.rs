@@ -59,6 +59,17 @@ pub(super) async fn fetchable(page: &Page, url: &str) -> PageResult<Url> {
     Ok(url)
 }
 
+/// A PDF that the page shows: as it arrived, if the browser has kept that, and else fetched again.
+pub(super) async fn shown_pdf(page: &Page, frame: &Frame, url: &str) -> PageResult<Vec<u8>> {
+    if let Some(pdf) = page.driver.state().read(|state| state.arrived_pdf(url)) {
+        return Ok(pdf.bytes.clone());
+    }
+    if page.last_snapshot().is_pdf && page.url_not_to_reopen().is_some() {
+        return refuse(Refusal::PdfNotKept);
+    }
+    fetch(page, frame, url).await
+}
+
 /// Has the frame fetch it, which brings its login, and else fetches it from here.
 pub(super) async fn fetch(page: &Page, frame: &Frame, url: &str) -> PageResult<Vec<u8>> {
     let driver = &page.driver;

@@ -38,8 +38,11 @@ struct FocusInFrame {
 
 /// The state of the control that was just acted on.
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct ReadBack {
     pub value: Option<String>,
+    /// For a value that is too long to be told whole.
+    pub around_caret: Option<String>,
     pub checked: Option<bool>,
     pub password: bool,
     pub focused: bool,
@@ -50,6 +53,9 @@ impl ReadBack {
     pub(super) fn content(&self) -> FieldContent {
         match &self.value {
             Some(_) if self.password => FieldContent::Password,
+            Some(_) if let Some(passage) = &self.around_caret => {
+                FieldContent::AroundCaret(passage.clone())
+            }
             Some(value) => FieldContent::Text(value.clone()),
             None => FieldContent::Unreadable,
         }
@@ -118,6 +124,12 @@ pub(super) async fn send_keys(page: &mut Page, names: &str, stroke: Stroke) -> P
         Stroke::Press => {}
         Stroke::Down => events.retain(|event| matches!(event, Input::KeyDown(_))),
         Stroke::Up => events.retain(|event| !matches!(event, Input::KeyDown(_))),
+    }
+    if keys
+        .iter()
+        .any(|key| key.key == "Control" || key.key == "Meta")
+    {
+        page.holds_command_key = matches!(stroke, Stroke::Down);
     }
     page.driver.send(&events).await?;
     page.settle(Some(&focus.frame)).await?;

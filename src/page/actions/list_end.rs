@@ -11,7 +11,7 @@ use crate::page::driver::TabDriver;
 use crate::page::error::PageResult;
 use crate::types::address::without_query;
 use crate::types::text::quote;
-use crate::types::traffic::{Answer, Channel, SentRequest};
+use crate::types::traffic::{Answer, Channel, Destination, SentRequest};
 
 /// Why a list that gives no more rows may still have some.
 #[derive(derive_more::Display)]
@@ -75,7 +75,8 @@ impl LoadingState {
                 .any(|later| later.id > request.id && later.url == request.url && succeeded(later))
         };
         for request in self.requests.iter().rev() {
-            let concerns_rows = route_works(request) || (is_for_more(request) && !request.foreign);
+            let is_own = request.destination != Destination::ThirdParty;
+            let concerns_rows = route_works(request) || (is_for_more(request) && is_own);
             if request.has_failed() && concerns_rows && !was_retried(request) {
                 return Some(Doubt::Failed(request.clone()));
             }

@@ -5,8 +5,10 @@
 
 mod act;
 pub(crate) mod capture;
+mod carry;
 mod choose;
 mod dispatch;
+mod edit;
 mod expect;
 mod extract;
 mod fetch;
@@ -17,8 +19,11 @@ mod pointer;
 mod read;
 pub(crate) mod script;
 mod scroll;
+mod sent;
 mod structures;
+mod typed_value;
 mod typing;
+mod upload;
 pub(crate) mod video;
 
 pub(crate) use act::act;

@@ -2,10 +2,13 @@
 //!
 //! A click on a mark is guarded: the page stops one that would land on anything else.
 
-use serde_json::json;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use serde_json::{Value, json};
 
 use super::keyboard::read_back;
-use crate::browser::{Button, Input};
+use crate::browser::{Button, Frame, Input};
 use crate::page::Page;
 use crate::page::effect::Report;
 use crate::page::error::{PageResult, refuse, unless_interrupted};
@@ -21,6 +24,8 @@ const DRAG_STEPS: usize = 8;
 /// A sortable list makes room once the pointer is past the middle of a row.
 const OVERSHOOT_PIXELS: f64 = 3.0;
 const MOST_VIA: usize = 200;
+const USUAL_HOLD: Duration = Duration::from_secs(1);
+const LONGEST_HOLD: Duration = Duration::from_secs(10);
 
 fn clicks((x, y): Point, button: Button, count: u8) -> Vec<Input> {
     let presses = (1..=count).flat_map(|nth| [Input::Down(button, nth), Input::Up(button, nth)]);
@@ -104,13 +109,55 @@ pub(super) async fn set_checked(
 }
 
 pub(super) async fn hover(page: &mut Page, target: &Target) -> PageResult<Report> {
-    let (x, y) = page.actionable(target, Requirement::Point).await?.point;
+    let point = page.actionable(target, Requirement::Point).await?.point;
+    rest_pointer(page, point, target.frame()).await
+}
+
+pub(super) async fn hover_at(page: &mut Page, point: Point) -> PageResult<Report> {
+    let point = in_view(page, point)?;
+    page.begin_action().await?;
+    rest_pointer(page, point, &page.driver.top_frame()).await
+}
+
+async fn rest_pointer(page: &mut Page, (x, y): Point, frame: &Frame) -> PageResult<Report> {
     // Two moves, so that there is one even if the pointer is there already.
     page.driver
         .send(&[Input::Move(x + 1.0, y), Input::Move(x, y)])
         .await?;
-    page.settle(Some(target.frame())).await?;
-    Ok(Report::Nothing)
+    page.settle(Some(frame)).await?;
+    // The browser draws that tooltip itself, where no screenshot shows it.
+    let tooltip = page
+        .driver
+        .probe(frame, "describeTooltip", Value::Null)
+        .await;
+    let tooltip: Option<String> = unless_interrupted(tooltip)?.flatten();
+    Ok(tooltip.map_or(Report::Nothing, Report::Tooltip))
+}
+
+pub(super) async fn hold(
+    page: &mut Page,
+    target: &Target,
+    time: Option<Duration>,
+) -> PageResult<Report> {
+    let asked = time.filter(|time| !time.is_zero()).unwrap_or(USUAL_HOLD);
+    let (x, y) = page.actionable(target, Requirement::Click).await?.point;
+    let driver = &page.driver;
+    driver
+        .send(&[Input::Move(x, y), Input::Down(Button::Left, 1)])
+        .await?;
+    let held = tokio::time::sleep(asked.min(LONGEST_HOLD)).map(Ok);
+    unless_interrupted(driver.watched(held).await)?;
+    driver.send(&[Input::Up(Button::Left, 1)]).await?;
+    match page.settle(Some(target.frame())).await?.hit_test {
+        Some(HitTest {
+            landed: Some(false),
+            cover,
+        }) => refuse(Refusal::ClickIntercepted(cover)),
+        _ if asked > LONGEST_HOLD => Ok(Report::HoldShortened {
+            seconds: LONGEST_HOLD.as_secs(),
+        }),
+        _ => Ok(Report::Nothing),
+    }
 }
 
 fn in_view(page: &Page, point: Point) -> PageResult<Point> {

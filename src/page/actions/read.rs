@@ -5,10 +5,10 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use serde_json::Value;
+use serde_json::json;
 use tokio::time::timeout;
 
-use super::fetch::{fetch, file_bytes};
+use super::fetch::{file_bytes, shown_pdf};
 use crate::browser::Frame;
 use crate::media::document::Document;
 use crate::page::Page;
@@ -30,6 +30,7 @@ pub(super) struct TabContent {
     /// One of its frames could not be read.
     pub lacks_a_frame: bool,
     pdfs: Vec<EmbeddedPdf>,
+    undrawn: bool,
 }
 
 struct EmbeddedPdf {
@@ -85,12 +86,16 @@ pub(super) async fn read(
     Ok(Report::Read(document.search(query, number).await?))
 }
 
-pub(super) async fn tab_content(driver: &TabDriver) -> PageResult<TabContent> {
+/// With `undrawn`, virtual lists are scrolled through, and code editors are asked for their text.
+pub(super) async fn tab_content(driver: &TabDriver, undrawn: bool) -> PageResult<TabContent> {
     let top = driver.top_path();
     let markdown = driver
-        .probe_patiently(&top.frame, "readDocument", Value::Null)
+        .probe_patiently(&top.frame, "readDocument", json!({ "undrawn": undrawn }))
         .await?;
-    let mut content = TabContent::default();
+    let mut content = TabContent {
+        undrawn,
+        ..TabContent::default()
+    };
     add_document(driver, top, markdown, &mut content).await;
     Ok(content)
 }
@@ -109,7 +114,8 @@ fn add_document<'a>(
             if at % 2 == 0 {
                 content.markdown.push_str(piece);
             } else if let Ok(element) = piece.parse() {
-                match timeout(FRAME_LIMIT * 3, read_frame(driver, &path, element)).await {
+                let reading = read_frame(driver, &path, element, content.undrawn);
+                match timeout(FRAME_LIMIT * 4, reading).await {
                     Ok(Some((child, markdown))) => {
                         add_document(driver, child, markdown, content).await
                     }
@@ -133,13 +139,14 @@ async fn read_frame(
     driver: &TabDriver,
     owner: &FramePath,
     element: u64,
+    undrawn: bool,
 ) -> Option<(FramePath, String)> {
     let path = driver.enter_frame(owner, element).await.ok()?;
     if path.depth() > DEEPEST_FRAME {
         return None;
     }
     let markdown = driver
-        .probe_unwatched(&path.frame, "readDocument", Value::Null)
+        .probe_unwatched(&path.frame, "readDocument", json!({ "undrawn": undrawn }))
         .await
         .ok()?;
     Some((path, markdown))
@@ -148,7 +155,7 @@ async fn read_frame(
 async fn tab_document(page: &Page) -> PageResult<Document> {
     let TabContent {
         mut markdown, pdfs, ..
-    } = tab_content(&page.driver).await?;
+    } = tab_content(&page.driver, true).await?;
     let is_only_a_pdf = markdown.trim().is_empty() && pdfs.len() == 1;
     if pdfs.len() > MOST_PDFS {
         markdown += &format!(
@@ -187,7 +194,7 @@ async fn add_pdf(
     source: &str,
     pdf: &EmbeddedPdf,
 ) -> PageResult<()> {
-    let bytes = fetch(page, &pdf.frame, &pdf.url).await?;
+    let bytes = shown_pdf(page, &pdf.frame, &pdf.url).await?;
     Ok(document
         .add_file(source, bytes, |text| page.redact(text))
         .await?)

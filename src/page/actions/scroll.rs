@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
 use crate::browser::Input;
@@ -126,12 +126,13 @@ pub(super) async fn find(page: &mut Page, text: &str) -> PageResult<Report> {
     page.begin_action().await?;
     let document = page.last_snapshot().document;
     let mut show = page.find_cursor.next(document, text);
-    let matches = text_search::search(&page.driver, text, Some(show)).await?;
+    let mut matches = text_search::search(&page.driver, text, Some(show)).await?;
     if matches.count == 0 {
-        return refuse(match matches.hidden {
-            0 => Refusal::TextAbsent(text.into()),
-            _ => Refusal::TextHidden(text.into()),
-        });
+        if let Some(in_editor) = find_undrawn(page, text, matches.hidden).await? {
+            return Ok(in_editor);
+        }
+        show = 0;
+        matches = text_search::search(&page.driver, text, Some(show)).await?;
     }
     if show >= matches.count {
         show = 0;
@@ -139,9 +140,49 @@ pub(super) async fn find(page: &mut Page, text: &str) -> PageResult<Report> {
     }
     page.find_cursor = FindCursor::at(document, text, show);
     page.settle(None).await?;
+    let top = page.driver.top_frame();
     Ok(Report::Found {
         number: show + 1,
-        count: matches.count,
+        count: matches.count.max(1),
+        drawn_only: page
+            .driver
+            .probe(&top, "showsVirtualPane", Value::Null)
+            .await?,
+    })
+}
+
+#[derive(Deserialize)]
+struct EditorMatch {
+    line: usize,
+    passage: String,
+}
+
+#[derive(Deserialize)]
+struct Sweep {
+    found: bool,
+    /// How much was searched, of the list of which least was.
+    percent: u8,
+}
+
+/// Looks in what code editors and virtual lists have not drawn. None if a list now draws the text.
+async fn find_undrawn(page: &Page, text: &str, hidden: usize) -> PageResult<Option<Report>> {
+    let driver = &page.driver;
+    let request = json!({ "text": text });
+    let sweeps = driver.probe_all_frames::<Sweep>("seekUndrawnText", request.clone());
+    let sweeps = sweeps.await?;
+    if sweeps.iter().any(|(_, sweep)| sweep.found) {
+        return Ok(None);
+    }
+    let editors = driver.probe_all_frames::<Option<EditorMatch>>("findInEditors", request);
+    let mut found = editors.await?.into_iter().filter_map(|(_, found)| found);
+    if let Some(EditorMatch { line, passage }) = found.next() {
+        return Ok(Some(Report::FoundInEditor { line, passage }));
+    }
+    let text = text.into();
+    refuse(match sweeps.iter().map(|(_, sweep)| sweep.percent).min() {
+        Some(percent @ ..100) => Refusal::TextNotInPart { text, percent },
+        _ if hidden > 0 => Refusal::TextHidden(text),
+        _ => Refusal::TextAbsent(text),
     })
 }
 

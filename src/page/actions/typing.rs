@@ -8,8 +8,10 @@ use serde_json::{Value, json};
 
 use super::keyboard::{ReadBack, find_focus, press, read_back, select_all};
 use super::pointer;
+use super::typed_value::holds;
 use crate::browser::{Button, Frame, Input, Key};
 use crate::page::Page;
+use crate::page::driver::ProbeReply;
 use crate::page::effect::{Report, Trace};
 use crate::page::error::{PageResult, refuse, unless_interrupted};
 use crate::page::refusal::Refusal;
@@ -18,18 +20,19 @@ use crate::page::wait::Requirement;
 
 /// Longer text arrives whole, but for its last character, which pages that listen for keys need.
 const MOST_KEYSTROKES: usize = 64;
-/// A mask may add a country code, a unit or decimals.
-const LONGEST_ADDITION: usize = 3;
 
 /// The field that has just had its content selected.
-#[derive(Deserialize)]
-struct Field {
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Field {
     /// It keeps a selection of its own, and may turn keystrokes into commands.
     editor: bool,
     /// Its text is not in the element that takes the keys.
     opaque: bool,
     empty: bool,
     multiline: bool,
+    /// Further small fields follow it, which may take the rest of its text.
+    in_row_of_boxes: bool,
 }
 
 /// A way to get text into a field.
@@ -71,14 +74,16 @@ pub(super) async fn fill(
     };
     let mut refusal = Refusal::PasswordNotTaken;
     for entry in entries {
-        let readable = replace_text(page, frame, text, *entry).await?;
-        let Some(mut state) = read_back(page, frame).await?.filter(|_| readable) else {
+        let field = replace_text(page, frame, text, *entry).await?;
+        let Some(mut state) = read_back(page, frame).await?.filter(|_| !field.opaque) else {
             return Ok(Report::FillUnconfirmed);
         };
         // A mask may have changed a secret beyond recognition.
         state.password |= secret.is_some();
         trace.typed_password |= state.password;
-        if took_text(&state, text) {
+        if took_text(&state, text, field) {
+            // The caret is at the end, and the start says more.
+            state.around_caret = None;
             return Ok(Report::Filled(state.content()));
         }
         refusal = if state.password {
@@ -86,38 +91,21 @@ pub(super) async fn fill(
         } else {
             Refusal::TextNotTaken(state.content())
         };
-        if !state.focused {
+        // A code's last digit often sends it.
+        if !state.focused || field.in_row_of_boxes {
             break;
         }
     }
     refuse(refusal)
 }
 
-fn took_text(state: &ReadBack, text: &str) -> bool {
+fn took_text(state: &ReadBack, text: &str, field: Field) -> bool {
     let value = state.value.as_deref().unwrap_or_default();
-    // The boxes of a one-time code do that.
-    let passed_focus_on = !state.focused && !value.is_empty();
+    // The parts of a date or a telephone number do that. A row of like boxes is read back whole.
+    let passed_focus_on = !state.focused && !value.is_empty() && !field.in_row_of_boxes;
     // A tag field takes each entry out as its comma is typed.
     let made_tags = text.contains([',', ';']) && text.ends_with(value);
     holds(value, text) || passed_focus_on || made_tags
-}
-
-/// Whether the field holds the text, allowing for a mask's punctuation and for its case.
-fn holds(value: &str, text: &str) -> bool {
-    let essence = |text: &str| -> String {
-        text.chars()
-            .filter(|c| c.is_alphanumeric())
-            .flat_map(char::to_lowercase)
-            .collect()
-    };
-    let has = essence(value);
-    let wanted = essence(text);
-    if has == wanted || wanted.is_empty() {
-        return has == wanted;
-    }
-    let addition = has.strip_suffix(&wanted).or(has.strip_prefix(&wanted));
-    let looks_masked = value.chars().any(|c| !c.is_alphanumeric());
-    looks_masked && addition.is_some_and(|addition| addition.len() <= LONGEST_ADDITION)
 }
 
 /// A drawn field cannot be read back. One that looks blank is not cleared, since not every such
@@ -155,19 +143,18 @@ async fn set_value(page: &mut Page, frame: &Frame, text: &str, form: &str) -> Pa
     Ok(state.map_or(Report::Nothing, |state| Report::Filled(state.content())))
 }
 
-/// Types over the content of the field that was just clicked. False if the result cannot be read
-/// from it.
+/// Types over the content of the field that was just clicked.
 pub(super) async fn replace_text(
     page: &mut Page,
     frame: &Frame,
     text: &str,
     entry: Entry<'_>,
-) -> PageResult<bool> {
-    let field: Option<Field> = page
+) -> PageResult<Field> {
+    let field: Option<ProbeReply<Field>> = page
         .driver
         .probe(frame, "selectContent", Value::Null)
         .await?;
-    let field = field.ok_or(Refusal::NoFieldFocused)?;
+    let field = field.ok_or(Refusal::NoFieldFocused)?.answer()?;
     let mut text = text.replace("\r\n", "\n").replace('\r', "\n");
     if !field.multiline {
         text = text.trim_matches('\n').replace('\n', " ");
@@ -177,6 +164,7 @@ pub(super) async fn replace_text(
     }
     // Plain keys replace the selection by themselves, and need no frames between them.
     let in_one_go = entry == Entry::Keys && !field.editor;
+    let box_by_box = in_one_go && field.in_row_of_boxes && !text.is_empty();
     let mut strokes = Vec::new();
     if !field.empty && (text.is_empty() || !in_one_go) {
         strokes.push(press("Backspace")?);
@@ -193,7 +181,15 @@ pub(super) async fn replace_text(
         Entry::Keys if field.editor => strokes.push(vec![Input::Text(text)]),
         Entry::Keys | Entry::SlowKeys => strokes.extend(keystrokes(&text)),
     }
-    if in_one_go {
+    if box_by_box {
+        for stroke in strokes {
+            page.driver.send_to(frame, &stroke).await?;
+            let moved = page
+                .driver
+                .probe::<Value>(frame, "awaitNextBox", Value::Null);
+            unless_interrupted(moved.await)?;
+        }
+    } else if in_one_go {
         page.driver.send_to(frame, &strokes.concat()).await?;
     } else {
         for stroke in strokes {
@@ -204,7 +200,7 @@ pub(super) async fn replace_text(
         }
     }
     page.settle(Some(frame)).await?;
-    Ok(!field.opaque)
+    Ok(field)
 }
 
 /// Text as input. What no key types, line breaks included, arrives as from an input method.
@@ -218,7 +214,9 @@ fn keystrokes(text: &str) -> Vec<Vec<Input>> {
         rest = &text[last..];
     }
     for character in rest.chars() {
-        if character == ' ' || character.is_ascii_graphic() {
+        // No protocol has keys for what lies beyond 16 bits.
+        let is_letter = character.is_alphanumeric() && character.len_utf16() == 1;
+        if character == ' ' || character.is_ascii_graphic() || is_letter {
             strokes.push(Input::press(&[Key::typing(character)]));
         } else if let Some(Input::Text(run)) = strokes.last_mut().and_then(|last| last.last_mut()) {
             run.push(character);
@@ -283,25 +281,4 @@ pub(super) async fn type_text(
         },
         _ => Report::KeysWentTo(field),
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::holds;
-
-    #[test]
-    fn a_masks_additions_are_no_mismatch_but_lost_characters_are() {
-        assert!(
-            holds("+1 (555) 010-9999", "5550109999")
-                && holds("$1,200.00", "1200")
-                && holds("OSLO", "Oslo")
-                && holds("(___)", "")
-        );
-        assert!(
-            !holds("555010999", "5550109999")
-                && !holds("OsloLima", "Lima")
-                && !holds("12", "2")
-                && !holds("Oslo", "")
-        );
-    }
 }

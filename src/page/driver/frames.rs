@@ -166,6 +166,7 @@ impl TabDriver {
             element,
             name: pinned.name.clone(),
             state: pinned.state.clone(),
+            signature: None,
             drawn: None,
         };
         Ok((target, pinned))

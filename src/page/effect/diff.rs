@@ -6,8 +6,9 @@ use std::collections::HashMap;
 
 use super::change::{ContentChange, PageChange, Unchanged};
 use crate::media::vision::changed_area;
-use crate::page::observe::{Line, PageSnapshot};
+use crate::page::observe::{Layer, Line, PageSnapshot, is_container};
 use crate::types::action::Detail;
+use crate::types::control_state::AssertedState;
 use crate::types::mark::{Mark, MarkSource};
 use crate::types::traffic::{SentRequest, Traffic};
 
@@ -80,7 +81,8 @@ impl<'a> Comparison<'a> {
         other: &PageSnapshot,
     ) -> Vec<&'a Line> {
         let mut lines = lines_only_in(snapshot, other);
-        lines.retain(|line| !self.is_pages_own(line, snapshot));
+        // A control that a dialog covers turns into text, which is no news.
+        lines.retain(|line| line.layer != Layer::Behind && !self.is_pages_own(line, snapshot));
         lines
     }
 
@@ -101,6 +103,12 @@ impl<'a> Comparison<'a> {
         {
             return Some(PageChange::Anchor {
                 fragment: fragment.into(),
+                content: self.content_change(),
+            });
+        }
+        if before.url != after.url && after.continues(before) {
+            return Some(PageChange::Readdressed {
+                url: after.url.clone(),
                 content: self.content_change(),
             });
         }
@@ -133,18 +141,26 @@ impl<'a> Comparison<'a> {
                 content,
             });
         }
+        let restyled = || {
+            let classes = after
+                .restyled
+                .clone()
+                .filter(|_| self.detail != Detail::PageOnly)?;
+            Some(PageChange::Content(ContentChange::Restyled(classes)))
+        };
         content
             .map(PageChange::Content)
             .or_else(|| self.repainted_area().map(PageChange::Repainted))
+            .or_else(restyled)
     }
 
     fn content_change(&self) -> Option<ContentChange> {
         let Self { before, after, .. } = *self;
-        let pixels = after.scroll_room.above.abs_diff(before.scroll_room.above);
-        if pixels > LEAST_SCROLL && before.document == after.document {
-            return Some(ContentChange::Scrolled { pixels });
+        let mut came = unreported(self.caused_lines(after, before), after, self.read_back);
+        came.sort_by_key(|line| self.rank(line));
+        if let Some(change) = self.change_of_view(&came) {
+            return Some(change);
         }
-        let came = unreported(self.caused_lines(after, before), after, self.read_back);
         let went = unreported(self.caused_lines(before, after), before, self.read_back);
         let same_lines =
             || lines_only_in(after, before).is_empty() && lines_only_in(before, after).is_empty();
@@ -158,8 +174,51 @@ impl<'a> Comparison<'a> {
             Some(ContentChange::ControlsMoved)
         } else if before.title != after.title {
             Some(ContentChange::Retitled(after.title.clone()))
+        } else if before.selection != after.selection && after.selection.is_some() {
+            Some(ContentChange::Selected)
         } else {
             None
+        }
+    }
+
+    /// A dialog or a scroll brings other lines into view, of which most are no news.
+    fn change_of_view(&self, came: &[Line]) -> Option<ContentChange> {
+        let Self { before, after, .. } = *self;
+        if before.document != after.document {
+            return None;
+        }
+        if after.page_dialog.is_some() && after.page_dialog != before.page_dialog {
+            let lines = after
+                .lines
+                .iter()
+                .filter(|line| line.layer == Layer::Dialog);
+            return Some(ContentChange::DialogOpened(lines.cloned().collect()));
+        }
+        let is_news = |line: &&Line| line.touched || self.is_new_state(line);
+        let came = came.iter().filter(is_news).cloned().collect();
+        if before.page_dialog.is_some() && after.page_dialog.is_none() {
+            return Some(ContentChange::DialogClosed(came));
+        }
+        let pixels = after.scroll_room.above.abs_diff(before.scroll_room.above);
+        (pixels > LEAST_SCROLL).then_some(ContentChange::Scrolled { pixels, came })
+    }
+
+    /// Whether a line that came is that of a control which was there before.
+    fn is_new_state(&self, line: &Line) -> bool {
+        let control = line.mark.and_then(|id| self.after.control(id.into()));
+        control.is_some_and(|(mark, target)| {
+            let mut earlier = self.before.targets.iter();
+            !is_container(mark) && earlier.any(|was| was.element == target.element)
+        })
+    }
+
+    /// The lines that came are told in this order: a field's error, a control's new state, the rest.
+    fn rank(&self, line: &Line) -> u8 {
+        let control = line.mark.and_then(|id| self.after.control(id.into()));
+        match control {
+            Some((_, target)) if target.state.is(AssertedState::Invalid) => 0,
+            _ if self.is_new_state(line) => 1,
+            _ => 2,
         }
     }
 
@@ -194,15 +253,16 @@ fn error_status(snapshot: &PageSnapshot) -> Option<u16> {
     snapshot.is_http_error().then_some(snapshot.status)
 }
 
-/// The lines without that of the control which was read back, unless that is invalid: no report
-/// says so.
+/// The lines without that of the control which was read back, unless that says more than its report.
 fn unreported(lines: Vec<&Line>, snapshot: &PageSnapshot, read_back: Option<&Mark>) -> Vec<Line> {
     let is_reported = |line: &Line| {
         let (Some(read_back), Some(id)) = (read_back, line.mark) else {
             return false;
         };
         snapshot.control(id.into()).is_some_and(|(mark, target)| {
-            mark.role == read_back.role && mark.name == read_back.name && !target.state.invalid
+            mark.role == read_back.role
+                && mark.name == read_back.name
+                && !target.state.answers_typing()
         })
     };
     lines

@@ -70,7 +70,8 @@ pub(in crate::page) fn record(
     let scrolled = after.scroll_room.above.abs_diff(before.scroll_room.above) > LEAST_SCROLL;
     let comparable = !scrolled && expected.tab == 0 && !after.has_dialog() && !before.has_dialog();
     // Where an extraction ends depends on how long its list is.
-    if path_of(&after.url) != path_of(&before.url) && action.kind() != ActionKind::Extract {
+    let has_moved = path_of(&after.url) != path_of(&before.url) && !after.continues(before);
+    if has_moved && action.kind() != ActionKind::Extract {
         expected.path = path_of(&after.url);
     } else if comparable && action.spec().judged_by_page {
         record_lines(&mut expected, comparison);
@@ -81,7 +82,8 @@ pub(in crate::page) fn record(
 /// Text that came, else controls that came or changed, else a line that went.
 fn record_lines(expected: &mut ExpectedEffect, comparison: &Comparison<'_>) {
     let Comparison { before, after, .. } = *comparison;
-    let came = comparison.caused_lines(after, before);
+    let mut came = comparison.caused_lines(after, before);
+    came.retain(|line| !line.recorded.is_empty());
     expected.many = came.len() > LINES_KEPT;
     let (controls, texts): (Vec<_>, Vec<_>) =
         came.into_iter().partition(|line| line.mark.is_some());
@@ -105,7 +107,7 @@ fn path_of(url: &str) -> String {
 }
 
 fn kept(line: &Line) -> String {
-    cut(&line.words, 120).into()
+    cut(&line.recorded, 120).into()
 }
 
 fn dialog_question(snapshot: &PageSnapshot) -> String {

@@ -20,6 +20,7 @@ use super::refusal::Refusal;
 use crate::types::event::Phases;
 use crate::types::expected_effect::ExpectedEffect;
 use crate::types::notice::Notice;
+use crate::types::text::quote;
 use crate::types::traffic::{SentRequest, Traffic};
 
 pub(super) struct Effect {
@@ -28,30 +29,56 @@ pub(super) struct Effect {
     pub(super) notices: Vec<Notice>,
     /// None for an action that leaves the page alone.
     pub(super) change: Option<PageChange>,
-    /// What it sent to change something and has had no good answer to, which no change of the page shows.
-    pub(super) unconfirmed: Traffic,
+    /// What it sent that is worth telling whatever else changed.
+    pub(super) sent: Traffic,
+    /// The text that it has selected. It is empty if it may not be told.
+    pub(super) selection: Option<String>,
 }
 
+impl Effect {
+    /// Whether a change is told, given that other parts are.
+    fn adds_to_the_rest(&self, change: &PageChange) -> bool {
+        match change {
+            PageChange::None(_) => false,
+            // A field that asks for suggestions has said enough.
+            PageChange::OnlySent(traffic) => {
+                self.sent.0.is_empty() && traffic.0.iter().any(SentRequest::is_write)
+            }
+            _ => !change.opens_dialog(),
+        }
+    }
+}
+
+/// What matters most comes first, since the history cuts an older effect short.
 impl fmt::Display for Effect {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut parts = match &self.outcome {
-            Ok(Report::Nothing) => Vec::new(),
-            Ok(report) => vec![report.to_string()],
-            Err(refusal) => vec![refusal.to_string()],
-        };
-        parts.extend(self.notices.iter().map(ToString::to_string));
+        let (urgent, other): (Vec<_>, Vec<_>) =
+            self.notices.iter().partition(|notice| notice.is_urgent());
+        let dialog = self.change.iter().filter(|change| change.opens_dialog());
+
+        let mut parts = Vec::new();
+        parts.extend(self.outcome.as_ref().err().map(ToString::to_string));
+        parts.extend(urgent.iter().map(ToString::to_string));
+        parts.extend(dialog.map(ToString::to_string));
+        let place_of_sent = parts.len();
+        parts.extend(self.outcome.as_ref().ok().map(ToString::to_string));
+        parts.extend(self.selection.as_deref().map(|text| match text {
+            "" => "some text is selected".into(),
+            _ => format!("{} is selected", quote(text)),
+        }));
+        parts.extend(other.iter().map(ToString::to_string));
+        let says_more = parts.iter().any(|part| !part.is_empty());
         match &self.change {
-            // That is worth saying only if there is nothing else to say.
-            Some(PageChange::None(_)) if !parts.is_empty() => {}
-            // A field that asks for suggestions has said enough.
-            Some(PageChange::OnlySent(traffic))
-                if !parts.is_empty() && !traffic.0.iter().any(SentRequest::is_write) => {}
-            Some(change) => parts.push(change.to_string()),
-            None => {}
+            Some(change @ (PageChange::None(_) | PageChange::OnlySent(_))) if !says_more => {
+                return change.fmt(formatter);
+            }
+            Some(change) if self.adds_to_the_rest(change) => parts.push(change.to_string()),
+            _ => {}
         }
-        if !self.unconfirmed.0.is_empty() && !matches!(self.change, Some(PageChange::OnlySent(_))) {
-            parts.push(format!("it sent {}", self.unconfirmed));
+        if !self.sent.0.is_empty() {
+            parts.insert(place_of_sent, format!("it sent {}", self.sent));
         }
+        parts.retain(|part| !part.is_empty());
         formatter.write_str(&parts.join("; "))
     }
 }
@@ -86,7 +113,8 @@ impl ActionResult {
             outcome,
             notices: Vec::new(),
             change: None,
-            unconfirmed: Traffic::default(),
+            sent: Traffic::default(),
+            selection: None,
         };
         let text = effect.to_string();
         let mut hasher = DefaultHasher::new();

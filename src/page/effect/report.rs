@@ -33,7 +33,16 @@ pub(crate) enum Report {
     #[display("the browser sent no drop, so it was simulated")]
     DropSimulated,
 
+    #[display("one hold lasts at most {seconds} s")]
+    HoldShortened {
+        seconds: u64,
+    },
+    #[display("its tooltip says {}", quote(_0))]
+    Tooltip(String),
+
     // The keyboard.
+    #[display("that place now reads {}", quote(_0))]
+    Edited(String),
     Filled(FieldContent),
     #[display("the text was typed, and could not be read back from the field")]
     FillUnconfirmed,
@@ -65,13 +74,20 @@ pub(crate) enum Report {
     ClickedOption {
         label: String,
     },
-    #[display("{} was chosen already", quote(label))]
+    #[display(
+        "{} was chosen already; select takes it out while Control is held with key_down",
+        quote(label)
+    )]
     AlreadyChosen {
         label: String,
     },
-    #[display("gave the page {}", quote(name))]
+    #[display("took {} out", quote(label))]
+    TookOut {
+        label: String,
+    },
+    #[display("gave the page {}", names.iter().map(|name| quote(name)).collect::<Vec<_>>().join(", "))]
     Uploaded {
-        name: String,
+        names: Vec<String>,
     },
 
     // Moving about.
@@ -87,12 +103,22 @@ pub(crate) enum Report {
     #[display("nothing here has a scroll bar that way, so the mouse wheel was turned")]
     WheelTurned,
     #[display(
-        "match {number} of {count} is in view{}",
-        if *count > 1 { "; the same find goes to the next" } else { "" }
+        "match {number} of {count} is in view{}{}",
+        if *count > 1 { "; the same find goes to the next" } else { "" },
+        if *drawn_only { "; rows that a list has not drawn are not counted, and read has them all" } else { "" }
     )]
     Found {
         number: usize,
         count: usize,
+        drawn_only: bool,
+    },
+    #[display(
+        "it is in line {line} of an editor, which was not scrolled to it: {}",
+        quote(passage)
+    )]
+    FoundInEditor {
+        line: usize,
+        passage: String,
     },
     #[display("{} is on the page", quote(_0))]
     Appeared(String),

@@ -34,9 +34,10 @@ const STABLE_DRIFT_PX = 0.5;
  * @property {boolean | null} checked
  * @property {boolean} radio
  * @property {boolean} nativeList
- * @property {number | null} fileInput
+ * @property {ReturnType<typeof describeFileInput>} fileInput
+ * @property {boolean} suggests
  * @property {string | null} valueForm
- * @property {boolean} editable
+ * @property {boolean} typeable
  */
 
 /**
@@ -117,10 +118,15 @@ function checkElementState({ element, surface, role }, need) {
   if (need !== "edit") return null;
   const field = editableFieldOf(element);
   if (!field && !FIELD_ROLES.has(role)) return { refusal: "notEditable" };
-  if (element instanceof HTMLSelectElement || isReadOnly(field ?? element)) {
-    return { refusal: field ? "readOnly" : "notEditable" };
-  }
-  return null;
+  // A field may be read-only until it has the focus, so that is checked after the click.
+  const isLocked = element instanceof HTMLSelectElement || (!field && isReadOnly(element));
+  return isLocked ? { refusal: "notEditable" } : null;
+}
+
+/** A press on a disabled button takes the focus from a field, which may be what enables it. */
+function leaveFocusedField() {
+  const field = focusedElement();
+  if (field instanceof HTMLElement && takesText(field)) field.blur();
 }
 
 /**
@@ -139,18 +145,19 @@ function scrollForAttempt(surface, attempt) {
 
 /**
  * What an action needs to know of its control to choose its input.
- * @param {Element} element
+ * @param {Control} control
  */
-function inputTraitsOf(element) {
+function inputTraitsOf({ element, surface }) {
   const field = editableFieldOf(element);
   const inputType = field instanceof HTMLInputElement ? field.type : "";
   return {
     checked: checkedOf(element),
     radio: controlRoleOf(element) === "radio",
     nativeList: element instanceof HTMLSelectElement,
-    fileInput: isFileInput(element) ? idOf(element) : null,
+    fileInput: describeFileInput(element, surface === element),
+    suggests: suggestionsOf(element).length > 0,
     valueForm: VALUE_FORMATS[inputType] ?? null,
-    editable: !!field,
+    typeable: !!field && !isReadOnly(field),
   };
 }
 
@@ -175,6 +182,7 @@ async function aim({ id, name, need, attempt, press, restless: mayMove }) {
   const control = recogniseControl(id, name);
   if ("refusal" in control) return control;
   const refusal = checkElementState(control, need);
+  if (refusal?.refusal === "disabled" && attempt === 1) leaveFocusedField();
   if (refusal) return refusal;
 
   scrollForAttempt(control.surface, attempt);
@@ -185,12 +193,13 @@ async function aim({ id, name, need, attempt, press, restless: mayMove }) {
   if (!points.length) return { refusal: { covered: describeCover(cover) } };
 
   actionTarget = control;
+  watchClassesOf(control.element);
   hitTargetGuard = press ? { control, landed: null, cover: null } : null;
   return {
     points,
     size: viewportSize(),
     origin: documentOrigin(),
-    ...inputTraitsOf(control.element),
+    ...inputTraitsOf(control),
   };
 }
 
@@ -215,7 +224,8 @@ function readBack() {
   const field = filled?.isConnected && flatContains(surface, filled) ? filled : element;
   const focused = focusedElement();
   return {
-    value: fieldValueOf(field),
+    value: boxEntryValue() ?? fieldValueOf(field),
+    aroundCaret: textAroundCaret(field),
     checked: checkedOf(element),
     password: isPassword(field),
     focused: flatContains(surface, focused),

@@ -60,6 +60,10 @@ const TRACKER_EVENT_HANDLERS = {
   "browse-url:answer": (event) => {
     trackerAnswer = event.detail;
   },
+  "browse-url:event": (event) => receivePageEvent(event),
+  "browse-url:download": () => {
+    clickedDownloadLink = true;
+  },
   "browse-url:chooser": ({ relatedTarget: input }) => {
     fileChooserInput = input instanceof HTMLInputElement ? input : null;
   },

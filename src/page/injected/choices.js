@@ -1,5 +1,4 @@
-// Finding an option in a native select, or in whatever a widget renders as one, for
-// page/actions/choose.rs.
+// Finding an option in whatever a widget renders as a list, for page/actions/choose.rs.
 //
 // A partial match counts only if it is the only one. When nothing matches, the reply lists what
 // there is to choose from.
@@ -17,6 +16,8 @@ const OPTION_SELECTOR = [
 const MAX_LISTED_CHOICES = 40;
 const MAX_CHOICE_LENGTH = 60;
 const OPTIONS_WAIT_MS = 800;
+/** The same for a list that is known to be on its way. */
+const OPENING_LIST_WAIT_MS = 5000;
 const OPTIONS_POLL_MS = 50;
 /** A list is taken to be virtual if its rendered options fill less of its height than this. */
 const VIRTUAL_LIST_SHARE = 0.7;
@@ -67,27 +68,6 @@ function listChoices(labels) {
   return { choices, total: labels.length };
 }
 
-/**
- * Selects an option of the target, which is a native select, by its label or its value.
- * @param {{ option: string }} request
- */
-function chooseNative({ option: wanted }) {
-  const select = /** @type {HTMLSelectElement} */ (actionTarget?.element);
-  const options = offeredOptionsOf(select);
-  const option =
-    matchByLabel(options, optionLabelOf, wanted) ??
-    options.find(({ value }) => value === wanted) ??
-    matchByLabel(options, optionLabelOf, wanted, { partial: true });
-  if (!option) return listChoices(options.map(optionLabelOf));
-  if (option.matches(":disabled")) return { label: optionLabelOf(option), disabled: true };
-  select.focus();
-  if (!option.selected) {
-    option.selected = true;
-    dispatchInputAndChange(select);
-  }
-  return { label: optionLabelOf(option) };
-}
-
 /** The elements in view that show text. */
 function elementsWithText() {
   /** @type {Set<Element>} */
@@ -108,16 +88,23 @@ function ariaOptionsIn(list) {
 }
 
 /**
- * The options in a widget, and in the lists that it names by `aria-controls` or `aria-owns`.
- * @param {Control} control
+ * The lists that a widget names by `aria-controls` or `aria-owns`.
+ * @param {Element} element
  */
-function declaredOptionsOf({ element, surface }) {
+function ownedListsOf(element) {
   const parts = [element, ...element.querySelectorAll("[aria-controls], [aria-owns]")];
-  const ownedLists = parts.flatMap((part) => [
+  return parts.flatMap((part) => [
     ...referencedElements(part, "aria-controls"),
     ...referencedElements(part, "aria-owns"),
   ]);
-  return [...new Set([surface, ...ownedLists].flatMap(ariaOptionsIn))];
+}
+
+/**
+ * The options in a widget, and in the lists that it names.
+ * @param {Control} control
+ */
+function declaredOptionsOf({ element, surface }) {
+  return [...new Set([surface, ...ownedListsOf(element)].flatMap(ariaOptionsIn))];
 }
 
 /**
@@ -150,16 +137,40 @@ function appearedOptions(surface, shownBefore) {
 function shownOptions() {
   if (!actionTarget) return [];
   const declared = declaredOptionsOf(actionTarget);
-  if (declared.length || listOpening?.owner !== actionTarget.surface) return declared;
-  return appearedOptions(actionTarget.surface, listOpening.shownBefore);
+  if (declared.length) return declared;
+  const { surface } = actionTarget;
+  const links = isExpanded(actionTarget) ? matchingDescendants(surface, "a[href], li, .item") : [];
+  const ownRows = links.filter(
+    (row) => isRendered(row) && !links.includes(row.parentElement ?? row),
+  );
+  if (ownRows.length || listOpening?.owner !== surface) return ownRows;
+  return appearedOptions(surface, listOpening.shownBefore);
+}
+
+/** @type {(control: Control) => boolean} */
+const isExpanded = ({ element }) =>
+  element.ariaExpanded === "true" || !!element.querySelector("[role=combobox][aria-expanded=true]");
+
+/** Whether the target says that its list is open, and that list is not drawn yet. */
+function isListOpening() {
+  if (!actionTarget || !isExpanded(actionTarget)) return false;
+  // A search field is expanded, and has no options, until something is typed.
+  const field = editableFieldOf(actionTarget.element);
+  const isSearch = !!field && !isReadOnly(field);
+  const hidden = ownedListsOf(actionTarget.element).some((list) =>
+    list.querySelector(OPTION_SELECTOR),
+  );
+  return !isSearch || hidden;
 }
 
 /**
  * Whether the target's list is open already. If not, records what is in view, to tell later what
  * the list added.
  */
-function prepareList() {
-  if (shownOptions().length && actionTarget?.element.ariaExpanded !== "false") return true;
+async function prepareList() {
+  // A click on a list that is opening would close it.
+  const options = isListOpening() ? await waitForOptions() : shownOptions();
+  if (options.length && actionTarget?.element.ariaExpanded !== "false") return true;
   listOpening = actionTarget && { owner: actionTarget.surface, shownBefore: elementsWithText() };
   return false;
 }
@@ -167,8 +178,9 @@ function prepareList() {
 /** The options, once there are any. A list may fade in, or come from work that went unseen. */
 async function waitForOptions() {
   let options = shownOptions();
-  const deadline = performance.now() + OPTIONS_WAIT_MS;
-  while (!options.length && performance.now() < deadline) {
+  const startedAt = performance.now();
+  const patience = () => (isListOpening() || isBusy() ? OPENING_LIST_WAIT_MS : OPTIONS_WAIT_MS);
+  while (!options.length && performance.now() < startedAt + patience()) {
     await sleep(OPTIONS_POLL_MS);
     options = shownOptions();
   }
@@ -176,7 +188,7 @@ async function waitForOptions() {
 }
 
 /** @type {(option: Element) => string} */
-const optionNameOf = (option) => accessibleNameOf(option, "option");
+const optionNameOf = (option) => listedNameOf(option, "option");
 
 /**
  * Whether the pane is the list's own, and renders only the options in view.
@@ -220,7 +232,8 @@ async function searchVirtualList(pane, wanted, seenNames) {
  * @param {Element} option
  */
 function isChosen(option) {
-  if (option.ariaChecked === "true") return true;
+  const ticksByClass = CHECKED_CLASS.test(attributeOf(option, "class") ?? "");
+  if (option.ariaChecked === "true" || ticksByClass) return true;
   return option.ariaSelected === "true" && !!option.closest("[aria-multiselectable=true]");
 }
 

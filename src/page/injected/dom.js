@@ -1,7 +1,7 @@
 // Geometry, the flat tree (the document as it is rendered, through shadow roots and slots), and
 // element ids.
 //
-// The probe's files are joined into one function scope, in the order that page/mod.rs lists them.
+// The probe's files are joined into one function scope, in the order that page/scripts.rs lists them.
 // So a top-level name is unique across them all, and code that runs at load time may use only the
 // constants of earlier files.
 //
@@ -48,6 +48,16 @@ const isBlank = (text) => !/\S/.test(text);
  * @returns {T | null}
  */
 const onlyItem = (items) => (items.length === 1 ? items[0] : null);
+
+/**
+ * A number that is the same for equal texts (FNV-1a).
+ * @param {string} text
+ */
+function hashOf(text) {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x1000193);
+  return hash >>> 0;
+}
 
 // ---- Geometry, in the viewport's CSS pixels ----
 
@@ -125,6 +135,16 @@ const toWireBox = (box) => [box.left, box.top, widthOf(box), heightOf(box)];
 function boxOf(element) {
   const { left, top, right, bottom } = Element.prototype.getBoundingClientRect.call(element);
   return { left, top, right, bottom };
+}
+
+/**
+ * A range to measure an element by that has no box of its own, as with `display: contents`.
+ * @param {Element} element
+ */
+function rangeAround(element) {
+  const range = new Range();
+  range.selectNodeContents(element);
+  return range;
 }
 
 // ---- Reads that are safe from DOM clobbering ----

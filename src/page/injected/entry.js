@@ -41,16 +41,30 @@ const METHODS = {
   describeCaret,
   insertText,
   insertSecret,
+  awaitNextBox,
+  describeTooltip,
+  // Editing
+  readEdited,
+  selectEdited,
+  pasteEdited,
+  // Uploads
+  beginUpload,
   appendUploadChunk,
-  giveFile,
+  endUploadedFile,
+  giveFiles,
+  awaitFiles,
   // Lists of options
   chooseNative,
+  findSuggestion,
   prepareList,
   findOption,
   hasSearchField,
   // Scrolling and dragging
   scrollPane,
   findText,
+  seekUndrawnText,
+  showsVirtualPane,
+  findInEditors,
   showFrame,
   finishDrag,
   // Storage

@@ -1,4 +1,4 @@
-// Putting text and files into fields, for page/actions/typing.rs and for uploads.
+// Putting text into fields, for page/actions/typing.rs.
 //
 // A secret goes only into a document of the origin that it is meant for, and the field that took
 // it is treated as a password field from then on.
@@ -13,11 +13,6 @@ let lastFilledField = null;
  * @type {Element | null}
  */
 let focusBeforePress = null;
-/**
- * The content of a file on its way to an input.
- * @type {Uint8Array<ArrayBuffer>[]}
- */
-let uploadChunks = [];
 
 /** Listens for presses, so that the focus that one moves can be told from the focus before. */
 function recordFocusBeforePress() {
@@ -29,7 +24,7 @@ function recordFocusBeforePress() {
  * @param {Element} element
  */
 function takesText(element) {
-  if (isTextField(element)) return true;
+  if (isTextField(element) || hasEditContext(element)) return true;
   return element instanceof HTMLElement && element.isContentEditable === true;
 }
 
@@ -59,6 +54,15 @@ function fieldAfterClick(control, focused) {
 }
 
 /**
+ * Whether the field only takes the keys for an editor, so that its value is not the editor's text.
+ * @param {Element} field
+ */
+function hidesValue(field) {
+  if (actionTarget && isCodeEditor(actionTarget)) return true;
+  return field instanceof HTMLTextAreaElement && areaOf(boxOf(field)) < HIDDEN_TEXTAREA_AREA;
+}
+
+/**
  * Selects the content of the field that was just clicked. If the click led to a field outside the
  * target, that field becomes the target.
  */
@@ -71,22 +75,22 @@ function selectContent() {
   if (!flatContains(field, focusedElement()) && document.designMode !== "on") return null;
   if (!flatContains(actionTarget.surface, field) && field !== actionTarget.element) {
     const role = controlRoleOf(field);
-    const name = accessibleNameOf(field, "textbox");
+    const name = listedNameOf(field, "textbox");
     actionTarget = { ...actionTarget, element: field, surface: field, role, name };
   }
+  if (isReadOnly(field)) return { refusal: "readOnly" };
   lastFilledField = field;
 
   // An editor keeps its own selection, and must be asked with keys. So must one that types through
   // a hidden field, whose value does not tell what it holds either.
-  const hidesValue =
-    isCodeEditor(actionTarget) ||
-    (field instanceof HTMLTextAreaElement && areaOf(boxOf(field)) < HIDDEN_TEXTAREA_AREA);
-  if (!hidesValue && isTextField(field)) field.select();
+  const opaque = hidesValue(field);
+  if (!opaque && isTextField(field)) field.select();
   return {
-    editor: hidesValue || !isTextField(field),
-    opaque: hidesValue,
-    empty: !fieldValueOf(field) && !hidesValue,
+    editor: opaque || !isTextField(field),
+    opaque,
+    empty: !fieldValueOf(field) && !opaque,
     multiline: !(field instanceof HTMLInputElement),
+    inRowOfBoxes: beginBoxEntry(field),
   };
 }
 
@@ -150,7 +154,7 @@ function describeFocus() {
   }
   if (isFrame(element)) return { frame: idOf(element), control: null, origin };
   const role = controlRoleOf(element) || "element";
-  const name = accessibleNameOf(element, role);
+  const name = listedNameOf(element, role);
   actionTarget = unlistedControl({ element, role, name });
   return { frame: null, control: { role, name }, origin };
 }
@@ -190,35 +194,14 @@ function insertText({ text }) {
 async function insertSecret({ text, origin }) {
   const firstField = focusedElement();
   const takesOneCharacter = firstField instanceof HTMLInputElement && firstField.maxLength === 1;
-  const parts = takesOneCharacter ? [...text] : [text];
+  const parts = beginBoxEntry(firstField) || takesOneCharacter ? [...text] : [text];
   for (const part of parts) {
     const field = focusedElement();
     if (origin !== documentOrigin() || !field || !takesText(field)) return false;
     // A field that takes a whole secret is never listed, however the page formats it.
     passwordFields.add(field);
     insertText({ text: part });
-    await nextFrame();
+    await awaitNextBox();
   }
   return true;
-}
-
-/**
- * Receives the next chunk of a file for `giveFile`.
- * @param {{ first: boolean, base64: string }} request
- */
-function appendUploadChunk({ first, base64 }) {
-  if (first) uploadChunks = [];
-  uploadChunks.push(decodeBase64(base64));
-}
-
-/**
- * Puts the file that was received in chunks into a file input.
- * @param {{ id: number, name: string, type: string }} request
- */
-function giveFile({ id, name, type }) {
-  const input = /** @type {HTMLInputElement} */ (elementOf(id));
-  const transfer = new DataTransfer();
-  transfer.items.add(new File(uploadChunks.splice(0), name, { type }));
-  input.files = transfer.files;
-  dispatchInputAndChange(input);
 }

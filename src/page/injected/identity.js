@@ -8,6 +8,9 @@
  * variants, and the words for each.
  * @typedef {object} Refusal
  * @property {"gone"
+ *   | "otherDocument"
+ *   | "holdsSecret"
+ *   | "textOutOfReach"
  *   | "hidden"
  *   | "disabled"
  *   | "notEditable"
@@ -156,6 +159,16 @@ function rememberControls(controls) {
 }
 
 /**
+ * What is the same for a control after its page has loaded again, and for no other. Null unless the
+ * control was remembered.
+ * @param {Control} control
+ */
+function signatureOf({ element }) {
+  const record = controlRecords.get(idOf(element));
+  return record ? hashOf(`${record.key}\n${record.rowText}`) : null;
+}
+
+/**
  * Whether the recorded control had a duplicate whose row differed in its numbers at most.
  * @param {ControlRecord} record
  */
@@ -204,12 +217,13 @@ function recallControl(id) {
 /**
  * The control with the name that it has by now, or null if it has left the document.
  * @param {Control} control
- * @param {string} seenName kept by a pane, whose content changes all the time
+ * @param {string} seenName kept by a pane and a code editor, whose names follow their content
  * @returns {Control | null}
  */
 function withCurrentName(control, seenName) {
   if (!control.element.isConnected || !control.surface.isConnected) return null;
-  const name = isPane(control) ? seenName : accessibleNameOf(control.element, control.role);
+  const keepsName = isPane(control) || isCodeEditor(control);
+  const name = keepsName ? seenName : listedNameOf(control.element, control.role);
   return { ...control, name };
 }
 
@@ -221,7 +235,7 @@ function withCurrentName(control, seenName) {
  */
 function recogniseControl(id, seenName) {
   const record = controlRecords.get(id);
-  if (!record) return { refusal: "gone" };
+  if (!record) return { refusal: id < DOCUMENT_ID || id > lastId ? "otherDocument" : "gone" };
   const attached = withCurrentName(record.control, seenName);
   if (attached?.name === seenName) {
     if (record.sameKeyCount === 1 || rowTextOf(attached) === record.rowText) return attached;

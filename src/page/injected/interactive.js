@@ -27,6 +27,8 @@ const DESCRIPTIVE_ROLES = ["gridcell", "row", "columnheader", "img"];
 /** An input that is narrower or lower than this has been hidden. */
 const MIN_VISIBLE_INPUT_PX = 5;
 const MIN_WHEEL_OVERFLOW_PX = 40;
+/** How far below its list the element of a row that takes the focus may lie. */
+const MAX_ROVING_DEPTH = 3;
 /** A smaller `svg` is an icon. */
 const MIN_DRAWING_PX = 100;
 /** The size of the box that a person takes for a field. */
@@ -72,10 +74,29 @@ function detectControl(element, style, context, changesCursor) {
   if (changesCursor) return { role: genericRole, evidence: "cursor" };
   const tabIndex = attributeOf(element, "tabindex");
   if (tabIndex !== null && Number(tabIndex) >= 0) return { role: genericRole, evidence: "focus" };
-  if (listeners & LISTENS_FOR.hover || hasAttribute(element, "aria-haspopup")) {
+  if (tabIndex === "-1" && hasRovingFocus(element)) return { role: genericRole, evidence: "focus" };
+  const reactsToHover = listeners & LISTENS_FOR.hover || hoverPlaces.has(element);
+  if (reactsToHover || hasAttribute(element, "aria-haspopup")) {
     return { role: "hoverable", evidence: "hover" };
   }
   return null;
+}
+
+/**
+ * Whether the element is a row of a list in which only one row at a time can be tabbed to.
+ * @param {Element} element
+ */
+function hasRovingFocus(element) {
+  if (/^h\d$/.test(element.localName) || heightOf(boxOf(element)) > FIELD_PX.maxHeight)
+    return false;
+  let list = element.parentElement;
+  let peer = `> ${CSS.escape(element.localName)}[tabindex="0"]`;
+  for (let depth = 0; list && list !== document.body && depth < MAX_ROVING_DEPTH; depth++) {
+    if (list.childElementCount > 1 && list.querySelector(`:scope ${peer}`)) return true;
+    list = list.parentElement;
+    peer = `> * ${peer}`;
+  }
+  return false;
 }
 
 /**
@@ -173,11 +194,13 @@ function fieldAround(input) {
 }
 
 /**
- * The editor that draws its own text, and takes the keys through this unseen text area.
+ * The editor that draws its own text, and takes the keys through this unseen text area or element
+ * with an `EditContext`.
  * @param {Element} textarea
  * @param {Box} clip
  */
 function codeEditorAround(textarea, clip) {
+  if (hasEditContext(textarea)) return textarea.parentElement?.closest(".monaco-editor") ?? null;
   if (!(textarea instanceof HTMLTextAreaElement)) return null;
   if (textarea.ariaHidden === "true" || textarea.tabIndex < 0) return null;
   const style = getComputedStyle(textarea);

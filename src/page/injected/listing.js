@@ -1,9 +1,10 @@
 // From the walk to the listing: the controls that a pointer can reach, among the text in view.
 //
-// One control gets one mark, and text that a mark's name or value already says is left out.
+// One control gets one mark.
 
-/** @typedef {{ kind: "text", text: string } | ControlToken | FrameToken} Line */
-/** @typedef {{ lines: Line[], controls: Control[], walk: Walk }} Listing */
+/**
+ * @typedef {{ lines: Line[], controls: Control[], walk: Walk, dialog: OpenDialog | null }} Listing
+ */
 
 /** On a page with more elements, hit tests are slow. */
 const HUGE_PAGE_ELEMENTS = 20000;
@@ -20,8 +21,6 @@ const FILLING_SHARE = 0.6;
 /** A clickable card with text of its own is lower than this. */
 const MAX_CARD_HEIGHT_PX = 320;
 const MAX_PANE_NAME_LENGTH = 30;
-/** A line up to this long is left out if it is only punctuation. */
-const MAX_SEPARATOR_LENGTH = 2;
 
 /**
  * Lists this part of the viewport.
@@ -29,14 +28,20 @@ const MAX_SEPARATOR_LENGTH = 2;
  * @returns {Listing}
  */
 function listView(view) {
-  const walk = walkView(view);
-  const controls = distinctControls(reachableControls(walk), walk);
+  let walk = walkView(view);
+  let controls = distinctControls(reachableControls(walk), walk);
+  if (flagHoverPlaces(walk.hiddenUntilHover, controls)) {
+    walk = walkView(view);
+    controls = distinctControls(reachableControls(walk), walk);
+    flagHoverPlaces(walk.hiddenUntilHover, controls);
+  }
   adoptComboboxInputs(controls);
   for (const control of controls) {
     const { element, role, evidence } = control;
-    control.name = evidence === "scroll" ? paneNameOf(element) : accessibleNameOf(element, role);
+    control.name = evidence === "scroll" ? paneNameOf(element) : listedNameOf(element, role);
   }
-  return { lines: linesOf(walk, controls), controls, walk };
+  const dialog = openDialogOf(walk, view);
+  return { lines: linesOf(walk, controls, dialog), controls, walk, dialog };
 }
 
 // ---- Controls that a pointer can reach ----
@@ -106,7 +111,7 @@ function reachableControls(walk) {
  * @param {Control} control
  */
 function isCodeEditor({ element, surface }) {
-  return element instanceof HTMLTextAreaElement && surface !== element;
+  return (element instanceof HTMLTextAreaElement || hasEditContext(element)) && surface !== element;
 }
 
 /** @type {(control: Control) => boolean} */
@@ -330,91 +335,4 @@ function paneNameOf(pane) {
   const maxLength = MAX_PANE_NAME_LENGTH;
   const label = attributeOf(pane, "aria-label");
   return normalizeSpace(label ?? truncate(contentTextOf(pane, { maxLength }), maxLength));
-}
-
-// ---- Lines ----
-
-/**
- * Joins the walk's text into lines, among the listed controls and the frames.
- * @param {Walk} walk
- * @param {Control[]} controls
- */
-function linesOf(walk, controls) {
-  const listed = new Set(controls);
-  const namesByLabel = new Map(
-    controls.flatMap(({ element, name }) => labelsOf(element).map((label) => [label, name])),
-  );
-  /** @type {(token: TextToken) => boolean} */
-  const isLeftOut = (token) =>
-    repeatsAControl(token, listed, namesByLabel) || isPaintedOver(walk, token);
-
-  /** @type {Line[]} */
-  const lines = [];
-  let pendingText = "";
-  function endLine() {
-    // Empty cells at either end of a row are dropped.
-    const text = normalizeSpace(pendingText).replace(/^(\| ?)+|( ?\|)+$/g, "");
-    const saysSomething = text.length > MAX_SEPARATOR_LENGTH || /[^\s,.;:()·•|»›]/.test(text);
-    if (saysSomething) lines.push({ kind: "text", text });
-    pendingText = "";
-  }
-
-  for (const token of walk.tokens) {
-    if (token.kind === "text") {
-      if (isBlank(token.text) || !isLeftOut(token)) pendingText += token.text;
-    } else if (token.kind === "cell") {
-      pendingText += " | ";
-    } else if (token.kind === "break") {
-      endLine();
-    } else if (token.kind === "frame" || listed.has(token.control)) {
-      endLine();
-      lines.push(token);
-    }
-  }
-  endLine();
-  return lines;
-}
-
-/**
- * Whether a listed control's name or value already says this text.
- * @param {TextToken} token
- * @param {Set<Control>} listed
- * @param {Map<Element, string>} namesByLabel
- */
-function repeatsAControl({ text, owner, element }, listed, namesByLabel) {
-  const words = normalizeSpace(text);
-  for (let control = owner; control; control = control.parent) {
-    if (!listed.has(control) || control.evidence === "scroll") continue;
-    if (control.name.includes(words)) return true;
-    if (isEditingHost(control.element)) {
-      const value = fieldValueOf(control.element) ?? "";
-      if (value.length <= MAX_VALUE_LENGTH) return true;
-    }
-  }
-  const label = namesByLabel.size ? element.closest("label") : null;
-  return !!label && !!namesByLabel.get(label)?.includes(words);
-}
-
-/**
- * Whether a computed colour is opaque. One with any transparency starts with "rgba(".
- * @param {string} colour
- */
-const isOpaqueColour = (colour) => colour.startsWith("rgb(");
-
-/**
- * Whether something opaque is painted over this text.
- * @param {Walk} walk
- * @param {TextToken} token
- */
-function isPaintedOver(walk, { element, box }) {
-  const isUnderLayer = walk.layers.some(
-    (layer) => encloses(layer.box, box) && areUnrelated(layer.element, element),
-  );
-  if (!isUnderLayer || getComputedStyle(element).pointerEvents === "none") return false;
-  const hit = hitTest(centreOf(intersect(box, viewportBox())));
-  const topmost = flatClosest(hit, (ancestor) => {
-    if (flatContains(ancestor, element)) return true;
-    return isOpaqueColour(getComputedStyle(ancestor).backgroundColor);
-  });
-  return !!topmost && areUnrelated(topmost, element);
 }

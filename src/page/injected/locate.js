@@ -340,8 +340,9 @@ function uniqueTestIdAttributeOf(element) {
  * @param {{ id: number }} request
  */
 function describeControl({ id }) {
-  const control = recallControl(id);
-  if (!control) return null;
+  const listed = recallControl(id);
+  if (!listed) return null;
+  const control = asRecorded(listed);
   const { element, surface, role } = control;
   const { index, duplicates } = duplicatesOf(control);
   const own = fingerprintOf(control);

@@ -60,10 +60,20 @@ function tidyMarkdown(text) {
     .trim();
 }
 
-/** The document as Markdown. */
-function readDocument() {
+/**
+ * The document as Markdown.
+ * @param {{ undrawn: boolean }} request whether to scroll through virtual lists and ask editors
+ */
+async function readDocument({ undrawn }) {
   if (isPdfDocument()) return `\0${location.href}\0`;
-  const markdown = document.documentElement ? markdownOf(document.documentElement, 0) : "";
+  const root = document.documentElement;
+  if (root && undrawn) {
+    await sweepVirtualPanes();
+    await readCodeEditors();
+  }
+  styleIndexes.clear();
+  const markdown = root ? markdownOf(root, 0, PLAIN_LOOK) : "";
+  sweptTexts.clear();
   return tidyMarkdown(markdown)
     .replaceAll(SPACE_PLACEHOLDER, " ")
     .replaceAll(NEWLINE_PLACEHOLDER, "\n")
@@ -74,27 +84,52 @@ function readDocument() {
  * An element as Markdown, not yet tidied.
  * @param {Element} element
  * @param {number} depth
+ * @param {Look} around
+ * @param {boolean} inRichText
  * @returns {string}
  */
-function markdownOf(element, depth) {
+function markdownOf(element, depth, around, inRichText = false) {
   const tag = element.localName;
   if (NON_RENDERED_TAGS.has(tag)) return "";
-  const { display, visibility, whiteSpace } = getComputedStyle(element);
+  const style = getComputedStyle(element);
+  const { display, visibility, whiteSpace } = style;
   if (display === "none") return "";
   const leaf = leafMarkdown(element, tag);
   if (leaf !== null) return leaf;
   if (depth > MAX_MARKDOWN_DEPTH) return ` ${withoutReserved(element.textContent ?? "")} `;
 
   const isPreformatted = preservesLineBreaks(whiteSpace);
+  const look = lookOf(element, style, around);
+  const isRichText = inRichText || isRichTextHost(element);
+  const textLook = isRichText && !/^h\d$/.test(tag) ? withEmphasis(look, style) : look;
   const parts = [];
   for (const child of childrenOf(element)) {
     if (child instanceof Element) {
-      parts.push(markdownOf(child, depth + 1));
+      parts.push(...withMergedCells(child, markdownOf(child, depth + 1, look, isRichText)));
     } else if (child instanceof Text && visibility === "visible") {
-      parts.push(textMarkdown(child, isPreformatted));
+      const isIcon = isIconText(child.data, style);
+      const text = isIcon ? iconNoteOf(child.data, null) : asItLooks(child.data, textLook);
+      parts.push(textMarkdown(text, isPreformatted));
     }
   }
+  if (visibility === "visible" && tag !== "tr" && mayHaveGeneratedText(element)) {
+    parts.unshift(withoutReserved(shownGeneratedTextOf(element, "::before")));
+    parts.push(withoutReserved(shownGeneratedTextOf(element, "::after")));
+  }
   return containerMarkdown(element, tag, display, parts);
+}
+
+/**
+ * An element's Markdown, and if it is a cell, that of the columns which merged cells take beside it.
+ * @param {Element} element
+ * @param {string} markdown
+ */
+function withMergedCells(element, markdown) {
+  const merged = mergedTextsBeside(element);
+  if (!merged) return [markdown];
+  /** @type {(text: string) => string} */
+  const asCell = (text) => `\n${withoutReserved(text)}\n`;
+  return [...merged.before.map(asCell), markdown, ...merged.after.map(asCell)];
 }
 
 /**
@@ -103,6 +138,8 @@ function markdownOf(element, depth) {
  * @param {string} tag
  */
 function leafMarkdown(element, tag) {
+  const swept = sweptTexts.get(element);
+  if (swept !== undefined) return toParagraph(textMarkdown(swept, true));
   const pdfUrl = embeddedPdfUrl(element);
   if (pdfUrl) return toParagraph(`\0${pdfUrl}\0`);
   if (isFrame(element)) return toParagraph(`\0${idOf(element)}\0`);
@@ -113,16 +150,17 @@ function leafMarkdown(element, tag) {
   }
   if (isCheckableInput(element)) return element.checked ? " [x] " : " [ ] ";
   if (!LEAF_TAGS.has(tag)) return null;
-  return /^(video|audio|canvas)$/.test(tag) ? "" : ` ${withoutReserved(textOf(element))} `;
+  if (/^(video|audio|canvas)$/.test(tag)) return "";
+  return ` ${textMarkdown(textOf(element), tag === "textarea")} `;
 }
 
 /**
- * A text node, with its white space kept or collapsed.
- * @param {Text} node
+ * A text, with its white space kept or collapsed.
+ * @param {string} written
  * @param {boolean} isPreformatted
  */
-function textMarkdown(node, isPreformatted) {
-  const text = withoutReserved(node.data);
+function textMarkdown(written, isPreformatted) {
+  const text = withoutReserved(written);
   if (!isPreformatted) return text.replace(/\s+/g, " ");
   return text.replace(/\r?\n/g, NEWLINE_PLACEHOLDER).replace(/[ \t]/g, SPACE_PLACEHOLDER);
 }
@@ -168,7 +206,8 @@ function containerMarkdown(element, tag, display, parts) {
 function headingLevelOf(element, tag, role) {
   if (/^h[1-6]$/.test(tag)) return Number(tag[1]);
   if (role !== "heading") return 0;
-  return Math.min(MAX_HEADING_LEVEL, Number(element.ariaLevel) || DEFAULT_HEADING_LEVEL);
+  const level = Number(element.ariaLevel);
+  return level >= 1 ? Math.min(MAX_HEADING_LEVEL, level) : DEFAULT_HEADING_LEVEL;
 }
 
 /**

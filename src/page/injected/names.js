@@ -4,6 +4,7 @@
 // would go by, such as the text beside a field. Every read is bounded, however large the element.
 
 const MAX_NAME_LENGTH = 100;
+const MAX_DROP_TARGET_NAME_LENGTH = 40;
 /** How many nodes are read for the text of one element. */
 const MAX_CONTENT_NODES = 400;
 /** How many siblings and parents away from a field its caption may be. */
@@ -38,21 +39,12 @@ function labelsOf(element) {
 /**
  * The text of the element's labels, without the element's own.
  * @param {Element} element
+ * @param {boolean} atAGlance
  */
-function labelTextOf(element) {
+function labelTextOf(element, atAGlance = false) {
   return labelsOf(element)
-    .map((label) => contentTextOf(label, { without: element }))
+    .map((label) => contentTextOf(label, { skips: (part) => part === element, atAGlance }))
     .join(" ");
-}
-
-/**
- * The text of a pseudo-element, without the private use area: what icon fonts draw says nothing.
- * @param {Element} element
- * @param {"::before" | "::after"} pseudo
- */
-function generatedTextOf(element, pseudo) {
-  const text = /^"(.*)"$/.exec(getComputedStyle(element, pseudo).content)?.[1] ?? "";
-  return text.replace(/[\p{Co}\\]/gu, "");
 }
 
 /**
@@ -60,31 +52,44 @@ function generatedTextOf(element, pseudo) {
  * @param {Element} root
  * @param {object} options
  * @param {number} [options.maxLength] reading stops well after this many characters
- * @param {Element} [options.without] a descendant to leave out
+ * @param {(descendant: Element) => boolean} [options.skips] which descendants to leave out
  * @param {boolean} [options.includeHidden]
  * @param {boolean} [options.ignoreAria] read what is on the screen, whatever ARIA and `alt` say
+ * @param {boolean} [options.atAGlance] leave out icons' words, and write the rest as it looks
  */
 function contentTextOf(root, options = {}) {
-  const { maxLength = MAX_NAME_LENGTH, without, includeHidden, ignoreAria } = options;
+  const { maxLength = MAX_NAME_LENGTH, skips, includeHidden, ignoreAria, atAGlance } = options;
   let text = "";
   let nodesLeft = MAX_CONTENT_NODES;
 
-  /** @param {Element} parent */
-  function readChildren(parent) {
+  /**
+   * @param {Element} parent
+   * @param {CSSStyleDeclaration} style
+   * @param {Look} look
+   */
+  function readChildren(parent, style, look) {
     for (const node of childrenOf(parent)) {
       if (text.length > maxLength * 2 || nodesLeft < 0) return;
       nodesLeft--;
-      if (node instanceof Text) text += node.data.replace(/\s+/g, " ");
-      else if (node instanceof Element && node !== without) readElement(node);
+      if (node instanceof Text) {
+        const isIcon = atAGlance && isIconText(node.data, style);
+        text += isIcon ? " " : asItLooks(node.data.replace(/\s+/g, " "), look);
+      } else if (node instanceof Element && !skips?.(node)) {
+        readElement(node, look);
+      }
     }
   }
 
-  /** @param {Element} element */
-  function readElement(element) {
+  /**
+   * @param {Element} element
+   * @param {Look} around
+   */
+  function readElement(element, around) {
     if (element instanceof SVGTitleElement) text += ` ${element.textContent} `;
     if (NON_RENDERED_TAGS.has(element.localName)) return;
     if (element instanceof HTMLSelectElement || element instanceof HTMLTextAreaElement) return;
-    const { display, visibility } = getComputedStyle(element);
+    const style = getComputedStyle(element);
+    const { display, visibility } = style;
     if (!includeHidden) {
       if (display === "none" || visibility !== "visible") return;
       if (!ignoreAria && element.ariaHidden === "true") return;
@@ -97,12 +102,12 @@ function contentTextOf(root, options = {}) {
     const isInline = element.localName !== "br" && (display === "inline" || display === "contents");
     const gap = isInline ? "" : " ";
     text += gap;
-    readChildren(element);
+    readChildren(element, style, atAGlance ? lookOf(element, style, around) : around);
     text += gap;
   }
 
-  readChildren(root);
-  return normalizeSpace(text);
+  readChildren(root, getComputedStyle(root), PLAIN_LOOK);
+  return normalizeSpace(atAGlance ? joinLooks(text).replace(/\p{Co}/gu, "") : text);
 }
 
 /**
@@ -181,9 +186,10 @@ function buttonTextOf(input) {
  * The texts that may name a control, best first. Each is worked out only when it is asked for.
  * @param {Element} element
  * @param {string} role
+ * @param {boolean} atAGlance as for `listedNameOf`
  * @returns {Generator<string | null | undefined>}
  */
-function* nameSources(element, role) {
+function* nameSources(element, role, atAGlance) {
   const isInput = element instanceof HTMLInputElement;
   const isField = FIELD_ROLES.has(role) || isInput;
   const isCustomCombobox = role === "combobox" && !(element instanceof HTMLSelectElement);
@@ -195,10 +201,13 @@ function* nameSources(element, role) {
   if (replacedSelect) yield accessibleNameOf(replacedSelect, "listbox");
   yield labelledBy.map(labelledByText).join(" ");
   yield attributeOf(element, "aria-label");
-  yield labelTextOf(element);
+  yield labelTextOf(element, atAGlance);
   yield attributeOf(element, "alt");
   if (isInput && role === "button") yield buttonTextOf(element);
-  if (!isField) yield contentTextOf(element) || contentTextOf(element, { ignoreAria: true });
+  if (!isField) {
+    yield contentTextOf(element, { atAGlance });
+    yield contentTextOf(element, { ignoreAria: true, atAGlance });
+  }
   yield attributeOf(element, "title");
   yield (
     attributeOf(element, "placeholder") ||
@@ -208,8 +217,12 @@ function* nameSources(element, role) {
   if (!isField) {
     yield generatedTextOf(element, "::before") + generatedTextOf(element, "::after");
     yield element.querySelector("[title]")?.getAttribute("title");
+    // An icon's word is better than no name.
+    if (atAGlance) yield contentTextOf(element, { ignoreAria: true }).replace(/\p{Co}/gu, "");
   }
-  if (isCustomCombobox && !isInput) yield contentTextOf(element);
+  if (atAGlance && role === "droptarget") yield neighbouringText(element, "previousSibling");
+  if (isCustomCombobox && !isInput)
+    yield atAGlance ? closedTextOf(element) : contentTextOf(element);
   if (isField || role === "checkbox") {
     const captionFollows = role === "checkbox" || role === "radio";
     yield neighbouringText(element, captionFollows ? "nextSibling" : "previousSibling");
@@ -218,15 +231,51 @@ function* nameSources(element, role) {
 }
 
 /**
- * The name of a control with this role, or "" if it has none.
- * @param {Element} element
- * @param {string} role
- * @returns {string}
+ * What a select widget shows, without the options that it shows as well while it is open.
+ * @param {Element} widget
  */
-function accessibleNameOf(element, role) {
-  for (const source of nameSources(element, role)) {
+function closedTextOf(widget) {
+  /** @type {(part: Element) => boolean} */
+  const isOption = (part) => matchesSelector(part, `${OPTION_SELECTOR}, a[href], [role$=menu]`);
+  return contentTextOf(widget, { skips: isOption, atAGlance: true });
+}
+
+/** @param {Iterable<string | null | undefined>} sources */
+function firstName(sources) {
+  for (const source of sources) {
     const name = normalizeSpace(source ?? "");
     if (name) return truncate(name, MAX_NAME_LENGTH);
   }
   return "";
+}
+
+/**
+ * The name of a control with this role, or "" if it has none. Recordings store it, so the rules for
+ * it must not change.
+ * @param {Element} element
+ * @param {string} role
+ * @returns {string}
+ */
+const accessibleNameOf = (element, role) => firstName(nameSources(element, role, false));
+
+/**
+ * The name that a listing shows: as a person would read it, without the words of icon fonts.
+ * @param {Element} element
+ * @param {string} role
+ * @returns {string}
+ */
+function listedNameOf(element, role) {
+  const name = firstName(nameSources(element, role, true));
+  // What a drop target holds is listed by itself.
+  return role === "droptarget" ? truncate(name, MAX_DROP_TARGET_NAME_LENGTH) : name;
+}
+
+/**
+ * The control with the name that a recording knows it by.
+ * @param {Control} control
+ * @returns {Control}
+ */
+function asRecorded(control) {
+  const { element, role, evidence } = control;
+  return evidence === "scroll" ? control : { ...control, name: accessibleNameOf(element, role) };
 }

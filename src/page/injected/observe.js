@@ -7,6 +7,7 @@ const DOCUMENT_ID = ++lastId;
 const MAX_TITLE_LENGTH = 200;
 const MAX_PROSE_LENGTH = 50000;
 const MAX_CAPTION_NODES = 500;
+const PDF_NOTE = "(a PDF: use read)";
 
 /**
  * The last snapshot, and the count of mutations when it was taken.
@@ -46,12 +47,15 @@ async function observe({ part: [left, top, right, bottom], runs: wantsTextRuns, 
   const walk = listing?.walk;
   /** @type {Line[]} */
   const lines = isPdfDocument()
-    ? [{ kind: "text", text: "(a PDF: use read)" }]
+    ? [{ kind: "text", text: PDF_NOTE, recorded: PDF_NOTE, touched: false, layer: "page" }]
     : (listing?.lines ?? []);
   const busy = isBusy();
   const ownChanges = takeOwnTexts(lines);
+  const events = currentPageEvents(walk?.messages ?? []);
+  const pixelRegions = listing ? pixelRegionsInFront(listing) : [];
   comparedLineTexts = lines.map(lineTextOf);
   if (!baseline) {
+    placeNamesakes(listing?.controls ?? []);
     if (!busy) endAction();
     lastSnapshot = listing && { view, listing, mutationCount };
     lastLineTexts = comparedLineTexts;
@@ -69,10 +73,17 @@ async function observe({ part: [left, top, right, bottom], runs: wantsTextRuns, 
     sent: requestLog("sent"),
     lingering: isLingering(),
     ownChanges,
+    events,
+    selection: selectedText(),
+    restyled: classChangeOfTarget(),
+    dialog: dialogIdOf(listing?.dialog ?? null, lines),
+    beyond: listing && !baseline ? textBeyondView(listing) : [],
+    isPdf: isPdfDocument(),
     historyLength: history.length,
+    historyEntry: globalThis.navigation?.currentEntry?.key ?? String(history.length),
     redirected: (navigationTiming()?.redirectCount ?? 0) > 0,
-    drawnAreas: walk ? walk.pixelRegions.map(toWireBox) : [],
-    textOverDrawnAreas: walk ? textOverPixelRegions(walk).map(toWireBox) : [],
+    drawnAreas: pixelRegions.map(toWireBox),
+    textOverDrawnAreas: walk ? textOverPixelRegions(pixelRegions, walk).map(toWireBox) : [],
     runs: walk && wantsTextRuns ? collectTextRuns(walk) : [],
     masks: walk ? revealedPasswordBoxes(walk).map(toWireBox) : [],
     prose: walk ? proseOf(walk) : "",
@@ -92,6 +103,7 @@ function toWireLine(line, index, lines) {
     const content = frameContentBox(line.element);
     return {
       kind: "frame",
+      layer: line.layer,
       id: idOf(line.element),
       content: toWireBox(content),
       clip: toWireBox(intersect(content, line.clip)),
@@ -100,7 +112,8 @@ function toWireLine(line, index, lines) {
   const text = lineTextOf(line);
   const stableText = withoutTicks(text, index, lines.length);
   const item = line.kind === "text" ? line : toWireControl(line.control);
-  return { ...item, pattern: stableText === text ? null : stableText };
+  const recorded = item.recorded === text ? null : item.recorded;
+  return { ...item, layer: line.layer, recorded, pattern: stableText === text ? null : stableText };
 }
 
 /**
@@ -109,13 +122,19 @@ function toWireLine(line, index, lines) {
  */
 function toWireControl(control) {
   const { element, role, name } = control;
-  const state = { ...listedStateOf(control), shown: excerptOf(displayedChoiceOf(control)) };
+  const shown = excerptOf(displayedChoiceOf(control));
+  const state = { ...listedStateOf(control), shown, hover: control.hover };
+  const isPlainlyNamed = !element.firstElementChild && name === element.textContent;
   const focused = FIELD_ROLES.has(role) && element === focusedElement();
   return {
     kind: "control",
     id: idOf(element),
     role,
     name,
+    recorded: isPlainlyNamed ? name : asRecorded(control).name,
+    place: control.place,
+    signature: signatureOf(control),
+    touched: control.touched ?? false,
     state,
     focused,
     box: toWireBox(control.box),
@@ -153,19 +172,31 @@ function displayedChoiceOf({ element, surface, role }) {
  */
 function proseOf(walk) {
   const parts = walk.tokens.map((token) => {
-    if (token.kind === "text") return token.text;
+    if (token.kind === "text") return asItLooks(token.text, token.look);
     return token.kind === "control" ? "" : "\n";
   });
   return parts.join("").slice(0, MAX_PROSE_LENGTH);
 }
 
 /**
+ * Where controls may be drawn that have no elements, and that no dialog covers.
+ * @param {Listing} listing
+ */
+function pixelRegionsInFront({ walk, dialog }) {
+  const inFront = walk.pixelRegions.filter(
+    ({ element, box }) => layerOf(dialog, element, box) !== "behind",
+  );
+  return inFront.map(({ box }) => box);
+}
+
+/**
  * Where the document's own text lies on top of a canvas or the like. The vision detector would take
  * it for drawn controls.
+ * @param {Box[]} pixelRegions
  * @param {Walk} walk
  * @returns {Box[]}
  */
-function textOverPixelRegions({ pixelRegions, nodesInView }) {
+function textOverPixelRegions(pixelRegions, { nodesInView }) {
   if (!pixelRegions.length) return [];
   const textNodes = nodesInView.filter((node) => node instanceof Text && !isBlank(node.data));
   const range = new Range();
@@ -194,5 +225,5 @@ function takeUncheckedHosts() {
  */
 function adoptRoot(root) {
   closedRoots.set(root.host, root);
-  mutationObserver.observe(root, OBSERVED_MUTATIONS);
+  watchShadowRoot(root);
 }

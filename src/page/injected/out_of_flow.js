@@ -27,6 +27,10 @@ const OBSERVED_MUTATIONS = {
   characterData: true,
 };
 
+const MAX_WATCHED_SHADOW_ROOTS = 1000;
+
+/** @type {Set<ShadowRoot>} */
+const watchedShadowRoots = new Set();
 /** @type {Set<Element>} */
 const outOfFlowElements = new Set();
 /**
@@ -56,6 +60,9 @@ const isSmallPage = () => pageElementCount <= SMALL_PAGE_ELEMENTS;
 function recordMutations(records) {
   mutationCount += records.length;
   recordRewrites(records);
+  recordTouched(records);
+  watchMessages(records);
+  watchAddedShadowRoots(records);
   for (const { type, target, addedNodes } of records) {
     if (type === "childList") longListCache.delete(target);
     if (isSmallPage()) continue;
@@ -70,6 +77,30 @@ function recordMutations(records) {
     // The page then counts as small, which has all of it indexed anew.
     staleSubtrees.clear();
     pageElementCount = 0;
+  }
+}
+
+/**
+ * Observes a shadow root, and keeps it among those whose animations are waited for.
+ * @param {ShadowRoot} root
+ */
+function watchShadowRoot(root) {
+  mutationObserver.observe(root, OBSERVED_MUTATIONS);
+  if (watchedShadowRoots.size < MAX_WATCHED_SHADOW_ROOTS) watchedShadowRoots.add(root);
+}
+
+/**
+ * A drawer may be added, and start to slide in, before any snapshot has seen its shadow root.
+ * @param {MutationRecord[]} records
+ */
+function watchAddedShadowRoots(records) {
+  if (!isActing) return;
+  const added = records.slice(-MAX_RECORDS_PER_BATCH).flatMap(({ addedNodes }) => [...addedNodes]);
+  for (const node of added.slice(0, MAX_RECORDS_PER_BATCH)) {
+    if (!(node instanceof Element)) continue;
+    for (const scope of scopesUnder(node)) {
+      if (scope instanceof ShadowRoot) watchShadowRoot(scope);
+    }
   }
 }
 
@@ -118,7 +149,7 @@ function indexOutOfFlow(subtree, maxElements) {
       if (isOutOfFlow(element)) outOfFlowElements.add(element);
       const root = shadowRootOf(element);
       if (root) {
-        mutationObserver.observe(root, OBSERVED_MUTATIONS);
+        watchShadowRoot(root);
         scopes.push(root);
       }
       node = walker.nextNode();
@@ -132,6 +163,9 @@ function indexOutOfFlow(subtree, maxElements) {
 function refreshOutOfFlowIndex() {
   mutationObserver.observe(document, OBSERVED_MUTATIONS);
   flushMutations();
+  for (const root of watchedShadowRoots) {
+    if (!root.host.isConnected) watchedShadowRoots.delete(root);
+  }
   if (isSmallPage()) {
     outOfFlowElements.clear();
     pageElementCount = indexOutOfFlow(document.documentElement, Infinity);

@@ -49,7 +49,7 @@ function scrollExtentOf(pane) {
   const rangeX = Math.max(0, pane.scrollWidth - width);
   const rangeY = Math.max(0, pane.scrollHeight - height);
   // Right-to-left and bottom-up panes count from their far end, in negative numbers.
-  const { direction, flexDirection } = getComputedStyle(pane);
+  const { direction, flexDirection } = getComputedStyle((isPage && document.body) || pane);
   const isBottomUp = flexDirection === "column-reverse" && !isPage;
   const left = direction === "rtl" ? rangeX + pane.scrollLeft : pane.scrollLeft;
   const above = isBottomUp ? rangeY + pane.scrollTop : pane.scrollTop;
@@ -71,10 +71,12 @@ function scrollExtentOf(pane) {
  */
 function mayOverflowInto(element, box, view) {
   if (box.right === box.left || box.bottom === box.top) return true;
-  if (box.top >= view.bottom || box.left >= view.right) return false;
-  const right = box.left + element.scrollWidth;
-  const bottom = box.top + element.scrollHeight;
-  return overlaps({ ...box, right, bottom }, view);
+  if (box.top >= view.bottom) return false;
+  // Content runs out on the left in a right-to-left page.
+  const { scrollWidth } = element;
+  const left = Math.min(box.left, box.right - scrollWidth);
+  const right = Math.max(box.right, box.left + scrollWidth);
+  return overlaps({ left, top: box.top, right, bottom: box.top + element.scrollHeight }, view);
 }
 
 /**

@@ -165,7 +165,7 @@ async function pin({ id }) {
   let control = controls.find((listed) => listed.element === element);
   if (!control) {
     const role = controlRoleOf(element) || "clickable";
-    const name = accessibleNameOf(element, role);
+    const name = listedNameOf(element, role);
     control = unlistedControl({ element, surface, role, name, box: boxOf(surface) });
     controls.push(control);
   }

@@ -84,7 +84,10 @@ function imageMapAreaBox(area, image) {
  */
 function fragmentsOf({ element, surface }) {
   if (element instanceof HTMLAreaElement) return [imageMapAreaBox(element, surface)];
-  const rects = [...Element.prototype.getClientRects.call(surface)];
+  let rects = [...Element.prototype.getClientRects.call(surface)];
+  if (!rects.length && getComputedStyle(surface).display === "contents") {
+    rects = [...rangeAround(surface).getClientRects()];
+  }
   const lines = rects.filter((box) => areaOf(box) > 0);
 
   // An inline link around a picture or a block is lower than what it holds.

@@ -10,8 +10,7 @@
   // The page may replace any of these later.
   const { apply } = Reflect;
   const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
-  const { CustomEvent, FocusEvent, HTMLAnchorElement, HTMLFormElement, Proxy, UIEvent, URL } =
-    window;
+  const { CustomEvent, FocusEvent, HTMLAnchorElement, HTMLFormElement, UIEvent, URL } = window;
   const { then } = Promise.prototype;
   const { getAttribute } = Element.prototype;
   const { stringify } = JSON;
@@ -29,7 +28,7 @@
   const UNPROMPTED_REPEATS = 2;
 
   /**
-   * One request or message, as `SentRequest` in page/traffic.rs reads it.
+   * One request or message, as `SentRequest` in types/traffic.rs reads it.
    * @typedef {object} LoggedRequest
    * @property {number} id
    * @property {{ http: string } | "socket" | "worker"} channel with the HTTP method
@@ -43,17 +42,6 @@
   const log = [];
   let lastId = 0;
   let lastAnswer = 0;
-
-  /**
-   * Replaces a method. A proxy keeps its name and length, and still prints as native code.
-   * @param {any} owner
-   * @param {string} name
-   * @param {(original: Function, self: any, args: any[]) => any} around
-   */
-  function wrap(owner, name, around) {
-    if (typeof owner?.[name] === "function")
-      owner[name] = new Proxy(owner[name], { apply: around });
-  }
 
   /** @param {unknown} url */
   function absolute(url) {

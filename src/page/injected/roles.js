@@ -92,7 +92,16 @@ function controlRoleOf(element) {
     return hasAttribute(element, "href") || hasAttribute(element, "xlink:href") ? "link" : "";
   }
   if (tag === "button" || tag === "summary") return "button";
-  return tag === "textarea" || isEditingHost(element) ? "textbox" : "";
+  return tag === "textarea" || isEditingHost(element) || hasEditContext(element) ? "textbox" : "";
+}
+
+/**
+ * Whether the element takes text through the EditContext API, and draws it by script.
+ * @param {Element} element
+ * @returns {element is HTMLElement & { editContext: { text: string } }}
+ */
+function hasEditContext(element) {
+  return !(element instanceof HTMLFormElement) && !!Reflect.get(element, "editContext");
 }
 
 /**

@@ -97,8 +97,9 @@ function brieflyAnimatedElement(animation) {
 
 /** The elements whose animations may be worth waiting for. */
 function animatingElements() {
-  const roots = [document, ...(lastSnapshot?.listing.walk.shadowRoots ?? [])];
-  return roots
+  const inView = lastSnapshot?.listing.walk.shadowRoots ?? [];
+  const roots = new Set([document, ...inView, ...watchedShadowRoots]);
+  return [...roots]
     .flatMap((root) => root.getAnimations())
     .flatMap((animation) => brieflyAnimatedElement(animation) ?? [])
     .filter((element) => !selfAnimatingElements.has(element));
@@ -140,7 +141,10 @@ function begin() {
     learnTicks(listView(lastSnapshot.view).lines);
   }
   installListeners();
+  // One action may aim at several controls in turn.
+  if (!isActing) forgetTouched();
   hitTargetGuard = null;
+  boxEntry = null;
   fileChooserInput = null;
   clickedDownloadLink = false;
   isActing = true;
@@ -177,7 +181,7 @@ async function settle({ capMs }) {
   clickedDownloadLink = false;
   return {
     hitTest: landing,
-    chooser: fileChooserInput && idOf(fileChooserInput),
+    chooser: describeFileInput(fileChooserInput, false),
     download,
     unfinished: isActing && askTracker("busy") > TRACKER_STATE.idle,
   };

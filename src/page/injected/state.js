@@ -3,11 +3,16 @@
 // It never holds a password, nor its length. What does not apply is undefined, and so is not sent.
 
 const MAX_VALUE_LENGTH = 200;
+/** A text area's value is its only way into the listing. */
+const MAX_TEXTAREA_VALUE_LENGTH = 1000;
 const MAX_LISTED_OPTIONS = 12;
 const MAX_OPTION_LENGTH = 40;
 const MAX_HINT_LENGTH = 40;
 /** Widgets with no ARIA show a choice by a class alone. */
 const SELECTED_CLASS = /(?:^|\s|(?<!not|non|un)[_-])(?:selected|active|chosen|clicked)(?:\s|$)/i;
+const CHECKED_CLASS = /(?:^|\s|(?<!not|non|un)[_-])(?:checked|ticked)(?:\s|$)/i;
+const DISABLED_CLASS = /(?:^|\s|(?<!not|non)[_-])disabled(?:\s|$)/i;
+const TICK_ICON = ":is(svg, i, span):is([class*=check i], [class*=tick i], [data-icon*=check i])";
 
 /** @typedef {{ text: string, cutFrom?: number }} Excerpt */
 
@@ -16,6 +21,11 @@ const SELECTED_CLASS = /(?:^|\s|(?<!not|non|un)[_-])(?:selected|active|chosen|cl
  * @type {WeakSet<Element>}
  */
 const passwordFields = new WeakSet();
+/**
+ * Controls whose tick was seen hidden, so that it is a state and no ornament.
+ * @type {WeakSet<Element>}
+ */
+const tickableControls = new WeakSet();
 
 /**
  * Whether the element is a password field, or was ever seen to be one.
@@ -63,6 +73,18 @@ function checkedOf(element) {
 /** @type {(option: HTMLOptionElement) => string} */
 const optionLabelOf = (option) => normalizeSpace(option.label);
 
+/** @type {(option: HTMLOptionElement) => string} */
+const optionGroupOf = (option) => normalizeSpace(option.closest("optgroup")?.label ?? "");
+
+/**
+ * The suggestions of an input's `datalist`.
+ * @param {Element} element
+ */
+function suggestionsOf(element) {
+  const options = element instanceof HTMLInputElement ? [...(element.list?.options ?? [])] : [];
+  return options.filter(({ disabled, value }) => !disabled && value);
+}
+
 /** @type {(select: HTMLSelectElement) => HTMLOptionElement[]} */
 const offeredOptionsOf = (select) => [...select.options].filter((option) => !option.hidden);
 
@@ -77,9 +99,12 @@ function fieldValueOf(element) {
   }
   if (isFileInput(element)) return [...(element.files ?? [])].map((file) => file.name).join(", ");
   if (isTextField(element) || isFormattedInput(element)) return element.value;
-  if (element instanceof HTMLElement && element.isContentEditable) return element.innerText.trim();
+  if (hasEditContext(element)) return element.editContext.text;
+  if (element instanceof HTMLElement && element.isContentEditable) return editableTextOf(element);
   if (!FIELD_ROLES.has(explicitRoleOf(element))) return null;
-  return element.ariaValueText ?? element.ariaValueNow ?? contentTextOf(element);
+  const isOpenWidget = explicitRoleOf(element) === "combobox" && element.ariaExpanded === "true";
+  const content = () => (isOpenWidget ? closedTextOf(element) : contentTextOf(element));
+  return element.ariaValueText ?? element.ariaValueNow ?? content();
 }
 
 /**
@@ -169,9 +194,16 @@ function hexColourOf(element) {
 function valueStateOf(element, name) {
   const value = fieldValueOf(element);
   const placeholder = normalizeSpace(attributeOf(element, "placeholder") ?? "");
+  const isTextArea = element instanceof HTMLTextAreaElement;
+  const maxLength = isTextArea ? MAX_TEXTAREA_VALUE_LENGTH : MAX_VALUE_LENGTH;
+  // A longer text is listed line by line, each with its formatting.
+  const isShortRichText = !!value && value.length <= maxLength && isRichTextHost(element);
   const contents = isPassword(element)
     ? { password: value ? "filled" : "empty" }
-    : { value: excerptOf(value, MAX_VALUE_LENGTH) };
+    : {
+        value: excerptOf(value, maxLength),
+        formatted: (isShortRichText && formattedTextOf(element)) || undefined,
+      };
   return {
     ...contents,
     placeholder: !value && placeholder !== name ? excerptOf(placeholder) : undefined,
@@ -190,12 +222,18 @@ function acceptedValuesOf(element, role) {
     const labels = listed.map((option) => truncate(optionLabelOf(option), MAX_OPTION_LENGTH));
     return {
       options: labels.length ? labels : undefined,
+      optionGroups: listed.map((option) => truncate(optionGroupOf(option), MAX_OPTION_LENGTH)),
       moreOptions: options.length - listed.length || undefined,
     };
   }
   if (!(element instanceof HTMLInputElement)) return {};
   const format = role === "textbox" ? VALUE_FORMATS[element.type] : undefined;
-  if (element.type !== "range") return { format };
+  const typed = element.value.toLowerCase();
+  const suggestions = suggestionsOf(element)
+    .filter(({ value, label }) => `${value}\n${label}`.toLowerCase().includes(typed))
+    .slice(0, MAX_LISTED_OPTIONS)
+    .map(({ value }) => truncate(value, MAX_OPTION_LENGTH));
+  if (element.type !== "range") return { format, suggestions };
   const min = Number(element.min || 0);
   const max = Number(element.max || 100);
   return { format, range: [String(min), String(max)] };
@@ -239,6 +277,53 @@ function selectedStateOf(element, lacksAria) {
 }
 
 /**
+ * The control's icon of a tick, and whether it shows. Null if it has none.
+ * @param {Element | null} element
+ */
+function tickOf(element) {
+  const icon = element?.firstElementChild ? element.querySelector(TICK_ICON) : null;
+  if (!icon || /checkout|ticket|stick|checkbox|checklist/i.test(attributeOf(icon, "class") ?? "")) {
+    return null;
+  }
+  return { shows: isRendered(icon) && getComputedStyle(icon).opacity !== "0" };
+}
+
+/**
+ * Whether a tick shows in the control that does not always, or not in its neighbours.
+ * @param {Element} element
+ * @param {string} role
+ */
+function showsTick(element, role) {
+  const tick = tickOf(element);
+  if (tick && !tick.shows) tickableControls.add(element);
+  if (!tick?.shows) return false;
+  if (tickableControls.has(element) || /^(option|menuitem)$/.test(role)) return true;
+  const neighbours = [element.previousElementSibling, element.nextElementSibling];
+  return neighbours.some((neighbour) => tickOf(neighbour)?.shows === false);
+}
+
+/**
+ * The states that only a class, an icon or a style shows, as `Looks` in Rust names them.
+ * @param {Element} element
+ * @param {string} role
+ * @param {{ checked?: string, selected?: string, disabled?: boolean, current?: boolean }} declared
+ */
+function looksOf(element, role, declared) {
+  if (FIELD_ROLES.has(role) && isFormField(element)) return [];
+  const classes = attributeOf(element, "class") ?? "";
+  const isChecked = !declared.checked && (CHECKED_CLASS.test(classes) || showsTick(element, role));
+  const mayBeChosen = /^(link|button|tab|menuitem|treeitem)$/.test(role) && !isChecked;
+  const declaresChoice = declared.selected || declared.current || element.ariaSelected;
+  const looks = {
+    checked: isChecked,
+    selected: mayBeChosen && !declaresChoice && !declared.checked && SELECTED_CLASS.test(classes),
+    disabled: !declared.disabled && DISABLED_CLASS.test(classes),
+    struck: getComputedStyle(element).textDecorationLine.includes("line-through"),
+  };
+  return Object.entries(looks).flatMap(([look, holds]) => (holds ? [look] : []));
+}
+
+/**
  * A control's state.
  * @param {Element} element
  * @param {string} role
@@ -246,7 +331,7 @@ function selectedStateOf(element, lacksAria) {
  */
 function controlStateOf(element, role, name) {
   const lacksAria = role === "clickable" || role === "draggable";
-  return {
+  const state = {
     ...valueStateOf(element, name),
     ...acceptedValuesOf(element, role),
     checked: checkedStateOf(element, role),
@@ -260,4 +345,5 @@ function controlStateOf(element, role, name) {
     hint: name ? undefined : excerptOf(purposeHintOf(element), MAX_HINT_LENGTH),
     colour: lacksAria ? hexColourOf(element) : undefined,
   };
+  return { ...state, looks: looksOf(element, role, state) };
 }

@@ -11,24 +11,13 @@
   // The page may replace any of these later.
   const { apply, ownKeys } = Reflect;
   const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
-  const { CustomEvent, FocusEvent, Proxy, UIEvent, Element, HTMLInputElement } = window;
+  const { CustomEvent, FocusEvent, UIEvent, Element, HTMLInputElement } = window;
   const { queueMicrotask, EventSource, WebSocket } = window;
   const { composedPath } = Event.prototype;
   const { then } = Promise.prototype;
   const functionToString = Function.prototype.toString;
   const now = performance.now.bind(performance);
   const createElement = document.createElement.bind(document);
-
-  /**
-   * Replaces a method. A proxy keeps its name and length, and still prints as native code.
-   * @param {any} owner
-   * @param {string} name
-   * @param {(original: Function, self: any, args: any[]) => any} around
-   */
-  function wrap(owner, name, around) {
-    if (typeof owner?.[name] !== "function") return;
-    owner[name] = new Proxy(owner[name], { apply: around });
-  }
 
   /** @type {(value: number) => void} */
   const answer = (value) =>

@@ -15,11 +15,24 @@
  * @property {string} name
  * @property {Box} box its visible part, set once it is found reachable
  * @property {Point[]} points where a pointer reaches it
+ * @property {boolean} [touched] whether the current action has changed it
+ * @property {"shownByIt" | "showsMore"} [hover] what the pointer over it reveals
+ * @property {string} [place] its row or heading, if other controls in view have its name
  */
 
 /**
- * @typedef {{ kind: "text", text: string, element: Element, owner: Control | null, box: Box }}
- *   TextToken
+ * @typedef {object} TextToken
+ * @property {"text"} kind
+ * @property {string} text
+ * @property {Element} element
+ * @property {Control | null} owner
+ * @property {Box} box
+ * @property {Look} look
+ * @property {boolean} touched whether the current action has changed it
+ * @property {string} recorded what stands for it in a recording: only the page's own text nodes
+ */
+
+/**
  * @typedef {{ kind: "control", control: Control }} ControlToken
  * @typedef {{ kind: "frame", element: Element, clip: Box }} FrameToken
  * @typedef {TextToken | ControlToken | FrameToken | { kind: "break" } | { kind: "cell" }} Token
@@ -34,7 +47,11 @@
  * @property {Element[]} possibleHosts elements that may have a closed shadow root
  * @property {ShadowRoot[]} shadowRoots
  * @property {(Element | Text)[]} nodesInView
- * @property {Box[]} pixelRegions where controls may be drawn that have no elements
+ * @property {{ element: Element, box: Box }[]} pixelRegions where controls may be drawn that have
+ *   no elements
+ * @property {Element[]} dialogs
+ * @property {{ element: Element, touched: boolean }[]} messages regions for errors and the like
+ * @property {Element[]} hiddenUntilHover
  */
 
 /**
@@ -48,6 +65,11 @@
  * @property {boolean} rowsAreControls whether a list listens for clicks on its rows
  * @property {boolean} parentSorts whether the parent lets its children be dragged into order
  * @property {boolean} aloneInCell whether it is a table cell's only child
+ * @property {boolean} visible whether the parent's `visibility` lets it show
+ * @property {boolean} shownByHover whether an ancestor is see-through until it is hovered
+ * @property {boolean} touched whether the current action added or restyled an ancestor
+ * @property {boolean} inRichText
+ * @property {Look} look
  * @property {number} depth
  */
 
@@ -78,28 +100,10 @@ const LEAF_TAGS = new Set([
   "img",
 ]);
 const LIST_TAGS = new Set(["ul", "ol", "menu", "table", "tbody"]);
-/**
- * Large landmarks are announced, so that a sidebar does not read as the text's next paragraph. The
- * keys are roles and tags.
- * @type {Record<string, string>}
- */
-const LANDMARK_NAMES = {
-  main: "main content",
-  nav: "navigation",
-  navigation: "navigation",
-  aside: "sidebar",
-  complementary: "sidebar",
-  dialog: "dialog",
-  alertdialog: "dialog",
-};
-const MIN_LANDMARK_AREA = 20000;
 /** A narrower text field is only the caret of a widget around it. */
 const MIN_TEXT_FIELD_PX = 12;
 /** Text that is clipped to this area or less is meant for screen readers. */
 const UNREADABLE_AREA = 4;
-const MIN_PIXEL_REGION = { image: { width: 300, height: 200 }, other: { width: 32, height: 16 } };
-/** The built-in elements that are looked at for a closed shadow root, if they seem empty. */
-const SHADOW_HOST_TAGS = /^(div|span|section|article|aside|nav|main|header|footer|p)$/;
 
 /**
  * Walks the document, and returns what is in this part of the viewport.
@@ -107,26 +111,55 @@ const SHADOW_HOST_TAGS = /^(div|span|section|article|aside|nav|main|header|foote
  * @returns {Walk}
  */
 function walkView(view) {
-  const walker = new ViewWalker(view);
-  walker.visit(document.documentElement, {
-    clip: view,
-    absoluteClip: view,
-    owner: null,
-    cursor: "auto",
-    transparent: false,
-    rowsAreControls: false,
-    parentSorts: false,
-    aloneInCell: false,
-    depth: 0,
-  });
+  styleIndexes.clear();
+  const walker = new ViewWalker(view, pathsIntoView(view));
+  walker.visit(document.documentElement, outermostContext(view));
   return walker.walk;
 }
 
+/**
+ * Walks what a pane has in an area that it does not show now.
+ * @param {Element} pane
+ * @param {Box} area
+ */
+function walkArea(pane, area) {
+  const walker = new ViewWalker(area, new Map());
+  const context = outermostContext(area);
+  if (pane === document.scrollingElement) {
+    walker.visit(document.documentElement, context);
+  } else {
+    const layout = walker.readLayout(pane, context);
+    if (layout) walker.visitChildren({ ...layout, box: area }, context);
+  }
+  return walker.walk;
+}
+
+/** @type {(view: Box) => WalkContext} */
+const outermostContext = (view) => ({
+  clip: view,
+  absoluteClip: view,
+  owner: null,
+  cursor: "auto",
+  transparent: false,
+  rowsAreControls: false,
+  parentSorts: false,
+  aloneInCell: false,
+  visible: true,
+  shownByHover: false,
+  touched: false,
+  inRichText: false,
+  look: PLAIN_LOOK,
+  depth: 0,
+});
+
 class ViewWalker {
-  /** @param {Box} view */
-  constructor(view) {
+  /**
+   * @param {Box} view
+   * @param {Map<Element, Set<Element>>} paths from `pathsIntoView`
+   */
+  constructor(view, paths) {
     this.view = view;
-    this.paths = pathsIntoView(view);
+    this.paths = paths;
     /** @type {Walk} */
     this.walk = {
       tokens: [],
@@ -136,6 +169,9 @@ class ViewWalker {
       shadowRoots: [],
       nodesInView: [],
       pixelRegions: [],
+      dialogs: [],
+      messages: [],
+      hiddenUntilHover: [],
     };
   }
 
@@ -151,44 +187,98 @@ class ViewWalker {
       this.addNote(` (elements over ${MAX_WALK_DEPTH} deep are left out) `, layout);
       return;
     }
-    const { tag, style, display, clip } = layout;
-    const transparent = context.transparent || style.opacity === "0";
-    const inView = layout.visible && overlaps(layout.box, clip);
+    const inner = this.contextWithin(layout, context);
     const separator = separatorBefore(layout, context);
     if (separator) this.walk.tokens.push({ kind: separator });
+    const merged = separator === "cell" ? mergedTextsBeside(element) : null;
+    for (const text of merged?.before ?? []) this.addAside(`${text} | `, layout, context);
 
-    /** @type {WalkContext} */
-    const inner = {
+    const inView = layout.visible && overlaps(layout.box, layout.clip);
+    if (inView) this.addSurface(layout, inner);
+    this.addControlOrContent(layout, context, inner, inView);
+    const { tag, style } = layout;
+    if (LEAF_TAGS.has(tag) || isFrame(element) || style.contentVisibility === "hidden") return;
+
+    const generates = inView && !inner.transparent && mayHaveGeneratedText(element);
+    if (generates) this.addGenerated("::before", layout, inner);
+    this.visitChildren(layout, inner);
+    if (generates) this.addGenerated("::after", layout, inner);
+    for (const text of merged?.after ?? []) this.addAside(` | ${text}`, layout, context);
+    if (separator === "break") this.walk.tokens.push({ kind: "break" });
+  }
+
+  /**
+   * What the element's children inherit. It also notes the element if a hover would reveal it.
+   * @param {Layout} layout
+   * @param {WalkContext} context
+   * @returns {WalkContext}
+   */
+  contextWithin({ element, tag, box, style, display, cursor, clip, visible }, context) {
+    const turnsTransparent = !context.transparent && style.opacity === "0";
+    const fadesIn = turnsTransparent && isRevealedByHover(element, "opacity");
+    const appears = context.visible && !visible && isRevealedByHover(element, "visibility");
+    if (fadesIn || appears) this.walk.hiddenUntilHover.push(element);
+    return {
       clip,
       absoluteClip: context.absoluteClip,
       owner: context.owner,
-      cursor: inView ? layout.cursor : context.cursor,
-      transparent,
+      cursor: visible && overlaps(box, clip) ? cursor : context.cursor,
+      transparent: context.transparent || turnsTransparent,
       rowsAreControls: context.rowsAreControls && LIST_TAGS.has(tag),
       parentSorts: false,
       aloneInCell: display === "table-cell" && element.childElementCount === 1,
+      visible,
+      shownByHover: context.shownByHover || fadesIn,
+      touched: context.touched || isTouchedSubtree(element, box),
+      inRichText: context.inRichText,
+      look: lookOf(element, style, context.look),
       depth: context.depth + 1,
     };
-    if (inView) {
-      if (!transparent) this.announceLandmark(layout);
-      this.walk.nodesInView.push(element);
-      if (layout.position !== "static") this.walk.layers.push({ element, box: layout.box });
+  }
+
+  /**
+   * Notes an element in view, and what it is to the page as a whole.
+   * @param {Layout} layout
+   * @param {WalkContext} inner
+   */
+  addSurface(layout, { transparent, touched }) {
+    const { element, box, position } = layout;
+    this.walk.nodesInView.push(element);
+    if (position !== "static") this.walk.layers.push({ element, box });
+    if (transparent) return;
+    const landmark = landmarkNameOf(layout);
+    if (landmark) {
+      this.addNote(`(${landmark})`, layout);
+      this.walk.tokens.push({ kind: "break" });
     }
-    const mayServeEditor = tag === "textarea" && layout.visible && !context.transparent;
-    const editor = mayServeEditor ? codeEditorAround(element, clip) : null;
+    if (isDialog(element)) this.walk.dialogs.push(element);
+    if (isMessageRegion(element)) this.walk.messages.push({ element, touched });
+  }
+
+  /**
+   * Adds the element as a control or as embedded content, as far as it can be seen.
+   * @param {Layout} layout
+   * @param {WalkContext} context
+   * @param {WalkContext} inner
+   * @param {boolean} inView
+   */
+  addControlOrContent(layout, context, inner, inView) {
+    const { element, tag, clip, visible } = layout;
+    const mayServeEditor = tag === "textarea" || (tag === "div" && hasEditContext(element));
+    const isSeen = visible && !context.transparent;
+    const editor = mayServeEditor && isSeen ? codeEditorAround(element, clip) : null;
     // A see-through input over a drawn stand-in is how file pickers and switches are styled.
     const mayBeStyledInput = !context.transparent && (tag === "input" || tag === "select");
     if (editor) {
       this.addControl(editor, { role: "textbox", evidence: "markup", element }, this.view);
-    } else if (inView && (!transparent || mayBeStyledInput)) {
+    } else if (inView && (!inner.transparent || mayBeStyledInput)) {
       this.addIfControl(layout, context, inner);
       this.addEmbeddedContent(layout, context, inner);
       this.addShadowHost(layout);
+    } else if (inView && inner.shownByHover && controlRoleOf(element)) {
+      this.addIfControl(layout, context, inner);
+      if (inner.owner?.surface === element) inner.owner.hover = "shownByIt";
     }
-
-    if (LEAF_TAGS.has(tag) || isFrame(element) || style.contentVisibility === "hidden") return;
-    this.visitChildren(layout, inner);
-    if (separator === "break") this.walk.tokens.push({ kind: "break" });
   }
 
   /**
@@ -201,13 +291,20 @@ class ViewWalker {
     const tag = element.localName;
     if (NON_RENDERED_TAGS.has(tag)) return null;
     const { view, paths } = this;
-    const box = boxOf(element);
+    let box = boxOf(element);
     if (!overlaps(box, view) && !paths.has(element) && !mayOverflowInto(element, box, view)) {
       return null;
     }
     const style = getComputedStyle(element);
     const { display, position, cursor } = style;
-    if (display === "none") return null;
+    if (display === "none") {
+      const showsOnHover = context.visible && isRevealedByHover(element, "display");
+      if (showsOnHover) this.walk.hiddenUntilHover.push(element);
+      return null;
+    }
+    if (display === "contents" && controlRoleOf(element)) {
+      box = rangeAround(element).getBoundingClientRect();
+    }
     let clip = context.clip;
     if (position === "fixed") clip = view;
     else if (position === "absolute") clip = context.absoluteClip;
@@ -257,6 +354,8 @@ class ViewWalker {
       this.addControl(field, { ...detection, element }, this.view, context.owner, changesCursor);
     } else {
       inner.owner = this.addControl(element, detection, clip, context.owner, changesCursor);
+      inner.owner.touched = inner.touched;
+      inner.inRichText ||= detection.role === "textbox" && isRichTextHost(element);
     }
   }
 
@@ -309,7 +408,9 @@ class ViewWalker {
     else if (tag === "video") this.addNote(" (a video) ", layout);
 
     const visibleBox = intersect(layout.box, clip);
-    if (isPixelRegion(element, visibleBox, context.owner)) this.walk.pixelRegions.push(visibleBox);
+    if (isPixelRegion(element, visibleBox, context.owner)) {
+      this.walk.pixelRegions.push({ element, box: visibleBox });
+    }
   }
 
   /**
@@ -323,25 +424,35 @@ class ViewWalker {
   }
 
   /**
-   * Names a large landmark on a line of its own.
-   * @param {Layout} layout
-   */
-  announceLandmark(layout) {
-    if (areaOf(layout.box) <= MIN_LANDMARK_AREA) return;
-    const name = LANDMARK_NAMES[explicitRoleOf(layout.element)] ?? LANDMARK_NAMES[layout.tag];
-    // A role such as "constructor" finds a function.
-    if (typeof name !== "string") return;
-    this.addNote(`(${name})`, layout);
-    this.walk.tokens.push({ kind: "break" });
-  }
-
-  /**
    * Adds text that is ours and not the page's.
    * @param {string} text
    * @param {Layout} layout
    */
   addNote(text, { element, box }) {
-    this.walk.tokens.push({ kind: "text", text, element, owner: null, box });
+    const token = { text, recorded: text, element, box, owner: null, touched: false };
+    this.walk.tokens.push({ kind: "text", look: PLAIN_LOOK, ...token });
+  }
+
+  /**
+   * Adds text that is drawn, though no text node of this element holds it.
+   * @param {string} text
+   * @param {Layout} layout
+   * @param {WalkContext} context
+   */
+  addAside(text, { element, box, clip }, { owner, look, touched, transparent, visible }) {
+    if (!text || transparent || !visible || !overlaps(box, clip)) return;
+    this.walk.tokens.push({ kind: "text", text, recorded: "", element, owner, box, look, touched });
+  }
+
+  /**
+   * @param {"::before" | "::after"} pseudo
+   * @param {Layout} layout
+   * @param {WalkContext} inner
+   */
+  addGenerated(pseudo, layout, inner) {
+    // In a control it is a decoration or a placeholder, or else the name already.
+    if (inner.owner?.evidence === "markup") return;
+    this.addAside(shownGeneratedTextOf(layout.element, pseudo), layout, inner);
   }
 
   /**
@@ -350,64 +461,23 @@ class ViewWalker {
    * @param {Layout} layout its parent's
    * @param {WalkContext} context
    */
-  addText(node, { element, box, style }, { clip, owner }) {
+  addText(node, { element, box, style }, context) {
+    const { clip, owner } = context;
     const takesAll =
       isBlank(node.data) || (areaOf(box) > 0 && encloses(clip, box) && style.textIndent === "0px");
     const part = takesAll ? { text: node.data, box } : textInView(node, clip);
-    if (!part) return;
+    if (!part || isLineNumber(node, element)) return;
     const { tokens, nodesInView } = this.walk;
     nodesInView.push(node);
     const hasLines = part.text.includes("\n") && preservesLineBreaks(style.whiteSpace);
     const lines = hasLines ? part.text.split("\n") : [part.text];
-    lines.forEach((text, index) => {
+    const look = context.inRichText ? withEmphasis(context.look, style) : context.look;
+    const touched = context.touched || touchedTexts.has(node);
+    const isIcon = isIconText(part.text, style);
+    lines.forEach((recorded, index) => {
       if (index > 0) tokens.push({ kind: "break" });
-      tokens.push({ kind: "text", text, element, owner, box: part.box });
+      const text = isIcon ? iconNoteOf(recorded, owner) : recorded;
+      tokens.push({ kind: "text", text, recorded, element, owner, box: part.box, look, touched });
     });
   }
-}
-
-/** @type {(whiteSpace: string) => boolean} */
-const preservesLineBreaks = (whiteSpace) => /^(pre|break)/.test(whiteSpace);
-
-/**
- * What parts an element's text from the text before it.
- * @param {Layout} layout
- * @param {WalkContext} context
- * @returns {"cell" | "break" | null}
- */
-function separatorBefore({ tag, display }, context) {
-  if (display === "table-cell") return "cell";
-  if (tag === "br") return "break";
-  // A cell's only paragraph must not break its row.
-  if (context.aloneInCell) return null;
-  return /^(inline|contents|ruby|math)/.test(display) ? null : "break";
-}
-
-/**
- * Whether the element may draw controls that have no elements.
- * @param {Element} element
- * @param {Box} visibleBox
- * @param {Control | null} owner
- */
-function isPixelRegion(element, visibleBox, owner) {
-  if (element instanceof HTMLImageElement) {
-    const isLarge = isAtLeast(visibleBox, MIN_PIXEL_REGION.image);
-    return isLarge && owner?.evidence !== "markup" && !element.useMap;
-  }
-  const drawsItself = /^(canvas|video|embed|object)$/.test(element.localName) && !isFrame(element);
-  return drawsItself && isAtLeast(visibleBox, MIN_PIXEL_REGION.other);
-}
-
-/** @type {(box: Box, size: { width: number, height: number }) => boolean} */
-const isAtLeast = (box, size) => widthOf(box) >= size.width && heightOf(box) >= size.height;
-
-/**
- * Whether the element is a custom one, or seems empty, as the host of a closed shadow root does.
- * @param {Element} element
- * @param {string} tag
- */
-function mayHostClosedRoot(element, tag) {
-  if (tag.includes("-")) return true;
-  if (element.firstElementChild || !SHADOW_HOST_TAGS.test(tag)) return false;
-  return isBlank(element.textContent ?? "");
 }

@@ -2,7 +2,7 @@
 //!
 //! Its size is bounded, and no text of a page can pass for a mark or end a fence of the prompt.
 
-use super::snapshot::PageSnapshot;
+use super::snapshot::{Area, Layer, Line, PageSnapshot, Side};
 use crate::browser::{Dialog, DialogKind};
 use crate::page::geometry::centre;
 use crate::types::mark::{Mark, MarkSource};
@@ -11,9 +11,13 @@ use crate::types::text::{cut, quote};
 /// The characters of page text in one listing, and of its marks.
 const MOST_TEXT: usize = 8_000;
 const MOST_MARK_TEXT: usize = 16_000;
+/// Of the text behind a modal dialog, which is only there to say where one is.
+const MOST_TEXT_BEHIND: usize = 800;
 const MOST_TABS: usize = 20;
 /// The tags that the prompts put around foreign text.
 const FENCES: [&str; 4] = ["page", "history", "notes", "answer"];
+const DIALOG_BEGINS: &str = "(a dialog is open:)";
+const DIALOG_ENDS: &str = "(end of the dialog)";
 const DRAWN_MARKS: &str = "(found in the screenshot alone, with dashed boxes and their centres; \
     a few may be no controls. Use click, fill, hover or drag)";
 
@@ -64,6 +68,14 @@ fn position(mark: &Mark) -> String {
     }
 }
 
+fn place(line: &Line) -> String {
+    if line.place.is_empty() {
+        String::new()
+    } else {
+        format!(" in={}", quote(&line.place))
+    }
+}
+
 fn dialog_question(dialog: &Dialog) -> String {
     let message = quote(&cut(&dialog.message, 1000));
     if dialog.kind == DialogKind::Prompt {
@@ -81,6 +93,7 @@ impl PageSnapshot {
         lines.push(String::new());
         let left_out = self.list_lines(&mut lines);
         self.list_drawn_marks(&mut lines);
+        self.list_behind_dialog(&mut lines);
         if left_out > 0 {
             lines.push(format!(
                 "({left_out} more characters of text in view are left out)"
@@ -88,20 +101,22 @@ impl PageSnapshot {
         }
         if self.unmarked > 0 {
             lines.push(format!(
-                "({} more controls in view have no mark; scroll to reach them)",
+                "({} more controls in view have no mark; scroll, or use click_at)",
                 self.unmarked
             ));
         }
         if self.lines.is_empty() && self.marks.is_empty() && self.dialog.is_none() {
             lines.push("(no text or control is in view)".into());
         }
+        self.list_out_of_view(&mut lines);
         keep_in_fence(lines.join("\n").trim_end())
     }
 
     /// The characters that each mark may take, if together they are too long.
     fn mark_limit(&self) -> Option<usize> {
         let marked = self.lines.iter().filter(|line| line.mark.is_some());
-        let length: usize = marked.map(|line| line.words.chars().count()).sum();
+        let length_of = |line: &Line| line.words.chars().count() + line.place.chars().count();
+        let length: usize = marked.map(length_of).sum();
         (length > MOST_MARK_TEXT).then(|| MOST_MARK_TEXT / self.marks.len())
     }
 
@@ -110,7 +125,19 @@ impl PageSnapshot {
         let mark_limit = self.mark_limit();
         let mut room = MOST_TEXT;
         let mut left_out = 0;
-        for line in &self.lines {
+        let mut in_dialog = false;
+        for line in self.lines.iter().filter(|line| line.layer != Layer::Behind) {
+            if self.page_dialog.is_some() && in_dialog != (line.layer == Layer::Dialog) {
+                in_dialog = !in_dialog;
+                lines.push(
+                    if in_dialog {
+                        DIALOG_BEGINS
+                    } else {
+                        DIALOG_ENDS
+                    }
+                    .into(),
+                );
+            }
             let Some(id) = line.mark else {
                 if room > 0 {
                     lines.push(defuse(&cut(&line.words, room)));
@@ -123,13 +150,47 @@ impl PageSnapshot {
             let words = match mark_limit {
                 Some(limit) => cut(&line.words, limit).into_owned(),
                 None => {
-                    line.words.clone() + &*self.mark(id.into()).map(position).unwrap_or_default()
+                    let position = self.mark(id.into()).map(position).unwrap_or_default();
+                    format!("{}{}{position}", line.words, place(line))
                 }
             };
             let focused = if line.focused { " focused" } else { "" };
             lines.push(format!("[{id}] {words}{focused}"));
         }
+        if in_dialog {
+            lines.push(DIALOG_ENDS.into());
+        }
         left_out
+    }
+
+    fn list_behind_dialog(&self, lines: &mut Vec<String>) {
+        let behind = self.lines.iter().filter(|line| line.layer == Layer::Behind);
+        let words: Vec<_> = behind.map(|line| line.words.as_str()).collect();
+        if !words.is_empty() {
+            lines.push("(covered, and out of reach for now:)".into());
+            lines.push(defuse(&cut(&words.join("\n"), MOST_TEXT_BEHIND)));
+        }
+    }
+
+    fn list_out_of_view(&self, lines: &mut Vec<String>) {
+        for rest in &self.out_of_view {
+            let area = match rest.area {
+                Area::Page => "the page".into(),
+                Area::Frame => "a frame".into(),
+                Area::Pane(at) => format!("mark {}", self.marks[at].id),
+            };
+            let side = rest.side;
+            lines.push(format!(
+                "(all of {area} {side} the view; scroll there to act on it:)"
+            ));
+            lines.push(defuse(&rest.lines.join("\n")));
+        }
+        let mut given = self.out_of_view.iter();
+        let has_end = given.any(|rest| rest.area == Area::Page && rest.side == Side::Below);
+        let screens = self.scroll_room.below as f64 / f64::from(self.size.1.max(1));
+        if !has_end && screens >= 0.5 {
+            lines.push(format!("(the page goes on below for {screens:.1} screens)"));
+        }
     }
 
     fn list_drawn_marks(&self, lines: &mut Vec<String>) {

@@ -75,7 +75,17 @@ pub(super) fn redact_snapshot(snapshot: &mut PageSnapshot, secrets: &Secrets) {
     }
     for line in &mut snapshot.lines {
         texts.extend([&mut line.words, &mut line.pattern]);
+        texts.extend([&mut line.recorded, &mut line.place]);
     }
+    for rest in &mut snapshot.out_of_view {
+        texts.extend(&mut rest.lines);
+    }
+    texts.extend(snapshot.events.iter_mut().map(|event| &mut event.text));
+    // A selection may be any part of a secret, and a part cannot be recognised.
+    if !snapshot.masks.is_empty() {
+        snapshot.selection.iter_mut().for_each(String::clear);
+    }
+    texts.extend(&mut snapshot.selection);
     for mark in &mut snapshot.marks {
         texts.extend([&mut mark.name, &mut mark.state]);
     }

@@ -2,6 +2,8 @@
 //!
 //! Every snapshot that leaves here has its secrets masked, in its text and in its picture.
 
+mod answer;
+mod assemble;
 mod frame_reloads;
 mod listing;
 mod mask;
@@ -15,13 +17,14 @@ use std::time::{Duration, Instant};
 
 use futures_util::future::try_join;
 pub(crate) use listing::defuse;
-pub(super) use snapshot::Line;
 pub(crate) use snapshot::PageSnapshot;
+pub(super) use snapshot::{ClassChange, Layer, Line, is_container};
 use tokio::time::timeout;
 
+use self::answer::ProbedDocument;
 use self::frame_reloads::FrameReloads;
 use self::numbering::Numbering;
-use self::probe::{ProbedDocument, Purpose, probe_tab};
+use self::probe::{Purpose, probe_tab};
 use self::snapshot::MOST_MARKS;
 use self::vision_marks::VisionMarker;
 use super::driver::{FRAME_LIMIT, TabDriver};
@@ -148,7 +151,7 @@ impl Observer {
         let mut baseline = document.into_snapshot(driver.tab());
         baseline.url = without_login(&baseline.url);
         mask::redact_snapshot(&mut baseline, driver.secrets());
-        if !baseline.is_same_page(&self.last) {
+        if !baseline.continues(&self.last) {
             return self.last.clone();
         }
         baseline.screenshot = self.last.screenshot.clone();

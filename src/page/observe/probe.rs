@@ -3,24 +3,20 @@
 //!
 //! All boxes and points that come out are in the tab's viewport.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use futures_util::future::{BoxFuture, join_all};
-use serde::Deserialize;
 use serde_json::json;
 use tokio::time::timeout;
 
+use super::answer::{Control, FrameElement, FrameLines, Item, ProbedDocument, UnmarkedLine};
 use super::mask::secret_boxes;
-use super::snapshot::{Line, MOST_MARKS, PageSnapshot};
+use super::snapshot::Layer;
 use crate::browser::{Frame, Result};
 use crate::page::driver::{DEEPEST_FRAME, FRAME_LIMIT, ProjectedPoints, TabDriver};
-use crate::page::geometry::{Bounds, Point, rounded};
-use crate::page::history::ProbedPage;
-use crate::page::target::{FramePath, Target};
-use crate::types::control_state::{ControlState, ScrollRoom};
-use crate::types::mark::{Mark, MarkSource};
-use crate::types::text::{one_line, quote};
+use crate::page::geometry::{Bounds, Point};
+use crate::page::target::FramePath;
+use crate::types::control_state::ScrollRoom;
 use crate::types::traffic::SentRequest;
 
 /// Each level of closed shadow roots takes another round.
@@ -40,86 +36,6 @@ pub(super) enum Purpose {
     Baseline,
 }
 
-/// The lines that one of a document's own frames gave, and the document in that frame.
-struct FrameLines {
-    document: u64,
-    lines: Range<usize>,
-}
-
-/// The answer of `observe` in `injected/observe.js`.
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct ProbedDocument {
-    document: u64,
-    pub url: String,
-    title: String,
-    status: u16,
-    size: Point,
-    scroll_room: Option<ScrollRoom>,
-    pub busy: bool,
-    drawn_areas: Vec<Bounds>,
-    text_over_drawn_areas: Vec<Bounds>,
-    /// Some elements may have closed shadow roots, which only the browser can open.
-    has_unchecked_hosts: bool,
-    lines: Vec<Item>,
-    prose: String,
-    /// All the text that is drawn, if the run has secrets.
-    runs: Vec<String>,
-    pub masks: Vec<Bounds>,
-    /// The log of what actions have sent, as JSON text.
-    sent: String,
-    lingering: bool,
-    own_changes: Vec<String>,
-    history_length: usize,
-    redirected: bool,
-    /// The rest is gathered here, from this document and its frames.
-    #[serde(skip)]
-    frames: Vec<Frame>,
-    #[serde(skip)]
-    requests: Vec<SentRequest>,
-    #[serde(skip)]
-    lingering_frames: Vec<Frame>,
-    #[serde(skip)]
-    frame_lines: Vec<FrameLines>,
-}
-
-#[derive(Deserialize)]
-#[serde(tag = "kind", rename_all = "lowercase")]
-enum Item {
-    Text {
-        text: String,
-        /// See [`Line::pattern`].
-        pattern: Option<String>,
-    },
-    Control(Box<Control>),
-    Frame(FrameElement),
-}
-
-#[derive(Deserialize)]
-struct Control {
-    id: u64,
-    role: String,
-    name: String,
-    state: ControlState,
-    focused: bool,
-    #[serde(rename = "pattern")]
-    name_pattern: Option<String>,
-    #[serde(rename = "box")]
-    bounds: Bounds,
-    /// Where a pointer reaches it.
-    points: Vec<Point>,
-    #[serde(skip)]
-    path: Option<Arc<FramePath>>,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-struct FrameElement {
-    id: u64,
-    /// Where the frame's viewport lies, and the part of that which shows.
-    content: Bounds,
-    clip: Bounds,
-}
-
 pub(super) async fn probe_tab(driver: &TabDriver, purpose: Purpose) -> Result<ProbedDocument> {
     probe_document(driver, driver.top_path(), [0.0, 0.0, 1.0, 1.0], purpose).await
 }
@@ -134,6 +50,9 @@ fn probe_document(
         let has_secrets = !driver.secrets().is_empty();
         let mut document = observe(driver, &path.frame, part, purpose).await?;
         document.requests = SentRequest::read_log(&document.sent, document.document, &document.url);
+        for event in &mut document.events {
+            event.document = document.document;
+        }
         if document.lingering {
             document.lingering_frames.push(path.frame.clone());
         }
@@ -196,7 +115,9 @@ async fn probe_frame(
     element: FrameElement,
     purpose: Purpose,
 ) -> Result<Option<ProbedDocument>> {
-    let FrameElement { id, content, clip } = element;
+    let FrameElement {
+        id, content, clip, ..
+    } = element;
     if clip[2] < SMALLEST_FRAME || clip[3] < SMALLEST_FRAME {
         return Ok(None);
     }
@@ -249,7 +170,12 @@ impl ProbedDocument {
             Item::Text { text, .. } => Some(text),
             _ => None,
         });
-        texts.collect()
+        let out_of_view = self.beyond.iter_mut().flat_map(|rest| &mut rest.lines);
+        let out_of_view = out_of_view.filter_map(|line| match line {
+            UnmarkedLine::Text { text } => Some(text),
+            UnmarkedLine::Control { .. } => None,
+        });
+        texts.chain(out_of_view).collect()
     }
 
     /// Adds a line of our own.
@@ -257,6 +183,9 @@ impl ProbedDocument {
         self.lines.push(Item::Text {
             text,
             pattern: None,
+            recorded: None,
+            touched: false,
+            layer: Layer::Page,
         });
     }
 
@@ -313,6 +242,16 @@ impl ProbedDocument {
                 self.remark("(a frame that could not be read)".into());
             }
         }
+        // A frame in a dialog, or behind one, is so with all that it shows.
+        if element.layer != Layer::Page {
+            for item in &mut self.lines[first..] {
+                match item {
+                    Item::Text { layer, .. } => *layer = element.layer,
+                    Item::Control(control) => control.layer = element.layer,
+                    Item::Frame(_) => {}
+                }
+            }
+        }
         self.frame_lines.push(FrameLines {
             document,
             lines: first..self.lines.len(),
@@ -324,6 +263,14 @@ impl ProbedDocument {
         self.lingering_frames.extend(child.lingering_frames);
         self.own_changes.extend(child.own_changes);
         self.lines.extend(child.lines);
+        self.events.extend(child.events);
+        self.selection = self.selection.take().or(child.selection);
+        self.restyled = self.restyled.take().or(child.restyled);
+        self.dialog = self.dialog.or(child.dialog);
+        for mut rest in child.beyond {
+            rest.in_frame = true;
+            self.beyond.push(rest);
+        }
         self.prose.extend(["\n", &child.prose]);
         if let Some(ScrollRoom { above, below, .. }) = child.scroll_room
             && above + below > 0
@@ -338,96 +285,5 @@ impl ProbedDocument {
         self.text_over_drawn_areas
             .extend(child.text_over_drawn_areas);
         self.busy |= child.busy;
-    }
-
-    /// Numbers the controls. The snapshot is not masked yet.
-    pub(super) fn into_snapshot(self, tab: &str) -> PageSnapshot {
-        let mut snapshot = PageSnapshot {
-            tab: tab.into(),
-            document: self.document,
-            url: self.url,
-            title: self.title,
-            status: self.status,
-            size: (self.size.0 as u32, self.size.1 as u32),
-            scroll_room: self.scroll_room.unwrap_or_default(),
-            drawn_areas: self.drawn_areas,
-            text_over_drawn_areas: self.text_over_drawn_areas,
-            frames: self.frames,
-            masks: self.masks,
-            prose: self.prose,
-            requests: self.requests,
-            lingering_frames: self.lingering_frames,
-            own_changes: self.own_changes,
-            frame_documents: self
-                .frame_lines
-                .iter()
-                .map(|frame| frame.document)
-                .collect(),
-            probed: Some(ProbedPage {
-                id: self.document,
-                history_length: self.history_length,
-                redirected: self.redirected,
-            }),
-            ..PageSnapshot::default()
-        };
-        for (at, item) in self.lines.into_iter().enumerate() {
-            let frame = self
-                .frame_lines
-                .iter()
-                .position(|frame| frame.lines.contains(&at));
-            match item {
-                Item::Text { text, pattern } => {
-                    let words = one_line(&text);
-                    let pattern = pattern.unwrap_or_else(|| words.clone());
-                    snapshot.lines.push(Line {
-                        words,
-                        pattern,
-                        mark: None,
-                        focused: false,
-                        frame,
-                    });
-                }
-                Item::Control(_) if snapshot.marks.len() == MOST_MARKS => snapshot.unmarked += 1,
-                Item::Control(control) => control.add_to(&mut snapshot, frame),
-                Item::Frame(_) => {}
-            }
-        }
-        snapshot
-    }
-}
-
-impl Control {
-    fn add_to(self, snapshot: &mut PageSnapshot, frame: Option<usize>) {
-        let Some(path) = self.path else { return };
-        let id = snapshot.next_number();
-        let state = self.state.to_string();
-        let line = |name: &str| {
-            format!("{} {} {state}", self.role, quote(name))
-                .trim_end()
-                .to_owned()
-        };
-        snapshot.lines.push(Line {
-            words: line(&self.name),
-            pattern: line(self.name_pattern.as_ref().unwrap_or(&self.name)),
-            mark: Some(id),
-            focused: self.focused,
-            frame,
-        });
-        let target = Target {
-            path,
-            element: self.id,
-            name: self.name.clone(),
-            state: self.state,
-            drawn: None,
-        };
-        let mark = Mark {
-            id,
-            role: self.role,
-            name: self.name,
-            state,
-            bounds: rounded(self.bounds),
-            source: MarkSource::Dom,
-        };
-        snapshot.add_mark(mark, target);
     }
 }

@@ -5,6 +5,8 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use serde::Deserialize;
+
 use crate::browser::{Dialog, Frame};
 use crate::media::marks::{Canvas, PictureError};
 use crate::page::geometry::{Bounds, centre, contains};
@@ -14,6 +16,7 @@ use crate::types::action::TargetKey;
 use crate::types::control_state::{ControlState, ScrollRoom};
 use crate::types::error::{Error, Result};
 use crate::types::mark::{Mark, MarkSource};
+use crate::types::page_event::PageEvent;
 use crate::types::text::quote;
 use crate::types::traffic::SentRequest;
 
@@ -66,17 +69,78 @@ pub(crate) struct PageSnapshot {
     pub(in crate::page) own_changes: Vec<String>,
     /// The document in each of the tab's own frames in view, in order; 0 if it could not be read.
     pub(in crate::page) frame_documents: Vec<u64>,
+    /// The last messages, copies and declined prompts of the documents in view.
+    pub(in crate::page) events: Vec<PageEvent>,
+    /// The text that is selected in view.
+    pub(in crate::page) selection: Option<String>,
+    /// How the last action changed the classes of its control.
+    pub(in crate::page) restyled: Option<ClassChange>,
+    /// The element of the dialog that is drawn in the page, as opposed to the browser's own.
+    pub(in crate::page) page_dialog: Option<u64>,
+    pub(super) out_of_view: Vec<OutOfView>,
+    /// The tab's document is a PDF in the browser's viewer.
+    pub(in crate::page) is_pdf: bool,
+    /// The same for as long as the tab stays at one entry of its history.
+    pub(super) history_entry: String,
+}
+
+/// Where a line lies while a dialog is open in the page.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(in crate::page) enum Layer {
+    #[default]
+    Page,
+    Dialog,
+    /// Under a modal dialog's backdrop.
+    Behind,
+}
+
+#[derive(Clone, Deserialize)]
+pub(in crate::page) struct ClassChange {
+    pub gained: String,
+    pub lost: String,
+}
+
+/// All that a short page or pane has on one side of what it shows.
+#[derive(Clone)]
+pub(super) struct OutOfView {
+    pub area: Area,
+    pub side: Side,
+    pub lines: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Area {
+    Page,
+    Frame,
+    /// With the index of its mark.
+    Pane(usize),
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub(super) enum Side {
+    Above,
+    Below,
 }
 
 /// A line of the listing.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(in crate::page) struct Line {
     /// Its text, or a mark's role, name and state.
     pub words: String,
     /// The same, with `#` for each figure that changes by itself, as a clock's do.
     pub pattern: String,
+    /// The same as recordings store it.
+    pub recorded: String,
+    /// For a mark whose name others have too: its row or heading.
+    pub place: String,
     pub mark: Option<u32>,
     pub focused: bool,
+    /// The last action added or changed its element.
+    pub touched: bool,
+    pub layer: Layer,
     /// The place in [`PageSnapshot::frame_documents`] of the frame that it is in.
     pub frame: Option<usize>,
 }
@@ -111,7 +175,7 @@ fn strip_pattern<'a>(words: &'a str, pattern: &str) -> Option<&'a str> {
     Some(rest)
 }
 
-pub(super) fn is_container(mark: &Mark) -> bool {
+pub(in crate::page) fn is_container(mark: &Mark) -> bool {
     CONTAINER_ROLES.contains(&mark.role.as_str())
 }
 
@@ -126,6 +190,7 @@ impl PageSnapshot {
             .as_ref()
             .map(|dialog| &dialog.message)
             .hash(&mut hasher);
+        self.selection.hash(&mut hasher);
         for line in &self.lines {
             line.pattern.hash(&mut hasher);
         }
@@ -145,6 +210,9 @@ impl PageSnapshot {
             }
         }
         words.push(&self.prose);
+        for rest in &self.out_of_view {
+            words.extend(rest.lines.iter().map(String::as_str));
+        }
         words.join("\n")
     }
 
@@ -236,6 +304,28 @@ impl PageSnapshot {
         self.tab == other.tab && self.document == other.document && self.url == other.url
     }
 
+    /// Whether it shows the page of an `earlier` one, whose address may have been rewritten in place,
+    /// as an editor's is at its first save. A router that swaps the content makes another page.
+    pub(in crate::page) fn continues(&self, earlier: &Self) -> bool {
+        if self.is_same_page(earlier) {
+            return true;
+        }
+        let is_same_entry = self.tab == earlier.tab
+            && self.document == earlier.document
+            && self.history_entry == earlier.history_entry;
+        let stays = |was: &&Target| self.targets.iter().any(|is| is.element == was.element);
+        is_same_entry && earlier.targets.iter().filter(stays).count() * 2 > earlier.targets.len()
+    }
+
+    /// The events that are in this snapshot, and were not in an `earlier` one.
+    pub(in crate::page) fn events_since<'a>(
+        &'a self,
+        earlier: &'a Self,
+    ) -> impl Iterator<Item = &'a PageEvent> {
+        let is_new = |event: &&PageEvent| !earlier.events.iter().any(|known| known.is(event));
+        self.events.iter().filter(is_new)
+    }
+
     /// Whether this is the tab's document, or that of one of its own frames in view.
     pub(in crate::page) fn shows_document(&self, document: u64) -> bool {
         self.document == document || self.frame_documents.contains(&document)
@@ -274,6 +364,7 @@ impl PageSnapshot {
             element: 0,
             name: String::new(),
             state: ControlState::default(),
+            signature: None,
             drawn: Some(drawn),
         };
         self.add_mark(mark, target);

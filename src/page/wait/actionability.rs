@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::settle::{begin_action, begin_beside};
+use super::settle::{FileInput, begin_action, begin_beside};
 use crate::media::marks::Canvas;
 use crate::media::vision::edge_similarity;
 use crate::page::driver::{ProbeReply, TabDriver};
@@ -59,10 +59,13 @@ pub(in crate::page) struct Actionable {
     pub radio: bool,
     /// It is a `<select>`.
     pub native_list: bool,
-    pub file_input: Option<u64>,
+    pub file_input: Option<FileInput>,
+    /// It is an input with a `datalist`.
+    pub suggests: bool,
     /// The form of a value that is set whole, such as a date.
     pub value_form: Option<String>,
-    pub editable: bool,
+    /// It has a field that is not read-only.
+    pub typeable: bool,
     /// Of its own document.
     pub origin: String,
 }
@@ -111,7 +114,7 @@ pub(in crate::page) async fn await_actionable(
         let (reply, ()) = join(driver.probe(target.frame(), "aim", request), beside).await;
         let refusal = match reply {
             Err(PageError::Interrupted) if driver.open_dialog().is_none() => {
-                return Err(ProbeRefusal::Gone.into());
+                return Err(ProbeRefusal::OtherDocument.into());
             }
             Err(error) => return Err(error),
             Ok(ProbeReply::<Actionable>::Refused { refusal }) => refusal,
@@ -127,7 +130,7 @@ pub(in crate::page) async fn await_actionable(
         };
         let lasting = matches!(
             refusal,
-            ProbeRefusal::Changed { .. } | ProbeRefusal::NotEditable | ProbeRefusal::ReadOnly
+            ProbeRefusal::Changed { .. } | ProbeRefusal::NotEditable | ProbeRefusal::OtherDocument
         );
         let out_of_time = began.elapsed() > PATIENCE && attempt >= LEAST_RETRIES;
         if lasting || out_of_time {

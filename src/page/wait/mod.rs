@@ -8,4 +8,4 @@ mod settle;
 
 pub(super) use actionability::{Actionable, Requirement, await_actionable};
 pub(super) use downloads::Downloads;
-pub(super) use settle::{HitTest, Settled, Waiter, begin_action};
+pub(super) use settle::{FileInput, HitTest, Settled, Waiter, begin_action};

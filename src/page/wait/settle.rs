@@ -35,10 +35,20 @@ pub(in crate::page) struct Settled {
     #[serde(rename = "hitTest")]
     pub hit_test: Option<HitTest>,
     /// The file input whose chooser would have opened.
-    pub chooser: Option<u64>,
+    pub chooser: Option<FileInput>,
     /// A link to save a file was clicked.
     download: bool,
     unfinished: bool,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(in crate::page) struct FileInput {
+    pub id: u64,
+    pub multiple: bool,
+    pub folder: bool,
+    /// How many files it holds, if it shows them itself.
+    pub listed_files: usize,
 }
 
 /// Whether a click came down on its control.

@@ -67,21 +67,34 @@ impl Files {
 
     /// The file that a model named by its path or by its name alone.
     pub(crate) fn upload(&self, named: &str) -> Result<PathBuf, Denial> {
+        self.find_allowed(named, Path::is_file)
+    }
+
+    /// The same, or a folder. A browser follows the links in one, so none may lead out of it.
+    pub(crate) fn upload_or_folder(&self, named: &str) -> Result<PathBuf, Denial> {
+        let is_closed_folder = |folder: &Path| {
+            let stays_inside = |entry: Result<walkdir::DirEntry, _>| {
+                let real = entry
+                    .ok()
+                    .and_then(|entry| entry.path().canonicalize().ok());
+                real.is_some_and(|real| real.starts_with(folder))
+            };
+            folder.is_dir() && walkdir::WalkDir::new(folder).into_iter().all(stays_inside)
+        };
+        self.upload(named)
+            .or_else(|_| self.find_allowed(named, is_closed_folder))
+    }
+
+    fn find_allowed(&self, named: &str, fits: impl Fn(&Path) -> bool) -> Result<PathBuf, Denial> {
         // The newest download comes first, since two may have had the same name.
         let known = || self.allowed.iter().chain(self.downloads.iter().rev());
         let by_name = known()
-            .map(|path| {
-                if path.is_dir() {
-                    path.join(named)
-                } else {
-                    path.clone()
-                }
-            })
-            .filter(|path| path.ends_with(named));
+            .flat_map(|path| [path.join(named), path.clone()])
+            .filter(|path| !named.is_empty() && path.ends_with(named));
         std::iter::once(PathBuf::from(named))
             .chain(by_name)
             .filter_map(|path| path.canonicalize().ok())
-            .find(|path| path.is_file() && known().any(|allowed| path.starts_with(allowed)))
+            .find(|path| known().any(|allowed| path.starts_with(allowed)) && fits(path))
             .ok_or(Denial::FileNotUploadable)
     }
 
@@ -214,7 +227,10 @@ mod tests {
         let files = Files::new(std::slice::from_ref(&open), root.path()).unwrap();
         assert!(files.upload("cv.txt").unwrap().ends_with("open/cv.txt"));
         for named in ["link.txt", "../private.txt", private.to_str().unwrap(), ""] {
-            assert!(files.upload(named).is_err(), "{named}");
+            assert!(files.upload_or_folder(named).is_err(), "{named}");
         }
+        assert!(files.upload_or_folder("open").is_err());
+        std::fs::remove_file(open.join("link.txt")).unwrap();
+        assert!(files.upload_or_folder("open").unwrap().ends_with("open"));
     }
 }

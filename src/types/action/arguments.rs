@@ -88,9 +88,9 @@ pub(crate) fn lenient_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result
     })
 }
 
-/// Positions, which may be null when there are none.
-pub(super) fn nullable_points<'de, D: Deserializer<'de>>(
+/// A list, which may be null when it is empty.
+pub(super) fn nullable_list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     deserializer: D,
-) -> Result<Vec<(f64, f64)>, D::Error> {
+) -> Result<Vec<T>, D::Error> {
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }

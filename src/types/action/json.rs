@@ -132,7 +132,7 @@ mod tests {
                         FieldType::Integer => json!(1),
                         FieldType::Boolean => json!(true),
                         FieldType::Choice(names) => json!(names[choice % names.len()]),
-                        FieldType::Points | FieldType::Citations => json!([]),
+                        FieldType::Points | FieldType::Citations | FieldType::Texts => json!([]),
                         FieldType::Text | FieldType::Data | FieldType::CustomName => json!("x"),
                     };
                 }

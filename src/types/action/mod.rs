@@ -11,7 +11,7 @@ mod json;
 mod key;
 mod spec;
 
-use arguments::nullable_points;
+use arguments::nullable_list;
 pub(crate) use arguments::{CaptureArea, Claim, Direction, Number, Quote, lenient_text};
 pub(crate) use json::ActionParseError;
 pub(crate) use key::{ActionKey, TargetKey};
@@ -54,10 +54,25 @@ pub(crate) enum Action {
         x: f64,
         y: f64,
     },
+    HoverAt {
+        x: f64,
+        y: f64,
+    },
+    Hold {
+        mark: Number,
+        ms: Option<Number>,
+    },
     Fill {
         mark: Number,
         #[serde(deserialize_with = "lenient_text")]
         text: String,
+    },
+    Edit {
+        mark: Number,
+        #[serde(deserialize_with = "lenient_text")]
+        old: String,
+        #[serde(deserialize_with = "lenient_text")]
+        new: String,
     },
     Type {
         #[serde(deserialize_with = "lenient_text")]
@@ -83,6 +98,13 @@ pub(crate) enum Action {
     Upload {
         mark: Number,
         path: String,
+        /// Further files for the same field.
+        #[serde(
+            default,
+            deserialize_with = "nullable_list",
+            skip_serializing_if = "Vec::is_empty"
+        )]
+        more: Vec<String>,
     },
     Drag {
         mark: Option<Number>,
@@ -93,7 +115,7 @@ pub(crate) enum Action {
         to_y: Option<f64>,
         #[serde(
             default,
-            deserialize_with = "nullable_points",
+            deserialize_with = "nullable_list",
             skip_serializing_if = "Vec::is_empty"
         )]
         via: Vec<(f64, f64)>,
@@ -212,7 +234,7 @@ impl ActionKind {
 
     /// What is true of every action of this kind.
     pub(crate) fn spec(self) -> ActionSpec {
-        use FieldType::{Boolean, Choice, Citations, CustomName, Data, Integer, Text};
+        use FieldType::{Boolean, Choice, Citations, CustomName, Data, Integer, Text, Texts};
         let field = Field::new;
         match self {
             Self::Click | Self::DoubleClick => ActionSpec::on_page(&[MARK])
@@ -227,16 +249,24 @@ impl ActionKind {
             Self::ClickAt => ActionSpec::on_page(&[X, Y])
                 .judged_by_page()
                 .detail(Detail::LinesAndPixels),
+            Self::HoverAt => ActionSpec::on_page(&[X, Y])
+                .only_looks()
+                .safe_to_repeat()
+                .judged_by_page()
+                .detail(Detail::LinesAndPixels),
+            Self::Hold => ActionSpec::on_page(&[MARK, field("ms", Integer)])
+                .judged_by_page()
+                .detail(Detail::LinesOrPixelsOfTarget),
             Self::Fill => ActionSpec::on_page(&[MARK, TEXT]).safe_to_repeat(),
+            Self::Edit => ActionSpec::on_page(&[MARK, field("old", Text), field("new", Text)]),
             Self::Type => ActionSpec::on_page(&[TEXT]).detail(Detail::LinesAndPixels),
             Self::Press => ActionSpec::on_page(&[KEYS])
                 .judged_by_page()
                 .detail(Detail::LinesAndPixels),
             Self::KeyDown | Self::KeyUp => ActionSpec::on_page(&[KEYS]),
             Self::Select => ActionSpec::on_page(&[MARK, field("option", Text)]),
-            Self::Upload => {
-                ActionSpec::on_page(&[MARK, field("path", Text)]).offered(Offered::WithFiles)
-            }
+            Self::Upload => ActionSpec::on_page(&[MARK, field("path", Text), field("more", Texts)])
+                .offered(Offered::WithFiles),
             Self::Drag => ActionSpec::on_page(TWO_POSITIONS)
                 .judged_by_page()
                 .detail(Detail::Pixels),

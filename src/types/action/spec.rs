@@ -69,6 +69,7 @@ pub(crate) struct Field {
 pub(crate) enum FieldType {
     Integer,
     Text,
+    Texts,
     Boolean,
     Choice(&'static [&'static str]),
     /// A list of `[x, y]`.

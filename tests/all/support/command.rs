@@ -11,7 +11,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tokio::process::{Child, Command};
 
-use super::{Script, serve};
+use super::{Script, Site, browser_flags, serve};
 
 /// A user's machine with nothing set up: no keys, and empty working, data and temporary folders.
 pub struct Machine {
@@ -256,4 +256,30 @@ pub async fn tool(folder: &std::path::Path, words: &str, env: &[(&str, &str)]) -
     let ended = Ended::of(child).await;
     ended.was(0, "");
     ended.stdout
+}
+
+impl Site {
+    /// Runs the steps with a declared secret, which takes a process with an environment of its own.
+    /// Returns the text of the last request to the web agent.
+    pub async fn run_with_secret(
+        &self,
+        (name, value): (&'static str, &str),
+        steps: impl IntoIterator<Item = Value>,
+    ) -> String {
+        let script = Script::new(steps);
+        let model = model_flags(&script).await;
+        let browser = browser_flags();
+        let words = format!(
+            "--task Go --start-url {} --secret {name} {browser} {model}",
+            self.origin
+        );
+        Machine::new()
+            .with(name, value)
+            .run(&words)
+            .await
+            .was(0, "");
+        let sent = script.sent.lock().unwrap();
+        let step = sent.iter().rfind(|(text, _)| text.contains("This is step"));
+        step.unwrap().0.clone()
+    }
 }

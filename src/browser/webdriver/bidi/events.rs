@@ -118,6 +118,13 @@ fn update_tab(tab: &mut Tab, event: &str, params: &Value) {
     let is_main_frame = context == tab.id;
     let is_page_request = is_main_frame && params["navigation"].is_string();
     match event {
+        "beforeRequestSent" if request["initiatorType"] != "beacon" => {
+            tab.on_request(request_id, text(&request["method"]), text(&request["url"]));
+        }
+        "responseCompleted" => tab.on_response(request_id, params["response"]["status"].as_u64()),
+        _ => {}
+    }
+    match event {
         "navigationStarted" if is_main_frame => {
             tab.navigating = url != "about:blank";
             tab.load_error = None;
@@ -131,6 +138,7 @@ fn update_tab(tab: &mut Tab, event: &str, params: &Value) {
             }
             tab.navigating = false;
             tab.unseen = true;
+            tab.commits += 1;
             tab.pending_loads.clear();
         }
         "fragmentNavigated" | "historyUpdated" if is_main_frame => {
