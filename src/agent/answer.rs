@@ -138,7 +138,7 @@ impl Agent<'_> {
             return Ok(Some(Rejection::by(Judge::User, correction)));
         }
         let text = cut(&answer.text, 20_000);
-        let grounds = grounds(answer, &self.tables);
+        let grounds = grounds(answer, &self.tables) + self.coverage.gaps().as_str();
         let (check, cost) =
             planner::check(&mut self.callers.planner, briefing, &text, &grounds).await?;
         if !check.accept {
@@ -229,7 +229,7 @@ fn grounds(answer: &Answer, tables: &[Table]) -> String {
 fn describe(citation: &Citation) -> String {
     let verdict = match citation.evidence {
         Evidence::Text => "FOUND on",
-        Evidence::Derived => "is a CORRECT calculation with figures of",
+        Evidence::Derived => "is a CORRECT calculation, or the output of code, with figures of",
         Evidence::Pixels => "cannot be checked by code, being from pictures of",
         Evidence::None => "NOT FOUND in the text seen on",
     };

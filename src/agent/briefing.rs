@@ -69,6 +69,7 @@ impl Agent<'_> {
         let began = Instant::now();
         let image = self.picture_to_show(&snapshot).await?;
         self.add_source(&snapshot.url, &snapshot.words());
+        self.coverage.look_at(&snapshot);
         if snapshot
             .marks
             .iter()

@@ -29,6 +29,8 @@ enum Derivation<'a> {
     Sum { field: &'a str },
     #[display("the mean of {field}")]
     Mean { field: &'a str },
+    #[display("what code computed from the pages")]
+    Code,
     #[display("{high} {operator} {low}")]
     Pair { high: f64, operator: char, low: f64 },
 }
@@ -60,7 +62,8 @@ pub(super) fn weigh(
     let mut citations: Vec<_> = quotes
         .map(|quote| judge(quote, sources, &mut accepted))
         .collect();
-    let mut derived: Vec<_> = tables.iter().flat_map(derived_from_table).collect();
+    let sound = tables.iter().filter(|table| !has_literals(table, sources));
+    let mut derived: Vec<_> = sound.flat_map(derived_from_table).collect();
     derived.extend(derived_from_pairs(&citations));
 
     let mut unsupported_figures = Vec::new();
@@ -75,7 +78,14 @@ pub(super) fn weigh(
             continue;
         }
         let gives_it = |derived: &&Derived| readings.iter().any(|value| derived.gives(*value));
-        match derived.iter().find(gives_it) {
+        let by_code = readings.iter().find_map(|value| {
+            Some(Derived {
+                how: Derivation::Code,
+                value: *value,
+                url: sources.computed.page_of(*value)?.into(),
+            })
+        });
+        match derived.iter().find(gives_it).or(by_code.as_ref()) {
             Some(Derived { how, url, .. }) => {
                 citations.push(Citation {
                     url: url.clone(),
@@ -101,6 +111,10 @@ fn judge(Quote { url, quote }: Quote, sources: &Sources, accepted: &mut Vec<f64>
     } else if let Some(result) = checked_result(&quote, sources) {
         accepted.push(result);
         Evidence::Derived
+    } else if is_computed(&quote, sources) {
+        let readings = figures_in(&quote).into_iter();
+        accepted.extend(readings.flat_map(|(_, readings)| readings));
+        Evidence::Derived
     } else if sources.is_pictured(&url) {
         accepted.extend(
             figures_in(&quote)
@@ -117,6 +131,23 @@ fn judge(Quote { url, quote }: Quote, sources: &Sources, accepted: &mut Vec<f64>
         verified: matches!(evidence, Evidence::Text | Evidence::Derived),
         evidence,
     }
+}
+
+fn is_computed(quote: &str, sources: &Sources) -> bool {
+    let mut figures = figures_in(quote).into_iter();
+    sources.computed.has_quote(quote)
+        && figures.all(|(_, readings)| readings.iter().any(|value| sources.supports(*value)))
+}
+
+/// Whether code has emitted a figure that it neither read nor computed.
+fn has_literals(table: &Table, sources: &Sources) -> bool {
+    let cells = table
+        .rows
+        .iter()
+        .filter_map(|row| row.as_object())
+        .flatten();
+    let mut figures = cells.filter_map(|(_, cell)| cell.as_f64());
+    table.emitted && !figures.all(|value| sources.supports(value))
 }
 
 /// Whether a figure only numbers an item of a list, or is part of an address.

@@ -69,6 +69,10 @@ impl Agent<'_> {
             let cells: Vec<_> = fields.map(|(_, value)| cell_text(value)).collect();
             self.add_source(&table.report.url, &cells.join("\n"));
         }
+        self.coverage.read_rows(&table.report.url);
+        if table.report.complete {
+            self.coverage.reach_end(&table.report.url);
+        }
         if self.reporter.journal.is_some() {
             self.reporter.record(JournalEntry::Table(CopiedTable {
                 table: table.clone(),
@@ -83,6 +87,9 @@ impl Agent<'_> {
         for part in &reading.parts {
             self.add_source(&part.source, &part.text);
             self.add_figures(&part.place);
+            if query.is_none_or(|query| query.trim().is_empty()) {
+                self.coverage.read_rows(&part.source);
+            }
         }
         if reading.has_words() {
             let parts = reading.parts.iter();

@@ -9,7 +9,7 @@ use super::resume::InDoubt;
 use super::{Agent, Ending};
 use crate::page::PageSnapshot;
 use crate::runtime::human::{LONGEST_WAIT, UserCommand};
-use crate::runtime::perform::{ActionRequest, NoDelegate, Picture};
+use crate::runtime::perform::{ActionRequest, Actor, NoDelegate, Picture};
 use crate::types::action::{Action, Number};
 use crate::types::error::Result;
 use crate::types::outcome::Status;
@@ -85,7 +85,9 @@ impl Agent<'_> {
     }
 
     pub(super) async fn approval(&mut self, action: &Action, shown: &PageSnapshot) -> Approval {
-        if !self.human.confirm || action.spec().only_looks {
+        // Code has each of its own actions approved.
+        let is_code = matches!(action, Action::RunCode { .. });
+        if !self.human.confirm || action.spec().only_looks || is_code {
             return Approval::Given(action.clone());
         }
         let description = action.describe(|mark| shown.name_of(mark));
@@ -169,7 +171,7 @@ impl Agent<'_> {
             action: &action,
             shown,
             step,
-            by_person: true,
+            actor: Actor::Person,
             picture: Picture::Taken,
         };
         // What a person types may be a password, which the state must not hold.

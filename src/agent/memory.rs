@@ -54,6 +54,9 @@ pub(super) struct Memory {
     /// What the last step read.
     #[serde(skip)]
     pub readings: Vec<Reading>,
+    /// What the last step's code has to show besides its effect.
+    #[serde(skip)]
+    pub code_shown: Option<Reading>,
     /// The step in which a person typed, if that is the history's last line.
     #[serde(skip)]
     person_typed_in: Option<u32>,
@@ -153,7 +156,11 @@ impl Memory {
                 defuse(&reading.text())
             )
         };
-        self.readings.iter().map(shown).collect()
+        self.readings
+            .iter()
+            .chain(&self.code_shown)
+            .map(shown)
+            .collect()
     }
 
     /// The values of the variables that every prompt shares.

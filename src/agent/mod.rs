@@ -7,7 +7,10 @@ mod answer;
 mod briefing;
 mod calculation;
 mod caller;
+mod code;
+mod computed;
 mod consult;
+mod coverage;
 mod custom;
 mod delegate;
 mod ending;
@@ -43,12 +46,14 @@ pub(crate) use video::ask_video;
 pub(crate) use web::actions_in;
 
 use self::answer::Proposal;
+use self::coverage::Coverage;
 use self::memory::Memory;
 use self::resume::InDoubt;
 use self::sources::Sources;
 use self::stall::{Stall, StallDetector};
 use crate::page::Page;
 use crate::runtime::browser_session::BrowserSession;
+use crate::runtime::code::Ledger;
 use crate::runtime::human::HumanInTheLoop;
 use crate::types::data::{Schema, Table};
 use crate::types::error::Result;
@@ -103,6 +108,11 @@ pub(crate) struct Agent<'a> {
     offered: Option<Answer>,
     /// The action that was under way when the run was cut short, until a step has passed.
     in_doubt: Option<InDoubt>,
+    /// What code had done when the run was cut short.
+    ledger: Ledger,
+    /// How the run ends, if an action of the code that is running has decided that.
+    ending_in_code: Option<Ending>,
+    coverage: Coverage,
 }
 
 /// What a step leads to.
@@ -144,6 +154,9 @@ impl<'a> Agent<'a> {
             progress: Progress::default(),
             offered: None,
             in_doubt: None,
+            ledger: Ledger::default(),
+            ending_in_code: None,
+            coverage: Coverage::default(),
         }
     }
 

@@ -5,20 +5,22 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use serde::Deserialize;
-
 use super::Agent;
+use super::step::effect_supports_figures;
+use crate::runtime::code::Ledger;
 use crate::storage::runs::Run;
 use crate::types::action::ActionKind;
-use crate::types::data;
+use crate::types::data::{self, emitted};
 use crate::types::journal::{Acted, CopiedTable, DownloadEntry, DownloadStatus, JournalEntry};
 use crate::types::notice::{DownloadLoss, Notice};
 use crate::types::text::{cut, quote};
 
-/// A person's effects are no evidence, and an extraction's counts are our own figures.
+/// How many of the actions that stopped code had done are named.
+const DONE_TOLD: usize = 25;
+
+/// The effects of a person's actions, and of code's, were not evidence at the time either.
 fn supports_figures(acted: &Acted) -> bool {
-    let kind = ActionKind::deserialize(&acted.action["type"]);
-    !acted.by_person && !matches!(kind, Ok(ActionKind::Extract))
+    !acted.by_person && !acted.in_code && acted.kind().is_none_or(effect_supports_figures)
 }
 
 fn downloads_in<'a>(events: &[&'a JournalEntry]) -> Vec<&'a DownloadEntry> {
@@ -31,6 +33,7 @@ fn downloads_in<'a>(events: &[&'a JournalEntry]) -> Vec<&'a DownloadEntry> {
 
 impl Agent<'_> {
     pub(super) fn restore_findings(&mut self, run: Run) {
+        self.restore_ledger(&run);
         let mut lost_tables = 0;
         let mut lost_entries = 0;
         for entry in run.entries {
@@ -48,6 +51,16 @@ impl Agent<'_> {
                 JournalEntry::Table(CopiedTable { table }) => {
                     data::add_table(&mut self.tables, table);
                 }
+                JournalEntry::Emitted { url, row } => {
+                    emitted::add(&mut self.tables, row, &url, self.rules.schema.as_deref());
+                }
+                JournalEntry::EmittedCleared => emitted::clear(&mut self.tables),
+                JournalEntry::Acted(acted)
+                    if acted.ok && acted.kind() == Some(ActionKind::RunCode) =>
+                {
+                    emitted::finish(&mut self.tables);
+                }
+                JournalEntry::Computed(computation) => self.sources.computed.add(&computation),
                 JournalEntry::Unknown if entry.stored["event"] == "table" => lost_tables += 1,
                 JournalEntry::Unknown => lost_entries += 1,
                 _ => {}
@@ -63,6 +76,19 @@ impl Agent<'_> {
             self.tell_both(format!(
                 "{lost_entries} of the run's stored entries cannot be read, so any rows, sources \
                  or downloads in them are lost"
+            ));
+        }
+    }
+
+    fn restore_ledger(&mut self, run: &Run) {
+        self.ledger = Ledger::of(run.events());
+        let done: Vec<_> = self.ledger.labels().collect();
+        if !done.is_empty() {
+            self.remember(&format!(
+                "your code was stopped after {} actions that may have changed something. Code \
+                 leaves them out if it comes to them again. The last ones: {}",
+                done.len(),
+                done[done.len().saturating_sub(DONE_TOLD)..].join(", ")
             ));
         }
     }

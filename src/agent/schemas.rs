@@ -9,12 +9,8 @@ use strum::IntoEnumIterator;
 use super::prompts::Variables;
 use crate::types::action::{ActionKind, Field, FieldType, Offered};
 
-/// The actions and fields that are of use only at times. Leaving them out keeps the other requests
-/// short.
+/// The actions and fields that are of use only in some runs. It is the same at every step.
 pub(super) struct AvailableActions {
-    pub dialog: bool,
-    pub tabs: bool,
-    pub files: bool,
     pub screenshots: bool,
     /// The run has a schema for its data.
     pub data: bool,
@@ -26,10 +22,11 @@ impl AvailableActions {
     /// For the prompt, which describes only what is offered. An empty value is false there.
     pub(super) fn add_to(&self, variables: Variables) -> Variables {
         let flag = |offered| if offered { "yes" } else { "" };
+        // A user's own prompt may ask for the first three.
         variables
-            .with("dialog", flag(self.dialog))
-            .with("tabs", flag(self.tabs))
-            .with("upload", flag(self.files))
+            .with("dialog", flag(true))
+            .with("tabs", flag(true))
+            .with("upload", flag(true))
             .with("zoom", flag(self.screenshots))
             .with("data", flag(self.data))
     }
@@ -38,9 +35,6 @@ impl AvailableActions {
         match kind.spec().offered {
             Offered::Always => true,
             Offered::WithScreenshots => self.screenshots,
-            Offered::WithFiles => self.files,
-            Offered::WithTabs => self.tabs,
-            Offered::WithDialog => self.dialog,
             Offered::WithCustomActions => !self.custom.is_empty(),
         }
     }
@@ -49,6 +43,7 @@ impl AvailableActions {
     fn schema_of(&self, field: &Field) -> Option<Value> {
         let mut schema = match field.value {
             FieldType::Integer => integer(),
+            FieldType::MarkOrName => json!({ "type": ["integer", "string"] }),
             FieldType::Text => string(),
             FieldType::Texts => list(string()),
             FieldType::Boolean => boolean(),
@@ -106,11 +101,7 @@ fn list(items: Value) -> Value {
 /// The offered actions' names, grouped by their fields: one entry for each group keeps the schema
 /// short.
 fn action_groups(available: &AvailableActions) -> Vec<(Vec<&'static str>, Vec<Field>)> {
-    let mut kinds: Vec<_> = ActionKind::iter()
-        .filter(|kind| available.includes(*kind))
-        .collect();
-    // What is offered only at times comes last, so that the start is the same in every request.
-    kinds.sort_by_key(|kind| kind.spec().offered != Offered::Always);
+    let kinds = ActionKind::iter().filter(|kind| available.includes(*kind));
     let mut groups: Vec<(Vec<_>, Vec<Field>)> = Vec::new();
     for kind in kinds {
         let fields = kind.spec().fields;
@@ -211,9 +202,6 @@ mod tests {
             Vec::new()
         };
         AvailableActions {
-            dialog: all,
-            tabs: all,
-            files: all,
             screenshots: all,
             data: all,
             custom,

@@ -8,6 +8,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::computed::Computed;
 use crate::types::data::figures_in;
 
 /// The oldest texts are forgotten beyond this, and a quote from one of them is then not verified.
@@ -24,6 +25,7 @@ pub(super) struct Sources {
     figures: HashSet<u64>,
     /// Addresses whose content a model was shown as pictures.
     pictured: BTreeSet<String>,
+    pub computed: Computed,
 }
 
 /// Stand before and after each number of a folded text, so that none is matched by a part of it.
@@ -162,6 +164,11 @@ impl Sources {
 
     pub(super) fn has_figure(&self, value: f64) -> bool {
         self.figures.contains(&value.abs().to_bits())
+    }
+
+    /// Whether a figure was seen, or computed by code from what was.
+    pub(super) fn supports(&self, value: f64) -> bool {
+        self.has_figure(value) || self.computed.page_of(value).is_some()
     }
 }
 

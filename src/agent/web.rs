@@ -8,13 +8,43 @@ use super::schemas::{self, AvailableActions};
 use crate::types::action::{Action, lenient_text};
 use crate::types::error::Result;
 use crate::types::event::Cost;
+use crate::types::query::Query;
 
 const MOST_ACTIONS: usize = 12;
 
 pub(super) struct Decision {
     pub notes: String,
     pub subgoal: Option<usize>,
-    pub actions: Vec<Action>,
+    pub actions: Vec<Chosen>,
+}
+
+/// An action as a model chose it.
+pub(super) struct Chosen {
+    pub action: Action,
+    /// Its control, if that is named by role and name. It then stands as mark 1.
+    pub named: Option<Query>,
+}
+
+impl Chosen {
+    fn read(mut json: Value) -> serde_json::Result<Self> {
+        let by_fields = json["role"].as_str().zip(json["name"].as_str());
+        let in_mark = json["mark"].as_str().and_then(role_and_name);
+        let named = in_mark
+            .or(by_fields)
+            .map(|(role, name)| Query::by_name(role, name));
+        if named.is_some() {
+            json["mark"] = 1.into();
+        }
+        let action = serde_json::from_value(json)?;
+        Ok(Self { action, named })
+    }
+}
+
+/// From `button "Save"`, as a listing writes it.
+fn role_and_name(mark: &str) -> Option<(&str, &str)> {
+    let (role, name) = mark.trim().split_once(' ')?;
+    let is_role = role.chars().all(|c| c.is_ascii_lowercase());
+    is_role.then(|| (role, name.trim().trim_matches(['"', '\''])))
 }
 
 pub(super) async fn decide(
@@ -45,7 +75,7 @@ fn read(mut reply: Value) -> Result<Decision, String> {
         ));
     }
     let action = |(number, json)| {
-        serde_json::from_value(json).map_err(|why| format!("action {number} is wrong: {why}"))
+        Chosen::read(json).map_err(|why| format!("action {number} is wrong: {why}"))
     };
     Ok(Decision {
         notes: lenient_text(&reply["notes"]).unwrap_or_default(),
@@ -58,5 +88,11 @@ fn read(mut reply: Value) -> Result<Decision, String> {
 pub(crate) fn actions_in(reply: &str) -> Result<Vec<Action>, String> {
     crate::llm::extract_json_object(reply, "actions")
         .and_then(read)
-        .map(|decision| decision.actions)
+        .map(|decision| {
+            decision
+                .actions
+                .into_iter()
+                .map(|chosen| chosen.action)
+                .collect()
+        })
 }

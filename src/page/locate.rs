@@ -176,20 +176,32 @@ async fn add_match(
         } => match_locator(page, locator, other_data).await?,
         TargetQuery::Selector(selector) => match_selector(page, selector).await?,
     };
-    let (target, pinned) = page.driver.pin(&path, element).await?;
+    add_pinned(page, &path, element, found).await?;
+    if let (TargetQuery::Recorded { locator, .. }, Some(mark)) = (query, found.marks.last_mut()) {
+        mark.role.clone_from(&locator.role);
+    }
+    Ok(())
+}
+
+/// Brings an element into view, and adds it to `found` as its next mark. True if that took
+/// scrolling.
+pub(super) async fn add_pinned(
+    page: &Page,
+    path: &FramePath,
+    element: u64,
+    found: &mut PageSnapshot,
+) -> PageResult<bool> {
+    let (target, pinned) = page.driver.pin(path, element).await?;
     let mark = Mark {
         id: found.next_number(),
-        role: match query {
-            TargetQuery::Recorded { locator, .. } => locator.role.clone(),
-            TargetQuery::Selector(_) => pinned.role,
-        },
+        role: pinned.role,
         name: page.redact(&pinned.name),
         state: pinned.state.to_string(),
         bounds: rounded(pinned.bounds),
         source: MarkSource::Dom,
     };
     found.add_mark(mark, target);
-    Ok(())
+    Ok(pinned.scrolls || path.depth() > 0)
 }
 
 async fn match_locator(

@@ -13,6 +13,8 @@ mod geometry;
 mod history;
 pub(crate) mod locate;
 mod observe;
+mod probe_refusal;
+pub(crate) mod query;
 pub(crate) mod refusal;
 mod repeats;
 mod scripts;
@@ -22,7 +24,7 @@ mod wait;
 
 use std::sync::Arc;
 
-pub(crate) use observe::{PageSnapshot, defuse};
+pub(crate) use observe::{ListInView, PageSnapshot, defuse};
 pub(crate) use scripts::{SCRIPTS, SCRIPTS_FOR_A_PERSON};
 use url::Url;
 

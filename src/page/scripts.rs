@@ -78,9 +78,13 @@ pub(crate) const SCRIPTS: Scripts = Scripts {
         "video",
         "surroundings",
         "locate",
+        "masking",
+        "finders",
+        "properties",
+        "partial",
         "entry"
     ),
-    tracker: own_world_of!("tracker", "requests", "prompts"),
+    tracker: own_world_of!("responses", "tracker", "requests", "prompts"),
 };
 
 /// For a window that a person works, who can answer the browser's own prompts.

@@ -15,7 +15,8 @@ use crate::page::effect::{ActionResult, Report};
 use crate::page::locate::{self, TargetQuery};
 use crate::page::refusal::Refusal;
 use crate::runtime::browser_session::BrowserSession;
-use crate::runtime::perform::{ActionRequest, Delegate, Picture};
+use crate::runtime::code::{Ledger, Parts, run_code};
+use crate::runtime::perform::{ActionRequest, Actor, Delegate, Picture};
 use crate::storage::recording::{Step, steps_from};
 use crate::sys::os::write_atomically;
 use crate::types::action::{Action, ActionKind};
@@ -41,7 +42,8 @@ pub(super) struct Player<'a> {
 pub(super) struct Findings {
     steps: u32,
     tables: Vec<Table>,
-    video_answers: Vec<String>,
+    /// What code put out, and what videos showed.
+    answers: Vec<String>,
 }
 
 /// How a step went wrong.
@@ -109,7 +111,11 @@ impl Delegate for VideoQuestions<'_> {
 
 /// Whether a step would notice that the page before it is wrong.
 fn checks_page((action, step): &(Action, Step)) -> bool {
-    step.target.is_some() || matches!(action.kind(), ActionKind::Extract | ActionKind::Expect)
+    step.target.is_some()
+        || matches!(
+            action.kind(),
+            ActionKind::Extract | ActionKind::Expect | ActionKind::RunCode
+        )
 }
 
 impl Player<'_> {
@@ -179,12 +185,15 @@ impl Player<'_> {
             action,
             shown: &shown,
             step: self.found.steps,
-            by_person: false,
+            actor: Actor::Agent,
             picture: Picture::Kept,
         };
+        if let Action::RunCode { code } = action {
+            return self.play_code(request, code, step).await;
+        }
         let mut delegate = VideoQuestions {
             web: self.callers.as_mut().map(|callers| &mut callers.web),
-            answers: &mut self.found.video_answers,
+            answers: &mut self.found.answers,
         };
         let mut result = self
             .session
@@ -208,6 +217,37 @@ impl Player<'_> {
             .verify(self.page, &result.expected, replay.patience)
             .await?;
         Ok(mismatch.map(Breakage::OtherEffect))
+    }
+
+    /// Code that stopped when it was recorded may stop at the same line again, since later steps go
+    /// on from there.
+    async fn play_code(
+        &mut self,
+        request: ActionRequest<'_>,
+        code: &str,
+        step: &Step,
+    ) -> Result<Option<Breakage>> {
+        let mut parts = Parts {
+            session: self.session,
+            page: self.page,
+            tables: &mut self.found.tables,
+            schema: self.rules.schema.as_deref(),
+        };
+        let result = run_code(&mut parts, request, code, Ledger::default())
+            .await?
+            .result;
+        let as_recorded =
+            step.effect.stops_at > 0 && result.expected.stops_at == step.effect.stops_at;
+        if !result.is_ok() && !as_recorded {
+            return Ok(Some(Breakage::Failed {
+                effect: result.text,
+            }));
+        }
+        let output = result.code_report().map(|report| report.output.clone());
+        self.found
+            .answers
+            .extend(output.filter(|output| result.is_ok() && !output.is_empty()));
+        Ok(None)
     }
 
     /// Returns the steps that the agents took in the place of `step`, or why they did not get
@@ -304,8 +344,7 @@ impl Player<'_> {
             .as_ref()
             .map(Callers::usage)
             .unwrap_or_default();
-        outcome.answer =
-            Some(self.found.video_answers.join("\n")).filter(|answer| !answer.is_empty());
+        outcome.answer = Some(self.found.answers.join("\n")).filter(|answer| !answer.is_empty());
         outcome
     }
 }

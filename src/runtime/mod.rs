@@ -4,6 +4,7 @@
 //! is journalled before it is done. Nothing here asks a model.
 
 pub(crate) mod browser_session;
+pub(crate) mod code;
 pub(crate) mod human;
 mod passwords;
 pub(crate) mod perform;

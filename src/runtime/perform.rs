@@ -15,13 +15,15 @@ use crate::page::refusal::Refusal;
 use crate::page::{Page, PageSnapshot, actions, locate};
 use crate::policy::has_placeholder;
 use crate::storage::recording::Step;
-use crate::types::action::{Action, ActionKey};
+use crate::storage::recording::placeholders::names_in;
+use crate::types::action::{Action, ActionKey, ActionKind};
 use crate::types::denial::Denial;
 use crate::types::error::Result;
 use crate::types::event::Event;
 use crate::types::expected_effect::ExpectedEffect;
 use crate::types::journal::{Intent, JournalEntry, StoredKind};
 use crate::types::locator::Locator;
+use crate::types::record_key::RecordKey;
 use crate::types::reporter::JournalSink;
 
 #[derive(Clone, Copy)]
@@ -30,8 +32,18 @@ pub(crate) struct ActionRequest<'a> {
     /// The snapshot whose marks it names.
     pub shown: &'a PageSnapshot,
     pub step: u32,
-    pub by_person: bool,
+    pub actor: Actor<'a>,
     pub picture: Picture,
+}
+
+/// Who chose an action.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Actor<'a> {
+    /// A model, a recording or a session's client.
+    Agent,
+    Person,
+    /// With a key if it must not be done twice. A recording keeps the code, and not its actions.
+    Code(Option<&'a RecordKey>),
 }
 
 /// What becomes of a screenshot after the action.
@@ -74,13 +86,35 @@ pub(crate) struct Performed {
     pub result: ActionResult,
 }
 
-impl ActionRequest<'_> {
+impl<'a> ActionRequest<'a> {
+    /// With the action that a person has approved, which may be another.
+    pub(crate) fn approved_as(self, action: &'a Action) -> Self {
+        let actor = if action == self.action {
+            self.actor
+        } else {
+            Actor::Person
+        };
+        Self {
+            action,
+            actor,
+            ..self
+        }
+    }
+
     pub(crate) fn description(&self) -> String {
         self.action.describe(|mark| self.shown.name_of(mark))
     }
 
     pub(crate) fn key(&self) -> ActionKey {
         self.action.key(|mark| self.shown.key_of(mark))
+    }
+
+    fn is_by_person(&self) -> bool {
+        self.actor == Actor::Person
+    }
+
+    fn is_in_code(&self) -> bool {
+        matches!(self.actor, Actor::Code(_))
     }
 
     fn typed_text(&self) -> Option<&str> {
@@ -99,7 +133,8 @@ impl ActionRequest<'_> {
     fn intent(&self) -> Intent {
         // Whether a text is a password is known only once it is typed.
         let may_be_password = self.plain_text().is_some();
-        let is_step = !may_be_password && !self.action.spec().only_looks;
+        let is_code = self.is_in_code() || self.action.kind() == ActionKind::RunCode;
+        let is_step = !may_be_password && !self.action.spec().only_looks && !is_code;
         let bare_step = || {
             let locators = self
                 .action
@@ -113,6 +148,10 @@ impl ActionRequest<'_> {
             description: (!may_be_password).then(|| self.description()),
             recorded: is_step.then(bare_step),
             key: is_step.then(|| self.key()),
+            record: match self.actor {
+                Actor::Code(record) => record.cloned(),
+                Actor::Agent | Actor::Person => None,
+            },
         }
     }
 
@@ -124,7 +163,8 @@ impl ActionRequest<'_> {
             ok: result.is_ok(),
             effect: result.text.clone(),
             phases: result.phases,
-            by_person: self.by_person,
+            by_person: self.is_by_person(),
+            in_code: self.is_in_code(),
         }
     }
 }
@@ -154,7 +194,7 @@ impl BrowserSession {
         }
         // Locators are asked for beside the action, and only if there is a journal to keep them.
         let mut locators = Vec::new();
-        if self.journal.is_some() {
+        if self.journal.is_some() && !request.is_in_code() {
             locators.extend(
                 request
                     .action
@@ -173,7 +213,7 @@ impl BrowserSession {
         self.record_result(page, request, result?, locators).await
     }
 
-    async fn record_intent(&self, request: ActionRequest<'_>) -> Result<()> {
+    pub(super) async fn record_intent(&self, request: ActionRequest<'_>) -> Result<()> {
         let Some(journal) = &self.journal else {
             return Ok(());
         };
@@ -182,15 +222,20 @@ impl BrowserSession {
     }
 
     /// Saves the login, tells the listeners, and writes the journal.
-    async fn record_result(
+    pub(super) async fn record_result(
         &mut self,
         page: &Page,
         request: ActionRequest<'_>,
         result: ActionResult,
         locators: Vec<Option<Locator>>,
     ) -> Result<Performed> {
-        let result = unless_forbidden(page, request.action, result).await;
+        let mut result = unless_forbidden(page, request.action, result).await;
         let password = self.name_password(request, &result);
+        if let Some(text) = request.typed_text() {
+            let declared = names_in(text).filter(|name| self.policy.secrets.declares(name));
+            let names = declared.map(String::from).chain(password.clone());
+            result.trace.typed_secrets = names.collect();
+        }
         log(request, &result);
         self.storage_state.signed_in |= result.trace.typed_password;
         self.save_login(page).await;
@@ -202,7 +247,7 @@ impl BrowserSession {
         };
         // A model knows its own words best. A person's go to the model, which must not get their
         // password.
-        let told = if request.by_person {
+        let told = if request.is_by_person() {
             repeatable
         } else {
             request
@@ -213,10 +258,13 @@ impl BrowserSession {
 
         if let Some(journal) = &self.journal {
             let mut entry = JournalEntry::of(&event).unwrap_or_default();
-            if let JournalEntry::Acted(acted) = &mut entry
-                && (result.is_ok() || result.is_unmet())
-            {
-                acted.recorded = Some(self.recorded_step(repeatable, &result, locators));
+            if let JournalEntry::Acted(acted) = &mut entry {
+                let did_its_part = result.is_ok() || result.expected.stops_at > 0;
+                if request.is_in_code() {
+                    acted.wrote = result.wrote;
+                } else if did_its_part || result.is_unmet() {
+                    acted.recorded = Some(self.recorded_step(repeatable, &result, locators));
+                }
             }
             let picture = match request.picture {
                 Picture::Kept => page.last_snapshot().jpeg().await?,
@@ -247,7 +295,7 @@ impl BrowserSession {
         }
         // A person's keys come one by one, so it is their field that tells one password from
         // another.
-        if request.by_person && matches!(request.action, Action::Type { .. }) {
+        if request.is_by_person() && matches!(request.action, Action::Type { .. }) {
             let field = result.report().and_then(Report::typed_field);
             let identity = PasswordIdentity::Field(field.cloned());
             return Some(self.passwords.add(identity, text, &self.reporter));
@@ -271,6 +319,11 @@ impl BrowserSession {
         step.one_time = request
             .typed_text()
             .is_some_and(|text| secrets.has_one_time_code(text));
+        if let Action::RunCode { code } = request.action {
+            // A password that the code typed has its name by now.
+            step.action["code"] = self.reporter.masked(code).into();
+            step.typed_secrets.clone_from(&result.trace.typed_secrets);
+        }
         let mut json = step.to_json();
         secrets.redact_json(&mut json);
         json

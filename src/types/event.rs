@@ -73,6 +73,8 @@ pub enum Event {
         phases: Phases,
         /// Whether a person did it, who had stepped in.
         by_person: bool,
+        /// Whether code did it. The `run_code` action itself follows, when the code has ended.
+        in_code: bool,
     },
     /// The planner checked an answer.
     #[non_exhaustive]
@@ -100,9 +102,14 @@ impl Event {
                 ok,
                 effect,
                 by_person,
+                in_code,
                 ..
             } => {
-                let who = if by_person { "You: " } else { "" };
+                let who = match (by_person, in_code) {
+                    (true, _) => "You: ",
+                    (false, true) => "Code: ",
+                    (false, false) => "",
+                };
                 let verdict = if ok { "" } else { "failed: " };
                 Some(format!("{who}{description} → {verdict}{effect}"))
             }

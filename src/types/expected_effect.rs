@@ -28,6 +28,8 @@ pub(crate) struct ExpectedEffect {
     pub download: bool,
     /// The text may be that of a frame.
     pub framed: bool,
+    /// The line at which code stopped, after it had done a part of the work. Else 0.
+    pub stops_at: usize,
 }
 
 impl ExpectedEffect {

@@ -11,6 +11,7 @@ use serde_json::Value;
 use crate::types::action::{ActionKey, ActionKind};
 use crate::types::data::Table;
 use crate::types::event::{Event, Subgoal};
+use crate::types::record_key::RecordKey;
 use crate::types::usage::Tokens;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -56,6 +57,15 @@ pub enum JournalEntry {
     Pictured {
         url: String,
     },
+    /// A row that code has added to the run's data.
+    Emitted {
+        url: String,
+        row: Value,
+    },
+    /// The rows that code had emitted were dropped.
+    EmittedCleared,
+    /// What code made of what it read, which supports a figure as derived.
+    Computed(Computation),
     Download(DownloadEntry),
     Placeholders(Placeholders),
     /// The host of the page on which the next action may type a password.
@@ -89,6 +99,13 @@ pub struct Wishes {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct CopiedTable {
     pub(crate) table: Table,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Computation {
+    pub(crate) url: String,
+    pub(crate) code: String,
+    pub(crate) output: String,
 }
 
 /// What each `${NAME}` means, from this start or resumption of the run on.
@@ -132,6 +149,9 @@ pub struct Intent {
     /// There when `recorded` is, but for runs from before this field.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) key: Option<ActionKey>,
+    /// For an action of code that must not be done twice.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) record: Option<RecordKey>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -166,6 +186,11 @@ pub struct Acted {
     pub ok: bool,
     pub effect: String,
     pub by_person: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_code: bool,
+    /// For an action of code: it may have changed something on the site.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) wrote: bool,
     pub(crate) ms: u64,
     /// The step for a recording. None for an action that failed, unless it is an assertion that
     /// was false.
@@ -176,8 +201,12 @@ pub struct Acted {
 impl Acted {
     /// Whether it is an `expect` that was checked, true or false.
     pub fn is_assertion(&self) -> bool {
-        let kind = ActionKind::deserialize(&self.action["type"]);
-        self.recorded.is_some() && matches!(kind, Ok(ActionKind::Expect))
+        self.recorded.is_some() && self.kind() == Some(ActionKind::Expect)
+    }
+
+    /// None for an action of a later version.
+    pub(crate) fn kind(&self) -> Option<ActionKind> {
+        ActionKind::deserialize(&self.action["type"]).ok()
     }
 }
 
@@ -214,6 +243,7 @@ impl JournalEntry {
                 effect,
                 phases,
                 by_person,
+                in_code,
             } => Self::Acted(Acted {
                 step,
                 action,
@@ -221,6 +251,8 @@ impl JournalEntry {
                 ok,
                 effect,
                 by_person,
+                in_code,
+                wrote: false,
                 ms: ms(phases.act + phases.wait + phases.look),
                 recorded: None,
             }),

@@ -4,6 +4,7 @@
 
 pub(crate) mod action;
 pub(crate) mod address;
+pub(crate) mod code_report;
 pub(crate) mod control_state;
 pub(crate) mod data;
 pub(crate) mod denial;
@@ -18,6 +19,8 @@ pub(crate) mod mark;
 pub(crate) mod notice;
 pub(crate) mod outcome;
 pub(crate) mod page_event;
+pub(crate) mod query;
+pub(crate) mod record_key;
 pub(crate) mod reporter;
 pub(crate) mod text;
 pub(crate) mod traffic;

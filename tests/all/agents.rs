@@ -330,16 +330,11 @@ async fn an_action_of_the_users_own_is_offered_checked_and_told_back() {
 
 #[tokio::test]
 async fn the_prompt_describes_the_actions_that_the_schema_offers() {
-    let run = Site::new("<button onclick='confirm(`Sure?`)'>Ask</button>")
-        .await
-        .run([click("Ask")])
-        .await;
-    let requests = run.script.requests.lock().unwrap().clone();
-    for (request, offered) in [
-        (&requests[1], [true, false, false]),
-        (&requests[2], [true, true, false]),
-    ] {
-        for (action, offered) in ["zoom", "dialog", "upload"].into_iter().zip(offered) {
+    let site = Site::new("A page").await;
+    for screenshots in [true, false] {
+        let run = site.run_with([], |job| job.screenshots(screenshots)).await;
+        let request = run.script.requests.lock().unwrap()[1].clone();
+        for (action, offered) in [("zoom", screenshots), ("run_code", true), ("custom", false)] {
             let in_prompt = request.system.contains(&format!("\n- {action}:"));
             let schema = request.schema.to_string();
             let in_schema = schema.contains(&format!("\"{action}\""));

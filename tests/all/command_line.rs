@@ -190,7 +190,7 @@ async fn thinking_run(
     ));
     eventually("the click arrives", || !site.told().is_empty()).await;
     // Chromium itself can die of a tab that is killed in the middle of a screenshot.
-    eventually("the model thinks", || script.asked("step").len() == 2).await;
+    eventually("the model thinks", || script.is_used_up()).await;
     assert!(!machine.processes().is_empty());
     child
 }

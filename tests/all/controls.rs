@@ -297,3 +297,23 @@ async fn a_pdf_is_read_and_saved_from_the_bytes_that_arrived() {
     );
     assert_eq!(asked.load(std::sync::atomic::Ordering::SeqCst), 2);
 }
+
+#[tokio::test]
+async fn a_list_that_stays_open_after_a_choice_is_told() {
+    let list = |name: &str, closes: bool| {
+        format!(
+            r#"<button role=combobox aria-label={name} onclick="nextSibling.hidden = false">Pick</button><ul
+            role=listbox hidden onclick="tell(event.target.textContent); hidden = {closes}"><li
+            role=option>{name} one</ul>"#
+        )
+    };
+    let html = [list("Size", true), list("Labels", false)].concat();
+    let run = run(
+        &html,
+        [select("Size", "Size one"), select("Labels", "Labels one")],
+    )
+    .await;
+    run.did(&["Size one", "Labels one"]);
+    lacks(&run.effects[0], "stays open");
+    has(&run.effects[1], "its list stays open");
+}

@@ -148,3 +148,13 @@ async fn a_virtual_list_is_read_and_searched_whole() {
     );
     has(&run.effects[3], "is not on this page");
 }
+
+#[tokio::test]
+async fn a_field_is_named_after_no_other_item_and_no_line_numbers() {
+    let html = "<ul><li>notes.md<li><input value=old.csv></ul>
+        <div><div class=gutter>1 2 3</div><textarea>a</textarea></div>";
+    let run = run(html, []).await;
+    lacks(run.last_page(), r#"textbox "notes.md""#);
+    lacks(run.last_page(), r#"textbox "1 2 3""#);
+    assert_eq!(run.last_page().matches("] textbox").count(), 2);
+}

@@ -5,6 +5,8 @@ mod acting;
 mod agents;
 mod batches;
 mod browsers;
+mod code_runs;
+mod coding;
 mod command_line;
 mod controls;
 mod editing;

@@ -48,6 +48,19 @@ impl Sessions {
 }
 
 #[tokio::test]
+async fn a_session_runs_code_and_gives_its_rows() {
+    let site = Site::new(FORM).await;
+    let (sessions, _) = Sessions::open(&site, Machine::new()).await;
+    let source = r##"await page.locator("#who").fill("Ada");
+        emit({ who: await page.locator("#who").inputValue() }); return 6 * 7"##;
+    let ran = sessions.json(&format!("run-code '{source}'")).await;
+    has(ran["effect"].as_str().unwrap(), "output: 42");
+    has(&ran["data"].to_string(), r#"{"who":"Ada"}"#);
+    let failed = sessions.0.run("session run-code 'page.nothing()'").await;
+    failed.was(1, "page has no nothing");
+}
+
+#[tokio::test]
 async fn a_form_is_worked_by_marks_and_selectors_and_an_outdated_mark_is_refused() {
     let site = Site::new(FORM).await.page(
         "/two",

@@ -176,6 +176,11 @@ impl<'a> ScriptStep<'a> {
                     "browse-url itself copies the rows; use `browse-url replay`",
                 );
             }
+            Action::RunCode { .. } => {
+                return Self::Unsupported(
+                    "browse-url itself runs its code; use `browse-url replay`",
+                );
+            }
             Action::AskVideo { .. } => return Self::Unsupported("it needs a model"),
             Action::HoverAt { .. }
             | Action::Hold { .. }

@@ -39,9 +39,9 @@ impl Section<'_> {
             // An action with a picture of its own is a replay's, after the agents have mended a
             // step.
             SectionKind::Step => !acted.by_person && entry.picture.is_none(),
-            SectionKind::Plan | SectionKind::Action | SectionKind::Check | SectionKind::Resumed => {
-                false
-            }
+            // The actions of code, and then its end, make one section.
+            SectionKind::Action => self.actions.last().is_some_and(|last| last.in_code),
+            SectionKind::Plan | SectionKind::Check | SectionKind::Resumed => false,
         }
     }
 }
@@ -81,6 +81,9 @@ pub(super) fn timeline(run: &Run) -> Vec<Section<'_>> {
             | JournalEntry::Table(_)
             | JournalEntry::Figures { .. }
             | JournalEntry::Pictured { .. }
+            | JournalEntry::Emitted { .. }
+            | JournalEntry::EmittedCleared
+            | JournalEntry::Computed(_)
             | JournalEntry::Download(_)
             | JournalEntry::Placeholders(_)
             | JournalEntry::Typing { .. }

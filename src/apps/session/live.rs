@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::task::unconstrained;
 use tokio::time::timeout;
 
@@ -20,7 +20,10 @@ use crate::page::effect::Report;
 use crate::page::locate::{self, TargetQuery};
 use crate::page::{Page, PageSnapshot};
 use crate::runtime::browser_session::BrowserSession;
-use crate::runtime::perform::{ActionRequest, NoDelegate, Picture};
+use crate::runtime::code::{Ledger, Parts, run_code};
+use crate::runtime::perform::{ActionRequest, Actor, NoDelegate, Picture};
+use crate::types::action::Action;
+use crate::types::data::{self, Table, emitted};
 use crate::types::error::{Error, Result};
 use crate::types::event::{Event, Events};
 use crate::types::notice::Notice;
@@ -50,6 +53,8 @@ pub(super) struct LiveSession {
     /// one with its snapshot.
     pub wants_screenshots: bool,
     steps: u32,
+    /// The rows that were copied, for code.
+    tables: Vec<Table>,
     /// What its `session` reports, such as a login that could not be saved.
     events: Events,
 }
@@ -63,6 +68,7 @@ impl LiveSession {
             shown: Arc::default(),
             wants_screenshots: false,
             steps: 0,
+            tables: Vec::new(),
             events,
         }
     }
@@ -205,9 +211,12 @@ impl LiveSession {
             action: &action,
             shown: &shown,
             step: self.steps,
-            by_person: false,
+            actor: Actor::Agent,
             picture,
         };
+        if let Action::RunCode { code } = &action {
+            return self.run_code(request, code).await;
+        }
         let done = self
             .session
             .perform(&mut self.page, request, &mut NoDelegate)
@@ -216,13 +225,42 @@ impl LiveSession {
         let data = match result.take_report() {
             Some(Report::Read(reading)) => reading.text().into(),
             Some(Report::Structures(structures)) => structures.into(),
-            Some(Report::Extracted(table)) => table.rows.into(),
+            Some(Report::Extracted(table)) => {
+                let rows = table.rows.clone();
+                data::add_table(&mut self.tables, *table);
+                rows.into()
+            }
             _ => Value::Null,
         };
         Ok(Reply {
             ok: result.is_ok(),
             effect: result.text,
             data,
+            ..Reply::default()
+        })
+    }
+
+    /// A session has no data of its own, so the reply has the rows.
+    async fn run_code(&mut self, request: ActionRequest<'_>, code: &str) -> CommandResult {
+        let mut parts = Parts {
+            session: &mut self.session,
+            page: &mut self.page,
+            tables: &mut self.tables,
+            schema: None,
+        };
+        let result = run_code(&mut parts, request, code, Ledger::default())
+            .await?
+            .result;
+        emitted::clear(&mut self.tables);
+        let report = result.code_report();
+        let report =
+            report.filter(|report| !report.returned.is_null() || !report.emitted.is_empty());
+        let data =
+            report.map(|report| json!({ "returned": report.returned, "rows": report.emitted }));
+        Ok(Reply {
+            ok: result.is_ok(),
+            data: data.unwrap_or_default(),
+            effect: result.text,
             ..Reply::default()
         })
     }

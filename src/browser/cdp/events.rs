@@ -202,6 +202,8 @@ fn on_request(tab: &mut Tab, source: Source, params: &Value) {
         // A frame's document is over once it commits, perhaps in another process, so it is kept
         // by frame.
         "Document" => &params["frameId"],
+        // A worker's script has no loader, and its end is told to the worker alone.
+        "Script" if params["loaderId"] == "" => return,
         "Script" | "Stylesheet" if source == Source::Tab => &params["requestId"],
         _ => return,
     };
@@ -241,4 +243,21 @@ pub(super) fn remote_object_text(object: &Value) -> String {
     }
     let description = object["description"].as_str();
     description.unwrap_or(text(&object["type"])).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_page_s_script_is_waited_for_and_a_worker_s_is_not() {
+        let mut tab = Tab::default();
+        for (id, loader) in [("page", "L1"), ("worker", "")] {
+            let params = json!({ "requestId": id, "type": "Script", "loaderId": loader });
+            on_request(&mut tab, Source::Tab, &params);
+        }
+        assert_eq!(tab.pending_loads.keys().collect::<Vec<_>>(), ["page"]);
+    }
 }

@@ -129,6 +129,9 @@ pub enum PageAction {
     },
     /// List the page's repeated structures, or copy rows by a mapping in JSON
     Extract { mapping: Option<String> },
+    /// Run JavaScript with Playwright's `page`, over the same checked actions
+    #[command(alias = "run_code")]
+    RunCode { code: String },
     /// Do any action, given in JSON
     Act { action: String },
 }
@@ -198,6 +201,7 @@ impl PageAction {
             Self::Extract {
                 mapping: Some(mapping),
             } => parse_object(mapping)?,
+            Self::RunCode { code } => json!({ "code": code }),
             Self::Act { action } => {
                 let action = parse_object(action)?;
                 merge([json!({ "action": action["type"] }), action]).into()

@@ -177,7 +177,11 @@ fn describe_entry(entry: &JournalEntry) -> Option<String> {
             plan
         }
         JournalEntry::Acted(acted) => {
-            let who = if acted.by_person { "a person: " } else { "" };
+            let who = match acted {
+                _ if acted.by_person => "a person: ",
+                _ if acted.in_code => "in code: ",
+                _ => "",
+            };
             let verdict = if acted.ok { "" } else { "failed: " };
             let action = line(&acted.description);
             let effect = line(&acted.effect);
@@ -197,6 +201,9 @@ fn describe_entry(entry: &JournalEntry) -> Option<String> {
         | JournalEntry::Intent(_)
         | JournalEntry::Source { .. }
         | JournalEntry::Table(_)
+        | JournalEntry::Emitted { .. }
+        | JournalEntry::EmittedCleared
+        | JournalEntry::Computed(_)
         | JournalEntry::Figures { .. }
         | JournalEntry::Pictured { .. }
         | JournalEntry::Download(_)

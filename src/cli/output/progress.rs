@@ -66,9 +66,14 @@ impl Progress {
                 effect,
                 phases,
                 by_person,
+                in_code,
                 ..
             } => {
-                let actor = if by_person { "  you: " } else { "  " };
+                let actor = match (by_person, in_code) {
+                    (true, _) => "  you: ",
+                    (false, true) => "    code: ",
+                    (false, false) => "  ",
+                };
                 let arrow = if ok {
                     (GOOD, " -> ")
                 } else {

@@ -13,7 +13,7 @@ use crate::browser::Tab;
 use crate::page::Page;
 use crate::page::effect::expected::{self, Before};
 use crate::page::effect::{ActionResult, Comparison, Effect, PageChange, Report, Trace, pixels_of};
-use crate::page::history::Trigger;
+use crate::page::history::{HazardKind, Trigger, names_a_change};
 use crate::page::observe::PageSnapshot;
 use crate::page::refusal::{ProbeRefusal, Refusal};
 use crate::page::repeats::{self, LastAction};
@@ -136,6 +136,7 @@ async fn act_once(
     Ok(ActionResult {
         text: page.redact(&effect.to_string()),
         page_changed: !after.continues(&baseline) || baseline.dialog != after.dialog,
+        wrote: attempt.may_have_written(page, &effect),
         fingerprint,
         expected: expected::record(page, action, &since, &comparison, &effect.notices),
         effect,
@@ -221,6 +222,25 @@ impl<'a> Attempt<'a> {
             change: Some(change),
             selection: after.selection.clone().filter(|_| selects),
         }
+    }
+
+    fn may_have_written(&self, page: &Page, effect: &Effect) -> bool {
+        if effect.sent.0.iter().any(SentRequest::is_write) {
+            return true;
+        }
+        // It has only asked whether to go on.
+        let asks = effect.change.as_ref().is_some_and(PageChange::opens_dialog);
+        if self.action.spec().safe_to_repeat || asks || effect.outcome.is_err() {
+            return false;
+        }
+        if !page.last_snapshot().continues(self.before) {
+            let entry = page.history.current(page.driver.tab());
+            let hazard = entry.and_then(|entry| entry.hazard.as_ref());
+            return hazard.is_some_and(|hazard| hazard.kind != HazardKind::Unclear);
+        }
+        let control = self.action.marks().find_map(|mark| self.shown.mark(mark));
+        self.before.has_dialog()
+            || control.is_some_and(|mark| names_a_change(&mark.role, &mark.name))
     }
 
     fn comparison(

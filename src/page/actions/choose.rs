@@ -7,12 +7,12 @@ use super::keyboard::read_back;
 use super::pointer::click_guarded;
 use super::typing::{Entry, replace_text};
 use crate::browser::{Button, Frame};
-use crate::page::Page;
 use crate::page::effect::Report;
 use crate::page::error::{PageResult, refuse, unless_interrupted};
 use crate::page::refusal::{Choices, Refusal};
 use crate::page::target::Target;
 use crate::page::wait::{Actionable, Requirement};
+use crate::page::{Page, query};
 use crate::types::control_state::ControlState;
 
 #[derive(Deserialize)]
@@ -145,9 +145,12 @@ async fn select_in_widget(
     };
     let ready = page.actionable(&row, Requirement::Click).await?;
     click_guarded(page, &row, &ready, Button::Left, 1).await?;
-    Ok(Report::ClickedOption {
-        label: option.label,
-    })
+    let label = option.label;
+    // A list that was open before may be one that never closes.
+    if !is_open && query::is_shown(page, target.frame(), option.id).await {
+        return Ok(Report::ClickedOptionOfOpenList { label });
+    }
+    Ok(Report::ClickedOption { label })
 }
 
 /// A list with a search field may show only what was typed for, so the option is typed if it is not

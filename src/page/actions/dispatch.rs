@@ -103,7 +103,8 @@ pub(super) async fn dispatch(
             expect::expect(page, *what, text, optional(mark)?).await
         }
         Action::AskVideo { .. } => refuse(Refusal::NeedsModel),
-        Action::Custom { .. }
+        Action::RunCode { .. }
+        | Action::Custom { .. }
         | Action::AskUser { .. }
         | Action::Replan { .. }
         | Action::GiveUp { .. }

@@ -48,6 +48,8 @@ pub(in crate::page) struct Pinned {
     pub state: ControlState,
     #[serde(rename = "box")]
     pub bounds: Bounds,
+    /// It had to be scrolled to.
+    pub scrolls: bool,
 }
 
 #[derive(Deserialize)]

@@ -77,7 +77,7 @@ impl ContentChange {
 }
 
 impl PageChange {
-    pub(super) fn opens_dialog(&self) -> bool {
+    pub(in crate::page) fn opens_dialog(&self) -> bool {
         matches!(
             self,
             Self::DialogOpened { .. } | Self::Content(ContentChange::DialogOpened(_))

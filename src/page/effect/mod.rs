@@ -17,6 +17,7 @@ pub(super) use report::Caret;
 pub(crate) use report::{ControlName, Report};
 
 use super::refusal::Refusal;
+use crate::types::code_report::CodeReport;
 use crate::types::event::Phases;
 use crate::types::expected_effect::ExpectedEffect;
 use crate::types::notice::Notice;
@@ -88,6 +89,8 @@ impl fmt::Display for Effect {
 pub(crate) struct Trace {
     /// A password or a secret went into a field.
     pub typed_password: bool,
+    /// The names of the secrets and passwords that were typed.
+    pub typed_secrets: Vec<String>,
     /// The whole address that was asked for.
     pub address: Option<String>,
 }
@@ -99,6 +102,8 @@ pub(crate) struct ActionResult {
     pub trace: Trace,
     /// The marks of the snapshot before are of no use any more.
     pub page_changed: bool,
+    /// It may have changed something on the site, as far as its requests and its words show.
+    pub wrote: bool,
     /// Equal for equal states of the page.
     pub fingerprint: u64,
     pub phases: Phases,
@@ -124,6 +129,7 @@ impl ActionResult {
             text,
             trace: Trace::default(),
             page_changed: false,
+            wrote: false,
             fingerprint: hasher.finish(),
             phases: Phases::default(),
             expected: ExpectedEffect::default(),
@@ -152,6 +158,25 @@ impl ActionResult {
     pub(crate) fn take_report(&mut self) -> Option<Report> {
         let report = self.effect.outcome.as_mut().ok()?;
         Some(std::mem::replace(report, Report::Nothing))
+    }
+
+    /// What code has to tell, whether it ran to its end or not.
+    pub(crate) fn code_report(&self) -> Option<&CodeReport> {
+        match &self.effect.outcome {
+            Ok(Report::Code(report)) | Err(Refusal::Code(report)) => Some(report),
+            _ => None,
+        }
+    }
+
+    /// Whether the site refused or lost something that it sent to change it.
+    pub(crate) fn has_failed_write(&self) -> bool {
+        let mut sent = self.effect.sent.0.iter();
+        sent.any(|request| request.is_write() && request.has_failed())
+    }
+
+    /// What happened besides it. The words of each have yet to be masked.
+    pub(crate) fn notices(&self) -> &[Notice] {
+        &self.effect.notices
     }
 
     /// Whether it was an assertion, and is false. One that is malformed fails as any action does.

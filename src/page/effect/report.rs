@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use crate::media::document::Reading;
 use crate::page::refusal::{FieldContent, checked_word};
+use crate::types::code_report::CodeReport;
 use crate::types::data::Table;
 use crate::types::text::quote;
 
@@ -75,6 +76,13 @@ pub(crate) enum Report {
         label: String,
     },
     #[display(
+        "clicked the option {}; its list stays open, and may save only once it is closed",
+        quote(label)
+    )]
+    ClickedOptionOfOpenList {
+        label: String,
+    },
+    #[display(
         "{} was chosen already; select takes it out while Control is held with key_down",
         quote(label)
     )]
@@ -136,6 +144,7 @@ pub(crate) enum Report {
     },
 
     // What comes with data.
+    Code(Box<CodeReport>),
     #[display("it holds")]
     AssertionHolds,
     #[display("{}", _0.summary)]
@@ -156,7 +165,9 @@ impl Report {
     /// The whole label of the option that was selected.
     pub(crate) fn chosen_option(&self) -> Option<&str> {
         match self {
-            Self::Chose { label } | Self::ClickedOption { label } => Some(label),
+            Self::Chose { label }
+            | Self::ClickedOption { label }
+            | Self::ClickedOptionOfOpenList { label } => Some(label),
             _ => None,
         }
     }

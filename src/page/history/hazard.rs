@@ -224,6 +224,11 @@ fn purpose_of_control(role: &str, name: &str) -> Purpose {
     }
 }
 
+/// Whether the words of a control say that it changes something, as `Approve` does.
+pub(in crate::page) fn names_a_change(role: &str, name: &str) -> bool {
+    purpose_of_control(role, name) == Purpose::Command
+}
+
 fn purpose_of_address(url: &Url) -> Purpose {
     // The last parts name what is done, and those before only a section of the site.
     let segments: Vec<_> = url

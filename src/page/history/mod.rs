@@ -8,8 +8,8 @@ mod hazard;
 
 use std::collections::HashMap;
 
-pub(super) use hazard::Trigger;
 pub(crate) use hazard::{Hazard, HazardKind};
+pub(super) use hazard::{Trigger, names_a_change};
 
 use crate::browser::PageRequest;
 

@@ -21,7 +21,7 @@ let fileChooserInput = null;
 
 /**
  * Sends the tracker a message, and returns its answer, or 0 if it gave none.
- * @param {"begin" | "end" | "busy" | "listeners" | "timers" | "answered" | "unanswered" | "sent" | "requests"} question
+ * @param {"begin" | "end" | "busy" | "listeners" | "timers" | "answered" | "unanswered" | "sent" | "requests" | "responses"} question
  * @param {EventTarget} target
  */
 function askTracker(question, target = window) {
@@ -42,7 +42,8 @@ function askCause() {
 
 /**
  * The log of requests.js as JSON text, which Rust reads as it would any text of the page's.
- * @param {"sent" | "requests"} part those that actions caused, or all
+ * @param {"sent" | "requests" | "responses"} part the requests that actions caused, all of them, or
+ *   the JSON of responses.js
  */
 function requestLog(part) {
   askTracker(part);

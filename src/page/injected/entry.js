@@ -89,6 +89,12 @@ const METHODS = {
   videoFrame,
   videoSound,
   returnVideo,
+  // Code
+  queryElements,
+  readProperty,
+  textsToMask,
+  maskRuns,
+  listResponses: () => requestLog("responses"),
   // Locators
   describeControl,
   describeFrame,

@@ -4,7 +4,7 @@
 // has changed since the model saw it is refused once, so that the model can decide again.
 
 /**
- * Why the probe does not do what it was asked. `ProbeRefusal` in page/refusal.rs has the same
+ * Why the probe does not do what it was asked. `ProbeRefusal` in page/probe_refusal.rs has the same
  * variants, and the words for each.
  * @typedef {object} Refusal
  * @property {"gone"
@@ -17,6 +17,11 @@
  *   | "readOnly"
  *   | "moving"
  *   | "badQuery"
+ *   | "probesSecret"
+ *   | "tooManyMatches"
+ *   | "passwordUnread"
+ *   | "noValue"
+ *   | "noCheckedState"
  *   | "videoProtected"
  *   | "videoNotLoaded"
  *   | { changed: { part: "name" | "surroundings", was: string, now: string } }

@@ -122,13 +122,15 @@ function textAlternativeOf(element) {
  * The short text beside a field that has no label. The search stops at another control.
  * @param {Element} field
  * @param {"previousSibling" | "nextSibling"} side
+ * @param {boolean} atAGlance leave out another item's text, and an editor's line numbers
  */
-function neighbouringText(field, side) {
+function neighbouringText(field, side, atAGlance) {
   /** @type {Node | null} */
   let node = field;
   for (let steps = 0; node && node !== document.body && steps < MAX_NEIGHBOUR_STEPS; steps++) {
     /** @type {Node | null} */
     const sibling = node[side];
+    if (atAGlance && node instanceof HTMLLIElement) break;
     node = sibling ?? node.parentElement;
     let text = "";
     if (sibling instanceof Text) {
@@ -136,6 +138,7 @@ function neighbouringText(field, side) {
     } else if (sibling instanceof Element) {
       if (controlRoleOf(sibling) || sibling.querySelector("input, select, textarea, button")) break;
       if (isRendered(sibling)) text = contentTextOf(sibling);
+      if (atAGlance && /gutter/i.test(attributeOf(sibling, "class") ?? "")) text = "";
     }
     if (text) return text.length <= MAX_NEIGHBOUR_LENGTH ? text : "";
   }
@@ -220,12 +223,13 @@ function* nameSources(element, role, atAGlance) {
     // An icon's word is better than no name.
     if (atAGlance) yield contentTextOf(element, { ignoreAria: true }).replace(/\p{Co}/gu, "");
   }
-  if (atAGlance && role === "droptarget") yield neighbouringText(element, "previousSibling");
+  if (atAGlance && role === "droptarget")
+    yield neighbouringText(element, "previousSibling", atAGlance);
   if (isCustomCombobox && !isInput)
     yield atAGlance ? closedTextOf(element) : contentTextOf(element);
   if (isField || role === "checkbox") {
     const captionFollows = role === "checkbox" || role === "radio";
-    yield neighbouringText(element, captionFollows ? "nextSibling" : "previousSibling");
+    yield neighbouringText(element, captionFollows ? "nextSibling" : "previousSibling", atAGlance);
   }
   if (isField) yield attributeOf(element, "name");
 }

@@ -61,6 +61,7 @@ async function observe({ part: [left, top, right, bottom], runs: wantsTextRuns, 
     lastLineTexts = comparedLineTexts;
     rememberControls(listing?.controls ?? []);
   }
+  const beyond = listing && !baseline ? textBeyondView(listing) : [];
   uncheckedHosts = walk?.possibleHosts.filter((host) => !checkedHosts.has(host)) ?? [];
   return {
     document: DOCUMENT_ID,
@@ -77,7 +78,8 @@ async function observe({ part: [left, top, right, bottom], runs: wantsTextRuns, 
     selection: selectedText(),
     restyled: classChangeOfTarget(),
     dialog: dialogIdOf(listing?.dialog ?? null, lines),
-    beyond: listing && !baseline ? textBeyondView(listing) : [],
+    beyond,
+    list: walk && !baseline ? longestListOf(walk, beyond) : null,
     isPdf: isPdfDocument(),
     historyLength: history.length,
     historyEntry: globalThis.navigation?.currentEntry?.key ?? String(history.length),

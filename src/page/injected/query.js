@@ -150,6 +150,15 @@ function surfaceOf(element) {
 }
 
 /**
+ * Whether a pane has scrolled the element out of its own view.
+ * @param {Element} element
+ */
+function isClippedByPane(element) {
+  const pane = paneAround(parentOf(element) ?? element, "y");
+  return !!pane && !overlaps(scrollportOf(pane), boxOf(element));
+}
+
+/**
  * Scrolls to the element, and makes it known as a control, so that it is acted on as a mark is.
  * @param {{ id: number }} request
  */
@@ -157,7 +166,8 @@ async function pin({ id }) {
   const element = elementOf(id);
   if (!element?.isConnected) return null;
   const surface = surfaceOf(element);
-  if (!encloses(viewportBox(), boxOf(surface))) {
+  const scrolls = !encloses(viewportBox(), boxOf(surface)) || isClippedByPane(surface);
+  if (scrolls) {
     surface.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
     await nextFrame();
   }
@@ -171,5 +181,12 @@ async function pin({ id }) {
   }
   rememberControls(controls);
   const state = controlStateOf(element, control.role, control.name);
-  return { id, role: control.role, name: control.name, state, box: toWireBox(control.box) };
+  return {
+    id,
+    role: control.role,
+    name: control.name,
+    state,
+    box: toWireBox(control.box),
+    scrolls,
+  };
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::snapshot::{ClassChange, Layer, Side};
+use super::snapshot::{ClassChange, Layer, ListInView, Side};
 use crate::browser::Frame;
 use crate::page::geometry::{Bounds, Point};
 use crate::page::target::FramePath;
@@ -49,6 +49,7 @@ pub(super) struct ProbedDocument {
     /// The element of the dialog that is open in the page.
     pub dialog: Option<u64>,
     pub beyond: Vec<ProbedRest>,
+    pub list: Option<ListInView>,
     pub is_pdf: bool,
     pub history_entry: String,
     pub history_length: usize,

@@ -43,6 +43,7 @@ impl ProbedDocument {
             selection: self.selection,
             restyled: self.restyled,
             page_dialog: self.dialog,
+            list: self.list,
             is_pdf: self.is_pdf,
             history_entry: self.history_entry,
             probed: Some(ProbedPage {

@@ -28,7 +28,7 @@ fn within<'a>(
 }
 
 /// Each run that a secret touches, with the start and the end in it as JavaScript counts them.
-fn touched(secrets: &Secrets, runs: &[String]) -> Vec<(usize, usize, usize)> {
+pub(in crate::page) fn touched(secrets: &Secrets, runs: &[String]) -> Vec<(usize, usize, usize)> {
     let found = secrets.find(&runs.concat());
     let mut parts = Vec::new();
     let mut start = 0;

@@ -17,8 +17,9 @@ use std::time::{Duration, Instant};
 
 use futures_util::future::try_join;
 pub(crate) use listing::defuse;
-pub(crate) use snapshot::PageSnapshot;
+pub(super) use mask::touched;
 pub(super) use snapshot::{ClassChange, Layer, Line, is_container};
+pub(crate) use snapshot::{ListInView, PageSnapshot};
 use tokio::time::timeout;
 
 use self::answer::ProbedDocument;

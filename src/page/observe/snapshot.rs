@@ -34,7 +34,7 @@ pub(crate) struct PageSnapshot {
     /// Differs for each document, even at the same address.
     pub(in crate::page) document: u64,
     /// Of the HTTP response.
-    pub(in crate::page) status: u16,
+    pub status: u16,
     /// Of the viewport.
     pub(in crate::page) size: (u32, u32),
     pub(in crate::page) scroll_room: ScrollRoom,
@@ -46,7 +46,7 @@ pub(crate) struct PageSnapshot {
     pub(in crate::page) frames: Vec<Frame>,
     /// A label for each open tab.
     pub(in crate::page) tabs: Vec<String>,
-    pub(in crate::page) dialog: Option<Dialog>,
+    pub dialog: Option<Dialog>,
     pub(in crate::page) load_error: Option<String>,
     pub(in crate::page) loading: bool,
     /// Where something draws without elements, as a canvas does.
@@ -78,10 +78,24 @@ pub(crate) struct PageSnapshot {
     /// The element of the dialog that is drawn in the page, as opposed to the browser's own.
     pub(in crate::page) page_dialog: Option<u64>,
     pub(super) out_of_view: Vec<OutOfView>,
+    pub list: Option<ListInView>,
     /// The tab's document is a PDF in the browser's viewer.
     pub(in crate::page) is_pdf: bool,
     /// The same for as long as the tab stays at one entry of its history.
     pub(super) history_entry: String,
+}
+
+/// The largest list in view.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ListInView {
+    /// How many rows it has in the page.
+    pub rows: usize,
+    /// The indexes of the first and the last row that the listing has.
+    pub first: usize,
+    pub last: usize,
+    /// It has a next page, or rows that are not drawn.
+    pub goes_on: bool,
 }
 
 /// Where a line lies while a dialog is open in the page.

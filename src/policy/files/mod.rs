@@ -60,11 +60,6 @@ impl Files {
         &self.allowed
     }
 
-    /// Whether there is anything to upload.
-    pub(crate) fn has_any(&self) -> bool {
-        !self.allowed.is_empty() || !self.downloads.is_empty()
-    }
-
     /// The file that a model named by its path or by its name alone.
     pub(crate) fn upload(&self, named: &str) -> Result<PathBuf, Denial> {
         self.find_allowed(named, Path::is_file)

@@ -25,6 +25,9 @@ pub(crate) struct Step {
     /// Each `${NAME}` that it types is text, and no secret.
     #[serde(default)]
     pub literal: bool,
+    /// For code: the secrets that it typed. Its other `${NAME}` are JavaScript's own.
+    #[serde(default)]
+    pub typed_secrets: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -81,6 +84,7 @@ impl Step {
             effect,
             one_time: false,
             literal: false,
+            typed_secrets: Vec::new(),
         }
     }
 
@@ -150,7 +154,7 @@ impl Step {
             }
             _ => "",
         };
-        placeholders::names_in(text)
+        placeholders::names_in(text).chain(self.typed_secrets.iter().map(String::as_str))
     }
 }
 

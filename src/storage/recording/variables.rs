@@ -89,8 +89,29 @@ pub(super) fn filled(step: &Value, variables: &Variables) -> Result<Value, Strin
     {
         return Err(name.into());
     }
+    let code = step["action"]["code"].as_str().map(|code| {
+        let escape = |(name, value): (&String, &String)| (name.clone(), in_javascript_text(value));
+        fill_text(code, &variables.iter().map(escape).collect())
+    });
     change_texts(&mut step, &|text| fill_text(text, variables));
+    if let Some(code) = code {
+        step["action"]["code"] = code.into();
+    }
     Ok(step)
+}
+
+/// A value as it is written between quotes of any kind, where it can end no text and start no code.
+fn in_javascript_text(value: &str) -> String {
+    // It stands for the code's own braces.
+    if value == "{{" {
+        return value.into();
+    }
+    let escape = |c: char| match c {
+        ' ' | '.' | '-' => c.to_string(),
+        _ if c.is_alphanumeric() => c.to_string(),
+        _ => c.escape_unicode().to_string(),
+    };
+    value.chars().map(escape).collect()
 }
 
 /// What the step fills in or selects.

@@ -129,7 +129,7 @@ mod tests {
                 let mut json = json!({ "type": kind.name() });
                 for field in kind.spec().fields {
                     json[field.name] = match field.value {
-                        FieldType::Integer => json!(1),
+                        FieldType::Integer | FieldType::MarkOrName => json!(1),
                         FieldType::Boolean => json!(true),
                         FieldType::Choice(names) => json!(names[choice % names.len()]),
                         FieldType::Points | FieldType::Citations | FieldType::Texts => json!([]),

@@ -176,6 +176,9 @@ pub(crate) enum Action {
         text: String,
         mark: Option<Number>,
     },
+    RunCode {
+        code: String,
+    },
     Custom {
         name: String,
         #[serde(default)]
@@ -203,6 +206,8 @@ pub(crate) enum Action {
 }
 
 const MARK: Field = Field::new("mark", FieldType::Integer);
+/// For the commonest actions alone: Anthropic takes at most 16 fields of two types in a schema.
+const MARK_OR_NAME: Field = Field::new("mark", FieldType::MarkOrName);
 const TEXT: Field = Field::new("text", FieldType::Text);
 const KEYS: Field = Field::new("keys", FieldType::Text);
 const TAB: Field = Field::new("tab", FieldType::Integer);
@@ -237,15 +242,15 @@ impl ActionKind {
         use FieldType::{Boolean, Choice, Citations, CustomName, Data, Integer, Text, Texts};
         let field = Field::new;
         match self {
-            Self::Click | Self::DoubleClick => ActionSpec::on_page(&[MARK])
+            Self::Click | Self::DoubleClick => ActionSpec::on_page(&[MARK_OR_NAME])
                 .judged_by_page()
                 .detail(Detail::LinesOrPixelsOfTarget),
-            Self::RightClick => ActionSpec::on_page(&[MARK]).judged_by_page(),
-            Self::Hover => ActionSpec::on_page(&[MARK])
+            Self::RightClick => ActionSpec::on_page(&[MARK_OR_NAME]).judged_by_page(),
+            Self::Hover => ActionSpec::on_page(&[MARK_OR_NAME])
                 .only_looks()
                 .safe_to_repeat()
                 .judged_by_page(),
-            Self::Check | Self::Uncheck => ActionSpec::on_page(&[MARK]),
+            Self::Check | Self::Uncheck => ActionSpec::on_page(&[MARK_OR_NAME]),
             Self::ClickAt => ActionSpec::on_page(&[X, Y])
                 .judged_by_page()
                 .detail(Detail::LinesAndPixels),
@@ -257,16 +262,15 @@ impl ActionKind {
             Self::Hold => ActionSpec::on_page(&[MARK, field("ms", Integer)])
                 .judged_by_page()
                 .detail(Detail::LinesOrPixelsOfTarget),
-            Self::Fill => ActionSpec::on_page(&[MARK, TEXT]).safe_to_repeat(),
+            Self::Fill => ActionSpec::on_page(&[MARK_OR_NAME, TEXT]).safe_to_repeat(),
             Self::Edit => ActionSpec::on_page(&[MARK, field("old", Text), field("new", Text)]),
             Self::Type => ActionSpec::on_page(&[TEXT]).detail(Detail::LinesAndPixels),
             Self::Press => ActionSpec::on_page(&[KEYS])
                 .judged_by_page()
                 .detail(Detail::LinesAndPixels),
             Self::KeyDown | Self::KeyUp => ActionSpec::on_page(&[KEYS]),
-            Self::Select => ActionSpec::on_page(&[MARK, field("option", Text)]),
-            Self::Upload => ActionSpec::on_page(&[MARK, field("path", Text), field("more", Texts)])
-                .offered(Offered::WithFiles),
+            Self::Select => ActionSpec::on_page(&[MARK_OR_NAME, field("option", Text)]),
+            Self::Upload => ActionSpec::on_page(&[MARK, field("path", Text), field("more", Texts)]),
             Self::Drag => ActionSpec::on_page(TWO_POSITIONS)
                 .judged_by_page()
                 .detail(Detail::Pixels),
@@ -280,15 +284,13 @@ impl ActionKind {
             Self::Find => ActionSpec::on_page(&[TEXT])
                 .only_looks()
                 .safe_to_repeat()
+                .not_for_code()
                 .detail(Detail::PageOnly),
             Self::Navigate => ActionSpec::on_page(&[field("url", Text)]),
             Self::Back | Self::Forward | Self::Reload => ActionSpec::on_page(&[]),
-            Self::SwitchTab => ActionSpec::on_page(&[TAB])
-                .only_looks()
-                .offered(Offered::WithTabs),
-            Self::CloseTab => ActionSpec::on_page(&[TAB]).offered(Offered::WithTabs),
-            Self::Dialog => ActionSpec::on_page(&[field("accept", Boolean), TEXT.nullable()])
-                .offered(Offered::WithDialog),
+            Self::SwitchTab => ActionSpec::on_page(&[TAB]).only_looks(),
+            Self::CloseTab => ActionSpec::on_page(&[TAB]),
+            Self::Dialog => ActionSpec::on_page(&[field("accept", Boolean), TEXT.nullable()]),
             Self::Wait => ActionSpec::on_page(&[field("ms", Integer).nullable(), TEXT.nullable()])
                 .only_looks()
                 .safe_to_repeat(),
@@ -299,25 +301,31 @@ impl ActionKind {
             ])
             .only_looks()
             .safe_to_repeat()
+            .not_for_code()
             .detail(Detail::PageOnly),
             Self::Extract => ActionSpec::on_page(&[TEXT])
                 .safe_to_repeat()
+                .not_for_code()
                 .detail(Detail::PageOnly),
             Self::Zoom => ActionSpec::on_page(TWO_POSITIONS)
                 .only_looks()
+                .not_for_code()
                 .detail(Detail::PageOnly)
                 .offered(Offered::WithScreenshots),
             Self::Capture => {
                 ActionSpec::on_page(&[field("what", Choice(CaptureArea::NAMES)), MARK])
                     .only_looks()
                     .safe_to_repeat()
+                    .not_for_code()
                     .detail(Detail::PageOnly)
             }
             Self::AskVideo => ActionSpec::by_agent(&[TEXT]).only_looks().safe_to_repeat(),
             Self::Expect => ActionSpec::on_page(&[field("what", Choice(Claim::NAMES)), TEXT, MARK])
                 .only_looks()
                 .safe_to_repeat()
+                .not_for_code()
                 .detail(Detail::PageOnly),
+            Self::RunCode => ActionSpec::on_page(&[field("code", Text)]).not_for_code(),
             Self::Custom => {
                 ActionSpec::by_agent(&[field("name", CustomName), field("input", Text)])
                     .offered(Offered::WithCustomActions)

@@ -18,6 +18,8 @@ pub(crate) struct ActionSpec {
     pub safe_to_repeat: bool,
     /// It reads nothing back, so only a change of the page shows that it worked.
     pub judged_by_page: bool,
+    /// `run_code` may do it. What gives data to a model, or saves a file, is not for code.
+    pub for_code: bool,
     pub detail: Detail,
 }
 
@@ -31,14 +33,12 @@ pub(crate) enum Performer {
     Verdict,
 }
 
-/// When the web agent is told of an action. Leaving out what is of no use keeps requests short.
+/// In which runs the web agent is told of an action. That never changes from step to step, so that
+/// a provider can cache the instructions.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Offered {
     Always,
     WithScreenshots,
-    WithFiles,
-    WithTabs,
-    WithDialog,
     WithCustomActions,
 }
 
@@ -68,6 +68,8 @@ pub(crate) struct Field {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum FieldType {
     Integer,
+    /// A mark's number, or its role and name.
+    MarkOrName,
     Text,
     Texts,
     Boolean,
@@ -108,6 +110,7 @@ impl ActionSpec {
             only_looks: false,
             safe_to_repeat: false,
             judged_by_page: false,
+            for_code: true,
             detail: Detail::Lines,
         }
     }
@@ -115,6 +118,7 @@ impl ActionSpec {
     pub(super) fn by_agent(fields: &[Field]) -> Self {
         Self {
             performer: Performer::Agent,
+            for_code: false,
             ..Self::on_page(fields)
         }
     }
@@ -122,6 +126,7 @@ impl ActionSpec {
     pub(super) fn verdict(fields: &[Field]) -> Self {
         Self {
             performer: Performer::Verdict,
+            for_code: false,
             ..Self::on_page(fields)
         }
     }
@@ -147,6 +152,13 @@ impl ActionSpec {
     pub(super) fn judged_by_page(self) -> Self {
         Self {
             judged_by_page: true,
+            ..self
+        }
+    }
+
+    pub(super) fn not_for_code(self) -> Self {
+        Self {
+            for_code: false,
             ..self
         }
     }

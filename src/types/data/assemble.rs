@@ -16,7 +16,7 @@ pub(crate) fn add_table(tables: &mut Vec<Table>, table: Table) {
 fn replaces(new: &Table, old: &Table) -> bool {
     let same_page = new.report.url == old.report.url;
     let same_fields = field_names(new).eq(field_names(old));
-    new.mapping.into == old.mapping.into && (same_page || !same_fields)
+    new.mapping.into == old.mapping.into && (same_page || !same_fields || old.emitted)
 }
 
 fn field_names(table: &Table) -> impl Iterator<Item = &String> {
@@ -42,13 +42,19 @@ pub(crate) fn assemble(
 
 /// A lone record stands by itself, unless the schema wants a list. Those of several pages make one.
 fn rows_for(path: &str, tables: &[Table], schema: Option<&Schema>) -> Value {
-    let parts: Vec<_> = tables
+    let mut parts: Vec<_> = tables
         .iter()
         .filter(|table| table.mapping.into == path)
         .collect();
+    // Emitted rows are often those that were copied, filtered or joined.
+    if parts.iter().any(|part| part.emitted) {
+        parts.retain(|part| part.emitted);
+    }
     let wants_list = schema.is_some_and(|schema| schema.wants_list_at(path));
     match parts[..] {
-        [only] if only.is_record() && !wants_list => only.rows.first().cloned().unwrap_or_default(),
+        [only] if only.is_record() && only.rows.len() <= 1 && !wants_list => {
+            only.rows.first().cloned().unwrap_or_default()
+        }
         _ => parts.iter().flat_map(|part| part.rows.clone()).collect(),
     }
 }

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod dotted_path;
+pub(crate) mod emitted;
 mod mapping;
 mod numbers;
 mod schema;

@@ -15,7 +15,7 @@ const MOST_PROBLEMS_REPORTED: usize = 5;
 const LONGEST_QUOTED_VALUE: usize = 60;
 const LONGEST_SAMPLE_ROW: usize = 500;
 /// The rows' selector that makes the whole page one record.
-const WHOLE_PAGE: &str = "body";
+pub(super) const WHOLE_PAGE: &str = "body";
 const NULL_WORDS: &[&str] = &["", "-", "–", "—", "n/a"];
 const TRUE_WORDS: &[&str] = &["true", "yes", "y", "1", "on", "ja", "oui", "sí", "✓", "✔"];
 const FALSE_WORDS: &[&str] = &["false", "no", "n", "0", "off", "nein", "non", "✗", "✘"];
@@ -43,6 +43,9 @@ pub(crate) struct Table {
     pub unconverted: usize,
     /// The rows at the start have left the page.
     pub turned_pages: bool,
+    /// Code has made its rows, and no extraction.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub emitted: bool,
 }
 
 impl Table {
@@ -78,7 +81,11 @@ impl Table {
         } else {
             "the end was NOT reached"
         };
-        let mut summary = format!("copied {} rows, and {end}", self.report.rows);
+        let mut summary = if self.emitted {
+            format!("emitted {} rows", self.report.rows)
+        } else {
+            format!("copied {} rows, and {end}", self.report.rows)
+        };
         for problem in &self.report.problems {
             summary.push_str(&format!("; {problem}"));
         }

@@ -68,6 +68,11 @@ pub fn navigate(url: &str) -> Value {
     json!({ "type": "navigate", "url": url })
 }
 
+/// A `run_code` action.
+pub fn code(source: &str) -> Value {
+    json!({ "type": "run_code", "code": source })
+}
+
 /// Ends the run with this answer.
 pub fn done(answer: &str) -> Value {
     json!({ "type": "done", "answer": answer })
@@ -209,6 +214,11 @@ impl Script {
             }
         }
         json!({ "notes": actions[0]["notes"], "actions": actions }).to_string()
+    }
+
+    /// Whether the last of the listed steps has been asked for.
+    pub fn is_used_up(&self) -> bool {
+        self.steps.lock().unwrap().is_empty()
     }
 
     /// The text of each request of this kind.
