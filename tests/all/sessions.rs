@@ -61,6 +61,20 @@ async fn a_session_runs_code_and_gives_its_rows() {
 }
 
 #[tokio::test]
+async fn ctrl_c_stops_a_session_s_code_and_leaves_its_browser() {
+    let site = Site::new("<button onclick=tell(1)>Go</button>").await;
+    let (sessions, _) = Sessions::open(&site, Machine::new()).await;
+    let source = r#"for (;;) await page.getByText("Go").click()"#;
+    let client = sessions.0.start(&format!("session run-code '{source}'"));
+    eventually("the loop runs", || !site.told().is_empty()).await;
+    signal(client.id().unwrap() as i32, rustix::process::Signal::INT);
+    Ended::of(client).await;
+    // Commands take turns, so this one is answered only once the code has ended.
+    sessions.json("listing").await;
+    has(&sessions.0.run("runs show last").await.stdout, "cancelled");
+}
+
+#[tokio::test]
 async fn a_form_is_worked_by_marks_and_selectors_and_an_outdated_mark_is_refused() {
     let site = Site::new(FORM).await.page(
         "/two",

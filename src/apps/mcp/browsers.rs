@@ -181,7 +181,7 @@ impl Browsers {
         self.close(None, Closing::AtOnce).await;
     }
 
-    /// Once `request` is cancelled, a command that has not begun never does.
+    /// Once `request` is cancelled, a command that has not begun never does, and code stops.
     pub(super) async fn run(
         &self,
         name: &str,
@@ -196,7 +196,7 @@ impl Browsers {
                 () = request.cancelled() => return Err(cancelled()),
                 slotted = entry.wait_for_turn(&self.slots) => slotted?,
             };
-            let reply = slotted.session.run(group, arguments).await;
+            let reply = slotted.session.run(group, arguments, request).await;
             if !slotted.session.is_running() {
                 slotted.slot = None;
             }

@@ -5,10 +5,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use futures_util::FutureExt;
 use serde_json::{Value, json};
 use tokio::task::unconstrained;
 use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 
 use super::command::{BrowserCommand, PageAction, Targets};
 use super::reply::{CommandRefusal, CommandResult, Reply};
@@ -20,8 +22,8 @@ use crate::page::effect::Report;
 use crate::page::locate::{self, TargetQuery};
 use crate::page::{Page, PageSnapshot};
 use crate::runtime::browser_session::BrowserSession;
-use crate::runtime::code::{Ledger, Parts, run_code};
-use crate::runtime::perform::{ActionRequest, Actor, NoDelegate, Picture};
+use crate::runtime::code::{CodeHost, Ledger, Parts, Withheld, run_code};
+use crate::runtime::perform::{ActionRequest, Actor, NoDelegate, Performed, Picture};
 use crate::types::action::Action;
 use crate::types::data::{self, Table, emitted};
 use crate::types::error::{Error, Result};
@@ -52,6 +54,8 @@ pub(super) struct LiveSession {
     /// The client asked for a marked screenshot after its last action, so the next action takes
     /// one with its snapshot.
     pub wants_screenshots: bool,
+    /// Of the command that is running. Code does no further action once it is cancelled.
+    pub cancellation: CancellationToken,
     steps: u32,
     /// The rows that were copied, for code.
     tables: Vec<Table>,
@@ -67,6 +71,7 @@ impl LiveSession {
             trust,
             shown: Arc::default(),
             wants_screenshots: false,
+            cancellation: CancellationToken::new(),
             steps: 0,
             tables: Vec::new(),
             events,
@@ -242,13 +247,7 @@ impl LiveSession {
 
     /// A session has no data of its own, so the reply has the rows.
     async fn run_code(&mut self, request: ActionRequest<'_>, code: &str) -> CommandResult {
-        let mut parts = Parts {
-            session: &mut self.session,
-            page: &mut self.page,
-            tables: &mut self.tables,
-            schema: None,
-        };
-        let result = run_code(&mut parts, request, code, Ledger::default())
+        let result = run_code(self, request, code, Ledger::default())
             .await?
             .result;
         emitted::clear(&mut self.tables);
@@ -263,6 +262,25 @@ impl LiveSession {
             effect: result.text,
             ..Reply::default()
         })
+    }
+}
+
+#[async_trait]
+impl CodeHost for LiveSession {
+    fn parts(&mut self) -> Parts<'_> {
+        Parts {
+            session: &mut self.session,
+            page: &mut self.page,
+            tables: &mut self.tables,
+            schema: None,
+        }
+    }
+
+    async fn perform(&mut self, request: ActionRequest<'_>) -> Result<Result<Performed, Withheld>> {
+        if self.cancellation.is_cancelled() {
+            return Ok(Err(Withheld::Cancelled));
+        }
+        self.parts().perform(request).await
     }
 }
 

@@ -5,6 +5,8 @@
 
 use std::sync::Arc;
 
+use tokio_util::sync::CancellationToken;
+
 use super::command::{Arguments, BrowserCommand, Group, SessionCommand};
 use super::live::{End, LiveSession};
 use super::notices::NoticeFile;
@@ -99,15 +101,26 @@ impl NamedSession {
     }
 
     /// After an [`Error::Browser`] it has no browser, and the next command starts one.
-    pub async fn run(&mut self, group: Group, arguments: &Arguments) -> Result<Reply> {
-        let result = self.run_command(group, arguments).await;
+    /// `cancellation` stops code between two of its actions.
+    pub async fn run(
+        &mut self,
+        group: Group,
+        arguments: &Arguments,
+        cancellation: &CancellationToken,
+    ) -> Result<Reply> {
+        let result = self.run_command(group, arguments, cancellation).await;
         if let Err(Error::Browser(why)) = &result {
             self.end(End::Failed(Error::Browser(why.clone()))).await;
         }
         result
     }
 
-    async fn run_command(&mut self, group: Group, arguments: &Arguments) -> Result<Reply> {
+    async fn run_command(
+        &mut self,
+        group: Group,
+        arguments: &Arguments,
+        cancellation: &CancellationToken,
+    ) -> Result<Reply> {
         let command = SessionCommand::parse(group, arguments)?;
         // Boxed, since a launch nests deeper than the compiler follows when it lays a future out.
         let startup = Box::pin(self.ensure_browser(command.url_to_open())).await?;
@@ -115,6 +128,7 @@ impl NamedSession {
             return Ok(Reply::default());
         };
 
+        live.cancellation = cancellation.clone();
         live.session.check_login().await;
         let needs_listing = matches!(command, SessionCommand::Browser(_));
         let result = match command {

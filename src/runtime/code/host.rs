@@ -24,6 +24,8 @@ pub(crate) enum Withheld {
     Declined,
     #[display("the user took over")]
     Paused,
+    #[display("its caller has cancelled it")]
+    Cancelled,
 }
 
 #[async_trait]

@@ -1,5 +1,6 @@
 //! A session's background process. It serves one client at a time, and ends when it is idle.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,6 +8,7 @@ use browse_url::Error;
 use browse_url::internal::{self, Listener, NamedSession, Reply, SavedSession, Trust};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 
 use super::folder::SessionFolder;
 use super::protocol::Request;
@@ -74,11 +76,25 @@ impl Daemon<'_> {
         let Some(request) = read_request(&mut client).await else {
             return;
         };
-        let answer = Reply::encode(self.answer(request).await);
+        let client_gone = CancellationToken::new();
+        let mut answering = pin!(self.answer(request, &client_gone));
+        let answer = tokio::select! {
+            answer = &mut answering => answer,
+            // A client sends nothing more, so this is its end, as by Ctrl-C.
+            _ = client.read_u8() => {
+                client_gone.cancel();
+                answering.await
+            }
+        };
+        let answer = Reply::encode(answer);
         let _ = timeout(CLIENT_TIMEOUT, client.write_all(&answer)).await;
     }
 
-    async fn answer(&mut self, request: Request) -> Result<Reply, Error> {
+    async fn answer(
+        &mut self,
+        request: Request,
+        client_gone: &CancellationToken,
+    ) -> Result<Reply, Error> {
         // Until it has had a page, a session takes the flags of each new request.
         let begun = self.running.take().filter(|it| it.session.has_begun());
         let running = match begun {
@@ -94,7 +110,11 @@ impl Daemon<'_> {
             ));
         }
         let was_running = running.session.is_running();
-        match running.session.run(request.group, &request.command).await {
+        match running
+            .session
+            .run(request.group, &request.command, client_gone)
+            .await
+        {
             Err(Error::Browser(why)) if was_running => Err(Error::Browser(format!(
                 "{why}. It is not known whether the command took effect; \
                  the next one starts a browser again"
