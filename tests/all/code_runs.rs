@@ -75,6 +75,13 @@ async fn a_replay_runs_the_code_again_on_fresh_data_with_no_model() {
         .task(&site, [code(VISIT_EACH)], "--output first.csv")
         .await;
     ended.was(0, "Kettle");
+    machine
+        .run("runs report last --output report.html")
+        .await
+        .was(0, "");
+    for part in ["In code:", "<pre>for (const name of"] {
+        has(&machine.read("report.html"), part);
+    }
     has(&machine.read("first.csv"), "Toaster,345");
     let _site = site
         .page("/", "<a href=/c>Urn</a> <a href=/b>Toaster</a>")
@@ -154,7 +161,7 @@ async fn each_action_of_code_is_approved_and_a_refusal_ends_it() {
 #[tokio::test]
 async fn hostile_code_is_a_message_and_the_run_goes_on() {
     let steps = [
-        code("const all = []; for (;;) all.push('x'.repeat(1e6) + all.length)"),
+        code("const all = []; for (;;) all.push(new Uint8Array(1e7))"),
         code("await new Promise(() => {})"),
         code("for (let n = 0; n < 999; n++) console.log('y'.repeat(1e5))"),
         click("Go"),
