@@ -61,6 +61,47 @@ async fn finders_choose_as_playwright_s_do() {
 }
 
 #[tokio::test]
+async fn an_option_is_chosen_by_its_value_or_index_and_a_heading_by_its_place() {
+    let html = r#"<select><option value=0>1<option value=1>2<option value=2>3</select>
+        <table><tr><th>Town<th>People<tr><th>Oslo<td>700,000</table>"#;
+    let source = r#"const list = page.locator("select"), values = [];
+        for (const wanted of [{ value: "2" }, { index: 1 }, { label: "1" }]) {
+          await list.selectOption(wanted);
+          values.push(await list.inputValue());
+        }
+        return [values, await page.getByRole("columnheader").allInnerTexts(),
+          await page.getByRole("rowheader").innerText()].join("|")"#;
+    assert_eq!(output_on(html, source).await, "2,1,0|Town,People|Oslo");
+}
+
+#[tokio::test]
+async fn what_would_go_wrong_without_a_word_is_an_error() {
+    let cases = [
+        (
+            r#"await Promise.all(["/?a", "/?b"].map((url) => page.goto(url)))"#,
+            "there is one page",
+        ),
+        (
+            r#"await page.getByText("Go").click({ trial: true })"#,
+            "there is no click with",
+        ),
+        (
+            r#"await page.mouse.click(20, 20, { button: "right" })"#,
+            "use a locator",
+        ),
+        (
+            r#"new URL(page.url()).search = "?page=2""#,
+            "cannot be changed",
+        ),
+    ];
+    for (source, cause) in cases {
+        let run = run("<button onclick=tell(1)>Go</button>", [code(source)]).await;
+        has(run.effects.last().unwrap(), cause);
+        assert!(run.told.is_empty(), "{source} clicked");
+    }
+}
+
+#[tokio::test]
 async fn locators_wait_and_see_into_frames_and_open_roots() {
     let site = Site::new(
         r#"<div id=host></div><iframe src="{other}/inner"></iframe><script>setTimeout(() =>

@@ -20,6 +20,9 @@
 
 /** @typedef {Element | Document} Scope */
 
+/** With no `scope`, a heading is its row's if data follows it. */
+const ROW_HEADING = "[scope=row], :not([scope]):has(+ td:not(:empty))";
+
 /**
  * The elements that have a role without saying so, besides the controls of roles.js.
  * @type {Record<string, string>}
@@ -28,8 +31,8 @@ const IMPLICIT_ROLES = {
   heading: "h1, h2, h3, h4, h5, h6",
   row: "tr",
   cell: "td",
-  columnheader: "th:not([scope=row])",
-  rowheader: "th[scope=row]",
+  columnheader: `th:not(${ROW_HEADING})`,
+  rowheader: `th:is(${ROW_HEADING})`,
   rowgroup: "thead, tbody, tfoot",
   table: "table",
   list: "ul, ol, menu",

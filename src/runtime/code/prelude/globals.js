@@ -15,7 +15,12 @@ class ParsedUrl {
       get: (/** @type {string} */ name) => parameters.get(name) ?? null,
       has: (/** @type {string} */ name) => parameters.has(name),
     };
-    Object.freeze(this);
+    // A frozen object would ignore an assignment without a word.
+    return new Proxy(this, {
+      set() {
+        throw new TypeError("a URL cannot be changed; make a new one");
+      },
+    });
   }
 
   toString() {

@@ -1,7 +1,10 @@
 // Playwright's `Locator`. It holds only its query, which is run anew for each call.
 
 /** @typedef {{ timeout?: number }} Timeout */
-/** @typedef {Timeout & { button?: string, clickCount?: number, modifiers?: string[] }} Click */
+/**
+ * @typedef {Timeout & { button?: string, clickCount?: number, modifiers?: string[] }} Click
+ * @typedef {string | { label?: string, value?: string, index?: number }} WantedOption
+ */
 /** @typedef {{ handler: (dialog: object) => unknown, once: boolean }} DialogListener */
 
 /** @type {DialogListener[]} */
@@ -39,6 +42,33 @@ function textToType(text) {
 
 /** @type {(keys: string) => string} */
 const keysOf = (keys) => `${keys}`.replace("ControlOrMeta", "Control");
+
+/**
+ * The action for a click. Options that would make it another click are refused, never ignored.
+ * @param {Click} options
+ */
+function clickTypeOf(options) {
+  const { button = "left", clickCount = 1 } = options;
+  const types = { "left 1": "click", "left 2": "double_click", "right 1": "right_click" };
+  const type = Reflect.get(types, `${button} ${clickCount}`);
+  if (type && !("position" in options) && !("trial" in options)) return type;
+  throw new TypeError(`there is no click with ${written(options)}`);
+}
+
+/**
+ * The `select` action goes by labels, and one option's value may be another's label.
+ * @param {Query} list
+ * @param {WantedOption} wanted
+ */
+async function labelOfOption(list, wanted) {
+  if (typeof wanted !== "object" || wanted === null) return textToType(wanted);
+  if (wanted.label !== undefined) return textToType(wanted.label);
+  const options = locatorOf(list).locator("option");
+  if (wanted.index !== undefined) return options.nth(wanted.index).textContent();
+  const value = textToType(wanted.value);
+  const index = (await options.allAttributes("value")).indexOf(value);
+  return index < 0 ? value : options.nth(index).textContent();
+}
 
 /**
  * The query with further steps.
@@ -97,15 +127,15 @@ function actionsOf(query) {
   /** @type {(options?: Click) => Promise<void>} */
   async function click(options = {}) {
     const keys = keysOf(options.modifiers?.join("+") ?? "");
-    const leftType = options.clickCount === 2 ? "double_click" : "click";
+    const type = clickTypeOf(options);
     if (keys) await act({ type: "key_down", keys });
-    await on({ type: options.button === "right" ? "right_click" : leftType }, options);
+    await on({ type }, options);
     if (keys) await act({ type: "key_up", keys });
   }
-  /** @type {(wanted: any, options?: Timeout) => Promise<void>} */
+  /** @type {(wanted: WantedOption | WantedOption[], options?: Timeout) => Promise<void>} */
   async function selectOption(wanted, options) {
     for (const one of [wanted].flat()) {
-      await on({ type: "select", option: textToType(one?.label ?? one?.value ?? one) }, options);
+      await on({ type: "select", option: await labelOfOption(query, one) }, options);
     }
   }
   /** @type {(paths: string | string[], options?: Timeout) => Promise<void>} */

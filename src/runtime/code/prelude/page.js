@@ -14,11 +14,17 @@ async function waitForTimeout(ms) {
 /** @returns {string} */
 const currentUrl = () => callHost("url");
 
+/** Whether code has begun a load that it has not awaited yet. */
+let isLoading = false;
+
 /**
  * @param {object} action one that loads a page
  */
 async function load(action) {
-  const { status } = await act(action);
+  // Under `Promise.all` or `forEach`, each branch would read the page that was loaded last.
+  if (isLoading) throw new Error("there is one page: load each in turn, with for…of and await");
+  isLoading = true;
+  const { status } = await act(action).finally(() => (isLoading = false));
   const url = currentUrl();
   return { status: () => status, ok: () => status < 400, url: () => url };
 }
@@ -51,6 +57,7 @@ async function waitForURL(wanted, { timeout = URL_WAIT_MS } = {}) {
  * @returns {{ url: string, status: number, json: unknown }[]}
  */
 function responses(wanted = "") {
+  if (typeof wanted === "function") throw new TypeError("responses takes a part of the address");
   /** @type {(response: { url: string }) => boolean} */
   const isWanted = ({ url }) =>
     wanted instanceof RegExp ? url.search(wanted) >= 0 : url.includes(wanted);
@@ -71,9 +78,12 @@ const keyboard = {
   type: async (text) => act({ type: "type", text: textToType(text) }),
 };
 
-/** @type {Record<string, (x: number, y: number) => Promise<unknown>>} */
+/** @type {Record<string, (x: number, y: number, options?: Click) => Promise<unknown>>} */
 const mouse = {
-  click: (x, y) => act({ type: "click_at", x, y }),
+  async click(x, y, options = {}) {
+    if (clickTypeOf(options) !== "click") throw new TypeError("for such a click, use a locator");
+    return act({ type: "click_at", x, y });
+  },
   move: (x, y) => act({ type: "hover_at", x, y }),
   wheel(x, y) {
     const across = x < 0 ? "left" : "right";
