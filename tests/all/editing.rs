@@ -17,6 +17,8 @@ fn edit(name: &str, old: &str, new: &str) -> Value {
 /// The editor is named `Config`, and `text()` gives what it holds.
 async fn changes_one_line_of(editor: &str) -> Run {
     let steps = [
+        // Monaco draws itself long after its page has loaded.
+        json!({ "type": "wait", "text": "service_1]", "ms": 30_000 }),
         json!({ "type": "read", "query": "service_499" }),
         edit("Config", "standby", "active"),
         edit("Config", "[service_500]", ""),
@@ -28,7 +30,9 @@ async fn changes_one_line_of(editor: &str) -> Run {
         click("Report"),
         json!({ "type": "find", "text": "service_250]" }),
     ];
-    let run = run(&format!("{CONFIG}{editor}"), steps).await;
+    let mut run = run(&format!("{CONFIG}{editor}"), steps).await;
+    run.effects.remove(0);
+    run.pages.remove(0);
     has(&run.pages[1], "[service_499]");
     has(
         &run.effects[1],
