@@ -1,4 +1,4 @@
-//! Where a step's time goes, and what the process holds after 300 of them.
+//! Where a step's time goes, and what the process holds after 500 of them.
 //!
 //! `cargo bench -- WORD` runs the parts with that word.
 

@@ -35,14 +35,17 @@ function linesOutOfView(pane, area, marked) {
 }
 
 /**
- * What a pane has above and below its scrollport, if it is short.
+ * What a pane has above and below its scrollport, if it is short and draws all its rows.
  * @param {Element} pane
  * @param {Listing} inView
  */
 function restOfPane(pane, inView) {
   const { above, below } = scrollExtentOf(pane);
   if (above + below > innerHeight * SHORT_SCROLL_VIEWS) return [];
-  const box = pane === document.scrollingElement ? viewportBox() : boxOf(pane);
+  const isPage = pane === document.scrollingElement;
+  // This measures all of the pane's text, so a long pane is ruled out first.
+  if (!isPage && hasUndrawnRows(pane)) return [];
+  const box = isPage ? viewportBox() : boxOf(pane);
   const areas = {
     above: { ...box, top: box.top - above, bottom: box.top },
     below: { ...box, top: box.bottom, bottom: box.bottom + below },
@@ -74,7 +77,6 @@ function textBeyondView(listing) {
   let room = MAX_BEYOND_LENGTH;
   const parts = [];
   for (const pane of panes) {
-    if (pane !== page && hasUndrawnRows(pane)) continue;
     for (const rest of restOfPane(pane, listing)) {
       const length = rest.lines.reduce((sum, line) => sum + lineTextOf(line).length + 1, 0);
       if (length > room) continue;
