@@ -52,8 +52,8 @@ impl Layout<'_> {
     fn cheapest_position(&self, index: usize, width: i32, height: i32) -> Area {
         let own = self.boxes[index];
         // If no position is free, the label goes on its box's corner.
-        let x = own.x.clamp(0, self.bounds.width - width);
-        let y = own.y.clamp(0, self.bounds.height - height);
+        let x = own.x.min(self.bounds.width - width).max(0);
+        let y = own.y.min(self.bounds.height - height).max(0);
         let mut best = Area::new(x, y, width, height);
         let mut best_cost = i32::MAX;
         for gap in GAPS {
@@ -221,6 +221,13 @@ mod tests {
             x += width + random.i32(4..40);
         }
         (picture, boxes)
+    }
+
+    #[test]
+    fn a_label_larger_than_the_picture_goes_on_its_corner() {
+        let picture = RgbImage::new(8, 8);
+        let labels = place_labels(&picture, &[Area::new(2, 2, 4, 4)], &[(25, 13)]);
+        assert_eq!((labels[0].x, labels[0].y), (0, 0));
     }
 
     #[test]
