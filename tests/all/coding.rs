@@ -75,6 +75,20 @@ async fn an_option_is_chosen_by_its_value_or_index_and_a_heading_by_its_place() 
 }
 
 #[tokio::test]
+async fn the_options_given_to_a_list_of_several_replace_those_that_were_chosen() {
+    let html = "<select multiple><option selected>Red<option selected>Green
+        <option value=b>Blue<option>Black</select>";
+    let source = r#"const list = page.locator("select"), seen = [];
+        for (const wanted of [["Green", "b"], "Black", []]) {
+          await list.selectOption(wanted);
+          const chosen = await list.locator("option:checked").allTextContents();
+          seen.push(chosen.map((label) => label.trim()));
+        }
+        return seen.join("|") + "|end""#;
+    assert_eq!(output_on(html, source).await, "Green,Blue|Black||end");
+}
+
+#[tokio::test]
 async fn what_would_go_wrong_without_a_word_is_an_error() {
     let cases = [
         (

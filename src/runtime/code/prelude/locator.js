@@ -134,9 +134,22 @@ function actionsOf(query) {
   }
   /** @type {(wanted: WantedOption | WantedOption[], options?: Timeout) => Promise<void>} */
   async function selectOption(wanted, options) {
-    for (const one of [wanted].flat()) {
-      await on({ type: "select", option: await labelOfOption(query, one) }, options);
+    const list = locatorOf(query);
+    const takesSeveral = (await list.getAttribute("multiple", options)) !== null;
+    const labels = [];
+    for (const one of [wanted].flat()) labels.push(await labelOfOption(query, one));
+    // The `select` action adds to what is chosen, where Playwright replaces it.
+    const chosen = takesSeveral ? await list.locator("option:checked").allTextContents() : [];
+    for (const label of chosen) {
+      if (!labels.includes(label)) await takeOutOption(label);
     }
+    for (const option of labels) await on({ type: "select", option }, options);
+  }
+  /** @type {(option: string) => Promise<void>} */
+  async function takeOutOption(option) {
+    await act({ type: "key_down", keys: "Control" });
+    await on({ type: "select", option });
+    await act({ type: "key_up", keys: "Control" });
   }
   /** @type {(paths: string | string[], options?: Timeout) => Promise<void>} */
   function setInputFiles(paths, options) {
