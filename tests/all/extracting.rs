@@ -148,6 +148,25 @@ async fn load_more_endless_scrolling_and_pages_in_place_are_followed() {
     }
 }
 
+/// The page loads only when its sentinel comes into view anew, so the browser must see it leave.
+#[tokio::test]
+async fn an_endless_list_that_answers_between_two_frames_is_followed() {
+    let html = format!(
+        "<ul id=list></ul><p id=more>More</p><script>{NAME} let n = 0;
+        new IntersectionObserver(async ([{{ isIntersecting }}]) => {{
+          if (!isIntersecting || n >= 200) return;
+          await fetch('/after?' + (50 + n % 17));
+          const rows = Array.from({{ length: 10 }}, () => `<li style=height:90px>${{name(n++)}}`);
+          list.insertAdjacentHTML('beforeend', rows.join(''));
+        }}).observe(more)</script>"
+    );
+    let site = Site::new("<iframe src={other}/list width=600 height=500></iframe>")
+        .await
+        .page("/list", &html);
+    let run = site.run([texts("#list > li", "")]).await;
+    has(&run.effects[0], "copied 200 rows, and the end was reached");
+}
+
 #[tokio::test]
 async fn an_end_that_was_not_reached_is_said() {
     let site = Site::new("<ul><li>A<li>B<li>C</ul><a href=/gone>Next</a>").await;

@@ -234,6 +234,10 @@ impl Extractor<'_> {
             if let Some(doubt) = self.doubt().await? {
                 return Ok(Some(Unfinished::Doubted(doubt)));
             }
+            // A request that was answered just now leaves no doubt, but its rows are not taken yet.
+            if pager.is_none() && self.take_rows(After::Scroll).await? {
+                continue;
+            }
             return Ok(match pager {
                 Some(_) => None,
                 None if scrolled.wheel => Some(Unfinished::WheelOnly),

@@ -391,6 +391,9 @@ async function scrollRows({ to }) {
   const wheel = !!flatClosest(row.element, scrollsByWheel);
   if (!pane) return { moved: false, wheel };
 
+  // An endless list loads when its sentinel comes into view. If the browser has not yet seen the
+  // last rows push it out, scrolling back to it is no change, and nothing more is loaded.
+  await renderingUpdated(pane);
   const oldTop = pane.scrollTop;
   let distance;
   if (to === "last") {
@@ -401,7 +404,7 @@ async function scrollRows({ to }) {
   }
   pane.scrollBy({ top: distance, behavior: "instant" });
   const moved = Math.abs(pane.scrollTop - oldTop) >= 1;
-  if (moved) await nextFrame();
+  if (moved) await renderingUpdated(pane);
   return { moved, wheel };
 }
 

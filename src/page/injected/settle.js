@@ -14,6 +14,7 @@ const EFFECT_WINDOW_MS = MAX_ANIMATION_MS * 1.5;
 const SCROLL_QUIET_MS = 40;
 /** How long an animation frame is waited for. Hidden documents have none. */
 const FRAME_TIMEOUT_MS = 50;
+const THROTTLED_FRAME_TIMEOUT_MS = 1000;
 /** The page has settled when it is idle in this many tasks in a row. */
 const IDLE_TASKS_TO_SETTLE = 2;
 const BUSY_POLL_MS = 2;
@@ -56,6 +57,21 @@ function nextTask() {
 async function nextFrame() {
   const frame = new Promise((resolve) => untrackedRequestAnimationFrame(resolve));
   await Promise.race([frame, sleep(FRAME_TIMEOUT_MS)]);
+  await nextTask();
+}
+
+/**
+ * Resolves once the page has had its scroll events, and its intersection observers know its present
+ * layout. Both take a real frame, which `nextFrame` gives up on too soon where frames are throttled.
+ * @param {Element} element any in the document
+ */
+async function renderingUpdated(element) {
+  if (document.hidden) return nextFrame();
+  const told = new Promise((resolve) => {
+    const observer = new IntersectionObserver(() => resolve(observer.disconnect()));
+    observer.observe(element);
+  });
+  await Promise.race([told, sleep(THROTTLED_FRAME_TIMEOUT_MS)]);
   await nextTask();
 }
 
