@@ -18,6 +18,7 @@ use crate::types::traffic::is_safe_method;
 const MAX_ORIGINS: usize = 1000;
 const MAX_NOTICES: usize = 8;
 const MAX_WRITES: usize = 30;
+const MAX_EARLY_RESPONSES: usize = 100;
 const MAX_PDFS: usize = 5;
 const MAX_CONSOLE_MESSAGES: usize = 500;
 const MAX_CONSOLE_MESSAGE_CHARS: usize = 2000;
@@ -61,6 +62,9 @@ pub(crate) struct Tab {
     pub commits: u64,
     /// Its last requests that may change something. A document's own log of them ends with it.
     pub writes: VecDeque<WriteRequest>,
+    /// The ids and statuses of the last responses that are no known write's. Chromium reports a
+    /// request and its response from two processes, and the response may come first.
+    pub(super) unclaimed_responses: VecDeque<(String, u16)>,
     pub dialog: Option<Dialog>,
     pub crashed: bool,
 }
@@ -102,11 +106,13 @@ impl Tab {
         if is_safe_method(method) || self.writes.iter().any(|known| known.id == id) {
             return;
         }
+        let mut responses = self.unclaimed_responses.iter();
+        let early_response = responses.find(|(request, _)| request == id);
         self.writes.push_back(WriteRequest {
             id: id.into(),
             method: method.into(),
             url: url.into(),
-            status: None,
+            status: early_response.map(|(_, status)| *status),
             commits: self.commits,
         });
         if self.writes.len() > MAX_WRITES {
@@ -115,12 +121,16 @@ impl Tab {
     }
 
     pub(super) fn on_response(&mut self, id: &str, status: Option<u64>) {
-        let mut unanswered = self
-            .writes
-            .iter_mut()
-            .filter(|write| write.status.is_none());
-        if let Some(write) = unanswered.find(|write| write.id == id) {
-            write.status = status.and_then(|status| status.try_into().ok());
+        let Some(status) = status.and_then(|status| status.try_into().ok()) else {
+            return;
+        };
+        if let Some(write) = self.writes.iter_mut().find(|write| write.id == id) {
+            write.status.get_or_insert(status);
+            return;
+        }
+        self.unclaimed_responses.push_back((id.into(), status));
+        if self.unclaimed_responses.len() > MAX_EARLY_RESPONSES {
+            self.unclaimed_responses.pop_front();
         }
     }
 
@@ -321,6 +331,27 @@ impl SharedBrowserState {
             }
             // The sender is `self`, so the channel cannot close.
             let _ = changes.changed().await;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Tab;
+
+    #[test]
+    fn a_write_has_its_first_status_whichever_is_reported_first() {
+        for responses_before in 0..=2 {
+            let mut tab = Tab::default();
+            let (early, late) = [303, 200].split_at(responses_before);
+            for status in early {
+                tab.on_response("7", Some(*status));
+            }
+            tab.on_request("7", "POST", "http://shop.test/order");
+            for status in late {
+                tab.on_response("7", Some(*status));
+            }
+            assert_eq!(tab.writes[0].status, Some(303));
         }
     }
 }
