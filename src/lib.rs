@@ -83,7 +83,7 @@ pub use run::job::{Canceller, Job, ask_video, browse_url};
 pub use run::observation::{Observation, observe};
 /// For [`Job::schema_of`].
 pub use schemars;
-pub use types::data::Extraction;
+pub use types::data::{Extraction, RowSource};
 pub use types::error::{Error, ModelError, ModelErrorKind};
 pub use types::event::{Cost, Event, Events, Phases, Subgoal};
 pub use types::mark::{Mark, MarkSource};

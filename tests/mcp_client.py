@@ -39,13 +39,19 @@ async def main(site, server, *rest):
         assert "closed" in await call("browser", True, action="open", url=f"file://{__file__}", session="second")
         assert "/downloads/out" in await call("browser_capture", action="pdf", file="../../out.pdf")
         assert site in await call("browser_session", action="list")
+        code = "for (let n = 0; n < 9000; n++) emit({ n, words: 'some words of a row' })"
+        large = await client.call_tool("browser", {"action": "run_code", "code": code})
+        rows, (cut,) = large.structured_content["data"]["rows"], large.structured_content["truncated"]
+        assert (cut["kept"], cut["of"]) == (len(rows), 9000) and len(large.content[0].text) < 70_000
+        assert json.dumps(rows, separators=(",", ":")) in large.content[0].text
         lines = []
 
         async def note(progress, total, message):
             lines.append(message)
 
         result = await client.call_tool("browse_url", {"task": "Send it", "start_url": site}, progress_callback=note)
-        assert json.loads(result.content[0].text)["status"] == "done" and any("click" in line for line in lines), (result, lines)
+        assert json.loads(result.content[0].text) == result.structured_content
+        assert result.structured_content["status"] == "done" and any("click" in line for line in lines), (result, lines)
 
 
 asyncio.run(main(*sys.argv[1:]))

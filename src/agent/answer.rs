@@ -233,9 +233,15 @@ fn describe(citation: &Citation) -> String {
         Evidence::Pixels => "cannot be checked by code, being from pictures of",
         Evidence::None => "NOT FOUND in the text seen on",
     };
+    let context = citation
+        .context
+        .as_ref()
+        .filter(|context| context.len() > citation.quote.len() + 1);
+    let context = context.map(|context| format!(", in {}", quote(&cut(context, 700))));
     format!(
-        "- {} {verdict} {}",
+        "- {} {verdict} {}{}",
         quote(&cut(&citation.quote, 500)),
-        cut(&one_line(&citation.url), 200)
+        cut(&one_line(&citation.url), 200),
+        context.unwrap_or_default()
     )
 }

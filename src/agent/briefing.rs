@@ -36,6 +36,9 @@ pub(super) fn resources(rules: &Rules, policy: &Policy, files: &Files) -> String
     if let Some(schema) = &rules.schema {
         text += &format!("\nThe data must fit this JSON Schema: {}", schema.json);
     }
+    if let Some(pattern) = &rules.search {
+        text += &format!("\nTo search the web, navigate to {pattern}");
+    }
     let uploads = files
         .allowed()
         .iter()
@@ -69,6 +72,10 @@ impl Agent<'_> {
         let began = Instant::now();
         let image = self.picture_to_show(&snapshot).await?;
         self.add_source(&snapshot.url, &snapshot.words());
+        // A name such as "4.5 of 5 stars" says what a picture shows, though no one sees its words.
+        for mark in &snapshot.marks {
+            self.sources.add_figures(&mark.name);
+        }
         self.coverage.look_at(&snapshot);
         if snapshot
             .marks

@@ -42,7 +42,7 @@ impl Delegate for AgentActions<'_> {
                     shown: request.shown,
                     schema: self.rules.schema.as_deref(),
                     task: self.task,
-                    wanted: &mapping.text,
+                    wanted: mapping,
                     screenshots: self.screenshots,
                 };
                 return mapper.extract().await.map(Some);

@@ -42,9 +42,16 @@ impl Outcome {
         if let Some(problem) = &mut outcome.error {
             problem.message = page.redact(&problem.message);
         }
-        let fits_schema =
-            |data: &_| schema.is_none_or(|schema| schema.violations(data, "").is_none());
-        outcome.data = data::assemble(None, tables, schema).filter(fits_schema);
+        let mut tables = tables.to_vec();
+        if let Some(table) = page.interrupted_table() {
+            data::add_table(&mut tables, table);
+        }
+        match (data::assemble(None, &tables, schema), schema) {
+            (Some(data), Some(schema)) if schema.violations(&data, "").is_some() => {
+                outcome.misfit_data = Some(data)
+            }
+            (data, _) => outcome.data = data,
+        }
         outcome.extractions = tables.iter().map(|table| table.report.clone()).collect();
         outcome.final_url = Some(page.url());
         outcome.downloads = page.files().downloads.clone();

@@ -92,6 +92,8 @@ pub(super) fn weigh(
                     quote: format!("{how} = {figure}"),
                     verified: true,
                     evidence: Evidence::Derived,
+                    context: None,
+                    link: None,
                 });
                 accepted.extend(readings);
             }
@@ -106,7 +108,8 @@ pub(super) fn weigh(
 
 /// Adds the figures that the quote vouches for, and that no source has, to `accepted`.
 fn judge(Quote { url, quote }: Quote, sources: &Sources, accepted: &mut Vec<f64>) -> Citation {
-    let evidence = if sources.has_quote(&url, &quote) {
+    let passage = sources.find_quote(&url, &quote);
+    let evidence = if passage.is_some() {
         Evidence::Text
     } else if let Some(result) = checked_result(&quote, sources) {
         accepted.push(result);
@@ -126,6 +129,8 @@ fn judge(Quote { url, quote }: Quote, sources: &Sources, accepted: &mut Vec<f64>
         Evidence::None
     };
     Citation {
+        link: passage.as_ref().and_then(|passage| passage.link(&url)),
+        context: passage.map(|passage| passage.context),
         url,
         quote,
         verified: matches!(evidence, Evidence::Text | Evidence::Derived),
@@ -170,7 +175,7 @@ fn derived_from_table(table: &Table) -> Vec<Derived<'_>> {
         url: table.report.url.clone(),
     };
     let mut all = vec![derived(Derivation::Count, table.rows.len() as f64)];
-    for field in table.mapping.fields.iter().map(|field| field.name.as_str()) {
+    for field in table.mapping.all_fields().map(|field| field.name.as_str()) {
         let values: Vec<_> = table
             .rows
             .iter()

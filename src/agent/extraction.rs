@@ -10,10 +10,12 @@ use crate::page::effect::{ActionResult, Report};
 use crate::page::refusal::Refusal;
 use crate::page::{Page, PageSnapshot, actions, defuse};
 use crate::types::action::Action;
-use crate::types::data::{self, Mapping, Schema, Table};
+use crate::types::data::{self, Details, Mapping, Schema, Table};
 use crate::types::error::Result;
 
 const MOST_MAPPINGS: usize = 3;
+/// How many rows' pages a mapping of their details is tried on.
+const TRIED_DETAILS: usize = 3;
 
 pub(super) struct Mapper<'a> {
     pub web: &'a mut ModelCaller,
@@ -21,8 +23,8 @@ pub(super) struct Mapper<'a> {
     pub shown: &'a PageSnapshot,
     pub schema: Option<&'a Schema>,
     pub task: &'a str,
-    /// What the web agent asked for, in words.
-    pub wanted: &'a str,
+    /// What the web agent asked for: its words, its file, and whether it replaces earlier rows.
+    pub wanted: &'a Mapping,
     pub screenshots: bool,
 }
 
@@ -37,10 +39,7 @@ struct Attempt {
 impl Mapper<'_> {
     /// Returns the action as it was carried out in the end.
     pub(super) async fn extract(&mut self) -> Result<(Action, ActionResult)> {
-        let survey = Action::Extract(Mapping {
-            text: self.wanted.into(),
-            ..Mapping::default()
-        });
+        let survey = Action::Extract(Box::new(self.wanted.clone()));
         let result = actions::act(self.page, &survey, self.shown, false).await?;
         let Some(Report::Structures(structures)) = result.report() else {
             return Ok((survey, result));
@@ -52,12 +51,14 @@ impl Mapper<'_> {
             .then(|| self.page.url());
         let mut failures = Vec::new();
         loop {
-            let mapping = self.ask_for_mapping(structures, &failures).await?;
+            let mapping = self
+                .ask_for_mapping(&self.wanted.text, structures, &failures)
+                .await?;
             let Attempt {
                 action,
                 result,
                 misfit,
-            } = self.try_mapping(&mapping).await?;
+            } = self.try_mapping(&mapping, failures.is_empty()).await?;
             let Some(misfit) = misfit else {
                 return Ok((action, result));
             };
@@ -81,27 +82,127 @@ impl Mapper<'_> {
     }
 
     /// A mapping is tried on the rows that are there before any page is turned.
-    async fn try_mapping(&mut self, mapping: &Mapping) -> Result<Attempt> {
-        let action = Action::Extract(Mapping {
+    async fn try_mapping(&mut self, mapping: &Mapping, is_first: bool) -> Result<Attempt> {
+        let trial = Mapping {
             follow: Some(false),
+            details: None,
             ..mapping.clone()
-        });
-        let result = actions::act(self.page, &action, self.shown, false).await?;
-        if let Some(misfit) = self.misfit(&result, true) {
-            return Ok(Attempt {
-                action,
-                result,
-                misfit: Some(misfit),
-            });
+        };
+        // A schema may want what only the details bring.
+        let schema = self.schema.filter(|_| mapping.details.is_none());
+        let tried = self.try_out(trial, schema, is_first).await?;
+        if tried.misfit.is_some() {
+            return Ok(tried);
         }
-        let action = Action::Extract(mapping.clone());
-        let result = actions::act(self.page, &action, self.shown, self.screenshots).await?;
-        let misfit = self.misfit(&result, false);
+        if mapping.details.is_some() {
+            return self.try_details(mapping).await;
+        }
+        let (action, result) = self.act(mapping.clone(), self.screenshots).await?;
+        let misfit = match result.report() {
+            Some(Report::Extracted(table)) => {
+                schema.and_then(|schema| schema_misfit(table, schema))
+            }
+            _ => Some(result.text.clone()),
+        };
         Ok(Attempt {
             action,
             result,
             misfit,
         })
+    }
+
+    /// Maps the fields of the rows' own pages, and then copies all. Those rows are kept even if some
+    /// do not fit, since reading every page again would not mend them.
+    async fn try_details(&mut self, list: &Mapping) -> Result<Attempt> {
+        let (action, result) = self.act(list.clone(), false).await?;
+        let Some(Report::Structures(structures)) = result.report() else {
+            let misfit = Some(result.text.clone());
+            return Ok(Attempt {
+                action,
+                result,
+                misfit,
+            });
+        };
+        let known: Vec<_> = list
+            .fields
+            .iter()
+            .map(|field| field.name.as_str())
+            .collect();
+        let wanted = format!(
+            "{}\nThis is the page of a single row, so `rows` is `body`. Name only the fields that it \
+             adds to these of the list: {}",
+            self.wanted.text,
+            known.join(", ")
+        );
+        let mut failures = Vec::new();
+        loop {
+            let record = self.ask_for_mapping(&wanted, structures, &failures).await?;
+            let mut mapping = list.clone();
+            let details: &mut Details = mapping.details.get_or_insert_default();
+            details.fields = record.fields;
+            details
+                .fields
+                .retain(|field| !known.contains(&field.name.as_str()));
+            let fields = serde_json::json!(details.fields);
+            mapping.details.take_if(|details| details.fields.is_empty());
+            let trial = Mapping {
+                follow: Some(false),
+                limit: Some(TRIED_DETAILS),
+                ..mapping.clone()
+            };
+            let tried = self
+                .try_out(trial, self.schema, failures.is_empty())
+                .await?;
+            match &tried.misfit {
+                // The fault may lie in the mapping of the list.
+                Some(_) if failures.len() + 2 == MOST_MAPPINGS => return Ok(tried),
+                Some(misfit) => failures.push(format!("{fields} failed: {misfit}")),
+                None => {
+                    let (action, result) = self.act(mapping, self.screenshots).await?;
+                    return Ok(Attempt {
+                        action,
+                        result,
+                        misfit: None,
+                    });
+                }
+            }
+        }
+    }
+
+    /// A field that matches nothing is sent back only the first time, since it may really be empty.
+    async fn try_out(
+        &mut self,
+        trial: Mapping,
+        schema: Option<&Schema>,
+        is_first: bool,
+    ) -> Result<Attempt> {
+        let (action, result) = self.act(trial, false).await?;
+        let misfit = match result.report() {
+            Some(Report::Extracted(table)) if table.unconverted >= table.rows.len().max(2) => {
+                Some(format!(
+                    "most values cannot be converted: {}",
+                    value_problems(table).join("; ")
+                ))
+            }
+            Some(Report::Extracted(table)) if is_first && !table.unmatched.is_empty() => {
+                Some(value_problems(table).join("; "))
+            }
+            Some(Report::Extracted(table)) => {
+                schema.and_then(|schema| schema_misfit(table, schema))
+            }
+            _ => Some(result.text.clone()),
+        };
+        Ok(Attempt {
+            action,
+            result,
+            misfit,
+        })
+    }
+
+    async fn act(&mut self, mapping: Mapping, picture: bool) -> Result<(Action, ActionResult)> {
+        let action = Action::Extract(Box::new(mapping));
+        let result = actions::act(self.page, &action, self.shown, picture).await?;
+        Ok((action, result))
     }
 
     /// False for a list whose first page has no address, or one that is not safe to load again, and so cannot be begun again by
@@ -116,7 +217,12 @@ impl Mapper<'_> {
             .is_ok())
     }
 
-    async fn ask_for_mapping(&mut self, structures: &str, failures: &[String]) -> Result<Mapping> {
+    async fn ask_for_mapping(
+        &mut self,
+        wanted: &str,
+        structures: &str,
+        failures: &[String],
+    ) -> Result<Mapping> {
         let schema = match self.schema {
             Some(schema) => schema.json.to_string(),
             None => "(none: name the fields as the task does)".into(),
@@ -131,7 +237,7 @@ impl Mapper<'_> {
             user_prompt: "mapping",
             variables: Variables::default()
                 .with("task", self.task)
-                .with("wanted", defuse(self.wanted))
+                .with("wanted", defuse(wanted))
                 .with("schema", schema)
                 .with("structures", defuse(structures))
                 .with("tried", defuse(tried.trim())),
@@ -148,23 +254,14 @@ impl Mapper<'_> {
         };
         let (mapping, _) = self.web.ask(question, read).await?;
         Ok(Mapping {
-            text: self.wanted.into(),
+            text: self.wanted.text.clone(),
+            file: self.wanted.file.clone(),
+            replace: self.wanted.replace,
+            details: mapping
+                .details
+                .filter(|details| !details.link.trim().is_empty()),
             ..mapping
         })
-    }
-
-    /// Why the mapping should be changed, in words for the model that made it.
-    fn misfit(&self, result: &ActionResult, is_trial: bool) -> Option<String> {
-        let Some(Report::Extracted(table)) = result.report() else {
-            return Some(result.text.clone());
-        };
-        if is_trial && table.unconverted >= table.rows.len().max(2) {
-            return Some(format!(
-                "most values cannot be converted: {}",
-                value_problems(table).join("; ")
-            ));
-        }
-        schema_misfit(table, self.schema?)
     }
 }
 

@@ -60,10 +60,14 @@ impl Agent<'_> {
     }
 
     pub(super) fn take_in_table(&mut self, table: Table) {
-        // The model is told these two rows, and so may quote them.
-        for row in [table.rows.first(), table.rows.last()]
-            .into_iter()
-            .flatten()
+        // The model is told these rows, and so may quote them.
+        for row in [
+            table.rows.first(),
+            table.rows.last(),
+            table.report.totals.last(),
+        ]
+        .into_iter()
+        .flatten()
         {
             let fields = row.as_object().into_iter().flatten();
             let cells: Vec<_> = fields.map(|(_, value)| cell_text(value)).collect();
@@ -79,6 +83,13 @@ impl Agent<'_> {
             }));
         }
         data::add_table(&mut self.tables, table);
+        if self.tables.len() > 1 {
+            let rows: usize = self.tables.iter().map(|table| table.rows.len()).sum();
+            self.remember(&format!(
+                "The user now gets {rows} rows, of {} extractions.",
+                self.tables.len()
+            ));
+        }
     }
 
     /// The whole reading is shown once. Its passage that best fits the query, or else the task,

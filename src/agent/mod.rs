@@ -21,6 +21,7 @@ mod human;
 mod memory;
 mod planner;
 mod prompts;
+mod quotes;
 mod restore;
 mod resume;
 mod schemas;
@@ -72,6 +73,8 @@ pub(crate) struct Settings {
 pub(crate) struct Rules {
     pub schema: Option<Arc<Schema>>,
     pub requirements: Vec<String>,
+    /// The address of a web search, with `WORDS` for its words.
+    pub search: Option<String>,
     pub checks: Vec<AnswerCheck>,
     pub actions: Vec<CustomAction>,
     /// The names that stand for a password or a secret in a stored run, and that this part of it

@@ -133,10 +133,14 @@ pub(super) fn step(available: &AvailableActions) -> Value {
 pub(super) fn mapping() -> Value {
     let field = object([
         ("name", string()),
+        ("column", string()),
         ("selector", string()),
-        ("take", one_of(&["text", "link", "attribute"])),
+        ("take", one_of(&["text", "link", "attribute", "source"])),
         ("attribute", string()),
-        ("as", one_of(&["string", "number", "boolean"])),
+        (
+            "as",
+            one_of(&["string", "number", "boolean", "date", "date_time"]),
+        ),
         ("all", boolean()),
     ]);
     object([
@@ -147,6 +151,8 @@ pub(super) fn mapping() -> Value {
         ("follow", boolean()),
         ("next", string()),
         ("limit", integer()),
+        ("language", string()),
+        ("details", object([("link", string())])),
     ])
 }
 

@@ -1,23 +1,21 @@
 //! The text that the run has had before it, against which an answer's quotes and figures are
 //! checked.
-//!
-//! A quote may differ from its source in form, and never in its words or its numbers.
 
 use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::hash::{BuildHasher, RandomState};
 
-use unicode_normalization::UnicodeNormalization;
-
 use super::computed::Computed;
+use super::quotes::{self, Passage, fold};
 use crate::types::data::figures_in;
+use crate::types::text::without_invisible;
 
 /// The oldest texts are forgotten beyond this, and a quote from one of them is then not verified.
 const MOST_BYTES: usize = 8 << 20;
+const MOST_PASSAGES_COMPARED: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Sources {
-    /// Each text's address, and its folded form.
-    texts: VecDeque<(String, String)>,
+    texts: VecDeque<Source>,
     known: HashSet<u64>,
     hasher: RandomState,
     bytes: usize,
@@ -28,62 +26,10 @@ pub(super) struct Sources {
     pub computed: Computed,
 }
 
-/// Stand before and after each number of a folded text, so that none is matched by a part of it.
-const NUMBER_START: char = '\u{1}';
-const NUMBER_END: char = '\u{2}';
-
-/// Leaves out case, typographic variants, and the signs of our own Markdown.
-fn plain_characters(text: &str) -> Vec<char> {
-    let plain = |c| match c {
-        '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => None,
-        '\\' | '`' | '*' | '#' | '~' | '_' => None,
-        '‘' | '’' | '‚' | '′' | '“' | '”' | '„' | '«' | '»' | '"' => Some('\''),
-        '‐' | '‑' | '‒' | '–' | '—' | '−' => Some('-'),
-        '|' | '^' => Some(' '),
-        _ => Some(c),
-    };
-    // NFKC would make a space and an accent of this apostrophe.
-    let characters = text.chars().map(|c| if c == '´' { '’' } else { c });
-    characters
-        .nfkc()
-        .flat_map(char::to_lowercase)
-        .filter_map(plain)
-        .collect()
-}
-
-/// The text in the form in which quotes are compared: plain, without white space, and with its
-/// numbers fenced.
-fn fold(text: &str) -> String {
-    let characters = plain_characters(text);
-    let mut folded = String::new();
-    for (at, &c) in characters.iter().enumerate() {
-        // Beyond either end there is white space.
-        let near = |offset| {
-            at.checked_add_signed(offset)
-                .and_then(|at| characters.get(at))
-                .copied()
-                .unwrap_or(' ')
-        };
-        let is_digit = |offset| near(offset).is_ascii_digit();
-        let is_minus = |offset| {
-            near(offset) == '-' && is_digit(offset + 1) && !near(offset - 1).is_alphanumeric()
-        };
-        let number_goes_on = |way| is_digit(way) || (".,".contains(near(way)) && is_digit(2 * way));
-
-        // A hyphen after a letter may only be where a line broke.
-        let is_line_break = c == '-' && near(-1).is_alphabetic() && !is_digit(1);
-        if c.is_whitespace() || is_line_break {
-            continue;
-        }
-        if is_minus(0) || (is_digit(0) && !number_goes_on(-1) && !is_minus(-1)) {
-            folded.push(NUMBER_START);
-        }
-        folded.push(c);
-        if is_digit(0) && !number_goes_on(1) {
-            folded.push(NUMBER_END);
-        }
-    }
-    folded
+struct Source {
+    page: String,
+    text: String,
+    folded: String,
 }
 
 /// Markdown with each link as its words alone.
@@ -120,13 +66,17 @@ impl Sources {
             return false;
         }
         self.add_figures(text);
-        let folded = fold(&without_links(text));
-        self.bytes += folded.len();
-        self.texts.push_back((page_of(url).into(), folded));
+        let text = without_links(&without_invisible(text));
+        self.bytes += text.len();
+        self.texts.push_back(Source {
+            page: page_of(url).into(),
+            folded: fold(&text),
+            text,
+        });
         while self.bytes > MOST_BYTES
-            && let Some((_, text)) = self.texts.pop_front()
+            && let Some(oldest) = self.texts.pop_front()
         {
-            self.bytes -= text.len();
+            self.bytes -= oldest.text.len();
             self.known.clear();
         }
         true
@@ -152,14 +102,20 @@ impl Sources {
     }
 
     /// The marks that a writer puts around a quote are not part of it.
-    pub(super) fn has_quote(&self, url: &str, quote: &str) -> bool {
+    pub(super) fn find_quote(&self, url: &str, quote: &str) -> Option<Passage> {
         let folded = fold(&without_links(quote));
         let wanted = folded.trim_matches(['\'', '.']);
-        !wanted.is_empty()
-            && self
-                .texts
-                .iter()
-                .any(|(page, text)| page == page_of(url) && text.contains(wanted))
+        let may_have_it =
+            |source: &&Source| source.page == page_of(url) && source.folded.contains(wanted);
+        let passages = self
+            .texts
+            .iter()
+            .filter(may_have_it)
+            .filter_map(|source| quotes::find(&source.text, wanted));
+        // The edge of the view may have cut a sentence that another look has whole.
+        passages
+            .take(MOST_PASSAGES_COMPARED)
+            .max_by_key(|passage| passage.context.len())
     }
 
     pub(super) fn has_figure(&self, value: f64) -> bool {
@@ -188,7 +144,7 @@ mod tests {
             "24.50",
             "fine and contained.",
         ] {
-            assert!(sources.has_quote("u/#top", same), "{same}");
+            assert!(sources.find_quote("u/#top", same).is_some(), "{same}");
         }
         for other in [
             "4.50 EUR",
@@ -200,8 +156,8 @@ mod tests {
             "no fine",
             "...",
         ] {
-            assert!(!sources.has_quote("u", other), "{other}");
+            assert!(sources.find_quote("u", other).is_none(), "{other}");
         }
-        assert!(!sources.has_quote("v", "24.50"));
+        assert!(sources.find_quote("v", "24.50").is_none());
     }
 }

@@ -32,7 +32,7 @@ pub(crate) use open::open;
 pub use options::{Backend, BrowserKind, BrowserOptions};
 pub(crate) use state::{
     ArrivedPdf, BrowserState, Dialog, DialogKind, Download, DownloadState, PageRequest,
-    SharedBrowserState, Tab,
+    SharedBrowserState, Tab, Throttle, is_throttling,
 };
 use url::Url;
 
@@ -153,6 +153,10 @@ pub(crate) trait Browser: Send + Sync {
 
     async fn answer_dialog(&self, tab: &str, accept: bool, text: Option<&str>) -> Result<()>;
 
+    /// Whether a call for one tab can go on while another tab loads.
+    fn loads_tabs_at_once(&self) -> bool {
+        true
+    }
     async fn open_tab(&self) -> Result<String>;
     async fn show_tab(&self, tab: &str) -> Result<()>;
     async fn close_tab(&self, tab: &str) -> Result<()>;

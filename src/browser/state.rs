@@ -5,12 +5,14 @@
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::watch;
 use tokio::time::Instant;
 use url::Url;
 
 use super::BLANK_PATH;
+use crate::sys::http::retry_after;
 use crate::types::notice::Notice;
 use crate::types::text::cut;
 use crate::types::traffic::is_safe_method;
@@ -65,8 +67,21 @@ pub(crate) struct Tab {
     /// The ids and statuses of the last responses that are no known write's. Chromium reports a
     /// request and its response from two processes, and the response may come first.
     pub(super) unclaimed_responses: VecDeque<(String, u16)>,
+    /// The site has refused one of its requests as too many. Whoever heeds that clears it.
+    pub throttle: Option<Throttle>,
     pub dialog: Option<Dialog>,
     pub crashed: bool,
+}
+
+/// A site's wish that it be asked less often.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Throttle {
+    pub retry_after: Option<Duration>,
+}
+
+/// Sites answer too many requests with either status.
+pub(crate) fn is_throttling(status: u16) -> bool {
+    matches!(status, 429 | 503)
 }
 
 /// The request for a tab's document, after any redirects.
@@ -120,10 +135,16 @@ impl Tab {
         }
     }
 
-    pub(super) fn on_response(&mut self, id: &str, status: Option<u64>) {
+    /// `pause` is the response's `Retry-After`.
+    pub(super) fn on_response(&mut self, id: &str, status: Option<u64>, pause: Option<&str>) {
         let Some(status) = status.and_then(|status| status.try_into().ok()) else {
             return;
         };
+        if is_throttling(status) {
+            self.throttle = Some(Throttle {
+                retry_after: pause.and_then(retry_after),
+            });
+        }
         if let Some(write) = self.writes.iter_mut().find(|write| write.id == id) {
             write.status.get_or_insert(status);
             return;
@@ -345,11 +366,11 @@ mod tests {
             let mut tab = Tab::default();
             let (early, late) = [303, 200].split_at(responses_before);
             for status in early {
-                tab.on_response("7", Some(*status));
+                tab.on_response("7", Some(*status), None);
             }
             tab.on_request("7", "POST", "http://shop.test/order");
             for status in late {
-                tab.on_response("7", Some(*status));
+                tab.on_response("7", Some(*status), None);
             }
             assert_eq!(tab.writes[0].status, Some(303));
         }

@@ -2,12 +2,13 @@
 //!
 //! They share no error codes, so the body is searched for phrases, which are all in lower case.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::ModelErrorKind as Kind;
+use crate::sys::http::{parse_seconds, retry_after};
 use crate::types::text::{cut, one_line};
 
 const MAX_MESSAGE_CHARS: usize = 300;
@@ -149,8 +150,7 @@ fn retry_after_header(headers: &HeaderMap) -> Option<Duration> {
     if let Some(thousandfold) = header(headers, "retry-after-ms").and_then(parse_seconds) {
         return Some(thousandfold / 1000);
     }
-    let text = header(headers, "retry-after")?;
-    parse_seconds(text).or_else(|| time_until(text))
+    retry_after(header(headers, "retry-after")?)
 }
 
 /// Google's APIs give it as `"retryDelay": "12s"`.
@@ -159,13 +159,4 @@ fn retry_delay_in_body(error: &Value) -> Option<Duration> {
         let delay = detail["retryDelay"].as_str()?;
         parse_seconds(delay.strip_suffix('s')?)
     })
-}
-
-fn parse_seconds(text: &str) -> Option<Duration> {
-    Duration::try_from_secs_f64(text.trim().parse().ok()?).ok()
-}
-
-fn time_until(http_date: &str) -> Option<Duration> {
-    let date = httpdate::parse_http_date(http_date).ok()?;
-    Some(date.duration_since(SystemTime::now()).unwrap_or_default())
 }

@@ -51,7 +51,7 @@ impl DocumentCache {
 
     /// A page may change out of view, so only what took parsing is kept.
     pub(super) fn keep(&mut self, source: ReadSource, document: &Arc<Document>) {
-        self.0 = document.has_pdf().then(|| (source, document.clone()));
+        self.0 = document.is_parsed().then(|| (source, document.clone()));
     }
 }
 

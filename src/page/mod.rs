@@ -42,6 +42,8 @@ use crate::media::marks::Canvas;
 use crate::media::vision::Detector;
 use crate::policy::{Files, Policy};
 use crate::types::address::{without_login, without_query};
+use crate::types::data::Schema;
+use crate::types::data::copied::Copied;
 use crate::types::error::{Error, Result};
 use crate::types::intercept::RequestInterceptor;
 use crate::types::notice::{Notice, TabFailure, Unreadable};
@@ -63,6 +65,10 @@ pub(crate) struct Page {
     given_files: Option<GivenFiles>,
     find_cursor: FindCursor,
     document_cache: DocumentCache,
+    /// The rows of the extraction that is under way.
+    copied: Copied,
+    /// What extracted values are converted for.
+    pub schema: Option<Arc<Schema>>,
 }
 
 impl Page {
@@ -84,6 +90,8 @@ impl Page {
             given_files: None,
             find_cursor: FindCursor::default(),
             document_cache: DocumentCache::default(),
+            copied: Copied::default(),
+            schema: None,
         }
     }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Deserialize;
 
-use crate::types::text::quote;
+use crate::types::text::{cut, quote};
 
 /// A refusal of the scripts in the page. `injected/` declares the same union as `Refusal`.
 #[derive(Debug, Deserialize, derive_more::Display)]
@@ -62,6 +62,8 @@ pub(crate) enum ProbeRefusal {
     BadRowSelector(String),
     /// In the browser's words, which name the selector.
     BadFieldSelector(String),
+    #[display("the table has no column {}, only {}", quote(name), cut(&serde_json::json!(columns).to_string(), 1500))]
+    NoSuchColumn { name: String, columns: Vec<String> },
     #[display("this page's storage cannot be used: {_0}")]
     StorageClosed(String),
     #[display("the video is protected (DRM), so its picture and sound cannot be read")]

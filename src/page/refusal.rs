@@ -268,6 +268,12 @@ pub(crate) enum Refusal {
     NoRows(String),
     #[display("the rows that match hold none of the fields, or are hidden")]
     EmptyRows,
+    #[display("no table was found in this document; read it")]
+    NoTables,
+    #[display("the first rows have no link where the details name one")]
+    NoLinks,
+    #[display("the words of its link say that it changes something, so it is not followed")]
+    LinkChangesSite,
     #[display("the next page failed ({_0})")]
     NextPageFailed(String),
     #[display("{} led to a page without such rows", quote(pager))]

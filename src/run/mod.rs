@@ -9,3 +9,4 @@ pub(crate) mod observation;
 mod player;
 #[doc(hidden)]
 pub(crate) mod replay;
+pub(crate) mod start;

@@ -6,9 +6,9 @@ use serde::Serialize;
 use crate::browser::BrowserOptions;
 use crate::media::marks::Canvas;
 use crate::policy::Files;
+use crate::run::start;
 use crate::runtime::browser_session::BrowserSession;
 use crate::sys::env::Env;
-use crate::types::address;
 use crate::types::error::Result;
 use crate::types::event::Event;
 use crate::types::mark::Mark;
@@ -47,7 +47,7 @@ pub struct Observation {
 /// # Errors
 /// If there is no browser, or the page cannot be opened.
 pub async fn observe(url: &str, browser: &BrowserOptions) -> Result<Observation> {
-    let url = address::start(url)?;
+    let url = start::typed(url)?;
     let env = Env::load()?;
     let mut reporter = Reporter::default();
     let mut events = reporter.listen();

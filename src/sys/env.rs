@@ -100,8 +100,34 @@ fn is_setting(name: &str) -> bool {
         || SETTING_PREFIXES.iter().any(|start| name.starts_with(start))
 }
 
-fn parse(text: &str) -> Result<BTreeMap<String, String>, dotenvy::Error> {
-    dotenvy::from_read_iter(text.as_bytes()).collect()
+/// Parses a text in which each `$` that is to stay is an [`INERT_DOLLAR`], and gives those back.
+fn parse_with_dollars(text: &str) -> Result<BTreeMap<String, String>, dotenvy::Error> {
+    // The parser refuses a backslash before anything that needs none, but within single quotes.
+    let unescape = |line: &str| match line.contains("='") {
+        true => format!("{line}\n"),
+        false => line.replace(&format!("\\{INERT_DOLLAR}"), INERT_DOLLAR) + "\n",
+    };
+    let text: String = text.lines().map(unescape).collect();
+    let restore = |(name, value): (String, String)| (name, value.replace(INERT_DOLLAR, "$"));
+    dotenvy::from_read_iter(text.as_bytes())
+        .map(|entry| entry.map(restore))
+        .collect()
+}
+
+/// Makes each `$` inert, as a password needs, but in a reference to a variable that is set: `${NAME}`,
+/// or `$NAME` as a whole value.
+fn keep_references(text: &str, is_set: impl Fn(&str) -> bool) -> String {
+    let dollars = lazy_regex::regex!(r#"(?m)\\\$|\$\{(\w+)\}|="?\$(\w+)"?\s*$|\$"#);
+    let replace = |found: &lazy_regex::Captures<'_>| match found.get(1).or(found.get(2)) {
+        // Without braces the parser would end the name at an underscore.
+        Some(name) if is_set(name.as_str()) && found.get(2).is_some() => found[0].replace(
+            &format!("${}", name.as_str()),
+            &format!("${{{}}}", name.as_str()),
+        ),
+        Some(name) if is_set(name.as_str()) => found[0].into(),
+        _ => found[0].replace('$', INERT_DOLLAR),
+    };
+    dollars.replace_all(text, replace).into()
 }
 
 impl Env {
@@ -113,13 +139,16 @@ impl Env {
             return Ok(Self::default());
         }
         let text = read_text(path)?;
-        let values = parse(&text).map_err(|error| syntax_error(&text, &error))?;
-        let inert = text.replace("\\$", INERT_DOLLAR).replace('$', INERT_DOLLAR);
-        let as_written = parse(&inert).unwrap_or_default();
+        let inert = text.replace('$', INERT_DOLLAR);
+        let as_written =
+            parse_with_dollars(&inert).map_err(|error| syntax_error(&inert, &error))?;
+        let is_set = |name: &str| as_written.contains_key(name) || in_environment(name).is_some();
+        let with_references = keep_references(&text, is_set);
+        let values = parse_with_dollars(&with_references)
+            .map_err(|error| syntax_error(&with_references, &error))?;
         let mut env = Self::default();
         for (name, value) in values {
-            let written = as_written.get(&name);
-            let is_expanded = written.is_none_or(|text| text.replace(INERT_DOLLAR, "$") != value);
+            let is_expanded = as_written.get(&name) != Some(&value);
             if !value.is_empty() {
                 env.dotenv.insert(name, Entry { value, is_expanded });
             }

@@ -1,6 +1,6 @@
 //! The HTTP client for our own requests, as opposed to the browser's.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use url::Url;
 
@@ -19,4 +19,16 @@ pub(crate) fn client_for(url: &Url) -> reqwest::ClientBuilder {
         (true, _) => builder.no_proxy(),
         _ => builder,
     }
+}
+
+pub(crate) fn parse_seconds(text: &str) -> Option<Duration> {
+    Duration::try_from_secs_f64(text.trim().parse().ok()?).ok()
+}
+
+/// The time that a `Retry-After` header asks for, in seconds or until a date.
+pub(crate) fn retry_after(header: &str) -> Option<Duration> {
+    parse_seconds(header).or_else(|| {
+        let date = httpdate::parse_http_date(header).ok()?;
+        Some(date.duration_since(SystemTime::now()).unwrap_or_default())
+    })
 }

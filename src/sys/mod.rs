@@ -2,6 +2,7 @@
 //!
 //! It knows nothing of browsers or models. Code for one operating system stays in `os`.
 
+pub(crate) mod csv_text;
 pub(crate) mod download;
 pub(crate) mod encoding;
 pub(crate) mod env;

@@ -47,6 +47,10 @@ pub struct Outcome {
     /// How the model failed, if that ended the run. It is neither printed nor stored.
     #[serde(skip)]
     pub(crate) model_error: Option<ModelErrorKind>,
+    /// The rows that were copied, if they are not `data` since they do not fit the schema. It is
+    /// neither printed nor stored.
+    #[serde(skip)]
+    pub(crate) misfit_data: Option<Value>,
 }
 
 /// An answer that the web agent offers, as a [check of your own](crate::Job::check) gets it.
@@ -128,6 +132,12 @@ pub struct Citation {
     pub verified: bool,
     /// What supports it.
     pub evidence: Evidence,
+    /// The sentence that the words are a part of, if they were found on the page.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<String>,
+    /// An address that opens the page at the words, if they were found on a web page.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
 }
 
 /// What supports a citation.
@@ -195,6 +205,7 @@ impl Outcome {
                 message,
             }),
             model_error: None,
+            misfit_data: None,
         }
     }
 

@@ -113,12 +113,25 @@ impl Reporter {
         self.mask_all(outcome.error.as_mut().map(|problem| &mut problem.message));
         for citation in &mut outcome.citations {
             self.mask_all([&mut citation.url, &mut citation.quote]);
+            let context = citation.context.clone();
+            self.mask_all(&mut citation.context);
+            // The link spells the words too, and perhaps only a part of the password.
+            citation.link.take_if(|_| citation.context != context);
+            self.mask_all(&mut citation.link);
         }
         for extraction in &mut outcome.extractions {
             self.mask_all([&mut extraction.url]);
             self.mask_all(&mut extraction.problems);
+            self.mask_all(extraction.sources.iter_mut().map(|source| &mut source.url));
         }
-        if let Some(data) = &mut outcome.data {
+        let totals = outcome
+            .extractions
+            .iter_mut()
+            .flat_map(|extraction| &mut extraction.totals);
+        for data in totals
+            .chain(&mut outcome.data)
+            .chain(&mut outcome.misfit_data)
+        {
             change_texts(data, &|text| self.masked(text));
         }
     }

@@ -23,6 +23,18 @@ pub(crate) fn one_line(text: &str) -> String {
         .join(" ")
 }
 
+/// The text without the characters that draw nothing and can spell words: tags, and rows of
+/// variation selectors or of zero-width marks. One such mark belongs to its emoji or its script.
+pub(crate) fn without_invisible(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() {
+        return text.into();
+    }
+    let invisible = lazy_regex::regex!(
+        r"[\u{e0000}-\u{e007f}]+|[\u{200b}-\u{200f}\u{2060}-\u{2064}\u{fe00}-\u{fe0f}\u{feff}\u{e0100}-\u{e01ef}]{3,}"
+    );
+    invisible.replace_all(text, "")
+}
+
 /// `text` as a JSON string, so that quotes and line breaks in it stay inside it.
 pub(crate) fn quote(text: &str) -> String {
     Value::from(text).to_string()

@@ -256,17 +256,17 @@ async fn a_mapping_is_mended_and_data_that_never_fits_is_not_done() {
             "items": { "type": "array", "items": row },
         },
     });
-    let mapping = |kind| {
+    let mapping = |name| {
         let fields = json!([
-            { "name": "name", "selector": "td" },
-            { "name": "stock", "selector": "td:nth-child(2)", "as": kind },
+            { "name": name, "selector": "td" },
+            { "name": "stock", "selector": "td:nth-child(2)" },
         ]);
         json!({ "rows": "tr", "into": "items", "fields": fields })
     };
     let script = |done| {
         Script::new([wanted(), done])
-            .planner_says("mapping", mapping("string"))
-            .planner_says("mapping", mapping("number"))
+            .planner_says("mapping", mapping("title"))
+            .planner_says("mapping", mapping("name"))
     };
     let with_summary =
         json!({ "type": "done", "answer": "Here.", "data": "{\"summary\": \"Three\"}" });
@@ -275,7 +275,7 @@ async fn a_mapping_is_mended_and_data_that_never_fits_is_not_done() {
         .await;
     has(
         &run.script.asked("mapping")[1],
-        "at data/items/0/stock: \"12\" is not of type \"integer\"",
+        "at data/items/0: \"name\" is a required property",
     );
     has(
         &run.outcome.extractions[0].problems[0],
@@ -339,7 +339,7 @@ async fn output_follows_the_extension_and_bad_input_is_refused_before_a_browser_
             .was(2, why);
     }
     machine
-        .run(&command("--output rows.xlsx --browser-path /no/browser"))
+        .run(&command("--output rows.doc --browser-path /no/browser"))
         .await
         .was(2, "must end in .json");
 }

@@ -11,6 +11,7 @@ mod results;
 mod round;
 pub(crate) mod rows;
 mod scheduler;
+mod table;
 
 use std::collections::VecDeque;
 use std::fs::{File, TryLockError};

@@ -9,10 +9,10 @@ use sha2::{Digest, Sha256};
 use super::rows;
 use super::rows::{Row, column};
 use crate::run::job::Job;
+use crate::run::start;
 use crate::storage::recording::Recording;
 use crate::storage::recording::variables::{fill_text, names_in};
 use crate::sys::blocking;
-use crate::types::address;
 use crate::types::error::{Error, Result};
 
 /// What all rows have in common. `{{column}}` in the texts stands for a row's cell.
@@ -100,13 +100,17 @@ fn fill_address(template: &str, cells: &Cells) -> Result<String, BadRow> {
 }
 
 impl Pattern {
-    fn item(&self, Row { number, cells }: &Row) -> Result<Item, BadRow> {
+    fn item(&self, Row { number, cells, .. }: &Row) -> Result<Item, BadRow> {
         let task = match (&self.task, &self.recording) {
             (Some(template), _) => Some(fill_task(template, cells)?),
             (None, Some(recording)) => Some(recording.task.clone()),
             (None, None) => cell(cells, "task"),
         };
-        let url = address::start(&self.start_url_of(cells)?)?;
+        let url = self
+            .start_url_of(cells)?
+            .as_deref()
+            .map(start::typed)
+            .transpose()?;
         let values = match &self.recording {
             Some(recording) => self.variables_of(recording, cells)?,
             None => Cells::new(),
@@ -115,14 +119,16 @@ impl Pattern {
             row: *number,
             id: cell(cells, "id"),
             task: task.ok_or(BadRow::NoTask)?,
-            site: url.host_str().unwrap_or_default().into(),
-            start_url: url.into(),
+            site: String::new(),
+            start_url: url.map(String::from).unwrap_or_default(),
             values,
             key: String::new(),
         })
     }
 
-    fn start_url_of(&self, cells: &Cells) -> Result<String, BadRow> {
+    /// None if the task is to find its own. A column with an address under another name is more likely
+    /// misnamed than unused.
+    fn start_url_of(&self, cells: &Cells) -> Result<Option<String>, BadRow> {
         let from_flag = self
             .start_url
             .as_ref()
@@ -133,10 +139,23 @@ impl Pattern {
             Some(recording) => Some(recording.start_url.clone()),
             None => cell(cells, "url"),
         };
-        cell(cells, "start_url")
-            .or(from_flag)
-            .or(fallback)
-            .ok_or(BadRow::NoStartUrl)
+        let url = cell(cells, "start_url").or(from_flag).or(fallback);
+        let in_task = |name: &str| {
+            name == "task"
+                || self
+                    .task
+                    .iter()
+                    .flat_map(|task| names_in(task))
+                    .any(|used| column(used) == name)
+        };
+        let has_stray_address = cells
+            .iter()
+            .any(|(name, cell)| !in_task(name) && !start::addresses_in(cell).is_empty());
+        let has_empty_column = cells.contains_key("start_url") || cells.contains_key("url");
+        match url {
+            None if has_stray_address || has_empty_column => Err(BadRow::NoStartUrl),
+            url => Ok(url),
+        }
     }
 
     /// The row's values for a recording. A misspelt column would replay the recorded value without
@@ -179,6 +198,9 @@ impl Pattern {
         let mut sites = HashSet::new();
         let path = file.to_owned();
         for row in blocking(move || rows::read(&path)).await? {
+            if row.is_total {
+                continue;
+            }
             let refuse = |why: BadRow| {
                 Error::Input(format!(
                     "row {} of {} cannot be used: {why}",
@@ -187,8 +209,10 @@ impl Pattern {
                 ))
             };
             let mut item = self.item(&row).map_err(refuse)?;
-            let is_new_site = sites.insert(item.site.clone());
             let job = job.with_task(&item.task, &item.start_url);
+            let start = job.start().map_err(|why| refuse(why.into()))?;
+            item.site = start.host_str().unwrap_or_default().into();
+            let is_new_site = sites.insert(item.site.clone());
             let checked = job.check_start(self.recording.as_ref(), is_new_site).await;
             checked.map_err(|why| refuse(why.into()))?;
 

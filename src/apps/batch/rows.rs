@@ -1,30 +1,37 @@
-//! The rows of a batch file: JSON Lines, or CSV as spreadsheets save it.
+//! The rows of a batch file: JSON, JSON Lines, or a table as spreadsheets save it.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use csv::{Reader, ReaderBuilder, StringRecord, Trim};
 use serde_json::Value;
 
+use super::table::{self, Record};
+use crate::media::document::{DocumentError, is_zip, sheets_of};
 use crate::storage::output::cell_text;
-use crate::sys::{encoding, os};
+use crate::sys::{csv_text, encoding, os};
 use crate::types::error::{Error, Result};
 
 const LARGEST_FILE_MB: u64 = 100;
 const MOST_ROWS: usize = 100_000;
-/// Of two that give as many columns, the later one wins.
-const DELIMITERS: [u8; 3] = [b'\t', b';', b','];
 
 pub(crate) struct Row {
     /// As an editor or a spreadsheet counts it.
     pub number: usize,
     pub cells: BTreeMap<String, String>,
+    /// It sums up the others, and is no task.
+    pub is_total: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ParseError {
-    #[error("it is not text; save it as CSV or JSON Lines")]
+    #[error("it is not text; save it as CSV, xlsx or JSON")]
     NotText,
+    #[error("{0}; save it as CSV, xlsx or JSON")]
+    Workbook(#[from] DocumentError),
+    #[error("its sheets {} all have rows; keep one, or hide the others", .0.join(", "))]
+    SeveralSheets(Vec<String>),
+    #[error("it is not JSON from line {}, column {} on", .0.line(), .0.column())]
+    InvalidArray(serde_json::Error),
     #[error("it has no rows; a CSV file needs headings and a row under them")]
     NoRows,
     #[error("it has over {MOST_ROWS} rows; split it")]
@@ -56,11 +63,15 @@ pub(super) fn read(path: &Path) -> Result<Vec<Row>> {
 }
 
 pub(crate) fn parse(bytes: &[u8]) -> Result<Vec<Row>, ParseError> {
-    let text = encoding::decode(bytes).ok_or(ParseError::NotText)?.text;
-    let rows = if text.trim_start().starts_with(['{', '[']) {
-        parse_json_lines(&text)?
+    let rows = if is_zip(bytes) {
+        rows_of(workbook_records(bytes)?)?
     } else {
-        parse_csv(&text)?
+        let text = encoding::decode(bytes).ok_or(ParseError::NotText)?.text;
+        match text.trim_start().chars().next() {
+            Some('{') => parse_json_lines(&text)?,
+            Some('[') => parse_json_array(&text)?,
+            _ => rows_of(csv_records(&text)?)?,
+        }
     };
     if rows.is_empty() {
         return Err(ParseError::NoRows);
@@ -95,90 +106,110 @@ fn parse_json_line(number: usize, line: &str) -> Result<Row, ParseError> {
         row: number,
         column: why.column(),
     })?;
-    let Value::Object(fields) = value else {
-        return Err(ParseError::NotAnObject { row: number });
-    };
+    json_row(number, &value)
+}
+
+fn parse_json_array(text: &str) -> Result<Vec<Row>, ParseError> {
+    let items: Vec<Value> = serde_json::from_str(text).map_err(ParseError::InvalidArray)?;
+    (1..)
+        .zip(&items)
+        .map(|(number, item)| json_row(number, item))
+        .collect()
+}
+
+fn json_row(number: usize, value: &Value) -> Result<Row, ParseError> {
+    let fields = value
+        .as_object()
+        .ok_or(ParseError::NotAnObject { row: number })?;
     let cells = fields
         .iter()
-        .map(|(name, value)| (column(name), cell_text(value)))
-        .collect();
-    Ok(Row { number, cells })
+        .map(|(name, value)| (column(name), cell_text(value)));
+    Ok(Row {
+        number,
+        cells: cells.collect(),
+        is_total: false,
+    })
 }
 
-fn parse_csv(text: &str) -> Result<Vec<Row>, ParseError> {
-    let (named_delimiter, text) = split_sep_line(text);
-    let delimiter = named_delimiter.unwrap_or_else(|| guess_delimiter(text));
-    let mut headings = Vec::new();
-    let mut rows = Vec::new();
-    let mut last_record = None;
-    for (number, record) in (1..).zip(csv_reader(text, delimiter).into_records()) {
+fn csv_records(text: &str) -> Result<Vec<Record>, ParseError> {
+    let mut records = Vec::new();
+    let mut last_start = 0;
+    for (number, record) in (1..).zip(csv_text::records(text)) {
         let record = record.map_err(|why| ParseError::InvalidCsv { row: number, why })?;
-        let width = filled_width(&record);
-        if headings.is_empty() {
-            headings = parse_headings(&record, width)?;
-        } else if width > headings.len() {
-            return Err(ParseError::TooManyCells {
-                row: number,
-                cells: width,
-                headings: headings.len(),
-            });
-        } else if width > 0 && rows.len() <= MOST_ROWS {
-            let padded = record.iter().chain(std::iter::repeat("")).map(String::from);
-            let cells = headings.iter().cloned().zip(padded).collect();
-            rows.push(Row { number, cells });
+        last_start = record.position().map_or(0, |start| start.byte() as usize);
+        records.push(Record::new(
+            number,
+            record.iter().map(String::from).collect(),
+        ));
+        if records.len() > MOST_ROWS * 2 {
+            return Err(ParseError::TooManyRows);
         }
-        last_record = record.position().map(|start| (number, start.byte()));
     }
-    if let Some((row, start)) = last_record
-        && has_unclosed_quote(&text[start as usize..])
-    {
-        return Err(ParseError::UnclosedQuote { row });
-    }
-    Ok(rows)
-}
-
-/// Excel may name its delimiter on a first line, as `sep=;`.
-fn split_sep_line(text: &str) -> (Option<u8>, &str) {
-    let after_sep = text.strip_prefix("sep=");
-    match after_sep.and_then(|rest| rest.split_once('\n')) {
-        Some((delimiter, rest)) => (delimiter.bytes().next(), rest),
-        None => (None, text),
+    let (_, text) = csv_text::split_sep_line(text);
+    match text.get(last_start..).is_some_and(has_unclosed_quote) {
+        true => Err(ParseError::UnclosedQuote { row: records.len() }),
+        false => Ok(records),
     }
 }
 
-/// Excel uses that of the user's country. The one that gives the most headings is taken.
-fn guess_delimiter(text: &str) -> u8 {
-    let headings_with = |delimiter: &u8| match csv_reader(text, *delimiter).records().next() {
-        Some(Ok(headings)) => headings.len(),
-        Some(Err(_)) | None => 0,
+/// Those of the one sheet that has more than a note.
+fn workbook_records(bytes: &[u8]) -> Result<Vec<Record>, ParseError> {
+    let mut sheets = sheets_of(bytes)?;
+    sheets.retain(|sheet| sheet.texts().nth(1).is_some());
+    match &sheets[..] {
+        [] => Err(ParseError::NoRows),
+        [only] => Ok(only
+            .texts()
+            .map(|(number, cells)| Record::new(number, cells))
+            .collect()),
+        _ => Err(ParseError::SeveralSheets(
+            sheets.into_iter().map(|sheet| sheet.name).collect(),
+        )),
+    }
+}
+
+fn rows_of(mut records: Vec<Record>) -> Result<Vec<Row>, ParseError> {
+    records.retain(|record| !record.cells.is_empty());
+    let Some((heading_row, body)) = records[table::title_rows(&records)..].split_first() else {
+        return Ok(Vec::new());
     };
-    let best = DELIMITERS.into_iter().max_by_key(headings_with);
-    best.unwrap_or(b',')
-}
-
-fn csv_reader(text: &str, delimiter: u8) -> Reader<&[u8]> {
-    ReaderBuilder::new()
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .trim(Trim::All)
-        .from_reader(text.as_bytes())
-}
-
-/// The number of cells, without the empty ones at the end.
-fn filled_width(record: &StringRecord) -> usize {
-    let cells = record.iter().rev();
-    record.len() - cells.take_while(|cell| cell.trim().is_empty()).count()
-}
-
-fn parse_headings(record: &StringRecord, width: usize) -> Result<Vec<String>, ParseError> {
-    let headings: Vec<_> = record.iter().take(width).map(column).collect();
+    let headings: Vec<_> = heading_row
+        .cells
+        .iter()
+        .map(|heading| column(heading))
+        .collect();
     for (index, name) in headings.iter().enumerate() {
         if !name.is_empty() && headings[index + 1..].contains(name) {
             return Err(ParseError::DuplicateColumn(name.clone()));
         }
     }
-    Ok(headings)
+    let mut rows = Vec::new();
+    // An export that was made page by page repeats its headings.
+    for (at, record) in body
+        .iter()
+        .enumerate()
+        .filter(|(_, record)| record.cells != heading_row.cells)
+    {
+        let is_total = table::is_total(record, &body[..at], at + 1 == body.len());
+        if record.cells.len() > headings.len() && !is_total {
+            return Err(ParseError::TooManyCells {
+                row: record.number,
+                cells: record.cells.len(),
+                headings: headings.len(),
+            });
+        }
+        let padded = record
+            .cells
+            .iter()
+            .cloned()
+            .chain(std::iter::repeat(String::new()));
+        rows.push(Row {
+            number: record.number,
+            cells: headings.iter().cloned().zip(padded).collect(),
+            is_total,
+        });
+    }
+    Ok(rows)
 }
 
 /// The reader takes a quote that is never closed as running to the end of the file.

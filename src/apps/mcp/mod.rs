@@ -3,6 +3,7 @@
 //! A client is held to the `ServerSettings` that the server was started with. On stdio, nothing but the
 //! protocol is written to stdout.
 
+mod bounded;
 mod browsers;
 mod content;
 mod serve;

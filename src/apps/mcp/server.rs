@@ -14,15 +14,15 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
 
 use super::browsers::Browsers;
-use super::content::tool_result;
+use super::content::{run_result, tool_result};
 use super::slots::{Slot, Slots, cancelled};
-use crate::apps::session::{Arguments, Group, Reply, ServerSettings, idle_limit};
+use crate::apps::session::{Arguments, Group, ServerSettings, idle_limit};
 use crate::run::job::Job;
 use crate::storage::runs::Journal;
 use crate::types::address;
 use crate::types::error::{Error, Result};
 use crate::types::event::Events;
-use crate::types::outcome::Status;
+use crate::types::outcome::Outcome;
 
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -105,12 +105,17 @@ impl Server {
 
     fn job(&self, arguments: &Arguments) -> Result<Job> {
         let config = &self.shared.config;
-        let start_url = text(arguments, "start_url");
-        if address::start(start_url)?.scheme() == "file" {
+        // Parsed here, so that no text of a client's is taken for a path.
+        let start = match text(arguments, "start_url").trim() {
+            "" => None,
+            typed => Some(address::start(typed)?),
+        };
+        if start.as_ref().is_some_and(|url| url.scheme() == "file") {
             return Err(Error::Input(
                 "file: addresses are closed: start on an http or https address".into(),
             ));
         }
+        let start_url = start.as_ref().map_or("", url::Url::as_str);
         let max_steps = arguments.get("max_steps").and_then(Value::as_u64);
         let mut job = config.job_for(text(arguments, "task"), start_url, max_steps);
         if let Some(schema) = arguments.get("schema")
@@ -138,7 +143,7 @@ impl Server {
         &self,
         arguments: &Arguments,
         context: RequestContext<RoleServer>,
-    ) -> Result<Reply> {
+    ) -> Result<Outcome> {
         let mut job = self.job(arguments)?;
         let slot = self.wait_for_slot(&context).await?;
         if self.shared.config.record {
@@ -162,14 +167,8 @@ impl Server {
         });
 
         report_progress(events, &context).await;
-        let outcome = run
-            .await
-            .map_err(|why| Error::Browser(format!("the run broke down: {why}")))??;
-        Ok(Reply {
-            ok: outcome.status == Status::Done,
-            effect: serde_json::to_string(&outcome).unwrap_or_default(),
-            ..Reply::default()
-        })
+        run.await
+            .map_err(|why| Error::Browser(format!("the run broke down: {why}")))?
     }
 }
 
@@ -231,7 +230,7 @@ impl ServerHandler for Server {
         let cancel = context.ct.clone();
         let run = |group| browsers.run(session, group, &arguments, &cancel);
         let result = match &*request.name {
-            "browse_url" => self.browse(&arguments, context).await,
+            "browse_url" => return Ok(run_result(self.browse(&arguments, context).await).into()),
             "browser" => run(Group::Browser).await,
             "browser_capture" => run(Group::Capture).await,
             "browser_storage" => run(Group::Storage).await,

@@ -14,6 +14,7 @@ use super::reply::{CommandError, CommandRefusal, Reply};
 use super::saved::SavedSession;
 use super::server_settings::Trust;
 use crate::run::job::Job;
+use crate::run::start;
 use crate::storage::runs::Journal;
 use crate::types::address;
 use crate::types::error::{Error, Result};
@@ -185,13 +186,17 @@ impl NamedSession {
                 "this session has no page yet: open an address first".into(),
             ));
         };
-        if !self.trust.files && address::start(start_url)?.scheme() == "file" {
+        let start = match self.trust.files {
+            true => start::typed(start_url)?,
+            false => address::start(start_url)?,
+        };
+        if !self.trust.files && start.scheme() == "file" {
             return Err(Error::Input(
                 "file: addresses are closed: open an http or https address".into(),
             ));
         }
 
-        let mut job = self.job.with_task("", start_url);
+        let mut job = self.job.with_task("", start.as_str());
         if self.record {
             let flags = self.saved.flags.clone();
             let journal = Journal::start_async(true, flags).await?;
@@ -202,7 +207,7 @@ impl NamedSession {
         let (session, mut page) = job.open_session(self.saved.login_file(), last_url).await?;
         page.observer().keep_numbers(self.saved.last_number);
 
-        let without_login = address::without_login(address::start(start_url)?.as_str());
+        let without_login = address::without_login(start.as_str());
         let storable = page.redact(&without_login);
         self.saved.start_url.get_or_insert(storable);
         self.live = Some(LiveSession::new(session, page, self.trust, events));

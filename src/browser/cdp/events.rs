@@ -148,7 +148,14 @@ fn update_tab(tab: &mut Tab, source: Source, event: &Event) {
         }
         "Network.requestWillBeSent" => on_request(tab, source, params),
         "Network.responseReceivedExtraInfo" => {
-            tab.on_response(text(&params["requestId"]), params["statusCode"].as_u64());
+            let mut headers = params["headers"].as_object().into_iter().flatten();
+            let pause = headers.find(|(name, _)| name.eq_ignore_ascii_case("retry-after"));
+            let pause = pause.map(|(_, value)| text(value));
+            tab.on_response(
+                text(&params["requestId"]),
+                params["statusCode"].as_u64(),
+                pause,
+            );
         }
         "Network.loadingFinished" => {
             tab.pending_loads.remove(text(&params["requestId"]));

@@ -74,8 +74,9 @@ pub struct Cli {
     /// What to do, in plain words
     #[arg(long, required = true, value_name = "TEXT", allow_hyphen_values = true)]
     pub task: Option<String>,
-    /// The first page; the scheme may be left out
-    #[arg(long, required = true, value_name = "URL")]
+    /// The first page, or a local PDF; the scheme may be left out [default: an address in the task,
+    /// or else a search]
+    #[arg(long, value_name = "URL")]
     pub start_url: Option<String>,
     #[command(flatten)]
     pub options: JobArgs,

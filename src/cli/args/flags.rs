@@ -3,6 +3,7 @@
 //! Only the flags of `JobArgs` are collected, and a value that may hold a credential is not stored.
 
 use std::ffi::OsStr;
+use std::path::Path;
 
 use browse_url::Error;
 use clap::parser::ValueSource;
@@ -151,14 +152,23 @@ fn spell(arg: &Arg, value: &OsStr) -> String {
     if !arg.get_action().takes_values() {
         return format!("--{name}");
     }
+    let names_schema_file = name == "schema" && inline_json(value).is_none();
     // A browser's bare name is looked for on the PATH.
-    if takes_path(arg)
+    if (takes_path(arg) || names_schema_file)
         && let Ok(path) = std::path::absolute(value)
         && (name != "browser-path" || path.exists())
     {
         return format!("--{name}={}", path.to_string_lossy());
     }
     format!("--{name}={}", value.to_string_lossy())
+}
+
+/// The value of a flag that takes JSON or a file, unless it names a file.
+pub fn inline_json(value: &OsStr) -> Option<&str> {
+    let text = value.to_str()?.trim_start();
+    text.starts_with(['{', '['])
+        .then_some(text)
+        .filter(|text| !Path::new(text).exists())
 }
 
 fn takes_path(arg: &Arg) -> bool {

@@ -23,6 +23,10 @@ pub struct JobArgs {
     #[arg(long, value_name = "DIR", help_heading = "Model")]
     pub prompts: Option<PathBuf>,
 
+    /// Where the agent searches the web, with %s for the words [default: DuckDuckGo]
+    #[arg(long, value_name = "URL")]
+    pub search_engine: Option<String>,
+
     /// The most decisions of the web agent
     #[arg(
         long,
@@ -49,10 +53,10 @@ pub struct JobArgs {
     /// Print one JSON object, on failure too
     #[arg(long, help_heading = "Output")]
     pub json: bool,
-    /// A JSON Schema that the data must fit
-    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    /// A JSON Schema that the data must fit, or a file with one
+    #[arg(long, value_name = "JSON|FILE", help_heading = "Output")]
     pub schema: Option<PathBuf>,
-    /// Write the data as .json, .jsonl, .csv or .md
+    /// Write the data as .json, .jsonl, .csv, .xlsx or .md
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub output: Option<PathBuf>,
     /// A condition that the answer must meet; repeats

@@ -9,7 +9,7 @@ use clap::FromArgMatches;
 use serde_json::{Map, Value};
 
 use super::config::Defaults;
-use super::flags::{Flags, first_line, job_parser};
+use super::flags::{Flags, first_line, inline_json, job_parser};
 use super::options::{BrowserArgs, JobArgs, LimitArgs};
 
 /// A job's options, with the flags that they came from.
@@ -63,8 +63,11 @@ impl JobConfig {
         if let Some(time) = options.timeout {
             job = job.timeout(time);
         }
-        if let Some(file) = &options.schema {
-            job = job.schema(read_json(file)?);
+        if let Some(given) = &options.schema {
+            job = job.schema(parse_schema(given)?);
+        }
+        if let Some(template) = &options.search_engine {
+            job = job.search_engine(template);
         }
         job = options.require.iter().fold(job, Job::require);
         Ok(with_limits(job, &options.limits))
@@ -139,7 +142,14 @@ fn parse_capabilities(given: &str) -> Result<Map<String, Value>, Error> {
     })
 }
 
-fn read_json(path: &Path) -> Result<Value, Error> {
-    serde_json::from_str(&internal::read_file(path)?)
-        .map_err(|why| Error::Input(format!("{} is not JSON: {why}", path.display())))
+/// JSON, or the name of a file with it.
+fn parse_schema(given: &Path) -> Result<Value, Error> {
+    let (name, json) = match inline_json(given.as_os_str()) {
+        Some(json) => ("--schema".into(), json.to_owned()),
+        None => (given.to_string_lossy(), internal::read_file(given)?),
+    };
+    // As people type it: with comments, a comma at the end, or single quotes.
+    serde_json::from_str(&json).or_else(|why| {
+        json5::from_str(&json).map_err(|_| Error::Input(format!("{name} is not JSON: {why}")))
+    })
 }

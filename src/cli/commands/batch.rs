@@ -134,6 +134,9 @@ async fn run_batch(
     let ran = batch.run(earlier.left, &stop, &mut results).await;
     results.bar.finish_and_clear();
     let ended = ran?;
+    if let Some(file) = output {
+        format.finish(file)?;
+    }
 
     if let Some(problem) = &ended.halt {
         print::error(&format!(

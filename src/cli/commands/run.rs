@@ -2,6 +2,7 @@
 //!
 //! The demo, a replay and a resumed run end up here too.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -15,7 +16,7 @@ use crate::cli::args::resolve::JobConfig;
 use crate::cli::output::event_stream::EventStream;
 use crate::cli::output::exit::Exit;
 use crate::cli::output::outcome::{print_answer, print_resume_hint, print_sources, print_status};
-use crate::cli::output::print::{self, BOLD, PLAIN, line};
+use crate::cli::output::print::{self, BOLD, PLAIN, WARN, line};
 use crate::cli::output::terminal::Terminal;
 use crate::cli::output::{files, progress};
 
@@ -81,10 +82,9 @@ async fn deliver(outcome: &Outcome, options: &JobArgs, journal: &Journal) -> Exi
     let is_done = outcome.status == Status::Done;
     let mut errors = Vec::new();
     let mut data_is_saved = false;
-    // A file from an earlier run is worth more than half of a new one.
-    if is_done && let Some(file) = &options.output {
-        match outcome.save(file) {
-            Ok(()) => data_is_saved = true,
+    if let Some(file) = &options.output {
+        match save_data(outcome, file) {
+            Ok(is_saved) => data_is_saved = is_saved,
             Err(error) => errors.push(error),
         }
     }
@@ -108,4 +108,20 @@ async fn deliver(outcome: &Outcome, options: &JobArgs, journal: &Journal) -> Exi
     } else {
         Exit::of_status(outcome.status)
     }
+}
+
+/// False if nothing was written. A file from an earlier run is worth more than a part of a new one,
+/// so a part gets a name of its own.
+fn save_data(outcome: &Outcome, file: &Path) -> Result<bool, Error> {
+    if outcome.status == Status::Done {
+        return outcome.save(file).map(|()| true);
+    }
+    let partial = outcome.save_partial(file)?;
+    if let Some(partial) = &partial {
+        line(&[
+            (WARN, "the rows so far, which are only a part: "),
+            (PLAIN, &partial.to_string_lossy()),
+        ]);
+    }
+    Ok(partial.is_some())
 }

@@ -73,6 +73,10 @@ fn print_citation(citation: &Citation) {
     };
     let source = format!("{} \"{}\"", citation.url, citation.quote);
     line(&[verdict, (DIM, &source)]);
+    let context = citation.context.as_ref();
+    if let Some(context) = context.filter(|context| context.len() > citation.quote.len() + 1) {
+        line(&[(DIM, &format!("  in \"{context}\""))]);
+    }
 }
 
 fn print_extraction(extraction: &Extraction) {
@@ -83,6 +87,13 @@ fn print_extraction(extraction: &Extraction) {
         (WARN, "NOT to the end")
     };
     line(&[(DIM, &copied), verdict]);
+    if !extraction.totals.is_empty() {
+        let count = extraction.totals.len();
+        line(&[(
+            DIM,
+            &format!("  {count} total rows are left out; --json has them"),
+        )]);
+    }
     for problem in &extraction.problems {
         line(&[(WARN, "  "), (PLAIN, problem)]);
     }

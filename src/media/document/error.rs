@@ -2,14 +2,24 @@
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum DocumentError {
-    #[error("it is neither a PDF nor text")]
+    #[error("it is neither a PDF nor text, nor an xlsx, docx or zip file")]
     UnknownFormat,
+    #[error("the file is broken or needs a password ({0})")]
+    Broken(String),
+    #[error("it unpacks to more than {megabytes} MB")]
+    UnpacksTooLarge { megabytes: u64 },
+    #[error("it holds more than {most} files")]
+    TooManyFiles { most: usize },
+    #[error("it has more than {most} cells")]
+    TooManyCells { most: usize },
+    #[error("it is an archive within an archive")]
+    NestedArchive,
     #[error("the PDF is broken")]
     BrokenPdf,
     #[error("the PDF is encrypted, and needs a password")]
     EncryptedPdf,
-    #[error("the PDF took more than {seconds} s to read")]
-    SlowPdf { seconds: u64 },
+    #[error("the file took more than {seconds} s to read")]
+    Slow { seconds: u64 },
     #[error("the search did not end within {seconds} s; use fewer words, or read by page")]
     SlowSearch { seconds: u64 },
     #[error("the search broke down; read by page")]
@@ -30,4 +40,10 @@ pub(crate) enum DocumentError {
     Thread(#[from] std::io::Error),
     #[error("{0}")]
     Picture(crate::media::marks::PictureError),
+}
+
+impl DocumentError {
+    pub(super) fn broken(why: impl ToString) -> Self {
+        Self::Broken(crate::types::text::cut(&why.to_string(), 200).into())
+    }
 }

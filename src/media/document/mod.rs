@@ -1,18 +1,25 @@
 //! A page or a file as text in numbered pages, and the part of it that one `read` gives.
 
+mod content;
+mod docx;
 mod error;
 mod passages;
 mod pdf;
+mod sheets;
+mod table;
 mod worker;
 
 use std::sync::Arc;
 
+pub(crate) use content::is_zip;
 pub(crate) use error::DocumentError;
 pub(crate) use passages::best_passages;
+pub(crate) use sheets::sheets_of;
+pub(crate) use table::{DocumentTable, text_of};
 use tokio_util::sync::CancellationToken;
 
-use self::worker::{LONGEST, Unfinished, Workers};
-use crate::sys::encoding::decode;
+use self::content::{Content, Section};
+use self::worker::{LONGEST, Unfinished, Workers, read_apart};
 use crate::types::text::{cut, quote};
 
 /// The characters that one `read` gives.
@@ -27,17 +34,10 @@ static SEARCHERS: Workers = Workers::new();
 
 #[derive(Default)]
 pub(crate) struct Document {
-    pages: Vec<DocumentPage>,
-}
-
-struct DocumentPage {
-    /// The address or the name of what it is from.
-    source: String,
-    text: String,
-    /// The PDF, and the page's index in it.
-    pdf: Option<(Arc<Vec<u8>>, usize)>,
-    /// It is a picture, with next to no text.
-    scanned: bool,
+    pages: Vec<Section>,
+    pub tables: Vec<DocumentTable>,
+    /// It has a file that took parsing.
+    is_parsed: bool,
 }
 
 /// What a model is shown of a document.
@@ -73,45 +73,38 @@ impl Reading {
 
 impl Document {
     pub(crate) fn add_text(&mut self, source: &str, text: &str) {
-        let pages = passages::split(text, READ_SIZE)
-            .into_iter()
-            .map(|text| DocumentPage {
-                source: source.into(),
-                text,
-                pdf: None,
-                scanned: false,
-            });
-        self.pages.extend(pages);
+        let pages = passages::split(text, READ_SIZE).into_iter();
+        self.pages
+            .extend(pages.map(|text| Section::of_text(source, text)));
     }
 
-    /// Adds a PDF or a text file, with `redact` applied to its text.
+    /// Adds a file of any known format, with `redact` applied to its text.
     pub(crate) async fn add_file(
         &mut self,
         source: &str,
         bytes: Vec<u8>,
         redact: impl Fn(&str) -> String,
     ) -> Result<(), DocumentError> {
-        if !pdf::is_pdf(&bytes) {
-            let decoded = decode(&bytes).ok_or(DocumentError::UnknownFormat)?;
-            self.add_text(source, &redact(&decoded.text));
-            return Ok(());
+        let name = source.to_owned();
+        let content = read_apart(move |cancel| Content::of(&name, bytes, cancel)).await?;
+        for mut section in content.sections {
+            section.text = redact(&section.text);
+            section.source = redact(&section.source);
+            match section.pdf {
+                Some(_) => self.pages.push(section),
+                None => self.add_text(&section.source, &section.text),
+            }
         }
-        let bytes = Arc::new(bytes);
-        for (index, pdf::PageText { text, scanned }) in
-            pdf::texts(bytes.clone()).await?.into_iter().enumerate()
-        {
-            self.pages.push(DocumentPage {
-                source: source.into(),
-                text: redact(&text),
-                pdf: Some((bytes.clone(), index)),
-                scanned,
-            });
+        for mut table in content.tables {
+            table.redact(&redact);
+            self.tables.push(table);
         }
+        self.is_parsed = true;
         Ok(())
     }
 
-    pub(crate) fn has_pdf(&self) -> bool {
-        self.pages.iter().any(|page| page.pdf.is_some())
+    pub(crate) fn is_parsed(&self) -> bool {
+        self.is_parsed
     }
 
     fn part(&self, at: usize, text: &str) -> Part {

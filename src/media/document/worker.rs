@@ -16,6 +16,22 @@ const MOST_THREADS: usize = 4;
 /// A PDF's forms and fonts nest, and are followed by recursion.
 const STACK: usize = 256 << 20;
 
+static READERS: Workers = Workers::new();
+
+/// Reads a file on a thread of its own, so that one that makes a parser panic or spin costs only this
+/// call.
+pub(super) async fn read_apart<T: Send + 'static>(
+    work: impl FnOnce(&CancellationToken) -> Result<T, DocumentError> + Send + 'static,
+) -> Result<T, DocumentError> {
+    match READERS.run(work).await? {
+        Ok(result) => result,
+        Err(Unfinished::Panicked) => Err(DocumentError::broken("its reader gave up")),
+        Err(Unfinished::Late) => Err(DocumentError::Slow {
+            seconds: LONGEST.as_secs(),
+        }),
+    }
+}
+
 /// The threads for one kind of work.
 pub(super) struct Workers(Semaphore);
 

@@ -4,9 +4,7 @@ use std::time::Duration;
 
 use super::keyboard::{self, Stroke};
 use super::pointer::{self, DragEnd};
-use super::{
-    capture, choose, edit, expect, extract, navigate, read, scroll, structures, typing, upload,
-};
+use super::{capture, choose, edit, expect, extract, navigate, read, scroll, typing, upload};
 use crate::browser::Button;
 use crate::page::Page;
 use crate::page::effect::{Report, Trace};
@@ -95,7 +93,6 @@ pub(super) async fn dispatch(
             let query = query.as_deref().unwrap_or_default();
             read::read(page, number, query, file.as_deref().unwrap_or_default()).await
         }
-        Action::Extract(mapping) if mapping.rows.is_empty() => structures::find(page).await,
         Action::Extract(mapping) => extract::extract(page, mapping).await,
         Action::Zoom { x, y, to_x, to_y } => capture::zoom(page, [*x, *y, *to_x, *to_y]).await,
         Action::Capture { what, mark } => capture::capture(page, *what, optional(mark)?).await,

@@ -63,6 +63,16 @@ pub(super) async fn read(
     query: &str,
     file: &str,
 ) -> PageResult<Report> {
+    let document = document_of(page, file).await?;
+    let query = query.trim().to_owned();
+    if query.is_empty() {
+        return Ok(Report::Read(document.read(number).await?));
+    }
+    Ok(Report::Read(document.search(query, number).await?))
+}
+
+/// A download, or without its name the tab.
+pub(super) async fn document_of(page: &mut Page, file: &str) -> PageResult<Arc<Document>> {
     let source = if file.is_empty() {
         let snapshot = page.last_snapshot();
         ReadSource::Tab {
@@ -78,12 +88,7 @@ pub(super) async fn read(
         None => Arc::new(download_document(page, file).await?),
     };
     page.document_cache.keep(source, &document);
-
-    let query = query.trim().to_owned();
-    if query.is_empty() {
-        return Ok(Report::Read(document.read(number).await?));
-    }
-    Ok(Report::Read(document.search(query, number).await?))
+    Ok(document)
 }
 
 /// With `undrawn`, virtual lists are scrolled through, and code editors are asked for their text.

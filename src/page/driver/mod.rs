@@ -69,6 +69,13 @@ impl TabDriver {
         }
     }
 
+    /// One that stays in this tab, whatever others open or ask.
+    pub(super) fn pinned_to(tab: String, browser: Arc<dyn Browser>, policy: Arc<Policy>) -> Self {
+        let mut driver = Self::new(browser, policy);
+        driver.tabs.pin(tab);
+        driver
+    }
+
     pub(super) fn state(&self) -> &SharedBrowserState {
         self.browser.shared_state()
     }

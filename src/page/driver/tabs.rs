@@ -17,6 +17,8 @@ pub(in crate::page) struct Tabs {
     current: String,
     /// Every tab that was ever open. Its place here is its number.
     known: Vec<KnownTab>,
+    /// No other tab becomes current.
+    is_pinned: bool,
 }
 
 struct KnownTab {
@@ -40,7 +42,13 @@ impl Tabs {
                 .into_iter()
                 .map(|id| KnownTab { id, opener: None })
                 .collect(),
+            is_pinned: false,
         }
+    }
+
+    pub(super) fn pin(&mut self, id: String) {
+        self.current = id;
+        self.is_pinned = true;
     }
 
     pub(super) fn current(&self) -> &str {
@@ -69,6 +77,9 @@ impl Tabs {
 
     /// Makes another tab current if one should be, and says why.
     pub(super) async fn follow(&mut self) -> Result<Option<Notice>> {
+        if self.is_pinned {
+            return Ok(None);
+        }
         let state = self.browser.shared_state().clone();
         let Some(Successor { id, cause }) = state.read(|state| self.successor(state)) else {
             return Ok(None);

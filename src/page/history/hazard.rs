@@ -229,6 +229,30 @@ pub(in crate::page) fn names_a_change(role: &str, name: &str) -> bool {
     purpose_of_control(role, name) == Purpose::Command
 }
 
+/// Whether an address surely asks for a change, as `/items/7/delete` does. A title in it may hold any
+/// word, and `/book/dune` names a thing.
+pub(in crate::page) fn asks_for_change(url: &Url) -> bool {
+    const NOUNS: [&str; 12] = [
+        "archive", "bid", "book", "charge", "claim", "invite", "order", "place", "purchase",
+        "refund", "reserve", "transfer",
+    ];
+    let is_verb = |text: &str| {
+        let stem = text.split('.').next().unwrap_or(text).to_lowercase();
+        let is_command = COMMANDS.contains(&stem.as_str()) && !NOUNS.contains(&stem.as_str());
+        is_command || words(text).starts_with(&["add".into(), "to".into()])
+    };
+    let mut last_segments = url
+        .path()
+        .rsplit('/')
+        .filter(|segment| !segment.is_empty())
+        .take(2);
+    let mut parameters = url.query_pairs();
+    last_segments.any(is_verb)
+        || parameters.any(|(name, value)| {
+            is_verb(&name) || (has_any(&words(&name), VERB_PARAMETERS) && is_verb(&value))
+        })
+}
+
 fn purpose_of_address(url: &Url) -> Purpose {
     // The last parts name what is done, and those before only a section of the site.
     let segments: Vec<_> = url

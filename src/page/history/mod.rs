@@ -9,7 +9,7 @@ mod hazard;
 use std::collections::HashMap;
 
 pub(crate) use hazard::{Hazard, HazardKind};
-pub(super) use hazard::{Trigger, names_a_change};
+pub(super) use hazard::{Trigger, asks_for_change, names_a_change};
 
 use crate::browser::PageRequest;
 

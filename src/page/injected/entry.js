@@ -78,6 +78,8 @@ const METHODS = {
   takeHeld,
   // Extracting rows
   findStructures,
+  describeRecord,
+  readRecord,
   countRows,
   harvest,
   scrollRows,
@@ -114,6 +116,8 @@ const { parse: parseJson, stringify: stringifyJson } = JSON;
  * @returns {Promise<string>} the reply in JSON
  */
 async function callMethod(method, request) {
+  forgetVeils();
+  forgetGrids();
   const reply = await METHODS[method](parseJson(request));
   return stringifyJson(reply ?? null);
 }

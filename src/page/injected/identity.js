@@ -30,6 +30,7 @@
  *   | { tooLarge: { megabytes: number } }
  *   | { badRowSelector: string }
  *   | { badFieldSelector: string }
+ *   | { noSuchColumn: { name: string, columns: string[] } }
  *   | { storageClosed: string }} refusal
  */
 

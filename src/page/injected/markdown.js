@@ -72,6 +72,7 @@ async function readDocument({ undrawn }) {
     await readCodeEditors();
   }
   styleIndexes.clear();
+  forgetVeils();
   const markdown = root ? markdownOf(root, 0, PLAIN_LOOK) : "";
   sweptTexts.clear();
   return tidyMarkdown(markdown)
@@ -94,8 +95,10 @@ function markdownOf(element, depth, around, inRichText = false) {
   const style = getComputedStyle(element);
   const { display, visibility, whiteSpace } = style;
   if (display === "none") return "";
+  const isSeen = visibility === "visible" && !isVeiled(element);
   const leaf = leafMarkdown(element, tag);
-  if (leaf !== null) return leaf;
+  // A see-through field is worked through what is drawn in its place.
+  if (leaf !== null) return isSeen || isCheckableInput(element) ? leaf : "";
   if (depth > MAX_MARKDOWN_DEPTH) return ` ${withoutReserved(element.textContent ?? "")} `;
 
   const isPreformatted = preservesLineBreaks(whiteSpace);
@@ -106,13 +109,14 @@ function markdownOf(element, depth, around, inRichText = false) {
   for (const child of childrenOf(element)) {
     if (child instanceof Element) {
       parts.push(...withMergedCells(child, markdownOf(child, depth + 1, look, isRichText)));
-    } else if (child instanceof Text && visibility === "visible") {
+    } else if (child instanceof Text && isSeen) {
+      if (!isBlank(child.data) && hasIllegibleText(element, style)) continue;
       const isIcon = isIconText(child.data, style);
       const text = isIcon ? iconNoteOf(child.data, null) : asItLooks(child.data, textLook);
       parts.push(textMarkdown(text, isPreformatted));
     }
   }
-  if (visibility === "visible" && tag !== "tr" && mayHaveGeneratedText(element)) {
+  if (isSeen && tag !== "tr" && mayHaveGeneratedText(element)) {
     parts.unshift(withoutReserved(shownGeneratedTextOf(element, "::before")));
     parts.push(withoutReserved(shownGeneratedTextOf(element, "::after")));
   }
@@ -241,7 +245,7 @@ function rowMarkdown(row, parts) {
  * @param {string} content
  */
 function linkMarkdown(link, display, content) {
-  const name = toSingleLine(content) || toSingleLine(link.ariaLabel ?? "");
+  const name = toSingleLine(content) || (isVeiled(link) ? "" : toSingleLine(link.ariaLabel ?? ""));
   if (!name) return "";
   const isFragment = attributeOf(link, "href")?.startsWith("#");
   const url = link.href.replaceAll("(", "%28").replaceAll(")", "%29");

@@ -61,6 +61,8 @@ function contentTextOf(root, options = {}) {
   const { maxLength = MAX_NAME_LENGTH, skips, includeHidden, ignoreAria, atAGlance } = options;
   let text = "";
   let nodesLeft = MAX_CONTENT_NODES;
+  let hasUnseen = false;
+  let takesUnseen = false;
 
   /**
    * @param {Element} parent
@@ -94,6 +96,12 @@ function contentTextOf(root, options = {}) {
       if (display === "none" || visibility !== "visible") return;
       if (!ignoreAria && element.ariaHidden === "true") return;
     }
+    // Words for screen readers name a control only if it shows none.
+    const isUnseen = atAGlance && !includeHidden && hidesItsText(element, style);
+    if (isUnseen && !takesUnseen) {
+      hasUnseen = true;
+      return;
+    }
     const alternative = ignoreAria ? null : textAlternativeOf(element);
     if (alternative) {
       text += ` ${alternative} `;
@@ -107,6 +115,11 @@ function contentTextOf(root, options = {}) {
   }
 
   readChildren(root, getComputedStyle(root), PLAIN_LOOK);
+  if (hasUnseen && !/\p{L}/u.test(text)) {
+    takesUnseen = true;
+    text = "";
+    readChildren(root, getComputedStyle(root), PLAIN_LOOK);
+  }
   return normalizeSpace(atAGlance ? joinLooks(text).replace(/\p{Co}/gu, "") : text);
 }
 

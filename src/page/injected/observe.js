@@ -175,7 +175,11 @@ function displayedChoiceOf({ element, surface, role }) {
 function proseOf(walk) {
   const parts = walk.tokens.map((token) => {
     if (token.kind === "text") return asItLooks(token.text, token.look);
-    return token.kind === "control" ? "" : "\n";
+    if (token.kind !== "control") return "\n";
+    const { element } = token.control;
+    if (!(element instanceof HTMLInputElement)) return "";
+    const isButton = /^(submit|button|reset)$/.test(element.type);
+    return `\n${isButton ? element.value : element.placeholder}\n`;
   });
   return parts.join("").slice(0, MAX_PROSE_LENGTH);
 }

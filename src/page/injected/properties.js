@@ -7,11 +7,15 @@ const MAX_ELEMENTS_READ_AS_THEY_LOOK = 100;
 const MAX_ROW_LEAD_LENGTH = 80;
 
 /**
- * The element's rendered text. Struck-out and raised figures are marked, as in a listing.
+ * The text that a person sees of the element. Struck-out and raised figures are marked, as in a listing.
  * @param {Element} element
  */
 function innerTextOf(element) {
   const parts = element.querySelectorAll("*");
+  /** @type {(part: Element) => boolean} */
+  const isUnseen = (part) =>
+    !isBlank(ownTextOf(part)) && isRendered(part) && hasUnseenText(part, getComputedStyle(part));
+  if ([element, ...parts].some(isUnseen)) return tidyMarkdown(markedTextOf(element, false));
   if (parts.length <= MAX_ELEMENTS_READ_AS_THEY_LOOK) {
     /** @type {(part: Element) => boolean} */
     const hasLook = (part) =>
@@ -88,7 +92,7 @@ function readProperty({ ids, property, name }) {
     if (!element?.isConnected) return { refusal: "gone" };
     const value = PROPERTY_READERS[property](element, name);
     if (value instanceof Object) return /** @type {Refusal} */ (value);
-    readings.push({ value, shown: isRendered(element) });
+    readings.push({ value, shown: isRendered(element) && !isVeiled(element) });
   }
   return readings;
 }

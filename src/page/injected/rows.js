@@ -5,18 +5,6 @@
 // values nor its element alone say that it was taken.
 
 /**
- * How to read one value from a row.
- * @typedef {object} Field
- * @property {string} selector from the row; "+" first for the element after the row, and "::text"
- *   last for an element's own text alone
- * @property {"text" | "link" | "attribute"} take
- * @property {string} attribute
- * @property {boolean} all whether to take every match, as a list
- */
-
-/** @typedef {string | string[] | null} FieldValue */
-
-/**
  * @typedef {object} Row
  * @property {Element} element
  * @property {FieldValue[]} values
@@ -33,15 +21,23 @@
  */
 
 /** @typedef {"nothing" | "scroll" | "click"} PagingStep */
-/** @typedef {{ decimal: string, units: [string, number][] }} NumberStyle */
+
+/**
+ * A row as Rust reads it. `place` is for a row of a table.
+ * @typedef {object} WireRow
+ * @property {FieldValue[]} values
+ * @property {{ label: string, inFooter: boolean, isLast: boolean } | null} place
+ */
 
 /**
  * @typedef {object} Harvest
- * @property {FieldValue[][]} rows
+ * @property {WireRow[]} rows
+ * @property {WireRow[]} footer the rows that stay below the others, new or not
  * @property {number} matched
  * @property {boolean} replaced
  * @property {boolean} gap
- * @property {NumberStyle | null} numbers
+ * @property {boolean} undrawn whether a grid left out cells of a column that it has
+ * @property {string} language
  * @property {number} lastAnswered the id of the last request that has had a good answer
  */
 
@@ -51,8 +47,7 @@ const OVERLAP_CONTEXT_ROWS = 3;
 const POSITION_TOLERANCE = 2;
 /** Scales a row's left edge down, so that it only orders rows that are side by side. */
 const LEFT_EDGE_DIVISOR = 1e5;
-/** The powers of ten that some language has a word for. */
-const COMPACT_POWERS = [3, 4, 5, 6, 7, 8, 9, 12];
+const MAX_ROW_LABEL_LENGTH = 80;
 
 /**
  * The rows that the document held at the last harvest.
@@ -66,83 +61,6 @@ const isRowShown = (row) => row.checkVisibility?.() || isRendered(row);
 /** @type {(row: Row) => boolean} */
 const hasValues = ({ values }) => values.some((value) => value?.length);
 
-// ---- Reading values ----
-
-/**
- * The URL that an element shows or links to, as it is written.
- * @param {Element} element
- */
-function linkTargetOf(element) {
-  const link = hasAttribute(element, "src")
-    ? element
-    : (element.closest("a[href]") ?? element.querySelector("a[href], img[src]"));
-  if (!link) return null;
-  return attributeOf(link, "href") ?? attributeOf(link, "src");
-}
-
-/**
- * A URL made absolute, or null if it is missing or invalid.
- * @param {string | null} url
- * @param {Element} element where it was found
- */
-function resolveUrl(url, element) {
-  if (url === null) return null;
-  return URL.parse(url, element.baseURI)?.href ?? null;
-}
-
-/**
- * The value that a field takes from an element that its selector matched.
- * @param {Element} element
- * @param {Field} field
- * @param {boolean} ownTextOnly
- * @param {boolean} includeHidden
- */
-function takeValue(element, { take, attribute }, ownTextOnly, includeHidden) {
-  if (take === "text") {
-    const text = ownTextOnly ? ownTextOf(element) : textOf(element, includeHidden);
-    return normalizeSpace(text) || null;
-  }
-  if (take === "link") return resolveUrl(linkTargetOf(element), element);
-  if (/^(href|src)$/.test(attribute)) return resolveUrl(attributeOf(element, attribute), element);
-  return isPassword(element) ? null : attributeOf(element, attribute);
-}
-
-/**
- * A function that reads the field from a row.
- * @param {Field} field
- * @param {boolean} hasShadowRoots whether the document has any
- * @returns {(row: Element, includeHidden: boolean) => FieldValue}
- */
-function fieldReader(field, hasShadowRoots) {
-  const [, plus, path, textSuffix] = /^\s*(\+?)\s*(.*?)(::text)?\s*$/s.exec(field.selector) ?? [];
-  const selector = path.startsWith(">") ? `:scope ${path}` : path;
-  const ownTextOnly = !!textSuffix;
-
-  /**
-   * The matches in the light DOM, or if there are none, those in shadow roots.
-   * @param {Element | null} base
-   * @returns {Element[]}
-   */
-  function matchesIn(base) {
-    if (!base) return [];
-    if (!selector) return [base];
-    if (field.all) {
-      const matches = [...base.querySelectorAll(selector)];
-      if (matches.length) return matches;
-    } else {
-      const match = base.querySelector(selector);
-      if (match) return [match];
-    }
-    return hasShadowRoots ? queryAllDeep(selector, base) : [];
-  }
-
-  return (row, includeHidden) => {
-    const matches = matchesIn(plus ? row.nextElementSibling : row);
-    const values = matches.map((match) => takeValue(match, field, ownTextOnly, includeHidden));
-    return field.all ? values.filter((value) => value !== null) : (values[0] ?? null);
-  };
-}
-
 /**
  * Where a row is in its list, which scrolling does not change: its ARIA index, or else its offset.
  * @param {Element} element
@@ -155,52 +73,6 @@ function listPositionOf(element, pane) {
   const isInnerPane = pane && pane !== document.scrollingElement;
   const scrolled = isInnerPane ? pane.scrollTop - boxOf(pane).top : scrollY;
   return Math.round(top + scrolled) + left / LEFT_EDGE_DIVISOR;
-}
-
-/**
- * One part of a number as a locale writes it, or "".
- * @param {string} locale
- * @param {number} number
- * @param {string} type
- * @param {Intl.NumberFormatOptions} options
- */
-function formattedPart(locale, number, type, options = {}) {
-  const format = new Intl.NumberFormat(locale, { numberingSystem: "latn", ...options });
-  return format.formatToParts(number).find((part) => part.type === type)?.value ?? "";
-}
-
-/**
- * A locale's short and long words for thousands, millions and so on, each with its power of ten.
- * @param {string} locale
- */
-function compactUnitsOf(locale) {
-  /** @type {[string, number][]} */
-  const units = [];
-  for (const power of COMPACT_POWERS) {
-    for (const compactDisplay of /** @type {const} */ (["short", "long"])) {
-      const options = { notation: /** @type {const} */ ("compact"), compactDisplay };
-      const unit = formattedPart(locale, 2 * 10 ** power, "compact", options);
-      if (unit) units.push([unit, power]);
-    }
-  }
-  return units;
-}
-
-/**
- * How the element's language writes numbers. Null if it declares none that the browser knows.
- * @param {Element} element
- * @returns {NumberStyle | null}
- */
-function numberStyleOf(element) {
-  const declaring = flatClosest(element, (ancestor) => attributeOf(ancestor, "lang"));
-  const language = declaring && attributeOf(declaring, "lang")?.replace("_", "-");
-  try {
-    const [locale] = Intl.NumberFormat.supportedLocalesOf(language ?? []);
-    if (!locale) return null;
-    return { decimal: formattedPart(locale, 1.5, "decimal"), units: compactUnitsOf(locale) };
-  } catch {
-    return null;
-  }
 }
 
 // ---- Telling the new rows ----
@@ -305,23 +177,53 @@ function replaceRows(rows, step) {
   return update;
 }
 
+// ---- Tables ----
+
 /**
- * Refuses if the browser cannot parse one of the selectors.
- * @param {string} rowSelector
+ * @param {Row} row
+ * @returns {WireRow}
+ */
+function toWireRow({ element, values }) {
+  if (!isGridRow(element)) return { values, place: null };
+  const cells = element instanceof HTMLTableRowElement ? [...element.cells] : [];
+  const first = cells.find((cell) => !isBlank(cell.textContent))?.textContent;
+  const label = normalizeSpace(first ?? values.flat().find(Boolean) ?? "");
+  const place = {
+    label: truncate(label, MAX_ROW_LABEL_LENGTH),
+    inFooter: matchesSelector(element, FOOTER_ROWS),
+    isLast: !element.nextElementSibling,
+  };
+  return { values, place };
+}
+
+/**
+ * One element for each row that the selector matches, without headings.
+ * @param {(Element | Document | ShadowRoot)[]} scopes
+ * @param {string} selector
+ * @param {boolean} takesHidden
+ */
+function rowElementsOf(scopes, selector, takesHidden) {
+  const matches = scopes
+    .flatMap((scope) => [...scope.querySelectorAll(selector)])
+    .filter((row) => (takesHidden || isRowShown(row)) && !isHeaderRow(row));
+  const matched = new Set(matches);
+  const all = matches.filter((row) => partsOf(row).find((part) => matched.has(part)) === row);
+  // A footer that stays while the rows scroll would pass for the last of them.
+  const body = all.filter((row) => !matchesSelector(row, FOOTER_ROWS));
+  const footer = all.filter((row) => matchesSelector(row, FOOTER_ROWS));
+  return body.length ? { body, footer } : { body: footer, footer: [] };
+}
+
+/**
+ * Refuses a column that the table does not have, since its values would all be missing.
  * @param {Field[]} fields
+ * @param {(at: number) => boolean} isFound
+ * @param {Iterable<string>} names
  * @returns {Refusal | null}
  */
-function checkSelectors(rowSelector, fields) {
-  try {
-    document.querySelector(rowSelector);
-    for (const field of fields) {
-      const plainCss = field.selector.replace(/^\s*[+>\s]*|::text\s*$/g, "");
-      document.querySelector(plainCss || "*");
-    }
-    return null;
-  } catch (error) {
-    return { refusal: { badFieldSelector: String(error).replace(/^.*?: '/, "'") } };
-  }
+function checkColumns(fields, isFound, names) {
+  const name = fields.find((field, at) => field.column && !isFound(at))?.column;
+  return name ? { refusal: { noSuchColumn: { name, columns: [...names] } } } : null;
 }
 
 // ---- What Rust calls ----
@@ -334,27 +236,56 @@ function checkSelectors(rowSelector, fields) {
  * @param {boolean} request.hidden whether to take hidden rows too
  * @param {PagingStep} request.after what was done since the last call
  * @param {number} request.most how many new rows to read
- * @returns {Harvest | Refusal}
+ * @returns {Promise<Harvest | Refusal>}
  */
-function harvest({ rows: selector, fields, hidden: takesHidden, after: step, most: maxRows }) {
+async function harvest({
+  rows: selector,
+  fields,
+  hidden: takesHidden,
+  after: step,
+  most: maxRows,
+}) {
   const scopes = scopesUnder(document);
-  const refusal = checkSelectors(selector, fields);
-  if (refusal) return refusal;
+  const badSelector = checkSelectors(selector, fields);
+  if (badSelector) return badSelector;
   const readers = fields.map((field) => fieldReader(field, scopes.length > 1));
-  const elements = scopes
-    .flatMap((scope) => [...scope.querySelectorAll(selector)])
-    .filter((row) => (takesHidden || isRowShown(row)) && !isHeaderRow(row));
+  let { body: elements, footer } = rowElementsOf(scopes, selector, takesHidden);
   if (step === "nothing") harvestedRows = [];
   const lastAnswered = askTracker("answered");
-  if (!elements.length) {
-    return { rows: [], matched: 0, replaced: false, gap: false, numbers: null, lastAnswered };
+  const nothing = { rows: [], footer: [], replaced: false, gap: false, undrawn: false };
+  if (!elements.length) return { ...nothing, matched: 0, language: "", lastAnswered };
+
+  const columnPane = columnPaneOf(elements[0]);
+  if (columnPane) {
+    await gridDrawn(columnPane);
+    ({ body: elements, footer } = rowElementsOf(scopes, selector, takesHidden));
+    if (!elements.length) return { ...nothing, matched: 0, language: "", lastAnswered };
+  }
+  const swept =
+    columnPane && (await readAcrossColumns([...elements, ...footer], readers, columnPane));
+  /** @type {(element: Element) => (FieldValue | undefined)[]} */
+  const foundIn = (element) =>
+    swept?.valuesByRow.get(element) ??
+    readers.map((read) => read(element, takesHidden && !isRowShown(element)));
+  if (isGridRow(elements[0])) {
+    /** @type {(at: number) => boolean} */
+    const isFound = (at) => elements.some((element) => foundIn(element)[at] !== undefined);
+    const badColumn = checkColumns(
+      fields,
+      isFound,
+      swept?.names ?? namedCellsOf(elements[0]).keys(),
+    );
+    if (badColumn) return badColumn;
   }
 
   const pane = paneAround(elements[0], "y");
+  let undrawn = false;
   /** @type {(element: Element) => Row} */
   const readRow = (element) => {
-    const includeHidden = takesHidden && !isRowShown(element);
-    const values = readers.map((read) => read(element, includeHidden));
+    const found = foundIn(element);
+    const lacksCell = fields.some((field, at) => field.column && found[at] === undefined);
+    undrawn ||= !!swept && lacksCell && found.some((value) => value?.length);
+    const values = found.map((value, at) => value ?? (fields[at].all ? [] : null));
     const position = listPositionOf(element, pane);
     return { element, values, key: JSON.stringify(values), position };
   };
@@ -370,11 +301,13 @@ function harvest({ rows: selector, fields, hidden: takesHidden, after: step, mos
     update = replaceRows(rows, step);
   }
   return {
-    rows: harvestedRows.slice(update.firstNew).map(({ values }) => values),
+    rows: harvestedRows.slice(update.firstNew).map(toWireRow),
+    undrawn,
+    footer: footer.map(readRow).filter(hasValues).map(toWireRow),
     matched: elements.length,
     replaced: update.replaced,
     gap: update.gap,
-    numbers: numberStyleOf(elements[0]),
+    language: languageOf(elements[0]),
     lastAnswered,
   };
 }

@@ -8,7 +8,7 @@
  * @typedef {{ before: (Element | null)[], after: (Element | null)[] }} CellGaps
  */
 
-/** A wider span only means "the whole row". */
+/** At the end of a row, a wider span only means "the rest of it". */
 const MAX_COLUMN_SPAN = 30;
 const MAX_REPEATED_CELL_LENGTH = 60;
 
@@ -37,12 +37,12 @@ function findCellGaps(group) {
     };
     for (const cell of row.cells) {
       const before = takeReaching();
-      const width = Math.min(cell.colSpan, MAX_COLUMN_SPAN);
+      const isLast = cell === row.cells[row.cells.length - 1];
+      const width = isLast ? Math.min(cell.colSpan, MAX_COLUMN_SPAN) : cell.colSpan;
       const lastRow = cell.rowSpan === 0 ? Infinity : rowIndex + cell.rowSpan - 1;
       for (let offset = 0; offset < width; offset++) {
         reaching[column++] = { cell: offset === 0 ? cell : null, lastRow };
       }
-      const isLast = cell === row.cells[row.cells.length - 1];
       const after = [...Array(width - 1).fill(null), ...(isLast ? takeReaching() : [])];
       if (before.length || after.length) gaps.set(cell, { before, after });
     }
@@ -51,11 +51,10 @@ function findCellGaps(group) {
 }
 
 /**
- * The texts of the columns that merged cells take up beside this one. Null if there are none.
+ * The columns that merged cells take up beside this one. Null if there are none.
  * @param {Element} cell
- * @returns {{ before: string[], after: string[] } | null}
  */
-function mergedTextsBeside(cell) {
+function cellGapsOf(cell) {
   const group = cell instanceof HTMLTableCellElement && cell.parentElement?.parentElement;
   if (!group) return null;
   let known = gapsByRowGroup.get(group);
@@ -63,7 +62,16 @@ function mergedTextsBeside(cell) {
     known = { mutationCount, gaps: findCellGaps(group) };
     gapsByRowGroup.set(group, known);
   }
-  const gaps = known.gaps.get(cell);
+  return known.gaps.get(cell) ?? null;
+}
+
+/**
+ * The texts of those columns.
+ * @param {Element} cell
+ * @returns {{ before: string[], after: string[] } | null}
+ */
+function mergedTextsBeside(cell) {
+  const gaps = cellGapsOf(cell);
   if (!gaps) return null;
   /** @type {(merged: Element | null) => string} */
   const repeated = (merged) =>

@@ -62,6 +62,7 @@
  * @property {Control | null} owner the nearest control
  * @property {string} cursor
  * @property {boolean} transparent whether an ancestor has no opacity
+ * @property {boolean} faint whether an ancestor is nearly see-through, or clipped away
  * @property {boolean} rowsAreControls whether a list listens for clicks on its rows
  * @property {boolean} parentSorts whether the parent lets its children be dragged into order
  * @property {boolean} aloneInCell whether it is a table cell's only child
@@ -112,6 +113,7 @@ const UNREADABLE_AREA = 4;
  */
 function walkView(view) {
   styleIndexes.clear();
+  forgetVeils();
   const walker = new ViewWalker(view, pathsIntoView(view));
   walker.visit(document.documentElement, outermostContext(view));
   return walker.walk;
@@ -141,6 +143,7 @@ const outermostContext = (view) => ({
   owner: null,
   cursor: "auto",
   transparent: false,
+  faint: false,
   rowsAreControls: false,
   parentSorts: false,
   aloneInCell: false,
@@ -214,7 +217,8 @@ class ViewWalker {
    * @returns {WalkContext}
    */
   contextWithin({ element, tag, box, style, display, cursor, clip, visible }, context) {
-    const turnsTransparent = !context.transparent && style.opacity === "0";
+    const opacity = Number(style.opacity);
+    const turnsTransparent = !context.transparent && opacity === 0;
     const fadesIn = turnsTransparent && isRevealedByHover(element, "opacity");
     const appears = context.visible && !visible && isRevealedByHover(element, "visibility");
     if (fadesIn || appears) this.walk.hiddenUntilHover.push(element);
@@ -224,6 +228,7 @@ class ViewWalker {
       owner: context.owner,
       cursor: visible && overlaps(box, clip) ? cursor : context.cursor,
       transparent: context.transparent || turnsTransparent,
+      faint: context.faint || opacity < MIN_OPACITY || isClippedAway(style),
       rowsAreControls: context.rowsAreControls && LIST_TAGS.has(tag),
       parentSorts: false,
       aloneInCell: display === "table-cell" && element.childElementCount === 1,
@@ -469,6 +474,7 @@ class ViewWalker {
     if (!part || isLineNumber(node, element)) return;
     const { tokens, nodesInView } = this.walk;
     nodesInView.push(node);
+    if (!isBlank(node.data) && (context.faint || hasIllegibleText(element, style))) return;
     const hasLines = part.text.includes("\n") && preservesLineBreaks(style.whiteSpace);
     const lines = hasLines ? part.text.split("\n") : [part.text];
     const look = context.inRichText ? withEmphasis(context.look, style) : context.look;

@@ -6,7 +6,7 @@ use super::snapshot::{Area, Layer, Line, PageSnapshot, Side};
 use crate::browser::{Dialog, DialogKind};
 use crate::page::geometry::centre;
 use crate::types::mark::{Mark, MarkSource};
-use crate::types::text::{cut, quote};
+use crate::types::text::{cut, quote, without_invisible};
 
 /// The characters of page text in one listing, and of its marks.
 const MOST_TEXT: usize = 8_000;
@@ -21,7 +21,8 @@ const DIALOG_ENDS: &str = "(end of the dialog)";
 const DRAWN_MARKS: &str = "(found in the screenshot alone, with dashed boxes and their centres; \
     a few may be no controls. Use click, fill, hover or drag)";
 
-/// Keeps foreign text from passing for a mark, or for the end of a fence in the prompt.
+/// Keeps foreign text from passing for a mark, or for the end of a fence in the prompt, and takes out
+/// the characters that no person sees.
 pub(crate) fn defuse(text: &str) -> String {
     let escape = |line: &str| {
         if starts_like_a_mark(line) {
@@ -30,7 +31,7 @@ pub(crate) fn defuse(text: &str) -> String {
             line.into()
         }
     };
-    let lines: Vec<_> = text.lines().map(escape).collect();
+    let lines: Vec<_> = without_invisible(text).lines().map(escape).collect();
     keep_in_fence(&lines.join("\n"))
 }
 
@@ -43,6 +44,7 @@ fn starts_like_a_mark(line: &str) -> bool {
 }
 
 fn keep_in_fence(text: &str) -> String {
+    let text = without_invisible(text);
     let mut parts = text.split("</");
     let mut kept = parts.next().unwrap_or_default().to_owned();
     for part in parts {

@@ -211,19 +211,17 @@ impl PageSnapshot {
         hasher.finish()
     }
 
-    /// What a person reads in it: the title, the text, and the controls' names and values.
+    /// What a person reads in it: the text, the title, and the controls' values. A control's name is
+    /// among them only as far as it is on the screen.
     pub(crate) fn words(&self) -> String {
-        let mut words = vec![self.title.as_str()];
-        for line in &self.lines {
-            let mark = line.mark.and_then(|id| self.mark(id.into()));
-            words.push(mark.map_or(&line.words, |mark| &mark.name));
-        }
+        let mut words = vec![self.prose.as_str(), &self.title];
+        let texts = self.lines.iter().filter(|line| line.mark.is_none());
+        words.extend(texts.map(|line| line.words.as_str()));
         for (mark, target) in self.marks.iter().zip(&self.targets) {
             if target.state.has_value() {
                 words.push(&mark.state);
             }
         }
-        words.push(&self.prose);
         for rest in &self.out_of_view {
             words.extend(rest.lines.iter().map(String::as_str));
         }

@@ -94,6 +94,13 @@ impl Waiter {
         settled
     }
 
+    /// The same for a tab of which no snapshot is taken, and whose downloads are not wanted.
+    pub(in crate::page) async fn settle_alone(&mut self, driver: &mut TabDriver) -> PageResult<()> {
+        self.settle_rounds(driver, &PageSnapshot::default(), None)
+            .await
+            .map(drop)
+    }
+
     /// Waits for the long timers and slow answers of an action that has shown no effect so far.
     pub(in crate::page) async fn linger(&mut self, driver: &TabDriver, frames: &[Frame]) {
         let began = Instant::now();

@@ -13,12 +13,14 @@ use crate::agent::{Callers, CustomAction, Prompts, Resumption, Rules};
 use crate::llm::LocalServer;
 use crate::page::Page;
 use crate::policy::{Files, Policy};
+use crate::run::start::{self, SearchEngine};
 use crate::runtime::browser_session::{BrowserSession, policy_for};
 use crate::storage::runs::RunKind;
 use crate::sys::env::Env;
 use crate::types::address;
 use crate::types::data::Schema;
 use crate::types::error::{Error, Result};
+use crate::types::intercept::RequestInterceptor;
 use crate::types::journal::JournalEntry;
 
 const LONGEST_TASK: usize = 100_000;
@@ -85,6 +87,32 @@ impl Job {
         CustomAction::check(&self.rules.actions)
     }
 
+    /// The first page. One that the user has not surely chosen gets no secret by default.
+    pub(crate) fn start(&self) -> Result<Url> {
+        if !self.start_url.trim().is_empty() || self.kind() != RunKind::Task {
+            return start::typed(&self.start_url);
+        }
+        let named = start::addresses_in(&self.task);
+        if named.is_empty() || named.iter().any(|url| url.host() != named[0].host()) {
+            self.check_hosts_of_secrets()?;
+        }
+        match (named.first(), &self.limits.domains[..], &self.search_engine) {
+            (Some(url), ..) => Ok(url.clone()),
+            (None, [allowed, ..], None) => address::start(allowed.trim_start_matches("*.")),
+            (None, _, engine) => SearchEngine::new(engine.as_deref())?.home(),
+        }
+    }
+
+    /// How the web agent can search. The default engine is not offered to a run with a start of its
+    /// own, whose task may be private.
+    async fn search_pattern(&self, start: &Url, policy: &Policy) -> Result<Option<String>> {
+        let engine = SearchEngine::new(self.search_engine.as_deref())?;
+        let home = engine.home()?;
+        let is_wanted = self.search_engine.is_some() || home == *start;
+        let is_open = is_wanted && policy.judge(home.as_str()).await.is_ok();
+        Ok(is_open.then(|| engine.pattern()))
+    }
+
     async fn resolve(&self, recalled: &Recalled) -> Result<Resolved> {
         if self.kind() == RunKind::Task {
             self.check_task()?;
@@ -93,17 +121,18 @@ impl Job {
             return Err(Error::Input("--max-steps must be at least 1".into()));
         }
         let schema = self.schema.as_ref().map(Schema::new).transpose()?;
-        let rules = Rules {
+        let mut rules = Rules {
             schema: schema.map(Arc::new),
             unfilled: recalled.unfilled.clone(),
             ..self.rules.clone()
         };
         let env = Env::load()?;
-        let start = address::start(&self.start_url)?;
+        let start = self.start()?;
         let prompts = Arc::new(Prompts::load(self.prompts.as_deref())?);
         let mut files = Files::new(&self.allowed_files, &self.download_dir)?;
         files.log.write_to(self.reporter.journal.clone());
         let policy = policy_for(&recalled.limits, &start, &self.browser, &env).await?;
+        rules.search = self.search_pattern(&start, &policy).await?;
         let needs_model = match &self.extras.replay {
             Some(replay) => replay.check(
                 &policy.secrets,
@@ -204,6 +233,7 @@ impl Job {
             self.start_models(&env, prompts).await.map(Some)
         };
         let (models, (session, page)) = tokio::try_join!(biased; starting_models, browsing)?;
+        page.schema.clone_from(&rules.schema);
         let mut callers = None;
         if let Some(models) = models {
             resources.servers = models.servers;

@@ -33,6 +33,7 @@ use crate::types::reporter::Reporter;
 pub struct Job {
     task: String,
     start_url: String,
+    search_engine: Option<String>,
     model: Option<ModelSource>,
     planner_model: Option<ModelSource>,
     base_url: Option<String>,
@@ -86,11 +87,13 @@ impl Canceller {
 }
 
 impl Job {
-    /// A job with the same defaults as the command line. The address may lack its scheme.
+    /// A job with the same defaults as the command line. The address may lack its scheme, or be the
+    /// path of a PDF. If it is empty, the run starts at an address in the task, or else with a search.
     pub fn new(task: impl Into<String>, start_url: impl Into<String>) -> Self {
         Self {
             task: task.into(),
             start_url: start_url.into(),
+            search_engine: None,
             model: None,
             planner_model: None,
             base_url: None,
@@ -152,6 +155,14 @@ impl Job {
     pub fn base_url(self, url: impl Into<String>) -> Self {
         Self {
             base_url: Some(url.into()),
+            ..self
+        }
+    }
+
+    /// The address of a web search, with `%s` for its words. The default is DuckDuckGo's.
+    pub fn search_engine(self, template: impl Into<String>) -> Self {
+        Self {
+            search_engine: Some(template.into()),
             ..self
         }
     }

@@ -17,10 +17,10 @@ use crate::llm::{LocalServer, Quota};
 use crate::page::Page;
 use crate::policy::Files;
 use crate::run::replay::Replay;
+use crate::run::start::SearchEngine;
 use crate::runtime::browser_session::{BrowserSession, policy_for};
 use crate::storage::recording::Recording;
 use crate::sys::env::Env;
-use crate::types::address;
 use crate::types::data::Schema;
 use crate::types::error::{Error, Result};
 
@@ -31,6 +31,7 @@ impl Job {
             model: self.model.clone(),
             planner_model: self.planner_model.clone(),
             base_url: self.base_url.clone(),
+            search_engine: self.search_engine.clone(),
             settings: self.settings,
             schema: self.schema.clone(),
             rules: self.rules.clone(),
@@ -65,7 +66,7 @@ impl Job {
     }
 
     /// Whoever chooses the start URL must not thereby choose where a secret goes.
-    fn check_hosts_of_secrets(&self) -> Result<()> {
+    pub(super) fn check_hosts_of_secrets(&self) -> Result<()> {
         match self
             .limits
             .secrets
@@ -89,6 +90,7 @@ impl Job {
     /// Those that do not depend on the task.
     pub(crate) fn check_options(&self) -> Result<()> {
         self.browser.check()?;
+        SearchEngine::new(self.search_engine.as_deref())?;
         self.schema.as_ref().map(Schema::new).transpose()?;
         Files::new(&self.allowed_files, &self.download_dir).map(drop)
     }
@@ -107,7 +109,7 @@ impl Job {
         if !with_limits {
             return Ok(());
         }
-        let start = address::start(&self.start_url)?;
+        let start = self.start()?;
         let policy = policy_for(&self.limits, &start, &self.browser, &Env::load()?).await?;
         if let Some(recording) = recording {
             Replay::new(recording.clone(), [])?.check(&policy.secrets, self.model.is_some())?;

@@ -18,6 +18,8 @@ pub(super) const UNDESCRIBED: &[&str] = &[
     "into",
     "next",
     "limit",
+    "language",
+    "details",
 ];
 
 /// Why some JSON is no action.

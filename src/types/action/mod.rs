@@ -153,7 +153,7 @@ pub(crate) enum Action {
         query: Option<String>,
         file: Option<String>,
     },
-    Extract(Mapping),
+    Extract(Box<Mapping>),
     Zoom {
         x: f64,
         y: f64,
@@ -213,6 +213,12 @@ const KEYS: Field = Field::new("keys", FieldType::Text);
 const TAB: Field = Field::new("tab", FieldType::Integer);
 const X: Field = Field::new("x", FieldType::Integer);
 const Y: Field = Field::new("y", FieldType::Integer);
+
+const EXTRACT_FIELDS: &[Field] = &[
+    TEXT,
+    Field::new("file", FieldType::Text),
+    Field::new("replace", FieldType::Boolean),
+];
 
 /// `drag` and `zoom` share these, and so one entry of the schema.
 const TWO_POSITIONS: &[Field] = &[
@@ -303,7 +309,7 @@ impl ActionKind {
             .safe_to_repeat()
             .not_for_code()
             .detail(Detail::PageOnly),
-            Self::Extract => ActionSpec::on_page(&[TEXT])
+            Self::Extract => ActionSpec::on_page(EXTRACT_FIELDS)
                 .safe_to_repeat()
                 .not_for_code()
                 .detail(Detail::PageOnly),

@@ -1,26 +1,43 @@
 //! Making a run's data of its tables and of what the model wrote.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::dotted_path;
 use super::schema::Schema;
 use super::table::Table;
 
-/// Adds the table, and drops the ones that it replaces.
+/// Adds the table to the others. It replaces only those that it was made again for.
 pub(crate) fn add_table(tables: &mut Vec<Table>, table: Table) {
-    tables.retain(|old| !replaces(&table, old));
-    tables.push(table);
+    tables.retain(|old| old.mapping.into != table.mapping.into || !replaces(&table, old));
+    let has_its_rows =
+        |old: &Table| old.mapping.into == table.mapping.into && includes(old, &table);
+    if !tables.iter().any(has_its_rows) {
+        tables.push(table);
+    }
 }
 
-/// Tables for one property add up only if they are from different pages and have the same fields.
 fn replaces(new: &Table, old: &Table) -> bool {
-    let same_page = new.report.url == old.report.url;
-    let same_fields = field_names(new).eq(field_names(old));
-    new.mapping.into == old.mapping.into && (same_page || !same_fields || old.emitted)
+    if new.mapping.replace || old.emitted || includes(new, old) {
+        return true;
+    }
+    let is_same_list = new.report.url == old.report.url && new.mapping.rows == old.mapping.rows;
+    // An application shows other rows at one address, when another of its tabs is chosen.
+    let has_other_rows = || {
+        let has_same_fields = new.mapping.all_fields().eq(old.mapping.all_fields());
+        has_same_fields && sourced_rows(new).is_disjoint(&sourced_rows(old))
+    };
+    is_same_list && !has_other_rows()
 }
 
-fn field_names(table: &Table) -> impl Iterator<Item = &String> {
-    table.mapping.fields.iter().map(|field| &field.name)
+/// Whether `table` has each row of `other`, from the same address.
+fn includes(table: &Table, other: &Table) -> bool {
+    table.rows.len() >= other.rows.len() && sourced_rows(other).is_subset(&sourced_rows(table))
+}
+
+fn sourced_rows(table: &Table) -> HashSet<(&str, &Value)> {
+    table.report.row_urls().zip(&table.rows).collect()
 }
 
 /// The run's data: what the model wrote, with the copied rows in their places.

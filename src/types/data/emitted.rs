@@ -82,8 +82,7 @@ pub(crate) fn add(tables: &mut Vec<Table>, row: Value, url: &str, schema: Option
         tables.push(new_table(&row, url, schema));
     }
     if let Some(table) = tables.iter_mut().find(|table| table.emitted) {
-        table.rows.push(row);
-        table.report.rows = table.rows.len();
+        table.push(row, url);
         table.report.complete = false;
         table.report.problems = vec![UNFINISHED.into()];
     }

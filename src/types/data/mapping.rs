@@ -10,7 +10,10 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Mapping {
     /// What is wanted, in words. Without `rows`, a model makes the rest of it.
     pub text: String,
-    /// The rows' selector.
+    /// A download whose tables are meant, in place of the page.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub file: String,
+    /// The rows' selector, or the name of a document's table.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub rows: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -26,6 +29,42 @@ pub(crate) struct Mapping {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub next: String,
     pub limit: Option<usize>,
+    /// The tag of the language to read numbers and dates in, where the page declares none.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub language: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub details: Option<Details>,
+    /// The rows of earlier extractions for the same property are dropped, and not added to.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub replace: bool,
+}
+
+/// Fields that lie on the page that each row links to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Details {
+    /// The link's selector within the row.
+    pub link: String,
+    /// Their selectors hold for that whole page.
+    pub fields: Vec<Field>,
+    /// How many pages are open at once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tabs: Option<usize>,
+}
+
+impl Mapping {
+    /// None if it has none, or names no fields for them yet.
+    pub(crate) fn details(&self) -> Option<&Details> {
+        self.details
+            .as_ref()
+            .filter(|details| !details.fields.is_empty())
+    }
+
+    /// The rows' own, and then those of their details.
+    pub(crate) fn all_fields(&self) -> impl Iterator<Item = &Field> {
+        let of_details = self.details.iter().flat_map(|details| &details.fields);
+        self.fields.iter().chain(of_details)
+    }
 }
 
 /// One value of each row.
@@ -34,6 +73,10 @@ pub(crate) struct Mapping {
 pub(crate) struct Field {
     /// With dots for nesting.
     pub name: String,
+    /// The heading of a table's column, or the label of a value. `selector` then holds within that
+    /// cell.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub column: String,
     pub selector: String,
     pub take: Take,
     pub attribute: String,
@@ -51,6 +94,8 @@ pub(crate) enum Take {
     Text,
     Link,
     Attribute,
+    /// The address of the page that the row is on.
+    Source,
 }
 
 /// What a value's text is converted to.
@@ -61,4 +106,6 @@ pub(crate) enum ValueType {
     String,
     Number,
     Boolean,
+    Date,
+    DateTime,
 }

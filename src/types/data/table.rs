@@ -1,24 +1,16 @@
 //! The rows that one extraction has copied.
 //!
-//! Runs store a table, so a field keeps its serialized name. A text that cannot be converted
-//! becomes null and is reported; it is never guessed at.
+//! Runs store a table, so a field keeps its serialized name.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::dotted_path;
-use super::mapping::{Field, Mapping, ValueType};
-use super::numbers::{NumberError, NumberStyle};
-use crate::types::text::{cut, quote};
+use super::mapping::Mapping;
+use crate::types::text::cut;
 
-const MOST_PROBLEMS_REPORTED: usize = 5;
-const LONGEST_QUOTED_VALUE: usize = 60;
 const LONGEST_SAMPLE_ROW: usize = 500;
 /// The rows' selector that makes the whole page one record.
-pub(super) const WHOLE_PAGE: &str = "body";
-const NULL_WORDS: &[&str] = &["", "-", "–", "—", "n/a"];
-const TRUE_WORDS: &[&str] = &["true", "yes", "y", "1", "on", "ja", "oui", "sí", "✓", "✔"];
-const FALSE_WORDS: &[&str] = &["false", "no", "n", "0", "off", "nein", "non", "✗", "✘"];
+pub(crate) const WHOLE_PAGE: &str = "body";
 
 /// How one extraction went.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,8 +22,38 @@ pub struct Extraction {
     pub rows: usize,
     /// Whether it reached the end of the list.
     pub complete: bool,
-    /// Why it did not, and the values that could not be converted and are null.
+    /// Why it did not, the fields that matched nothing, and the values that could not be converted
+    /// and are null.
     pub problems: Vec<String>,
+    /// Where its rows are from, in their order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<RowSource>,
+    /// The table's total rows, which are not among the others.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub totals: Vec<Value>,
+}
+
+/// Rows that follow each other, and are from one address.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RowSource {
+    /// The page, or the name of the download.
+    pub url: String,
+    /// How many rows.
+    pub rows: usize,
+}
+
+impl Extraction {
+    /// The address of each row, in their order.
+    pub fn row_urls(&self) -> impl Iterator<Item = &str> {
+        let sources = self.sources.iter();
+        let known =
+            sources.flat_map(|source| std::iter::repeat_n(source.url.as_str(), source.rows));
+        // An extraction that was stored without sources has only its first page.
+        known
+            .chain(std::iter::repeat(self.url.as_str()))
+            .take(self.rows)
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -46,27 +68,22 @@ pub(crate) struct Table {
     /// Code has made its rows, and no extraction.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub emitted: bool,
+    /// The names of the fields that matched nothing in any row.
+    #[serde(skip)]
+    pub unmatched: Vec<String>,
 }
 
 impl Table {
-    /// Adds a row of the page's texts: for each field a string, a list of them, or null.
-    pub(crate) fn add(&mut self, texts: Vec<Value>, style: &NumberStyle) {
-        let number = self.rows.len() + 1;
-        let mut row = Value::Null;
-        let mut problems = Vec::new();
-        for (field, found) in self.mapping.fields.iter().zip(texts) {
-            let value = convert_field(field, found, style, &mut problems);
-            dotted_path::set(&mut row, &field.name, value);
-        }
-        for problem in problems {
-            self.unconverted += 1;
-            if self.unconverted <= MOST_PROBLEMS_REPORTED {
-                let problem = format!("row {number}, {problem}, so it is null");
-                self.report.problems.push(problem);
-            }
+    pub(super) fn push(&mut self, row: Value, url: &str) {
+        match self.report.sources.last_mut() {
+            Some(source) if source.url == url => source.rows += 1,
+            _ => self.report.sources.push(RowSource {
+                url: url.into(),
+                rows: 1,
+            }),
         }
         self.rows.push(row);
-        self.report.rows = number;
+        self.report.rows = self.rows.len();
     }
 
     /// Whether the whole page is its one row.
@@ -89,9 +106,11 @@ impl Table {
         for problem in &self.report.problems {
             summary.push_str(&format!("; {problem}"));
         }
-        if self.unconverted > MOST_PROBLEMS_REPORTED {
-            let count = self.unconverted;
-            summary.push_str(&format!("; {count} values in all are null that way"));
+        if let totals @ [.., last] = &self.report.totals[..] {
+            let (count, last) = (totals.len(), sample(Some(last)));
+            summary.push_str(&format!(
+                "; {count} total rows are set apart, the last {last}"
+            ));
         }
         summary.push_str(&format!(". First: {}", sample(self.rows.first())));
         if self.report.rows > 1 {
@@ -104,58 +123,6 @@ impl Table {
 fn sample(row: Option<&Value>) -> String {
     let json = row.map(Value::to_string).unwrap_or_default();
     cut(&json, LONGEST_SAMPLE_ROW).into_owned()
-}
-
-/// Converts a field's text, or each in its list. One that cannot be converted adds to `problems`.
-fn convert_field(
-    field: &Field,
-    found: Value,
-    style: &NumberStyle,
-    problems: &mut Vec<String>,
-) -> Value {
-    let mut convert_one = |found: Value| {
-        let Value::String(text) = found else {
-            return Value::Null;
-        };
-        match convert(&text, field.value_type, style) {
-            Ok(value) => value,
-            Err(why) => {
-                let text = quote(&cut(&text, LONGEST_QUOTED_VALUE));
-                problems.push(format!("{}: {text} {why}", field.name));
-                Value::Null
-            }
-        }
-    };
-    match found {
-        Value::Array(all) => all.into_iter().map(convert_one).collect(),
-        single => convert_one(single),
-    }
-}
-
-/// Each completes a sentence about the text.
-#[derive(Debug, thiserror::Error)]
-enum ConversionError {
-    #[error(transparent)]
-    Number(#[from] NumberError),
-    #[error("is neither yes nor no")]
-    NotBoolean,
-}
-
-fn convert(
-    text: &str,
-    value_type: ValueType,
-    style: &NumberStyle,
-) -> Result<Value, ConversionError> {
-    let word = text.trim().to_lowercase();
-    let is_among = |words: &[&str]| words.contains(&word.as_str());
-    match value_type {
-        ValueType::String => Ok(text.into()),
-        ValueType::Number | ValueType::Boolean if is_among(NULL_WORDS) => Ok(Value::Null),
-        ValueType::Number => Ok(style.parse(text)?),
-        ValueType::Boolean if is_among(TRUE_WORDS) => Ok(true.into()),
-        ValueType::Boolean if is_among(FALSE_WORDS) => Ok(false.into()),
-        ValueType::Boolean => Err(ConversionError::NotBoolean),
-    }
 }
 
 #[cfg(test)]

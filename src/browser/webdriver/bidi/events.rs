@@ -121,7 +121,14 @@ fn update_tab(tab: &mut Tab, event: &str, params: &Value) {
         "beforeRequestSent" if request["initiatorType"] != "beacon" => {
             tab.on_request(request_id, text(&request["method"]), text(&request["url"]));
         }
-        "responseCompleted" => tab.on_response(request_id, params["response"]["status"].as_u64()),
+        "responseCompleted" => {
+            let response = &params["response"];
+            let mut headers = items(&response["headers"]);
+            let pause =
+                headers.find(|header| text(&header["name"]).eq_ignore_ascii_case("retry-after"));
+            let pause = pause.map(|header| text(&header["value"]["value"]));
+            tab.on_response(request_id, response["status"].as_u64(), pause);
+        }
         _ => {}
     }
     match event {

@@ -112,6 +112,10 @@ impl Browser for Classic {
         Ok(())
     }
 
+    fn loads_tabs_at_once(&self) -> bool {
+        false
+    }
+
     async fn open_tab(&self) -> Result<String> {
         let opened = self.post("window/new", json!({ "type": "tab" })).await?;
         self.refresh_tabs().await?;

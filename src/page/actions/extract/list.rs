@@ -1,30 +1,32 @@
-//! `extract`: copies rows, and follows the list to its end by scrolling and by its pager.
-//!
-//! A table is `complete` only if the end was seen. Rows that were copied survive any later failure.
+//! Copying the rows of a page, and following the list to its end by scrolling and by its pager.
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::list_end::{Doubt, LoadingState};
-use super::pointer::click;
-use crate::browser::Button;
+use super::pace::{LONGEST_PAUSE, pause_after};
+use super::row_limit;
+use crate::browser::{Button, is_throttling};
 use crate::page::Page;
+use crate::page::actions::navigate::reload;
+use crate::page::actions::pointer::click;
 use crate::page::driver::ProbeReply;
-use crate::page::effect::Report;
 use crate::page::error::{PageError, PageResult, refuse, unless_interrupted};
 use crate::page::refusal::Refusal;
 use crate::page::target::FramePath;
-use crate::types::data::{Extraction, Mapping, NumberStyle, Table};
+use crate::types::data::copied::{Cells, CopiedRow, Origin, RowPlace};
+use crate::types::data::{Field, Mapping, Take, WHOLE_PAGE};
 use crate::types::notice::TabFailure;
 
-const MOST_ROWS: usize = 100_000;
-const MOST_FIELDS: usize = 100;
 const MOST_PAGES: usize = 1_000;
 const MOST_MINUTES: u64 = 20;
+/// How often a next page that was refused as one too many is asked for again.
+const MOST_RELOADS: u32 = 3;
 /// How long rows may come after the page seems idle.
 const LATE_AFTER_SCROLL: Duration = Duration::from_millis(1200);
 const LATE_AFTER_CLICK: Duration = Duration::from_secs(6);
@@ -35,7 +37,7 @@ const SPARE_ROWS: usize = 1000;
 
 /// Why the end of a list was not reached.
 #[derive(derive_more::Display)]
-enum Unfinished {
+pub(super) enum Unfinished {
     #[display("further rows were not looked for")]
     NotFollowed,
     #[display("it stopped at the limit of {_0} rows")]
@@ -48,6 +50,8 @@ enum Unfinished {
     StillLoading,
     #[display("rows were skipped while the list scrolled")]
     RowsSkipped,
+    #[display("the grid did not draw some of its cells, which are null")]
+    CellsUndrawn,
     #[display("the page changed or opened a dialog")]
     Interrupted,
     Doubted(Doubt),
@@ -77,16 +81,25 @@ enum ScrollTo {
 /// The rows that are new since the last call.
 #[derive(Deserialize)]
 struct NewRows {
-    rows: Vec<Vec<Value>>,
+    rows: Vec<NewRow>,
+    /// The rows that stay below the others, new or not.
+    footer: Vec<NewRow>,
     matched: usize,
     /// None of the earlier rows is left.
     replaced: bool,
     /// Rows were scrolled past unseen.
     gap: bool,
-    numbers: Option<NumberStyle>,
+    undrawn: bool,
+    language: String,
     /// The id of the frame's newest request that has been answered well.
     #[serde(rename = "lastAnswered")]
     last_answered: u64,
+}
+
+#[derive(Deserialize)]
+struct NewRow {
+    values: Vec<Value>,
+    place: Option<RowPlace>,
 }
 
 #[derive(Deserialize)]
@@ -104,66 +117,65 @@ struct Pager {
     near: bool,
 }
 
-/// An extraction under way.
+/// An extraction under way. Its rows go to the page's `copied`.
 struct Extractor<'a> {
     page: &'a mut Page,
-    table: Table,
+    mapping: Mapping,
     /// The frame with the rows.
     path: FramePath,
     limit: usize,
+    /// The address of each row's details, with any secret still in it.
+    links: Vec<Option<String>>,
+    footer: Vec<CopiedRow>,
     /// The hashes of the pages of rows so far.
     pages_seen: HashSet<u64>,
     hasher: RandomState,
-    skipped_rows: bool,
+    /// What was found missing on the way.
+    loss: Option<Unfinished>,
     /// The id of the frame's newest request when rows last came.
     rows_came_after: u64,
 }
 
-pub(super) async fn extract(page: &mut Page, mapping: &Mapping) -> PageResult<Report> {
-    if !(1..=MOST_FIELDS).contains(&mapping.fields.len()) {
-        return refuse(Refusal::FieldCount { most: MOST_FIELDS });
-    }
-    let table = empty_table(page, mapping);
+pub(super) struct CopiedList {
+    pub unfinished: Option<Unfinished>,
+    /// For each row, if the mapping has details.
+    pub links: Vec<Option<String>>,
+}
+
+/// Copies the rows that the page's mapping names.
+pub(super) async fn copy(page: &mut Page) -> PageResult<CopiedList> {
+    let mapping = page.copied.mapping.clone();
     let Some(path) = frame_with_most(page, &mapping.rows).await? else {
-        return refuse(Refusal::NoRows(mapping.rows.clone()));
+        return refuse(Refusal::NoRows(mapping.rows));
     };
-    let asked_limit = mapping.limit.filter(|limit| *limit > 0);
     let mut extractor = Extractor {
         page,
-        table,
+        limit: row_limit(&mapping),
+        mapping,
         path,
-        limit: asked_limit.unwrap_or(MOST_ROWS).min(MOST_ROWS),
+        links: Vec::new(),
+        footer: Vec::new(),
         pages_seen: HashSet::new(),
         hasher: RandomState::new(),
-        skipped_rows: false,
+        loss: None,
         rows_came_after: 0,
     };
     let unfinished = match extractor.copy_all().await {
         Ok(unfinished) => unfinished,
-        Err(error) if extractor.table.rows.is_empty() => return Err(error),
+        Err(error) if extractor.page.copied.rows.is_empty() => return Err(error),
         Err(PageError::Recoverable(refusal)) => Some(Unfinished::Refused(refusal)),
         Err(PageError::TabFailed(failure)) => Some(Unfinished::TabFailed(failure)),
         Err(PageError::Interrupted) => Some(Unfinished::Interrupted),
         Err(fatal @ PageError::Fatal(_)) => return Err(fatal),
     };
-    let unfinished = unfinished.or(extractor.skipped_rows.then_some(Unfinished::RowsSkipped));
-    let mut table = extractor.table;
-    table.report.complete = unfinished.is_none();
-    if let Some(why) = unfinished {
-        table.report.problems.insert(0, why.to_string());
-    }
-    Ok(Report::Extracted(Box::new(table)))
-}
-
-fn empty_table(page: &Page, mapping: &Mapping) -> Table {
-    Table {
-        mapping: mapping.clone(),
-        report: Extraction {
-            url: page.url(),
-            ..Extraction::default()
-        },
-        ..Table::default()
-    }
+    let rows = &mut extractor.page.copied.rows;
+    rows.truncate(extractor.limit);
+    extractor.links.truncate(extractor.limit);
+    rows.append(&mut extractor.footer);
+    Ok(CopiedList {
+        unfinished: unfinished.or(extractor.loss),
+        links: extractor.links,
+    })
 }
 
 /// The first of the frames that have the most rows. None if no frame has any.
@@ -189,18 +201,19 @@ impl Extractor<'_> {
     async fn copy_all(&mut self) -> PageResult<Option<Unfinished>> {
         let began = Instant::now();
         self.take_rows(After::Nothing).await?;
-        if self.table.rows.is_empty() {
+        if self.page.copied.rows.is_empty() {
             return refuse(Refusal::EmptyRows);
         }
-        if self.table.is_record() {
+        if self.mapping.rows == WHOLE_PAGE {
             return Ok(None);
         }
-        if self.table.mapping.follow == Some(false) {
+        if self.mapping.follow == Some(false) {
             return Ok(Some(Unfinished::NotFollowed));
         }
         // A virtual list that was scrolled no longer has its first rows.
         if self.scroll(ScrollTo::Start).await?.moved {
-            self.table = empty_table(self.page, &self.table.mapping);
+            self.page.copied.rows.clear();
+            self.links.clear();
             self.pages_seen.clear();
             self.take_rows(After::Nothing).await?;
         }
@@ -210,9 +223,7 @@ impl Extractor<'_> {
     async fn follow_list(&mut self, began: Instant) -> PageResult<Option<Unfinished>> {
         let mut pages_turned = 0;
         loop {
-            if self.table.rows.len() > self.limit {
-                self.table.rows.truncate(self.limit);
-                self.table.report.rows = self.limit;
+            if self.page.copied.rows.len() > self.limit {
                 return Ok(Some(Unfinished::RowLimit(self.limit)));
             }
             if pages_turned >= MOST_PAGES || began.elapsed() > Duration::from_mins(MOST_MINUTES) {
@@ -277,7 +288,7 @@ impl Extractor<'_> {
     }
 
     async fn find_pager(&self) -> PageResult<Option<Pager>> {
-        let request = json!({ "next": self.table.mapping.next });
+        let request = json!({ "next": self.mapping.next });
         self.page
             .driver
             .probe(&self.path.frame, "findPager", request)
@@ -290,6 +301,7 @@ impl Extractor<'_> {
         let (target, _) = self.page.driver.pin(&self.path, pager.id).await?;
         let url_before = real_url(self.page);
         click(self.page, &target, Button::Left, 1).await?;
+        self.outwait_throttling().await?;
         if self.await_rows(After::Click, LATE_AFTER_CLICK).await?
             || self.slow_rows_come(After::Click).await?
         {
@@ -301,7 +313,7 @@ impl Extractor<'_> {
         }
         // No rows came. That is the list's end only if nothing shows that the click failed.
         self.page.take_snapshot(false).await?;
-        let has_rows = frame_with_most(self.page, &self.table.mapping.rows)
+        let has_rows = frame_with_most(self.page, &self.mapping.rows)
             .await?
             .is_some();
         let still_offered = self.find_pager().await?.is_some();
@@ -320,6 +332,31 @@ impl Extractor<'_> {
         } else {
             Ok(false)
         }
+    }
+
+    /// Loads a next page again that the site has refused as one too many, after the pause that it asks.
+    async fn outwait_throttling(&mut self) -> PageResult<()> {
+        for tries in 1..=MOST_RELOADS {
+            let mut throttle = None;
+            let driver = &self.page.driver;
+            driver
+                .state()
+                .write_tab(driver.tab(), |tab| throttle = tab.throttle.take());
+            let Some(throttle) = throttle else { break };
+            self.page.take_snapshot(false).await?;
+            let snapshot = self.page.last_snapshot();
+            let pause = pause_after(tries, throttle.retry_after);
+            let is_refused = is_throttling(snapshot.status) || snapshot.load_error.is_some();
+            if !is_refused || pause > LONGEST_PAUSE {
+                break;
+            }
+            tokio::time::sleep(pause).await;
+            match reload(self.page).await {
+                Ok(_) | Err(PageError::Recoverable(Refusal::LoadFailed(_))) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
     }
 
     async fn scroll(&mut self, to: ScrollTo) -> PageResult<Scrolled> {
@@ -345,7 +382,7 @@ impl Extractor<'_> {
         loop {
             // The click may have replaced the frame along with the page.
             if self.path.depth() > 0 && after == After::Click {
-                let path = frame_with_most(self.page, &self.table.mapping.rows).await?;
+                let path = frame_with_most(self.page, &self.mapping.rows).await?;
                 self.path = path.unwrap_or(self.page.driver.top_path());
             }
             if unless_interrupted(self.take_rows(after).await)? == Some(true) {
@@ -369,13 +406,19 @@ impl Extractor<'_> {
 
     /// Takes the new rows, in one call. False if there were none.
     async fn take_rows(&mut self, after: After) -> PageResult<bool> {
-        let mapping = &self.table.mapping;
+        let mapping = &self.mapping;
+        let link = mapping.details.as_ref().map(|details| Field {
+            selector: details.link.clone(),
+            take: Take::Link,
+            ..Field::default()
+        });
+        let fields: Vec<_> = mapping.fields.iter().chain(&link).collect();
         let request = json!({
             "rows": mapping.rows,
-            "fields": mapping.fields,
+            "fields": fields,
             "hidden": mapping.hidden,
             "after": after,
-            "most": self.limit.saturating_sub(self.table.rows.len()) + SPARE_ROWS,
+            "most": self.limit.saturating_sub(self.page.copied.rows.len()) + SPARE_ROWS,
         });
         let reply: ProbeReply<NewRows> = self
             .page
@@ -387,20 +430,50 @@ impl Extractor<'_> {
             return Ok(false);
         }
         // Some sites answer a page beyond the last with the last again, or with the first.
-        let seen_before = new.replaced && !self.pages_seen.insert(self.hasher.hash_one(&new.rows));
+        let values: Vec<_> = new.rows.iter().map(|row| &row.values).collect();
+        let seen_before = new.replaced && !self.pages_seen.insert(self.hasher.hash_one(values));
         if seen_before && new.rows.len() > 1 {
             return Ok(false);
         }
-        self.skipped_rows |= new.gap;
+        if new.gap {
+            self.loss = Some(Unfinished::RowsSkipped);
+        } else if new.undrawn {
+            self.loss.get_or_insert(Unfinished::CellsUndrawn);
+        }
         self.rows_came_after = new.last_answered;
-        self.table.turned_pages |= new.replaced && after == After::Click;
-        let style = new.numbers.unwrap_or_default();
-        for mut row in new.rows {
-            for value in &mut row {
-                self.page.driver.secrets().redact_json(value);
+        self.page.copied.turned_pages |= new.replaced && after == After::Click;
+        let origin = Arc::new(Origin {
+            url: self.page.url(),
+            language: new.language,
+        });
+        self.footer = new
+            .footer
+            .into_iter()
+            .map(|row| self.copied_row(row, &origin))
+            .collect();
+        for row in new.rows {
+            if link.is_some() {
+                self.links
+                    .push(row.values.last().and_then(Value::as_str).map(String::from));
             }
-            self.table.add(row, &style);
+            let row = self.copied_row(row, &origin);
+            self.page.copied.rows.push(row);
         }
         Ok(true)
+    }
+
+    fn copied_row(&self, NewRow { mut values, place }: NewRow, origin: &Arc<Origin>) -> CopiedRow {
+        values.resize(self.mapping.fields.len(), Value::Null);
+        for value in &mut values {
+            self.page.driver.secrets().redact_json(value);
+        }
+        CopiedRow {
+            cells: Cells {
+                texts: values,
+                origin: origin.clone(),
+            },
+            place,
+            details: Default::default(),
+        }
     }
 }

@@ -14,7 +14,7 @@ const STRUCTURES_SHOWN: usize = 8;
 
 /// Elements that are alike, such as the rows of a table or the cards of a list.
 #[derive(Deserialize)]
-struct Structure {
+pub(super) struct Structure {
     selector: String,
     /// Higher for one that is more likely to be the page's data.
     worth: f64,
@@ -27,6 +27,8 @@ struct Structure {
 
 #[derive(Deserialize)]
 struct Column {
+    /// Its heading or its label, or empty.
+    column: String,
     selector: String,
     caption: String,
     /// How many of the sampled rows have it.
@@ -51,6 +53,30 @@ pub(super) async fn find(page: &Page) -> PageResult<Report> {
 }
 
 impl Structure {
+    /// One description of two pages that are alike, with a sample from each.
+    pub(super) fn merged(mut self, other: Self) -> Self {
+        self.sampled += other.sampled;
+        for column in other.columns {
+            let is_same = |known: &&mut Column| {
+                known.column == column.column && known.selector == column.selector
+            };
+            let Some(known) = self.columns.iter_mut().find(is_same) else {
+                self.columns.push(column);
+                continue;
+            };
+            known.rows += column.rows;
+            for (source, values) in column.samples {
+                if let (Some(Value::Array(samples)), Value::Array(more)) =
+                    (known.samples.get_mut(&source), values)
+                {
+                    samples.extend(more);
+                    samples.dedup();
+                }
+            }
+        }
+        self
+    }
+
     fn is_whole_page(&self) -> bool {
         self.selector == "body"
     }
@@ -68,7 +94,12 @@ impl fmt::Display for Structure {
             }
         }
         for column in &self.columns {
-            write!(out, "\n  {}", quote(&column.selector))?;
+            let (name, selector) = (quote(&column.column), quote(&column.selector));
+            match (column.column.is_empty(), column.selector.is_empty()) {
+                (true, _) => write!(out, "\n  {selector}")?,
+                (false, true) => write!(out, "\n  column {name}")?,
+                (false, false) => write!(out, "\n  column {name}, selector {selector}")?,
+            }
             if !column.caption.is_empty() {
                 write!(out, " under {}", quote(&column.caption))?;
             }

@@ -1,6 +1,9 @@
 //! Writing a run's data to a file, in the format that the file's extension names.
 
-use std::path::Path;
+mod xlsx;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
@@ -9,7 +12,9 @@ use crate::types::error::{Error, Result};
 use crate::types::outcome::Outcome;
 use crate::types::text::one_line;
 
-pub(crate) const EXTENSIONS: &[&str] = &["json", "jsonl", "ndjson", "csv", "md", "markdown"];
+pub(crate) const EXTENSIONS: &[&str] =
+    &["json", "jsonl", "ndjson", "csv", "md", "markdown", "xlsx"];
+const SOURCE_COLUMN: &str = "source_url";
 const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 const MARKDOWN_SYNTAX: &str = "\\|`*_[]<>&~#";
 
@@ -19,6 +24,7 @@ enum Format {
     JsonLines,
     Csv,
     Markdown,
+    Workbook,
 }
 
 impl Format {
@@ -28,27 +34,32 @@ impl Format {
             "json" => Self::Json,
             "jsonl" | "ndjson" => Self::JsonLines,
             "csv" => Self::Csv,
+            "xlsx" => Self::Workbook,
             _ => Self::Markdown,
         }
     }
 
-    fn render(self, data: &Value) -> Vec<u8> {
-        match self {
+    /// `sources` has the address of each row, or nothing.
+    fn render(self, data: &Value, sources: &[&str]) -> Result<Vec<u8>> {
+        let grid = || Grid::of(data).with_sources(sources);
+        Ok(match self {
             Self::Json => format!("{data:#}\n").into_bytes(),
             Self::JsonLines => json_lines(data).into_bytes(),
-            Self::Csv => Grid::of(data)
-                .lines(spreadsheet_cell)
-                .flat_map(csv_line)
-                .collect(),
+            Self::Csv => grid().lines(spreadsheet_cell).flat_map(csv_line).collect(),
             Self::Markdown => markdown(data).into_bytes(),
-        }
+            Self::Workbook => xlsx::workbook(&grid()).map_err(|why| {
+                Error::Input(format!(
+                    "the data does not fit a workbook: {why} Write it as .csv"
+                ))
+            })?,
+        })
     }
 }
 
 impl Outcome {
-    /// Writes `data`, or else the answer and its citations, as JSON, JSON Lines, CSV or Markdown,
-    /// by the file's extension. A pipe or a device is written to, as JSON unless its name has one
-    /// of those extensions.
+    /// Writes `data`, or else the answer and its citations, as JSON, JSON Lines, CSV, Markdown or
+    /// xlsx, by the file's extension. A pipe or a device is written to, as JSON unless its name has
+    /// one of those extensions.
     ///
     /// # Errors
     /// If the extension is another, or the file cannot be written.
@@ -60,10 +71,50 @@ impl Outcome {
             Format::Json | Format::Markdown => cited_answer,
             // In a list, or else the citations would be taken for the rows.
             Format::JsonLines => json!([cited_answer]),
-            Format::Csv => json!({ "answer": self.answer }),
+            Format::Csv | Format::Workbook => json!({ "answer": self.answer }),
         };
         let data = self.data.as_ref().unwrap_or(&answer);
-        os::write_atomically(path, &format.render(data))
+        os::write_atomically(path, &format.render(data, &self.mixed_sources())?)
+    }
+
+    /// For a run that is not done: writes the rows that it has, whether or not they fit the schema.
+    /// `rows.csv` stays as it is, and they go to `rows.partial.csv`.
+    ///
+    /// Returns that file. None if there are no rows, or if the path is a pipe or a device, whose
+    /// reader could not tell that they are a part.
+    ///
+    /// # Errors
+    /// As [`save`](Self::save).
+    pub fn save_partial(&self, path: impl AsRef<Path>) -> Result<Option<PathBuf>, Error> {
+        let path = path.as_ref();
+        let extension = os::output_kind("--output", path, EXTENSIONS)?;
+        let is_stream =
+            path.starts_with("/dev") || path.metadata().is_ok_and(|file| !file.is_file());
+        let Some(data) = self
+            .data
+            .as_ref()
+            .or(self.misfit_data.as_ref())
+            .filter(|_| !is_stream)
+        else {
+            return Ok(None);
+        };
+        let partial = path.with_extension(format!("partial.{extension}"));
+        os::write_atomically(
+            &partial,
+            &Format::of(extension).render(data, &self.mixed_sources())?,
+        )?;
+        Ok(Some(partial))
+    }
+
+    /// The address of each row, if extractions at several addresses have made them.
+    fn mixed_sources(&self) -> Vec<&str> {
+        let starts: HashSet<_> = self
+            .extractions
+            .iter()
+            .map(|extraction| &extraction.url)
+            .collect();
+        let all = self.extractions.iter().filter(|_| starts.len() > 1);
+        all.flat_map(|extraction| extraction.row_urls()).collect()
     }
 }
 
@@ -126,6 +177,18 @@ impl Grid {
         }
     }
 
+    /// With a last column for the rows' addresses, if there is one for each and they lack it.
+    fn with_sources(mut self, sources: &[&str]) -> Self {
+        let is_new = !self.names.iter().any(|name| name == SOURCE_COLUMN);
+        if is_new && sources.len() == self.rows.len() && !sources.is_empty() {
+            self.names.push(SOURCE_COLUMN.into());
+            for (row, url) in self.rows.iter_mut().zip(sources) {
+                row.insert(SOURCE_COLUMN.into(), json!(url));
+            }
+        }
+        self
+    }
+
     /// The names, and then each row.
     pub(crate) fn lines(&self, cell: fn(&Value) -> String) -> impl Iterator<Item = Vec<String>> {
         let heading = self.names.iter().map(|name| cell(&json!(name))).collect();
@@ -137,7 +200,7 @@ impl Grid {
     }
 }
 
-fn flatten(path: &str, value: &Value, row: &mut Map<String, Value>) {
+pub(crate) fn flatten(path: &str, value: &Value, row: &mut Map<String, Value>) {
     let Value::Object(fields) = value else {
         let name = if path.is_empty() { "value" } else { path };
         row.insert(name.into(), value.clone());
