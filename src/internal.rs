@@ -46,6 +46,7 @@ use crate::types::event::{Event, Events};
 pub use crate::types::journal::{Acted, CopiedTable, Intent, JournalEntry, Wishes};
 use crate::types::outcome::Problem;
 use crate::types::reporter::Reporter;
+pub use crate::types::text::typed_json;
 use crate::types::vision::Vision;
 
 pub const DATA_EXTENSIONS: &[&str] = output::EXTENSIONS;

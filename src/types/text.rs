@@ -35,6 +35,21 @@ pub(crate) fn without_invisible(text: &str) -> Cow<'_, str> {
     invisible.replace_all(text, "")
 }
 
+/// A file's text without the Markdown fence that it was copied with, if it has one.
+pub(crate) fn unfenced(text: &str) -> &str {
+    let fenced = lazy_regex::regex_captures!(r"(?s)^\s*```\w*[ \r]*\n(.*\n)```\s*$", text);
+    fenced.map_or(text, |(_, inside)| inside)
+}
+
+/// JSON as people type it, which may have comments, single quotes or a comma at the end.
+///
+/// # Errors
+/// Those of strict JSON, which name a line and a column.
+pub fn typed_json(text: &str) -> serde_json::Result<Value> {
+    let text = unfenced(text);
+    serde_json::from_str(text).or_else(|why| json5::from_str(text).map_err(|_| why))
+}
+
 /// `text` as a JSON string, so that quotes and line breaks in it stay inside it.
 pub(crate) fn quote(text: &str) -> String {
     Value::from(text).to_string()

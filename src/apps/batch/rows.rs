@@ -10,6 +10,7 @@ use crate::media::document::{DocumentError, is_zip, sheets_of};
 use crate::storage::output::cell_text;
 use crate::sys::{csv_text, encoding, os};
 use crate::types::error::{Error, Result};
+use crate::types::text::{typed_json, unfenced};
 
 const LARGEST_FILE_MB: u64 = 100;
 const MOST_ROWS: usize = 100_000;
@@ -67,10 +68,12 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Vec<Row>, ParseError> {
         rows_of(workbook_records(bytes)?)?
     } else {
         let text = encoding::decode(bytes).ok_or(ParseError::NotText)?.text;
-        match text.trim_start().chars().next() {
-            Some('{') => parse_json_lines(&text)?,
-            Some('[') => parse_json_array(&text)?,
-            _ => rows_of(csv_records(&text)?)?,
+        let text = unfenced(&text);
+        let first_line = text.lines().map(str::trim).find(|line| !is_comment(line));
+        match first_line.and_then(|line| line.chars().next()) {
+            Some('{') => parse_json_lines(text)?,
+            Some('[') => parse_json_array(text)?,
+            _ => rows_of(csv_records(text)?)?,
         }
     };
     if rows.is_empty() {
@@ -92,27 +95,34 @@ pub(super) fn column(heading: &str) -> String {
         .join("_")
 }
 
+fn is_comment(line: &str) -> bool {
+    line.is_empty() || line.starts_with("//") || line.starts_with('#')
+}
+
 fn parse_json_lines(text: &str) -> Result<Vec<Row>, ParseError> {
     (1..)
-        .zip(text.lines())
-        .filter(|(_, line)| !line.trim().is_empty())
+        .zip(lazy_regex::regex!(r"\r\n?|\n").split(text))
+        .filter(|(_, line)| !is_comment(line.trim()))
         .take(MOST_ROWS + 1)
         .map(|(number, line)| parse_json_line(number, line))
         .collect()
 }
 
 fn parse_json_line(number: usize, line: &str) -> Result<Row, ParseError> {
-    let value = serde_json::from_str(line).map_err(|why| ParseError::InvalidJson {
-        row: number,
-        column: why.column(),
+    let value = typed_json(line.trim_end().trim_end_matches(',')).map_err(|why| {
+        ParseError::InvalidJson {
+            row: number,
+            column: why.column(),
+        }
     })?;
     json_row(number, &value)
 }
 
 fn parse_json_array(text: &str) -> Result<Vec<Row>, ParseError> {
-    let items: Vec<Value> = serde_json::from_str(text).map_err(ParseError::InvalidArray)?;
+    let array = typed_json(text).map_err(ParseError::InvalidArray)?;
+    let items = array.as_array().into_iter().flatten();
     (1..)
-        .zip(&items)
+        .zip(items)
         .map(|(number, item)| json_row(number, item))
         .collect()
 }
@@ -190,6 +200,9 @@ fn rows_of(mut records: Vec<Record>) -> Result<Vec<Row>, ParseError> {
         .enumerate()
         .filter(|(_, record)| record.cells != heading_row.cells)
     {
+        if at == 0 && record.holds_only_units() {
+            continue;
+        }
         let is_total = table::is_total(record, &body[..at], at + 1 == body.len());
         if record.cells.len() > headings.len() && !is_total {
             return Err(ParseError::TooManyCells {

@@ -25,6 +25,12 @@ impl Record {
         self.cells.iter().filter(|cell| !cell.trim().is_empty())
     }
 
+    /// As the row `-, (kg), [EUR]` under the headings, or a rule of dashes.
+    pub(super) fn holds_only_units(&self) -> bool {
+        self.filled()
+            .all(|cell| lazy_regex::regex_is_match!(r"^([-–:=]+|\(\D*\)|\[\D*\])$", cell))
+    }
+
     /// Headings are short names, and hold no address, figure or sentence.
     fn may_be_headings(&self) -> bool {
         let is_name = |cell: &String| {

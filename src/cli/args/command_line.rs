@@ -263,7 +263,7 @@ pub struct McpArgs {
 
 #[derive(Args)]
 pub struct BatchArgs {
-    /// JSON Lines or CSV, with the columns task and start_url, and perhaps id
+    /// CSV, xlsx, JSON or JSON Lines, with the columns task and start_url, and perhaps id
     pub file: PathBuf,
     /// How many tasks run at once
     #[arg(

@@ -148,8 +148,5 @@ fn parse_schema(given: &Path) -> Result<Value, Error> {
         Some(json) => ("--schema".into(), json.to_owned()),
         None => (given.to_string_lossy(), internal::read_file(given)?),
     };
-    // As people type it: with comments, a comma at the end, or single quotes.
-    serde_json::from_str(&json).or_else(|why| {
-        json5::from_str(&json).map_err(|_| Error::Input(format!("{name} is not JSON: {why}")))
-    })
+    internal::typed_json(&json).map_err(|why| Error::Input(format!("{name} is not JSON: {why}")))
 }

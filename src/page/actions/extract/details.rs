@@ -33,6 +33,8 @@ use crate::types::notice::TabFailure;
 /// A browser opens no more connections to one host.
 const USUAL_TABS: usize = 6;
 const MOST_TABS: usize = 12;
+/// A tab's process frees its old pages late, so the tab is then given up for a new one.
+const PAGES_IN_ONE_TAB: usize = 30;
 const MOST_MINUTES: u64 = 120;
 const MOST_FAILURES_IN_A_ROW: usize = 20;
 const STATUS_UNKNOWN: &str =
@@ -99,12 +101,13 @@ struct Visit {
 struct Reader {
     tab: SideTab,
     last_document: u64,
+    pages: usize,
 }
 
 struct Visited {
     visit: Visit,
     started: Instant,
-    /// None if its tab has failed.
+    /// None if its tab was closed.
     reader: Option<Reader>,
     result: PageResult<Result<Record, Unread>>,
 }
@@ -339,18 +342,19 @@ async fn visit(
             none => none.insert(Reader {
                 tab: tabs.open().await?,
                 last_document: 0,
+                pages: 0,
             }),
         };
+        reader.pages += 1;
         reader.read(&url, policy, request).await
     };
     let result = reading.await;
-    if let Some(failed) = reader.take_if(|_| {
-        matches!(
-            result,
-            Err(PageError::TabFailed(_) | PageError::Interrupted)
-        )
-    }) {
-        failed.tab.close().await;
+    let has_failed = matches!(
+        result,
+        Err(PageError::TabFailed(_) | PageError::Interrupted)
+    );
+    if let Some(spent) = reader.take_if(|reader| has_failed || reader.pages >= PAGES_IN_ONE_TAB) {
+        spent.tab.close().await;
     }
     tabs.close_popups().await;
     Visited {
