@@ -31,6 +31,7 @@ use crate::storage::output;
 pub use crate::storage::profile::manage::{
     ProfileSummary, delete_profile, export_profile, import_profile, list_profiles,
 };
+pub use crate::storage::profile::notes::{NotesBySite, delete_notes, list_notes};
 pub use crate::storage::recording::Recording;
 pub use crate::storage::runs::{Entry, Journal, Run, RunKind, RunStatus, RunStore};
 use crate::sys::env::Env;

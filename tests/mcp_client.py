@@ -42,7 +42,8 @@ async def main(site, server, *rest):
         code = "for (let n = 0; n < 9000; n++) emit({ n, words: 'some words of a row' })"
         large = await client.call_tool("browser", {"action": "run_code", "code": code})
         rows, (cut,) = large.structured_content["data"]["rows"], large.structured_content["truncated"]
-        assert (cut["kept"], cut["of"]) == (len(rows), 9000) and len(large.content[0].text) < 70_000
+        assert (cut["kept"], cut["of"]) == (len(rows), 9000), cut
+        assert len(large.content[0].text) < 70_000, large.content[0].text[-3000:]
         assert json.dumps(rows, separators=(",", ":")) in large.content[0].text
         lines = []
 
@@ -52,6 +53,9 @@ async def main(site, server, *rest):
         result = await client.call_tool("browse_url", {"task": "Send it", "start_url": site}, progress_callback=note)
         assert json.loads(result.content[0].text) == result.structured_content
         assert result.structured_content["status"] == "done" and any("click" in line for line in lines), (result, lines)
+        assert "of yours" in await call("browse_url", True, task="Again", follow_up="last")
+        again = await client.call_tool("browse_url", {"task": "Again", "follow_up": result.structured_content["run_id"]})
+        assert again.structured_content["final_url"] == result.structured_content["final_url"], again
 
 
 asyncio.run(main(*sys.argv[1:]))

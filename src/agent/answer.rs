@@ -139,8 +139,15 @@ impl Agent<'_> {
         }
         let text = cut(&answer.text, 20_000);
         let grounds = grounds(answer, &self.tables) + self.coverage.gaps().as_str();
-        let (check, cost) =
-            planner::check(&mut self.callers.planner, briefing, &text, &grounds).await?;
+        let takes_notes = self.rules.site_notes.is_some();
+        let (check, cost) = planner::check(
+            &mut self.callers.planner,
+            briefing,
+            &text,
+            &grounds,
+            takes_notes,
+        )
+        .await?;
         if !check.accept {
             return Ok(Some(Rejection {
                 judge: Judge::Planner,
@@ -148,6 +155,7 @@ impl Agent<'_> {
                 cost,
             }));
         }
+        self.hindsight = check.hindsight;
         self.reporter.send(Event::Checked {
             accepted: true,
             reason: check.reason,

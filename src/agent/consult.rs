@@ -14,7 +14,11 @@ impl Agent<'_> {
     /// It leaves the run without a plan if a person takes the page meanwhile.
     pub(super) async fn plan(&mut self) -> Result<()> {
         let briefing = self.brief().await?;
-        let planning = planner::plan(&mut self.callers.planner, briefing);
+        let planning = planner::plan(
+            &mut self.callers.planner,
+            briefing,
+            !self.earlier_tables.is_empty(),
+        );
         let Some((plan, cost)) = self.human.unless_paused(planning).await.transpose()? else {
             return Ok(());
         };
@@ -27,6 +31,7 @@ impl Agent<'_> {
             cost,
         });
         self.reporter.record(JournalEntry::Wishes(plan.wishes));
+        self.settle_earlier_rows(plan.keeps_rows);
         Ok(())
     }
 

@@ -51,6 +51,9 @@ pub(super) struct Memory {
     replan_reasons: Vec<String>,
     /// The source and a passage of each thing that was read. They outlast the history.
     excerpts: Vec<(String, String)>,
+    /// An account of the run that this one follows up.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub earlier_run: String,
     /// What the last step read.
     #[serde(skip)]
     pub readings: Vec<Reading>,

@@ -17,6 +17,8 @@ mod ending;
 mod evidence;
 mod extraction;
 mod findings;
+mod follow_up;
+mod hindsight;
 mod human;
 mod memory;
 mod planner;
@@ -48,6 +50,7 @@ pub(crate) use web::actions_in;
 
 use self::answer::Proposal;
 use self::coverage::Coverage;
+use self::hindsight::Hindsight;
 use self::memory::Memory;
 use self::resume::InDoubt;
 use self::sources::Sources;
@@ -56,6 +59,7 @@ use crate::page::Page;
 use crate::runtime::browser_session::BrowserSession;
 use crate::runtime::code::Ledger;
 use crate::runtime::human::HumanInTheLoop;
+use crate::storage::profile::notes::SiteNotes;
 use crate::types::data::{Schema, Table};
 use crate::types::error::Result;
 use crate::types::outcome::{Answer, Outcome, Status};
@@ -80,6 +84,8 @@ pub(crate) struct Rules {
     /// The names that stand for a password or a secret in a stored run, and that this part of it
     /// cannot fill in. Text with one of them as `${NAME}` is not typed.
     pub unfilled: Vec<String>,
+    /// None for a run that neither reads nor leaves any.
+    pub site_notes: Option<Arc<SiteNotes>>,
 }
 
 /// What has been used of each thing that a run may do only so often. It is stored.
@@ -116,6 +122,9 @@ pub(crate) struct Agent<'a> {
     /// How the run ends, if an action of the code that is running has decided that.
     ending_in_code: Option<Ending>,
     coverage: Coverage,
+    /// The rows of the run that this one follows up, until there is a plan.
+    earlier_tables: Vec<Table>,
+    hindsight: Hindsight,
 }
 
 /// What a step leads to.
@@ -160,6 +169,8 @@ impl<'a> Agent<'a> {
             ledger: Ledger::default(),
             ending_in_code: None,
             coverage: Coverage::default(),
+            earlier_tables: Vec::new(),
+            hindsight: Hindsight::default(),
         }
     }
 

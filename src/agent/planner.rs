@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::briefing::Briefing;
 use super::caller::{ModelCaller, Question, deserialize};
+use super::hindsight::Hindsight;
 use super::schemas;
 use crate::page::defuse;
 use crate::types::error::Result;
@@ -14,6 +15,8 @@ use crate::types::journal::Wishes;
 pub(super) struct Plan {
     pub subgoals: Vec<Subgoal>,
     pub wishes: Wishes,
+    /// Whether the rows of the run that is followed up stay in the data.
+    pub keeps_rows: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -36,6 +39,13 @@ pub(super) struct Check {
     pub accept: bool,
     #[serde(default)]
     pub reason: String,
+    #[serde(flatten)]
+    pub hindsight: Hindsight,
+}
+
+/// An empty value is false in a prompt.
+fn flag(is_set: bool) -> &'static str {
+    if is_set { "yes" } else { "" }
 }
 
 fn subgoals(reply: &Value) -> Result<Vec<Subgoal>, String> {
@@ -58,19 +68,26 @@ fn subgoals(reply: &Value) -> Result<Vec<Subgoal>, String> {
     Ok(subgoals)
 }
 
-pub(super) async fn plan(caller: &mut ModelCaller, briefing: Briefing) -> Result<(Plan, Cost)> {
+pub(super) async fn plan(
+    caller: &mut ModelCaller,
+    briefing: Briefing,
+    has_earlier_rows: bool,
+) -> Result<(Plan, Cost)> {
     let question = Question {
         system_prompt: "planner",
         user_prompt: "plan",
-        variables: briefing.variables,
+        variables: briefing
+            .variables
+            .with("earlier_rows", flag(has_earlier_rows)),
         image: briefing.image,
-        schema: schemas::plan(),
+        schema: schemas::plan(has_earlier_rows),
         required_field: "subgoals",
     };
     let read = |reply: Value| {
         let word = |field: &str| reply[field].as_str().map(String::from);
         Ok(Plan {
             subgoals: subgoals(&reply)?,
+            keeps_rows: reply["keep_rows"] != false,
             wishes: Wishes {
                 script: word("script"),
                 report: word("report"),
@@ -116,6 +133,7 @@ pub(super) async fn check(
     briefing: Briefing,
     answer: &str,
     grounds: &str,
+    takes_notes: bool,
 ) -> Result<(Check, Cost)> {
     let question = Question {
         system_prompt: "checker",
@@ -123,9 +141,10 @@ pub(super) async fn check(
         variables: briefing
             .variables
             .with("answer", defuse(answer))
-            .with("citations", defuse(grounds)),
+            .with("citations", defuse(grounds))
+            .with("site_notes", flag(takes_notes)),
         image: briefing.image,
-        schema: schemas::check(),
+        schema: schemas::check(takes_notes),
         required_field: "accept",
     };
     caller.ask(question, deserialize).await

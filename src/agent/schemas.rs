@@ -168,7 +168,7 @@ fn subgoals() -> Value {
     list(object([("goal", string()), ("evidence", string())]))
 }
 
-pub(super) fn plan() -> Value {
+pub(super) fn plan(has_earlier_rows: bool) -> Value {
     let scripts = [
         "none",
         "playwright",
@@ -176,11 +176,16 @@ pub(super) fn plan() -> Value {
         "cypress",
         "selenium",
     ];
-    object([
+    let fields = [
         ("subgoals", subgoals()),
         ("script", one_of(&scripts)),
         ("report", one_of(&["none", "pdf", "html"])),
-    ])
+    ];
+    object(
+        fields
+            .into_iter()
+            .chain(has_earlier_rows.then(|| ("keep_rows", boolean()))),
+    )
 }
 
 pub(super) fn revision() -> Value {
@@ -192,8 +197,21 @@ pub(super) fn revision() -> Value {
     ])
 }
 
-pub(super) fn check() -> Value {
-    object([("reason", string()), ("accept", boolean())])
+pub(super) fn check(takes_notes: bool) -> Value {
+    let proof = object([
+        ("what", one_of(&["text", "no_text", "url"])),
+        ("text", string()),
+    ]);
+    let fields = [
+        ("reason", string()),
+        ("accept", boolean()),
+        ("proof", list(proof)),
+    ];
+    object(
+        fields
+            .into_iter()
+            .chain(takes_notes.then(|| ("site_notes", list(string())))),
+    )
 }
 
 #[cfg(test)]
@@ -229,9 +247,9 @@ mod tests {
             ("step_most", step(&available(true))),
             ("mapping", mapping()),
             ("video", video()),
-            ("plan", plan()),
+            ("plan", plan(false)),
             ("revision", revision()),
-            ("check", check()),
+            ("check", check(true)),
         ];
         for (name, schema) in all {
             insta::assert_snapshot!(name, format!("{schema:#}"));

@@ -23,7 +23,7 @@ use crate::browser::{Browser, Frame};
 use crate::media::marks::Canvas;
 use crate::media::vision::find_patch;
 use crate::types::error::Result;
-use crate::types::locator::{Candidate, ElementAttributes, Locator};
+use crate::types::locator::{Candidate, ElementAttributes, Leeway, Locator};
 use crate::types::mark::{Mark, MarkSource};
 
 /// The surroundings that a drawn control's patch takes in, since one blank field looks like
@@ -36,8 +36,7 @@ const PATCH_BELOW: i32 = 4;
 pub(crate) enum TargetQuery<'a> {
     Recorded {
         locator: &'a Locator,
-        /// The replay has other values than the recording, so the text around may differ.
-        other_data: bool,
+        leeway: Leeway,
     },
     Selector(&'a str),
 }
@@ -170,10 +169,7 @@ async fn add_match(
             found.add_drawn_mark(drawn, page.driver.top_path());
             return Ok(());
         }
-        TargetQuery::Recorded {
-            locator,
-            other_data,
-        } => match_locator(page, locator, other_data).await?,
+        TargetQuery::Recorded { locator, leeway } => match_locator(page, locator, leeway).await?,
         TargetQuery::Selector(selector) => match_selector(page, selector).await?,
     };
     add_pinned(page, &path, element, found).await?;
@@ -207,9 +203,14 @@ pub(super) async fn add_pinned(
 async fn match_locator(
     page: &Page,
     locator: &Locator,
-    other_data: bool,
+    leeway: Leeway,
 ) -> PageResult<(FramePath, u64)> {
+    let steady_name = locator.attributes.steady_name();
+    let words = steady_name.split(|c: char| !c.is_alphabetic());
     let request = json!({
+        "word": words.max_by_key(|word| word.len()).filter(|_| leeway.by_meaning),
+        "href": leeway.by_meaning.then_some(&locator.attributes.href),
+        "holding": locator.holding,
         "role": locator.role,
         "name": locator.attributes.name,
         "tag": locator.tag,
@@ -224,7 +225,7 @@ async fn match_locator(
         .iter()
         .flat_map(|(path, list)| list.iter().map(move |candidate| (path, candidate)))
         .unzip();
-    match locator.choose(&candidates, other_data) {
+    match locator.choose(&candidates, leeway) {
         Ok(at) => Ok((paths[at].clone(), candidates[at].element)),
         Err(why) => refuse(Refusal::NotLocated {
             control: locator.words(),

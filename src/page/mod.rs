@@ -21,6 +21,7 @@ mod scripts;
 mod target;
 mod text_search;
 mod wait;
+pub(crate) mod way;
 
 use std::sync::Arc;
 

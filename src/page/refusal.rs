@@ -270,6 +270,14 @@ pub(crate) enum Refusal {
     EmptyRows,
     #[display("no table was found in this document; read it")]
     NoTables,
+    #[display(
+        "the place at {} was looked for, and {count} are in reach",
+        quote(text)
+    )]
+    AnchorNotUnique {
+        text: String,
+        count: usize,
+    },
     #[display("the first rows have no link where the details name one")]
     NoLinks,
     #[display("the words of its link say that it changes something, so it is not followed")]
@@ -328,6 +336,14 @@ impl std::error::Error for Refusal {}
 impl Refusal {
     pub(super) fn foreign(error: impl ToString) -> Self {
         Self::Foreign(error.to_string())
+    }
+
+    /// Something else lay over the target, so nothing was done.
+    pub(crate) fn is_cover(&self) -> bool {
+        matches!(
+            self,
+            Self::Probe(ProbeRefusal::Covered(_)) | Self::ClickIntercepted(_)
+        )
     }
 }
 

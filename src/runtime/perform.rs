@@ -6,17 +6,18 @@
 //! On a forbidden page the only actions are those that leave it.
 
 use async_trait::async_trait;
-use futures_util::future::{join, join_all};
+use futures_util::future::{join_all, join4};
 
 use super::browser_session::BrowserSession;
 use super::passwords::PasswordIdentity;
 use crate::page::effect::{ActionResult, Report};
 use crate::page::refusal::Refusal;
-use crate::page::{Page, PageSnapshot, actions, locate};
+use crate::page::{Page, PageSnapshot, actions, locate, way};
 use crate::policy::has_placeholder;
 use crate::storage::recording::Step;
 use crate::storage::recording::placeholders::names_in;
 use crate::types::action::{Action, ActionKey, ActionKind};
+use crate::types::circumstances::Circumstances;
 use crate::types::denial::Denial;
 use crate::types::error::Result;
 use crate::types::event::Event;
@@ -194,7 +195,9 @@ impl BrowserSession {
         }
         // Locators are asked for beside the action, and only if there is a journal to keep them.
         let mut locators = Vec::new();
+        let mut points = [None, None];
         if self.journal.is_some() && !request.is_in_code() {
+            points = request.action.points();
             locators.extend(
                 request
                     .action
@@ -202,15 +205,20 @@ impl BrowserSession {
                     .map(|mark| locate::locator(page, request.shown, mark)),
             );
         }
-        let acting = actions::act(
+        let [at, to_at] = points.map(|point| way::anchor(page, point));
+        // Boxed, since an unoptimised build has copies of it on the stack in every caller.
+        let acting = Box::pin(actions::act(
             page,
             request.action,
             request.shown,
             request.picture != Picture::None,
-        );
+        ));
         let acting = self.storage_state.following_cookies(&*self.browser, acting);
-        let (locators, result) = join(join_all(locators), acting).await;
-        self.record_result(page, request, result?, locators).await
+        let (locators, at, to_at, result) = join4(join_all(locators), at, to_at, acting).await;
+        let mut result = result?;
+        result.circumstances.at = at;
+        result.circumstances.to_at = to_at;
+        self.record_result(page, request, result, locators).await
     }
 
     pub(super) async fn record_intent(&self, request: ActionRequest<'_>) -> Result<()> {
@@ -264,6 +272,7 @@ impl BrowserSession {
                     acted.wrote = result.wrote;
                 } else if did_its_part || result.is_unmet() {
                     acted.recorded = Some(self.recorded_step(repeatable, &result, locators));
+                    acted.circumstances = self.masked_circumstances(&result);
                 }
             }
             let picture = match request.picture {
@@ -306,6 +315,13 @@ impl BrowserSession {
             journal.hide(text.into(), name.clone());
         }
         Some(name)
+    }
+
+    fn masked_circumstances(&self, result: &ActionResult) -> Option<Box<Circumstances>> {
+        let mut json = serde_json::json!(result.circumstances);
+        json["typed_password"] = result.trace.typed_password.into();
+        self.policy.secrets.redact_json(&mut json);
+        serde_json::from_value(json).ok()
     }
 
     fn recorded_step(

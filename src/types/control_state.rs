@@ -8,6 +8,7 @@ use std::fmt;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::types::circumstances::Switch;
 use crate::types::text::quote;
 
 #[derive(Clone, Default, Deserialize)]
@@ -180,6 +181,23 @@ impl ControlState {
             AssertedState::Collapsed => self.expanded == Some(false),
             AssertedState::Selected => self.selected.is_some(),
             AssertedState::Invalid => self.invalid,
+        }
+    }
+
+    /// Whether it is checked, if it says so itself.
+    pub(crate) fn declared_check(&self) -> Option<bool> {
+        self.checked.map(|checked| checked == CheckState::Checked)
+    }
+
+    /// A tick that only a class or an icon shows counts too.
+    pub(crate) fn is_switched(&self, switch: Switch) -> bool {
+        let looks_checked = self.looks.iter().any(|look| matches!(look, Look::Checked));
+        let is_checked = self.declared_check().unwrap_or(looks_checked);
+        match switch {
+            Switch::Checked => is_checked,
+            Switch::Unchecked => !is_checked,
+            Switch::Expanded => self.expanded == Some(true),
+            Switch::Collapsed => self.expanded == Some(false),
         }
     }
 

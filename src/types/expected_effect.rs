@@ -30,6 +30,21 @@ pub(crate) struct ExpectedEffect {
     pub framed: bool,
     /// The line at which code stopped, after it had done a part of the work. Else 0.
     pub stops_at: usize,
+    /// The routes of the writes that it sent, as `POST /issues/#/comments`.
+    pub sends: Vec<String>,
+    /// What it dragged came to lie in the column of its target.
+    pub lands: bool,
+    pub rows: Option<ExpectedRows>,
+}
+
+/// How an extraction went.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct ExpectedRows {
+    pub complete: bool,
+    pub turned_pages: bool,
+    /// The fields that were empty in every row, and so may be again.
+    pub empty: Vec<String>,
 }
 
 impl ExpectedEffect {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::types::action::{ActionKey, ActionKind};
+use crate::types::circumstances::{Circumstances, GoalCheck};
 use crate::types::data::Table;
 use crate::types::event::{Event, Subgoal};
 use crate::types::record_key::RecordKey;
@@ -68,6 +69,20 @@ pub enum JournalEntry {
     Computed(Computation),
     Download(DownloadEntry),
     Placeholders(Placeholders),
+    /// What code found to hold of the last page when the task was done.
+    Goal {
+        checks: Vec<GoalCheck>,
+    },
+    /// The schema that the run's data has to fit.
+    Schema {
+        schema: Value,
+    },
+    /// The run that this one follows up.
+    Follows {
+        run: String,
+        /// The step that opens the page on which that run ended.
+        recorded: Value,
+    },
     /// The host of the page on which the next action may type a password.
     Typing {
         host: String,
@@ -196,6 +211,9 @@ pub struct Acted {
     /// was false.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) recorded: Option<Value>,
+    /// There when `recorded` is, but for runs from before this field.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) circumstances: Option<Box<Circumstances>>,
 }
 
 impl Acted {
@@ -255,6 +273,7 @@ impl JournalEntry {
                 wrote: false,
                 ms: ms(phases.act + phases.wait + phases.look),
                 recorded: None,
+                circumstances: None,
             }),
             Event::Checked {
                 accepted,

@@ -4,6 +4,7 @@
 
 pub(crate) mod action;
 pub(crate) mod address;
+pub(crate) mod circumstances;
 pub(crate) mod code_report;
 pub(crate) mod control_state;
 pub(crate) mod data;
@@ -22,6 +23,7 @@ pub(crate) mod page_event;
 pub(crate) mod query;
 pub(crate) mod record_key;
 pub(crate) mod reporter;
+pub(crate) mod task_values;
 pub(crate) mod text;
 pub(crate) mod traffic;
 pub(crate) mod usage;

@@ -70,6 +70,16 @@ pub(crate) fn shape(text: &str) -> String {
         .join(" ")
 }
 
+/// The text without what says how long ago something was, such as `2 days ago` or `now`.
+pub(crate) fn without_ages(text: &str) -> String {
+    let ages = lazy_regex::regex!(
+        r"(?ix) \b(?: (?: (?:about|over|almost|less\ than)\ )? (?: (?:\d+|an?|a\ few) \s? (?:sec(?:ond)?|min(?:ute)?|h(?:ou)?r|day|week|month|year|[smhdwy]) s? \.? ,? \s? )+ ago
+            | (?:just\ )? now | yesterday | today | (?:last|this)\ (?:week|month|year)
+            | vor\ (?:\d+|eine[mr])\ \w+ | gerade\ eben | gestern | heute | il\ y\ a\ \w+\ \w+ | hace\ \w+\ \w+ )\b"
+    );
+    one_line(&ages.replace_all(text, " "))
+}
+
 /// The object without its null fields, which protocols and files want left out.
 pub(crate) fn without_nulls(mut object: Value) -> Value {
     if let Some(fields) = object.as_object_mut() {

@@ -122,7 +122,7 @@ async fn a_bad_row_is_named_before_anything_starts() {
             "a quote in row 2 is never closed",
         ),
         (
-            "{\"task\": \"Go\", \"url\": \"a.example\"}\n\n{\"task\": 1,}\n",
+            "{\"task\": \"Go\", \"url\": \"a.example\"}\n\n{\"task\": }\n",
             "row 3 is not JSON",
         ),
         ("task,url\n", "no rows"),

@@ -4,6 +4,9 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
+const PLAYWRIGHT_CONFIG: &str =
+    "export default { use: { launchOptions: { executablePath: process.env.BROWSER_PATH } } }";
+
 const FORM: &str = r#"<title>Order</title><label>Name <input id=who></label> <label>Key <input
     id=key type=password></label>
     <label for=list>Size</label> <select
@@ -102,6 +105,26 @@ async fn export(machine: &Machine, framework: &str, file: &str) -> String {
     machine.read(file)
 }
 
+/// Runs an exported script in either language, and returns what it printed.
+pub async fn run_playwright(machine: &Machine, file: &str) -> String {
+    let chromium = which::which("chromium").unwrap();
+    let modules = concat!(env!("CARGO_MANIFEST_DIR"), "/node_modules");
+    machine.write("playwright.config.mjs", PLAYWRIGHT_CONFIG);
+    let command = match file.ends_with(".py") {
+        true => format!("python {file}"),
+        false => format!("{{root}}/node_modules/@playwright/test/cli.js test {file}"),
+    };
+    tool(
+        &machine.path(""),
+        &command,
+        &[
+            ("BROWSER_PATH", chromium.to_str().unwrap()),
+            ("NODE_PATH", modules),
+        ],
+    )
+    .await
+}
+
 #[tokio::test]
 async fn exported_scripts_and_a_replay_reach_the_same_state_on_the_server() {
     let (site, machine, told) = order().await;
@@ -113,10 +136,7 @@ async fn exported_scripts_and_a_replay_reach_the_same_state_on_the_server() {
         ("DRIVER_PATH", driver.to_str().unwrap()),
         ("BROWSER_ARGS", "--no-sandbox"),
     ];
-    machine.write(
-        "playwright.config.mjs",
-        "export default { use: { launchOptions: { executablePath: process.env.BROWSER_PATH } } }",
-    );
+    machine.write("playwright.config.mjs", PLAYWRIGHT_CONFIG);
     let script = export(&machine, "playwright", "order.spec.ts").await;
     has(
         &script,

@@ -241,7 +241,10 @@ async fn an_address_from_a_dotenv_gets_only_a_key_from_that_file() {
     }
 
     let machine = Machine::new().with("OPENAI_API_KEY", "real-key");
-    machine.write(".env", "OPENAI_BASE_URL=http://127.0.0.1:1/$OPENAI_API_KEY");
+    machine.write(
+        ".env",
+        "OPENAI_BASE_URL=http://127.0.0.1:1/${OPENAI_API_KEY}",
+    );
     let ended = machine.run("runs list").await;
     ended.was(0, "OPENAI_BASE_URL in .env is ignored");
 }

@@ -18,7 +18,7 @@ async fn server() -> String {
     let script = Script::deciding(|request| {
         if request.contains("Think for ever") {
             after_thinking(600_000, done(""))
-        } else if request.contains("\"Sent\"") {
+        } else if request.contains("\"Sent\"") || request.contains("Its task: Send it") {
             done("It is sent.")
         } else {
             click("Send")

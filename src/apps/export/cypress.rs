@@ -100,6 +100,9 @@ fn perform(command: Command, context: &Context) -> Result<String, Reason> {
         | Command::Upload(_)
         | Command::SwitchTab(_)
         | Command::CloseTab(_)
+        | Command::Edit { .. }
+        | Command::Extract(_)
+        | Command::RunCode(_)
         | Command::NoEquivalent => return Err("Cypress has no such action"),
     })
 }

@@ -13,7 +13,13 @@ pub(super) enum Helper {
     Unsupported,
 
     // Playwright.
+    Anchor,
+    ClickIfShown,
+    Edit,
+    EditCode,
+    Extract,
     FrameText,
+    RunCode,
     Regex,
     Tabs,
 

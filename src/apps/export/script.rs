@@ -143,7 +143,8 @@ struct TemplateValues {
 
 pub(super) fn write(writer: &dyn Writer, recording: &Recording) -> Result<String> {
     let language = writer.language();
-    let steps = recording.resolved()?;
+    let mut steps = recording.resolved()?;
+    steps.extend(recording.goal()?);
     let mut summary = vec![
         language.comment(&format!("Task: {}", recording.task)),
         language.comment_marker().into(),

@@ -94,7 +94,12 @@ fn perform(command: Command, context: &Context) -> Result<Vec<String>, Reason> {
             Err(_) => r#"driver.save_screenshot("capture.png")"#.into(),
         },
         Command::Assert(assertion) => assert(assertion, context)?,
-        Command::Screenshot { full_page: true } | Command::Pdf | Command::NoEquivalent => {
+        Command::Screenshot { full_page: true }
+        | Command::Pdf
+        | Command::Edit { .. }
+        | Command::Extract(_)
+        | Command::RunCode(_)
+        | Command::NoEquivalent => {
             return Err(NO_SUCH_ACTION);
         }
     };

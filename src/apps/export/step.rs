@@ -6,6 +6,8 @@
 
 use crate::storage::recording::Step;
 use crate::types::action::{Action, CaptureArea, Claim, Direction};
+use crate::types::circumstances::Switch;
+use crate::types::data::Mapping;
 
 /// Why a script cannot do a step. It completes "Step 3 cannot be done by this script: ".
 pub(super) type Reason = &'static str;
@@ -37,6 +39,15 @@ pub(super) enum Command<'a> {
     KeyUp(&'a str),
     SelectOption(&'a str),
     Upload(&'a str),
+    /// Replaces a passage of the target's text.
+    Edit {
+        old: &'a str,
+        new: &'a str,
+    },
+    /// Copies the rows that the page has just now.
+    Extract(&'a Mapping),
+    /// JavaScript that a model wrote against Playwright's `page`.
+    RunCode(&'a str),
     Drag(Drag<'a>),
     /// Scrolls the target, or the page if there is none.
     Scroll(Direction),
@@ -118,7 +129,13 @@ impl<'a> ScriptStep<'a> {
             );
         }
         let command = match action {
-            Action::Click { .. } => Command::Click(Click::Single),
+            Action::Click { .. } => match (step.sets, &step.target) {
+                (Some(Switch::Checked), Some(target)) if target.tag == "input" => Command::Check,
+                (Some(Switch::Unchecked), Some(target)) if target.tag == "input" => {
+                    Command::Uncheck
+                }
+                _ => Command::Click(Click::Single),
+            },
             Action::DoubleClick { .. } => Command::Click(Click::Double),
             Action::RightClick { .. } => Command::Click(Click::Right),
             Action::ClickAt { x, y } => Command::ClickAt((*x, *y)),
@@ -133,9 +150,7 @@ impl<'a> ScriptStep<'a> {
             Action::Select { option, .. } => Command::SelectOption(option),
             Action::Upload { path, more, .. } if more.is_empty() => Command::Upload(path),
             Action::Upload { .. } => return Self::Unsupported("it uploads several files at once"),
-            Action::Edit { .. } => {
-                return Self::Unsupported("it edits a passage; use `browse-url replay`");
-            }
+            Action::Edit { old, new, .. } => Command::Edit { old, new },
             Action::Drag {
                 x,
                 y,
@@ -171,16 +186,20 @@ impl<'a> ScriptStep<'a> {
             }
             // The step that opens a dialog answers it too.
             Action::Dialog { .. } => return Self::Skip,
+            Action::Extract(mapping) if is_of_one_page(mapping, step) => Command::Extract(mapping),
             Action::Extract(_) => {
                 return Self::Unsupported(
-                    "browse-url itself copies the rows; use `browse-url replay`",
+                    "it copies rows from several pages or from a file; use `browse-url replay`",
                 );
             }
-            Action::RunCode { .. } => {
+            Action::RunCode { .. }
+                if !step.typed_secrets.is_empty() || step.effect.stops_at > 0 =>
+            {
                 return Self::Unsupported(
-                    "browse-url itself runs its code; use `browse-url replay`",
+                    "its code types a secret or stops halfway; use `browse-url replay`",
                 );
             }
+            Action::RunCode { code } => Command::RunCode(code),
             Action::AskVideo { .. } => return Self::Unsupported("it needs a model"),
             Action::HoverAt { .. }
             | Action::Hold { .. }
@@ -192,6 +211,15 @@ impl<'a> ScriptStep<'a> {
         };
         Self::Run(command)
     }
+}
+
+fn is_of_one_page(mapping: &Mapping, step: &Step) -> bool {
+    let turned_pages = step
+        .effect
+        .rows
+        .as_ref()
+        .is_none_or(|rows| rows.turned_pages);
+    mapping.file.is_empty() && mapping.details().is_none() && !turned_pages
 }
 
 impl<'a> Drag<'a> {

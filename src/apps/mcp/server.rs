@@ -1,6 +1,7 @@
 //! The tools, and the state behind them. Their schemas are in `prompts/mcp_tools.json`.
 
-use std::sync::{Arc, OnceLock};
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use rmcp::model::{
@@ -19,12 +20,15 @@ use super::slots::{Slot, Slots, cancelled};
 use crate::apps::session::{Arguments, Group, ServerSettings, idle_limit};
 use crate::run::job::Job;
 use crate::storage::runs::Journal;
+use crate::sys::lock;
 use crate::types::address;
 use crate::types::error::{Error, Result};
 use crate::types::event::Events;
 use crate::types::outcome::Outcome;
 
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(30);
+
+type RunIds = Mutex<HashSet<String>>;
 
 /// What all clients have in common.
 pub(super) struct Shared {
@@ -33,6 +37,8 @@ pub(super) struct Shared {
     slots: Slots,
     /// The browsers of clients that keep no connection, and so cannot be told apart.
     browsers: Arc<Browsers>,
+    /// The ids of their runs.
+    runs: RunIds,
     pub stop: CancellationToken,
     /// Work that has to end before the process does.
     tasks: TaskTracker,
@@ -43,6 +49,7 @@ pub(super) struct Server {
     shared: Arc<Shared>,
     /// Set once the client has shaken hands.
     own: OnceLock<OwnBrowsers>,
+    own_runs: RunIds,
 }
 
 /// A client's own browsers, which are killed when this is dropped.
@@ -66,6 +73,7 @@ impl Shared {
             idle_limit,
             slots,
             browsers,
+            runs: RunIds::default(),
             stop,
             tasks,
         }))
@@ -93,6 +101,7 @@ impl Server {
         Self {
             shared,
             own: OnceLock::new(),
+            own_runs: RunIds::default(),
         }
     }
 
@@ -100,6 +109,14 @@ impl Server {
         match self.own.get() {
             Some(own) => &own.browsers,
             None => &self.shared.browsers,
+        }
+    }
+
+    /// The runs that this client may follow up.
+    fn runs(&self) -> &RunIds {
+        match self.own.get() {
+            Some(_) => &self.own_runs,
+            None => &self.shared.runs,
         }
     }
 
@@ -122,6 +139,12 @@ impl Server {
             && !schema.is_null()
         {
             job = job.schema(schema.clone());
+        }
+        match text(arguments, "follow_up") {
+            "" => {}
+            // Another run's login and data are not this client's.
+            id if lock(self.runs()).contains(id) => job = job.follow_up(id),
+            _ => return Err(Error::Input("follow_up needs the run_id of an earlier browse_url call of yours, on a server that records runs".into())),
         }
         Ok(job)
     }
@@ -148,7 +171,9 @@ impl Server {
         let slot = self.wait_for_slot(&context).await?;
         if self.shared.config.record {
             let flags = self.shared.config.flags.clone();
-            job.extras.journal = Some(Journal::start_async(true, flags).await?);
+            let journal = Journal::start_async(true, flags).await?;
+            lock(self.runs()).insert(journal.id.clone());
+            job.extras.journal = Some(journal);
         }
         let events = job.events();
         let canceller = job.canceller();

@@ -87,6 +87,9 @@ pub(super) fn timeline(run: &Run) -> Vec<Section<'_>> {
             | JournalEntry::Download(_)
             | JournalEntry::Placeholders(_)
             | JournalEntry::Typing { .. }
+            | JournalEntry::Goal { .. }
+            | JournalEntry::Schema { .. }
+            | JournalEntry::Follows { .. }
             | JournalEntry::Unknown => continue,
         };
         // The step after a plan shows the same page.

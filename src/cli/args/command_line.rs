@@ -162,7 +162,20 @@ pub enum ProfileCommand {
     },
     /// Write a profile to a new file in Playwright's format
     Export { name: String, file: PathBuf },
-    /// Delete a profile
+    /// List or delete what a profile's runs have noted of how its sites work
+    Notes {
+        name: String,
+        /// Only those of this site
+        #[arg(long, value_name = "URL")]
+        site: Option<String>,
+        /// Delete them
+        #[arg(long, conflicts_with = "json")]
+        delete: bool,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Delete a profile, with its notes
     Delete { name: String },
 }
 
@@ -222,6 +235,15 @@ pub enum RunsCommand {
         /// The answer to what it asked, or a hint
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         answer: Option<String>,
+        #[command(flatten)]
+        options: Box<JobArgs>,
+    },
+    /// Do a new task from a run's page, with its login, notes, data and options
+    Continue {
+        run: String,
+        /// What to do now
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        task: String,
         #[command(flatten)]
         options: Box<JobArgs>,
     },

@@ -30,6 +30,16 @@ const NOT_REPLAYED: &[&str] = &[
     "confirm",
     "timeout",
 ];
+/// A follow-up takes all of its run's options but these.
+const NOT_FOLLOWED: &[&str] = &[
+    "schema",
+    "require",
+    "output",
+    "report",
+    "export",
+    "export-file",
+    "junit",
+];
 /// These make sense for one run alone.
 pub const SINGLE_RUN_FLAGS: &[&str] = &[
     "report",
@@ -139,6 +149,15 @@ impl Flags {
             let name = name_of(flag);
             !NOT_REPLAYED.contains(&name) && (heal || !MODEL_FLAGS.contains(&name))
         }))
+    }
+
+    /// The same for a new task, which has its own demands and writes over no file of the run.
+    pub fn over_for_follow_up(&self, stored: &[String]) -> Result<Self, Error> {
+        self.over(
+            stored
+                .iter()
+                .filter(|flag| !NOT_FOLLOWED.contains(&name_of(flag))),
+        )
     }
 
     fn replaces(&self, name: &str) -> bool {

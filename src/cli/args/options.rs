@@ -19,6 +19,9 @@ pub struct JobArgs {
     /// Send the listing alone, for a model that takes no images
     #[arg(long, help_heading = "Model")]
     pub no_screenshots: bool,
+    /// Neither read nor leave the profile's notes on how its sites work
+    #[arg(long, help_heading = "Model")]
+    pub no_memory: bool,
     /// A folder whose files replace the built-in prompts
     #[arg(long, value_name = "DIR", help_heading = "Model")]
     pub prompts: Option<PathBuf>,

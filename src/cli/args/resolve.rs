@@ -44,6 +44,7 @@ impl JobConfig {
         let mut job = Job::new(task, start_url)
             .browser(browser_options(&options.browser)?)
             .max_steps(options.max_steps)
+            .memory(!options.no_memory)
             .screenshots(!options.no_screenshots);
         if let Some(model) = &options.model.model {
             job = job.model(model);

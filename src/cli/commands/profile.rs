@@ -1,7 +1,7 @@
 //! `browse-url profile`
 
 use browse_url::Error;
-use browse_url::internal::{self, ProfileSummary};
+use browse_url::internal::{self, NotesBySite, ProfileSummary};
 
 use crate::cli::args::command_line::ProfileCommand;
 use crate::cli::output::exit::Exit;
@@ -25,6 +25,22 @@ pub fn run(command: &ProfileCommand) -> Result<Exit, Error> {
             let file = file.display();
             note(&format!("wrote {file}; whoever has it is signed in as you"));
         }
+        ProfileCommand::Notes {
+            name,
+            site,
+            delete: true,
+            ..
+        } => internal::delete_notes(name, site.as_deref())?,
+        ProfileCommand::Notes {
+            name, site, json, ..
+        } => {
+            let sites = internal::list_notes(name, site.as_deref())?;
+            if *json {
+                print::json(&sites);
+            } else {
+                print_notes(&sites);
+            }
+        }
         ProfileCommand::Delete { name } => internal::delete_profile(name)?,
     }
     Ok(Exit::Done)
@@ -36,6 +52,18 @@ fn print_list(profiles: &[ProfileSummary]) {
     }
     for profile in profiles {
         print::out(&format!("{}\t{}", profile.name, describe(profile)));
+    }
+}
+
+fn print_notes(sites: &NotesBySite) {
+    if sites.is_empty() {
+        note("there are no notes; a task that is done with --profile leaves them");
+    }
+    for (site, notes) in sites {
+        print::out(site);
+        for text in notes {
+            print::out(&format!("  {text}"));
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use browse_url::Error;
-use browse_url::internal::{self, Extras, JournalEntry, Recording, Replay, Run, RunStore};
+use browse_url::internal::{self, Extras, JournalEntry, Recording, Replay, Run, RunKind, RunStore};
 
 use super::run::run_job;
 use crate::cli::args::command_line::ReplayArgs;
@@ -11,6 +11,10 @@ use crate::cli::args::flags::Flags;
 use crate::cli::args::resolve::JobConfig;
 use crate::cli::output::exit::Exit;
 use crate::cli::output::print;
+
+/// So many of the newest runs are looked through for a sign-in, and so many of them opened.
+const RUNS_SEARCHED: u32 = 2000;
+const RUNS_OPENED: usize = 50;
 
 /// What is replayed: a stored run, or a file.
 pub struct Source {
@@ -69,6 +73,9 @@ pub async fn run(args: &ReplayArgs, flags: &Flags) -> Result<Exit, Error> {
     }
 
     let config = JobConfig::from_flags(flags.over_for_replay(&source.flags, args.heal)?)?;
+    if let Some(profile) = &config.options.browser.profile {
+        replay.sign_in = earlier_sign_in(replay.recording(), profile);
+    }
     let recording = replay.recording();
     let job = config.job(&recording.task, &recording.start_url)?;
     let extras = Extras {
@@ -76,6 +83,27 @@ pub async fn run(args: &ReplayArgs, flags: &Flags) -> Result<Exit, Error> {
         ..Extras::default()
     };
     run_job(job, &config, extras).await
+}
+
+/// The newest run that has signed this profile in to the recording's site.
+fn earlier_sign_in(recording: &Recording, profile: &str) -> Option<Recording> {
+    let site = |url: &str| url.parse().ok().map(|url: url::Url| url.origin());
+    let flag = format!("--profile={profile}");
+    // A store that cannot be read is told of when the replay is recorded.
+    let store = RunStore::open().ok().filter(|_| !recording.signs_in())?;
+    let runs = store.list(RUNS_SEARCHED).ok()?.into_iter();
+    let alike = runs.filter(|run| {
+        run.kind == RunKind::Task
+            && run.is_done()
+            && run.flags.contains(&flag)
+            && site(&run.start_url) == site(&recording.start_url)
+    });
+    let loaded = alike
+        .take(RUNS_OPENED)
+        .filter_map(|run| store.load(&run.run_id, false).ok());
+    loaded
+        .map(|run| Recording::of(&run))
+        .find(Recording::signs_in)
 }
 
 fn parse_variables(assignments: &[String]) -> Result<Vec<(&str, &str)>, Error> {

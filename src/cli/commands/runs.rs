@@ -23,7 +23,12 @@ pub async fn run(command: RunsCommand, flags: &Flags) -> Result<Exit, Error> {
     match command {
         RunsCommand::List { limit, json: true } => print::json(&store.list(limit)?),
         RunsCommand::List { limit, json: false } => print_list(&store.list(limit)?),
-        RunsCommand::Show { run, json: true } => print::json(&store.load(&run, false)?),
+        RunsCommand::Show { run, json: true } => {
+            let run = store.load(&run, false)?;
+            let mut shown = json!(run);
+            shown["variables"] = Recording::of(&run).values().collect();
+            print::json(&shown);
+        }
         RunsCommand::Show { run, json: false } => print_run(&store.load(&run, false)?),
         RunsCommand::Delete { runs, json } => {
             let deleted = delete(&store, &runs)?;
@@ -56,6 +61,12 @@ pub async fn run(command: RunsCommand, flags: &Flags) -> Result<Exit, Error> {
                 ));
             }
             return resume(&store.find(&run)?, answer, flags).await;
+        }
+        RunsCommand::Continue { run, task, .. } => {
+            let earlier = store.find(&run)?;
+            let config = JobConfig::from_flags(flags.over_for_follow_up(&earlier.flags)?)?;
+            let job = config.job(&task, "")?.follow_up(earlier.run_id);
+            return run_job(job, &config, Extras::default()).await;
         }
     }
     Ok(Exit::Done)
@@ -144,6 +155,9 @@ fn print_run(run: &Run) {
             print::out(&text);
         }
     }
+    for (name, value) in Recording::of(run).values() {
+        print::out(&format!("Variable {name}: {}", json!(value)));
+    }
     let Some(outcome) = &run.outcome else {
         return;
     };
@@ -194,6 +208,14 @@ fn describe_entry(entry: &JournalEntry) -> Option<String> {
             format!("Answer {verdict}: {}", line(reason))
         }
         JournalEntry::Resumed { .. } => "Resumed".into(),
+        JournalEntry::Follows { run, .. } => format!("Follows the run {run}"),
+        JournalEntry::Goal { checks } => {
+            let lines: Vec<_> = checks
+                .iter()
+                .map(|check| format!("A replay checks {}", line(&check.to_string())))
+                .collect();
+            lines.join("\n")
+        }
         JournalEntry::Notice { .. }
         | JournalEntry::Wishes(_)
         | JournalEntry::Request { .. }
@@ -209,6 +231,7 @@ fn describe_entry(entry: &JournalEntry) -> Option<String> {
         | JournalEntry::Download(_)
         | JournalEntry::Placeholders(_)
         | JournalEntry::Typing { .. }
+        | JournalEntry::Schema { .. }
         | JournalEntry::Unknown => return None,
     })
 }

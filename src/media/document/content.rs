@@ -1,20 +1,16 @@
 //! What a file holds, whatever its format: its text in pages, and its tables.
 
-use std::io::{Cursor, Read};
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
-use zip::ZipArchive;
 
+use super::archive::{Archive, checked_archive, is_zip};
 use super::error::DocumentError;
 use super::table::{DocumentTable, Slot};
 use super::{docx, pdf, sheets};
 use crate::sys::encoding::decode;
-
-/// What a zip file, and so an xlsx or a docx, may unpack to.
-pub(super) const LARGEST_UNPACKED_MB: u64 = 500;
-pub(super) const MOST_ARCHIVED_FILES: usize = 1000;
 
 #[derive(Default)]
 pub(super) struct Content {
@@ -31,8 +27,6 @@ pub(super) struct Section {
     /// It is a picture, with next to no text.
     pub scanned: bool,
 }
-
-type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;
 
 /// The formats that are zip files.
 #[derive(PartialEq)]
@@ -51,32 +45,6 @@ impl Section {
             scanned: false,
         }
     }
-}
-
-pub(crate) fn is_zip(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"PK\x03\x04")
-}
-
-/// Opens a zip file, once it is known to be within the limits. The sizes that it declares may be
-/// false, so it is unpacked to count.
-pub(super) fn checked_archive(bytes: &[u8]) -> Result<Archive<'_>, DocumentError> {
-    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(DocumentError::broken)?;
-    if archive.len() > MOST_ARCHIVED_FILES {
-        return Err(DocumentError::TooManyFiles {
-            most: MOST_ARCHIVED_FILES,
-        });
-    }
-    let mut room = LARGEST_UNPACKED_MB << 20;
-    for index in 0..archive.len() {
-        let entry = archive.by_index(index).map_err(DocumentError::broken)?;
-        let size = std::io::copy(&mut entry.take(room + 1), &mut std::io::sink());
-        room = room
-            .checked_sub(size.map_err(DocumentError::broken)?)
-            .ok_or(DocumentError::UnpacksTooLarge {
-                megabytes: LARGEST_UNPACKED_MB,
-            })?;
-    }
-    Ok(archive)
 }
 
 fn package_of(archive: &Archive<'_>) -> Package {

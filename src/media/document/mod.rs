@@ -1,5 +1,6 @@
 //! A page or a file as text in numbered pages, and the part of it that one `read` gives.
 
+mod archive;
 mod content;
 mod docx;
 mod error;
@@ -11,7 +12,7 @@ mod worker;
 
 use std::sync::Arc;
 
-pub(crate) use content::is_zip;
+pub(crate) use archive::is_zip;
 pub(crate) use error::DocumentError;
 pub(crate) use passages::best_passages;
 pub(crate) use sheets::sheets_of;

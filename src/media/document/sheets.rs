@@ -6,7 +6,7 @@ use std::io::Cursor;
 use calamine::{DataRef, Dimensions, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 use serde_json::Value;
 
-use super::content::checked_archive;
+use super::archive::checked_archive;
 use super::error::DocumentError;
 use super::table::{DocumentTable, Slot};
 

@@ -7,6 +7,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Instant;
 
 use super::carry::carry_marks;
+use super::circumstances::Done;
 use super::dispatch::dispatch;
 use super::sent;
 use crate::browser::Tab;
@@ -133,10 +134,19 @@ async fn act_once(
         fingerprint,
         was_unfinished: !after.lingering_frames.is_empty() || after.loading,
     });
+    let wrote = attempt.may_have_written(page, &effect);
+    let done = Done {
+        action,
+        shown,
+        before: &baseline,
+        after: &after,
+        effect: &effect,
+    };
     Ok(ActionResult {
+        circumstances: done.circumstances(wrote),
         text: page.redact(&effect.to_string()),
         page_changed: !after.continues(&baseline) || baseline.dialog != after.dialog,
-        wrote: attempt.may_have_written(page, &effect),
+        wrote,
         fingerprint,
         expected: expected::record(page, action, &since, &comparison, &effect.notices),
         effect,

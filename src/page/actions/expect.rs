@@ -14,6 +14,7 @@ use crate::page::refusal::{Objection, Refusal};
 use crate::page::target::Target;
 use crate::page::{Page, text_search};
 use crate::types::action::Claim;
+use crate::types::circumstances::GoalCheck;
 use crate::types::control_state::{AssertedState, ControlState};
 use crate::types::text::one_line;
 
@@ -55,6 +56,14 @@ pub(super) async fn expect(
             return refuse(Refusal::Unmet(objection));
         }
         text_search::await_change(&page.driver).await?;
+    }
+}
+
+/// Whether a check holds just now.
+pub(crate) async fn holds(page: &Page, check: &GoalCheck) -> bool {
+    match Assertion::new(check.what, &check.text, None) {
+        Ok(assertion) => matches!(assertion.objection(page).await, Ok(None)),
+        Err(_) => false,
     }
 }
 

@@ -23,6 +23,8 @@ const DRAG_START_PIXELS: f64 = 6.0;
 const DRAG_STEPS: usize = 8;
 /// A sortable list makes room once the pointer is past the middle of a row.
 const OVERSHOOT_PIXELS: f64 = 3.0;
+/// A drag that goes further than this both ways goes across first.
+const LEAST_DIAGONAL_PIXELS: f64 = 40.0;
 const MOST_VIA: usize = 200;
 const USUAL_HOLD: Duration = Duration::from_secs(1);
 const LONGEST_HOLD: Duration = Duration::from_secs(10);
@@ -217,7 +219,15 @@ pub(super) async fn drag(
     for point in via {
         path.push(in_view(page, *point)?);
     }
-    let last_turn = path[via.len()];
+    // A board leaves a card in the last column that it passed, and a heading is no part of its column.
+    let is_diagonal = (end.0 - start.0).abs().min((end.1 - start.1).abs()) > LEAST_DIAGONAL_PIXELS;
+    if via.is_empty()
+        && is_diagonal
+        && matches!((from, to), (DragEnd::Control(_), DragEnd::Control(_)))
+    {
+        path.push((end.0, start.1));
+    }
+    let last_turn = path[path.len() - 1];
     if matches!(to, DragEnd::Control(_)) {
         end = along(
             last_turn,

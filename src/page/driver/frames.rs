@@ -43,6 +43,8 @@ pub(in crate::page) struct ProjectedPoints {
 /// An element that was brought into view, and that the probe now remembers as a control.
 #[derive(Deserialize)]
 pub(in crate::page) struct Pinned {
+    /// The control's, if the element is only its label.
+    id: u64,
     pub role: String,
     pub name: String,
     pub state: ControlState,
@@ -165,7 +167,7 @@ impl TabDriver {
         let pinned = pinned.ok_or(Refusal::ControlLeft)?;
         let target = Target {
             path: Arc::new(path.clone()),
-            element,
+            element: pinned.id,
             name: pinned.name.clone(),
             state: pinned.state.clone(),
             signature: None,

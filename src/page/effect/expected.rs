@@ -9,18 +9,23 @@ use percent_encoding::percent_decode_str;
 use tokio::time::Instant;
 use url::Url;
 
+use super::ActionResult;
 use super::diff::{Comparison, LEAST_SCROLL, lines_only_in};
 use crate::page::error::PageResult;
 use crate::page::observe::{Line, PageSnapshot};
 use crate::page::refusal::Refusal;
 use crate::page::{Page, text_search};
 use crate::types::action::{Action, ActionKind};
+use crate::types::circumstances::Circumstances;
 use crate::types::error::Result;
 use crate::types::expected_effect::ExpectedEffect;
+use crate::types::locator::Leeway;
 use crate::types::notice::Notice;
-use crate::types::text::{cut, quote, shape};
+use crate::types::text::{cut, quote, shape, without_ages};
 
 const LINES_KEPT: usize = 4;
+/// How long the recorded lines are waited for, once something else has shown that the step worked.
+const LATE_LINES: Duration = Duration::from_secs(1);
 
 /// The page just before an action.
 pub(in crate::page) struct Before {
@@ -117,12 +122,16 @@ fn dialog_question(snapshot: &PageSnapshot) -> String {
         .unwrap_or_default()
 }
 
-/// Whether one of the lines is one of the recorded texts, figures aside.
+/// Whether one of the lines is one of the recorded texts, figures and ages aside.
 fn any_among<'a>(lines: impl IntoIterator<Item = &'a Line>, texts: &[String]) -> bool {
-    let shapes: Vec<_> = texts.iter().map(|text| shape(text)).collect();
+    let steady = |text: &str| match without_ages(text) {
+        ageless if ageless.is_empty() => shape(text),
+        ageless => shape(&ageless),
+    };
+    let shapes: Vec<_> = texts.iter().map(|text| steady(text)).collect();
     lines
         .into_iter()
-        .any(|line| shapes.contains(&shape(&kept(line))))
+        .any(|line| shapes.contains(&steady(&kept(line))))
 }
 
 /// How the effect of a replayed step differs from the recorded one.
@@ -151,14 +160,23 @@ pub(crate) enum Mismatch {
     NotShown(String),
     #[display("{} did not go", quote(_0))]
     NotGone(String),
+    #[display("the site refused {_0}")]
+    Refused(String),
+    #[display("what was dragged lies elsewhere")]
+    Misplaced,
+    #[display("the end of the list was not reached")]
+    Incomplete,
+    #[display("the field {} is empty in every row", quote(_0))]
+    EmptyField(String),
     Unchecked(Refusal),
 }
 
 /// How far a replayed step's effect may differ.
 #[derive(Clone, Copy)]
 pub(crate) struct Tolerance {
-    /// The replay has other values than the recording.
-    pub other_data: bool,
+    pub leeway: Leeway,
+    /// An earlier step was not needed, so this one may have nothing to save.
+    pub may_be_idle: bool,
     /// A later step would notice if the data that comes were an error's words.
     pub checked_later: bool,
 }
@@ -192,19 +210,31 @@ impl<'a> EffectCheck<'a> {
         })
     }
 
-    /// Waits for the recorded effect after the action has had the `observed` one. Returns what
+    /// Waits for the recorded effect after the action has had this `result`. Returns what
     /// still differs when the time is up.
     pub(crate) async fn verify(
         &self,
         page: &mut Page,
-        observed: &ExpectedEffect,
+        result: &ActionResult,
         patience: Duration,
     ) -> Result<Option<Mismatch>> {
+        let observed = &result.expected;
+        if let Some(mismatch) = self.misdeed(&result.circumstances) {
+            return Ok(Some(mismatch));
+        }
         if !observed.alert.is_empty() && shape(&observed.alert) != shape(&self.expected.alert) {
             return Ok(Some(Mismatch::OtherAlert(observed.alert.clone())));
         }
-        let deadline = Instant::now() + patience;
+        let began = Instant::now();
+        let deadline = began + patience;
+        let lines_may_differ = self.worked_anyway(&result.circumstances);
         loop {
+            if lines_may_differ
+                && began.elapsed() >= LATE_LINES.min(patience)
+                && self.page_mismatch(page).is_none()
+            {
+                return Ok(None);
+            }
             let checked = self.mismatch(page).await;
             let mismatch = page
                 .recover(checked)
@@ -218,6 +248,51 @@ impl<'a> EffectCheck<'a> {
             let _ = page.recover(waited).await?;
             page.take_snapshot(false).await?;
         }
+    }
+
+    /// What went wrong for good, however the page looks.
+    fn misdeed(&self, observed: &Circumstances) -> Option<Mismatch> {
+        // A page that saves by itself may be refused on the same route, just before the step is taken.
+        let mut refused = observed
+            .refused
+            .iter()
+            .filter(|route| !observed.sent.contains(route));
+        if let Some(route) = refused.find(|route| self.expected.sends.contains(route)) {
+            return Some(Mismatch::Refused(route.clone()));
+        }
+        if self.expected.lands && observed.landed == Some(false) {
+            return Some(Mismatch::Misplaced);
+        }
+        let (expected, extracted) = self
+            .expected
+            .rows
+            .as_ref()
+            .zip(observed.extraction.as_ref())?;
+        match extracted
+            .unmatched
+            .iter()
+            .find(|field| !expected.empty.contains(field))
+        {
+            Some(field) => Some(Mismatch::EmptyField(field.clone())),
+            None => (expected.complete && !extracted.complete).then_some(Mismatch::Incomplete),
+        }
+    }
+
+    /// The lines that came with a step may be a tip of the day, or an age. A step that sent something
+    /// is proved by the site taking it. Any other need only have done something, if more is checked
+    /// after it.
+    fn worked_anyway(&self, observed: &Circumstances) -> bool {
+        let Tolerance {
+            leeway,
+            checked_later,
+            may_be_idle,
+        } = self.tolerance;
+        let sends = &self.expected.sends;
+        let did_its_part = match sends.is_empty() {
+            true => !observed.idle,
+            false => observed.sent.iter().any(|route| sends.contains(route)),
+        };
+        leeway.by_meaning && checked_later && !observed.complained && (did_its_part || may_be_idle)
     }
 
     async fn mismatch(&self, page: &Page) -> PageResult<Option<Mismatch>> {
@@ -248,7 +323,7 @@ impl<'a> EffectCheck<'a> {
         } else if expected.download && !self.before.has_new_download(page) {
             Some(Mismatch::NoDownload)
         } else if !expected.path.is_empty()
-            && (stayed || !expected.has_path(&path, self.tolerance.other_data))
+            && (stayed || !expected.has_path(&path, self.tolerance.leeway.other_data))
         {
             Some(Mismatch::OtherPath {
                 found: path,

@@ -17,6 +17,7 @@ pub(super) use report::Caret;
 pub(crate) use report::{ControlName, Report};
 
 use super::refusal::Refusal;
+use crate::types::circumstances::Circumstances;
 use crate::types::code_report::CodeReport;
 use crate::types::event::Phases;
 use crate::types::expected_effect::ExpectedEffect;
@@ -109,6 +110,7 @@ pub(crate) struct ActionResult {
     pub phases: Phases,
     /// The part of the effect that a replay can look for again.
     pub expected: ExpectedEffect,
+    pub circumstances: Circumstances,
 }
 
 impl ActionResult {
@@ -133,6 +135,7 @@ impl ActionResult {
             fingerprint: hasher.finish(),
             phases: Phases::default(),
             expected: ExpectedEffect::default(),
+            circumstances: Circumstances::default(),
         }
     }
 
@@ -177,6 +180,11 @@ impl ActionResult {
     /// What happened besides it. The words of each have yet to be masked.
     pub(crate) fn notices(&self) -> &[Notice] {
         &self.effect.notices
+    }
+
+    /// Whether it was not done since something lay over its control.
+    pub(crate) fn was_covered(&self) -> bool {
+        self.effect.outcome.as_ref().is_err_and(Refusal::is_cover)
     }
 
     /// Whether it was an assertion, and is false. One that is malformed fails as any action does.

@@ -118,6 +118,37 @@ function fieldReader(field, hasShadowRoots) {
 }
 
 /**
+ * The column that a field's selector finds by position, and a selector within it that gives the same
+ * values. Null if there is none.
+ * @param {Field} field
+ * @param {Element[]} rows
+ * @returns {[string, string] | null}
+ */
+function columnOfField(field, rows) {
+  if (field.column || !/:(nth-|first-|last-)|\+/.test(field.selector)) return null;
+  const read = fieldReader(field, false);
+  const sample = rows.filter((row) => !isBand(row)).slice(0, ROWS_SAMPLED_FOR_COLUMNS);
+  const wanted = JSON.stringify(sample.map((row) => read(row, false) ?? null));
+  if (!/"/.test(wanted)) return null;
+  // What follows the cell's position, or nothing.
+  const inner =
+    /:(?:nth|first|last)-[\w-]+(?:\([^)]*\))?(?!.*\b(?:td|th|tr|dd):)(.*)$/s
+      .exec(field.selector)?.[1]
+      .trim() ?? "";
+  const places = [...namedCellsOf(sample[0]).keys()].flatMap((column) => {
+    const selector = [inner, ""].find((selector) => {
+      const readNamed = fieldReader({ ...field, column, selector }, false);
+      return JSON.stringify(sample.map((row) => readNamed(row, false) ?? null)) === wanted;
+    });
+    return selector === undefined ? [] : [/** @type {[string, string]} */ ([column, selector])];
+  });
+  // Where two columns hold the same, the position decides.
+  const position = Number(CELL_BY_POSITION.exec(field.selector)?.[1]);
+  const atPosition = [...namedCellsOf(sample[0]).keys()][position - 1];
+  return onlyItem(places) ?? places.find(([column]) => column === atPosition) ?? null;
+}
+
+/**
  * Refuses if the browser cannot parse one of the selectors.
  * @param {string} rowSelector
  * @param {Field[]} fields

@@ -104,6 +104,11 @@ const METHODS = {
   listMatches,
   pin,
   inspect,
+  // Replays
+  anchorAt,
+  pointOfAnchor,
+  findObstacle,
+  looksSignedOut,
 };
 
 // Where there is no isolated world, the page may replace these later.

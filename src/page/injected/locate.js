@@ -4,7 +4,7 @@
 // The recorded control and its later candidates are described by the same code, so that Rust can
 // compare them field by field. The field names are those of stored recordings.
 
-/** @typedef {{ role: string, name: string, tag?: string, test_id?: string, id?: string }} Wanted */
+/** @typedef {{ role: string, name: string, tag?: string, test_id?: string, id?: string, word?: string, href?: string, holding?: string }} Wanted */
 /** @typedef {Pick<Control, "element" | "surface" | "role" | "name">} Candidate */
 
 /**
@@ -101,9 +101,10 @@ function structureOf(element) {
  * @param {Candidate} control
  * @param {TextLevel[]} levels
  */
-function locatorAttributesOf({ element, surface, name }, levels) {
+function locatorAttributesOf({ element, surface, role, name }, levels) {
   return {
     name,
+    steady: nameWithoutBadges({ element, surface, role, name }),
     label: labelTextOf(element),
     test_id: testIdOf(element),
     id: stableIdOf(element),
@@ -162,11 +163,12 @@ function mayHaveInName(element, role, word) {
 }
 
 /**
- * Whether the element has the wanted test id or id.
+ * Whether the element has the wanted link, test id or id.
  * @param {Element} element
  * @param {Wanted} wanted
  */
-function hasWantedId(element, { test_id: testId, id }) {
+function hasWantedId(element, { test_id: testId, id, href }) {
+  if (href && stableHrefOf(element) === href) return true;
   if (testId && testIdOf(element) === testId) return true;
   return !!id && attributeOf(element, "id") === id;
 }
@@ -176,7 +178,8 @@ const scrollsAtAll = (element) =>
   canScroll(element, "y") || canScroll(element, "x") || scrollsByWheel(element);
 
 /**
- * The rendered controls of this role that have the same id, or the same name but for its numbers.
+ * The rendered controls of this role that have the same id, or the same name but for its numbers, or
+ * the wanted `word` in their name.
  * @param {Wanted} wanted
  * @param {boolean} inShadowRoots whether to search those too
  * @returns {Candidate[]}
@@ -188,7 +191,7 @@ function findCandidates(wanted, inShadowRoots = true) {
   const selector = fromMarkup
     ? (ROLE_SELECTORS[role] ?? FIELD_SELECTOR)
     : CSS.escape(wanted.tag || "div");
-  const word = longestWordOf(wanted.name);
+  const word = wanted.word || longestWordOf(wanted.name);
   const maskedName = maskNumbers(wanted.name);
   const modal = document.querySelector("dialog:modal");
   const elements = inShadowRoots ? queryAllDeep(selector) : document.querySelectorAll(selector);
@@ -198,12 +201,14 @@ function findCandidates(wanted, inShadowRoots = true) {
   for (const element of elements) {
     const hasId = hasWantedId(element, wanted);
     if (!hasId && !mayHaveInName(element, role, word)) continue;
-    const surface = surfaceOf(element);
+    const surface = codeEditorAround(element, viewportBox()) ?? surfaceOf(element);
     if (controlRoleOf(element) !== markupRole || !isRendered(surface)) continue;
     if (modal && !flatContains(modal, element)) continue;
     if (role === "scrollable" && !scrollsAtAll(element)) continue;
     const name = role === "scrollable" ? paneNameOf(element) : accessibleNameOf(element, role);
-    if (hasId || maskNumbers(name) === maskedName) found.push({ element, surface, role, name });
+    const hasWord = !!wanted.word && name.includes(wanted.word);
+    if (hasId || hasWord || maskNumbers(name) === maskedName)
+      found.push({ element, surface, role, name });
   }
   return fromMarkup ? found : withoutWrappers(found);
 }
@@ -219,6 +224,9 @@ function withoutWrappers(candidates) {
   );
 }
 
+/** @type {(field: Element) => string} */
+const editedTextOf = (field) => ("value" in field ? String(field.value) : field.textContent);
+
 /**
  * The controls that a recorded one might be, for Rust to choose from.
  * @param {Wanted} wanted
@@ -229,6 +237,7 @@ function listCandidates(wanted) {
     ...attributes,
     element: idOf(control.element),
     around: levels.map(({ texts }) => texts),
+    holds: !!wanted.holding && editedTextOf(control.element).includes(wanted.holding),
   }));
 }
 
@@ -300,31 +309,6 @@ function disambiguatorOf({ attributes }, duplicates, row) {
 }
 
 /**
- * Whether the control's name comes from a source that the ARIA name computation has too.
- * @param {Fingerprint} own
- */
-function hasStandardName({ control: { element, role, name }, attributes }) {
-  if (hasAttribute(element, "aria-labelledby")) return true;
-  const content = FIELD_ROLES.has(role) ? "" : contentTextOf(element);
-  const fromAttributes = ["aria-label", "title", "placeholder", "alt", "value"].map(
-    (attribute) => attributeOf(element, attribute) ?? "",
-  );
-  return [attributes.label, content, ...fromAttributes].map(normalizeSpace).includes(name);
-}
-
-/**
- * Whether other tools give the control the same role and name, so that a script can find it so.
- * @param {Fingerprint} own
- * @param {Fingerprint[]} duplicates
- */
-function isFoundByRole(own, duplicates) {
-  const { element, surface, role, name } = own.control;
-  if (!name || surface !== element || !hasStandardName(own)) return false;
-  const hasStandardRole = WIDGET_ROLES.has(role) || (role === "file" && !duplicates.length);
-  return hasStandardRole && !matchesSelector(element, "summary, [contenteditable]:not([role])");
-}
-
-/**
  * The attribute with the element's test id, if no other element has that id; or "".
  * @param {Element} element
  */
@@ -359,6 +343,9 @@ function describeControl({ id }) {
     path: selectorPathOf(surface),
     test_selector: uniqueTestIdAttributeOf(element),
     accessible: isFoundByRole(own, duplicates),
+    decorated: hasDecoratedName(element),
+    code_editor: !!codeEditorAround(element, viewportBox()),
+    dismisses: dismissalRankOf(element, control.name) > 0,
     closed: !!flatClosest(parentOf(element), (ancestor) => closedRoots.has(ancestor)),
     foreign: [...(location.ancestorOrigins ?? [])].some((origin) => origin !== location.origin),
   };

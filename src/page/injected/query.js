@@ -173,6 +173,11 @@ async function pin({ id }) {
   }
   const { controls } = listView(viewportBox());
   let control = controls.find((listed) => listed.element === element);
+  // The label of a drawn node lets the pointer through to the node.
+  if (!control && getComputedStyle(element).pointerEvents === "none") {
+    const name = accessibleNameOf(element, "clickable");
+    control = controls.find((listed) => listed.name === name && listed.element.contains(element));
+  }
   if (!control) {
     const role = controlRoleOf(element) || "clickable";
     const name = listedNameOf(element, role);
@@ -182,7 +187,7 @@ async function pin({ id }) {
   rememberControls(controls);
   const state = controlStateOf(element, control.role, control.name);
   return {
-    id,
+    id: idOf(control.element),
     role: control.role,
     name: control.name,
     state,

@@ -37,6 +37,7 @@
  * @property {boolean} replaced
  * @property {boolean} gap
  * @property {boolean} undrawn whether a grid left out cells of a column that it has
+ * @property {([string, string] | null)[]} [columns] from `columnOfField`, at the first harvest
  * @property {string} language
  * @property {number} lastAnswered the id of the last request that has had a good answer
  */
@@ -303,6 +304,7 @@ async function harvest({
   return {
     rows: harvestedRows.slice(update.firstNew).map(toWireRow),
     undrawn,
+    columns: step === "nothing" ? fields.map((field) => columnOfField(field, elements)) : [],
     footer: footer.map(readRow).filter(hasValues).map(toWireRow),
     matched: elements.length,
     replaced: update.replaced,

@@ -11,6 +11,7 @@ const MIN_CHANNEL_DIFFERENCE = 8;
 /** How far above a see-through text a canvas may be that draws it, as in a PDF viewer. */
 const TEXT_LAYER_DEPTH = 4;
 const MAX_PICTURES_TESTED = 100;
+const COLLAPSING_TRANSFORM = /^matrix\((0, 0,|[^,]+, [^,]+, 0, 0,)/;
 const EMPTY_CLIP_PATH =
   /^(inset\((100|[5-9]\d)%\)|(circle|ellipse)\(0(px|%)|polygon\((0px 0px,? ?)+\))/;
 
@@ -44,11 +45,12 @@ function willFadeIn(element, style) {
 }
 
 /**
- * Whether `clip` or `clip-path` leaves nothing of the element.
+ * Whether `clip`, `clip-path` or a scale leaves nothing of the element.
  * @param {CSSStyleDeclaration} style
  */
 function isClippedAway(style) {
-  const { clipPath, clip } = style;
+  const { clipPath, clip, transform } = style;
+  if (COLLAPSING_TRANSFORM.test(transform)) return true;
   if (clipPath !== "none") return EMPTY_CLIP_PATH.test(clipPath);
   if (clip === "auto" || !/absolute|fixed/.test(style.position)) return false;
   const [top, right, bottom, left] = clip.match(/-?[\d.]+/g)?.map(Number) ?? [];
@@ -67,6 +69,11 @@ function isOffThePage(element, style) {
   const box = boxOf(element);
   if (style.position === "fixed") return areaOf(box) > 0 && !overlaps(box, viewportBox());
   let { right, bottom } = box;
+  // The layer of a map or a board has no size of its own, and is moved with what lies on it.
+  if (style.overflow === "visible") {
+    right = Math.max(right, box.left + element.scrollWidth);
+    bottom = Math.max(bottom, box.top + element.scrollHeight);
+  }
   if (right >= 0 && bottom >= 0) return false;
   for (const ancestor of inclusiveAncestors(parentOf(element))) {
     right += ancestor.scrollLeft;
@@ -86,8 +93,7 @@ function isOffThePage(element, style) {
  */
 function ownVeilOf(element, style) {
   if (Number(style.opacity) < MIN_OPACITY && !willFadeIn(element, style)) return "whole";
-  const isCollapsed = /^matrix\((0, 0,|[^,]+, [^,]+, 0, 0,)/.test(style.transform);
-  if (isCollapsed || isClippedAway(style) || isOffThePage(element, style)) return "whole";
+  if (isClippedAway(style) || isOffThePage(element, style)) return "whole";
   if (style.overflow === "visible" || /^(inline|contents)$/.test(style.display)) return "none";
   const box = boxOf(element);
   const isTiny = Math.min(widthOf(box), heightOf(box)) < MIN_FONT_PX;

@@ -15,7 +15,7 @@ const MOST_MARK_TEXT: usize = 16_000;
 const MOST_TEXT_BEHIND: usize = 800;
 const MOST_TABS: usize = 20;
 /// The tags that the prompts put around foreign text.
-const FENCES: [&str; 4] = ["page", "history", "notes", "answer"];
+const FENCES: [&str; 5] = ["page", "history", "notes", "answer", "memory"];
 const DIALOG_BEGINS: &str = "(a dialog is open:)";
 const DIALOG_ENDS: &str = "(end of the dialog)";
 const DRAWN_MARKS: &str = "(found in the screenshot alone, with dashed boxes and their centres; \

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use url::Url;
 
 use super::Job;
+use super::follow_up::EarlierRun;
 use super::passwords::Recalled;
 use super::wind_up::report_downloads;
 use crate::agent::{Callers, CustomAction, Prompts, Resumption, Rules};
@@ -15,6 +16,7 @@ use crate::page::Page;
 use crate::policy::{Files, Policy};
 use crate::run::start::{self, SearchEngine};
 use crate::runtime::browser_session::{BrowserSession, policy_for};
+use crate::storage::profile::notes::SiteNotes;
 use crate::storage::runs::RunKind;
 use crate::sys::env::Env;
 use crate::types::address;
@@ -87,6 +89,12 @@ impl Job {
         CustomAction::check(&self.rules.actions)
     }
 
+    /// The job's own, or else its recording's.
+    fn data_schema(&self) -> Option<&serde_json::Value> {
+        let recorded = || self.extras.replay.as_ref()?.recording().schema.as_ref();
+        self.schema.as_ref().or_else(recorded)
+    }
+
     /// The first page. One that the user has not surely chosen gets no secret by default.
     pub(crate) fn start(&self) -> Result<Url> {
         if !self.start_url.trim().is_empty() || self.kind() != RunKind::Task {
@@ -113,6 +121,15 @@ impl Job {
         Ok(is_open.then(|| engine.pattern()))
     }
 
+    /// A task does without notes that cannot be read, and leaves their file alone.
+    fn site_notes(&self, env: &Env) -> Option<SiteNotes> {
+        let is_wanted = self.memory && self.kind() == RunKind::Task;
+        let profile = self.browser.profile.as_ref().filter(|_| is_wanted)?;
+        SiteNotes::load(profile, env)
+            .inspect_err(|why| self.reporter.notice(why.to_string()))
+            .ok()
+    }
+
     async fn resolve(&self, recalled: &Recalled) -> Result<Resolved> {
         if self.kind() == RunKind::Task {
             self.check_task()?;
@@ -120,7 +137,7 @@ impl Job {
         if self.settings.max_steps == 0 {
             return Err(Error::Input("--max-steps must be at least 1".into()));
         }
-        let schema = self.schema.as_ref().map(Schema::new).transpose()?;
+        let schema = self.data_schema().map(Schema::new).transpose()?;
         let mut rules = Rules {
             schema: schema.map(Arc::new),
             unfilled: recalled.unfilled.clone(),
@@ -133,10 +150,12 @@ impl Job {
         files.log.write_to(self.reporter.journal.clone());
         let policy = policy_for(&recalled.limits, &start, &self.browser, &env).await?;
         rules.search = self.search_pattern(&start, &policy).await?;
+        rules.site_notes = self.site_notes(&env).map(Arc::new);
         let needs_model = match &self.extras.replay {
             Some(replay) => replay.check(
                 &policy.secrets,
                 self.model.is_some() || replay.heal.is_some(),
+                self.browser.keeps_logins(),
             )?,
             None => self.kind() == RunKind::Task,
         };
@@ -175,14 +194,19 @@ impl Job {
         let placeholders = recalled.placeholders(self.kind() == RunKind::Task);
         self.reporter
             .record(JournalEntry::Placeholders(placeholders));
+        if let Some(schema) = self.data_schema().cloned() {
+            self.reporter.record(JournalEntry::Schema { schema });
+        }
         Ok(())
     }
 
-    /// Starts the browser and the models side by side. `last_page` is where a session was.
+    /// Starts the browser and the models side by side. `last_page` is where a session or the `earlier`
+    /// run was.
     pub(super) async fn launch<'a>(
         &self,
         resources: &'a mut Resources,
         last_page: Option<&str>,
+        earlier: Option<&EarlierRun>,
     ) -> Result<Launched<'a>> {
         // Before anything is written, so that a run that cannot go on stays as it was.
         let mut resumption = self.resumption().await?;
@@ -197,6 +221,7 @@ impl Job {
             needs_model,
         } = self.resolve(&recalled).await?;
         self.begin_journal(&start, &policy, &recalled).await?;
+        self.inherit_login(earlier).await?;
         files.sweep_drafts().await;
         tracing::info!(
             kind = %self.kind(),

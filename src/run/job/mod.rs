@@ -3,6 +3,7 @@
 //! This file only sets options. `launch` checks them and starts the browser and the models, and
 //! `run` goes on from there to the outcome.
 
+mod follow_up;
 mod launch;
 mod models;
 mod passwords;
@@ -49,6 +50,9 @@ pub struct Job {
     reporter: Reporter,
     cancel: CancellationToken,
     record: bool,
+    memory: bool,
+    /// The name of the run that it follows up.
+    follows: Option<String>,
     quota: Option<Arc<Quota>>,
     pub(crate) extras: Extras,
 }
@@ -113,6 +117,8 @@ impl Job {
             reporter: Reporter::default(),
             cancel: CancellationToken::new(),
             record: false,
+            memory: true,
+            follows: None,
             quota: None,
             extras: Extras::default(),
         }
@@ -322,6 +328,21 @@ impl Job {
     /// `browse-url runs` and `browse-url replay`.
     pub fn record(self, record: bool) -> Self {
         Self { record, ..self }
+    }
+
+    /// With false, a job with a profile neither reads nor leaves notes on how its sites work.
+    pub fn memory(self, memory: bool) -> Self {
+        Self { memory, ..self }
+    }
+
+    /// Starts from the page, the login, the notes and the data of a recorded run, by its
+    /// [`run_id`](Outcome::run_id). The start URL may then be empty. That run's options, such as its
+    /// profile, are not taken over.
+    pub fn follow_up(self, run_id: impl Into<String>) -> Self {
+        Self {
+            follows: Some(run_id.into()),
+            ..self
+        }
     }
 
     /// A stream of this run's events. Each call gives a stream of its own.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Job;
+use super::follow_up::EarlierRun;
 use super::launch::{Launched, Resources};
 use super::wind_up::{Finish, log_downloads, wind_up};
 use crate::agent::{self, Agent, Ending, VideoAnswer};
@@ -38,9 +39,10 @@ impl Job {
             Some(journal) if resumable => journal.login_file(),
             _ => None,
         };
+        let earlier = self.take_earlier_run().await?;
         let mut resources = Resources::default();
         // Boxed, so that a caller's compiler need not look into a run to lay its future out.
-        let mut outcome = Box::pin(self.run_with(&mut resources)).await;
+        let mut outcome = Box::pin(self.run_with(&mut resources, earlier)).await;
         resources.close().await;
         if let Ok(outcome) = &mut outcome {
             self.reporter.mask_outcome(outcome);
@@ -66,7 +68,7 @@ impl Job {
     pub async fn ask_video(self) -> Result<VideoAnswer> {
         let mut resources = Resources::default();
         let asking = async {
-            let Launched { page, callers, .. } = self.launch(&mut resources, None).await?;
+            let Launched { page, callers, .. } = self.launch(&mut resources, None, None).await?;
             let mut web = callers.ok_or_else(no_model)?.web;
             let answer = agent::ask_video(page, &mut web, self.task.trim()).await?;
             answer.map_err(|why| Error::Input(why.to_string()))
@@ -85,8 +87,15 @@ impl Job {
         }
     }
 
-    async fn run_with(&self, resources: &mut Resources) -> Result<Outcome> {
+    async fn run_with(
+        &self,
+        resources: &mut Resources,
+        earlier: Option<EarlierRun>,
+    ) -> Result<Outcome> {
         let mut stopped = std::pin::pin!(self.stopped());
+        let last_page = earlier
+            .as_ref()
+            .and_then(|earlier| earlier.last_page.as_deref());
         let Launched {
             session,
             page,
@@ -97,7 +106,7 @@ impl Job {
         } = tokio::select! {
             biased;
             ending = &mut stopped => return Ok(Outcome::with_status(ending.status, ending.reason)),
-            launched = self.launch(resources, None) => launched?,
+            launched = Box::pin(self.launch(resources, last_page, earlier.as_ref())) => launched?,
         };
         let logging = log_downloads(session, page);
         let mut stopped = std::pin::pin!(async {
@@ -117,7 +126,7 @@ impl Job {
                 rules,
                 found: Findings::default(),
             };
-            let finish = unless_stopped(&mut stopped, player.run(replay)).await;
+            let finish = unless_stopped(&mut stopped, Box::pin(player.run(replay))).await;
             let ending = wind_up(finish, player.session, player.page, stopped).await;
             return Ok(player.outcome(ending));
         }
@@ -127,7 +136,13 @@ impl Job {
         if let Some(resumption) = resumption {
             agent.resume(resumption, self.extras.answer.as_deref());
         }
-        let finish = unless_stopped(&mut stopped, agent.run()).await;
+        if let Some(earlier) = earlier {
+            agent.follow(earlier.run);
+        }
+        let finish = unless_stopped(&mut stopped, Box::pin(agent.run())).await;
+        if matches!(&finish, Finish::ByItself(Ok(ending)) if ending.status == Status::Done) {
+            agent.look_back().await;
+        }
         let ending = wind_up(finish, agent.session, agent.page, stopped).await;
         Ok(agent.outcome(ending))
     }

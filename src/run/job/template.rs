@@ -42,6 +42,7 @@ impl Job {
             download_dir: self.download_dir.clone(),
             prompts: self.prompts.clone(),
             quota: self.quota.clone(),
+            memory: self.memory,
             extras: Extras::default(),
             ..Self::new(task, start_url)
         }
@@ -112,7 +113,11 @@ impl Job {
         let start = self.start()?;
         let policy = policy_for(&self.limits, &start, &self.browser, &Env::load()?).await?;
         if let Some(recording) = recording {
-            Replay::new(recording.clone(), [])?.check(&policy.secrets, self.model.is_some())?;
+            Replay::new(recording.clone(), [])?.check(
+                &policy.secrets,
+                self.model.is_some(),
+                self.browser.keeps_logins(),
+            )?;
         }
         Ok(())
     }
@@ -154,7 +159,7 @@ impl Job {
         self.browser.is_named_session = true;
         self.browser.saved_login_file = self.browser.can_keep_logins().then_some(login);
         let mut resources = Resources::default();
-        let launched = self.launch(&mut resources, last).await.map(drop);
+        let launched = self.launch(&mut resources, last, None).await.map(drop);
         if launched.is_ok()
             && let Some(page) = resources.page.take()
             && let Some(session) = resources.session.take()

@@ -122,7 +122,7 @@ impl LoginFile {
 
     /// False if the format has no place for one of the changes.
     pub(crate) fn save(&self, changes: &[Change], on_conflict: OnConflict) -> Result<bool> {
-        let _lock = self.lock_folder()?;
+        let _lock = lock_beside(&self.path)?;
         let mut document = self.read()?;
         let before = document.render();
         let on_disk = document.contents().state;
@@ -148,27 +148,31 @@ impl LoginFile {
         os::write_atomically(&self.path, &bytes)
     }
 
-    /// The lock is on the folder, since the file is replaced. The system drops it when its holder
-    /// ends, so none is ever stale.
-    fn lock_folder(&self) -> Result<File> {
-        let real_path = self.path.canonicalize().ok();
-        let real_folder = real_path.as_deref().and_then(Path::parent);
-        let folder = real_folder.unwrap_or(os::folder_of(&self.path));
-        let lock = os::folder_lock(folder).map_err(Error::file(folder))?;
-        let began = Instant::now();
-        while matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
-            if began.elapsed() > LOCK_TIMEOUT {
-                return Err(self.unusable("another program keeps its folder locked"));
-            }
-            std::thread::sleep(LOCK_RETRY);
-        }
-        Ok(lock)
-    }
-
     fn unusable(&self, why: impl Display) -> Error {
-        Error::Input(format!(
-            "{} cannot be used, and was left as it is: {why}",
-            self.path.display()
-        ))
+        unusable(&self.path, why)
     }
+}
+
+/// The lock is on the folder, since the file is replaced. The system drops it when its holder ends,
+/// so none is ever stale.
+pub(super) fn lock_beside(file: &Path) -> Result<File> {
+    let real_path = file.canonicalize().ok();
+    let real_folder = real_path.as_deref().and_then(Path::parent);
+    let folder = real_folder.unwrap_or(os::folder_of(file));
+    let lock = os::folder_lock(folder).map_err(Error::file(folder))?;
+    let began = Instant::now();
+    while matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
+        if began.elapsed() > LOCK_TIMEOUT {
+            return Err(unusable(file, "another program keeps its folder locked"));
+        }
+        std::thread::sleep(LOCK_RETRY);
+    }
+    Ok(lock)
+}
+
+fn unusable(file: &Path, why: impl Display) -> Error {
+    Error::Input(format!(
+        "{} cannot be used, and was left as it is: {why}",
+        file.display()
+    ))
 }

@@ -8,6 +8,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::file::{LoginFile, OnConflict, profiles_folder};
+use super::notes::delete_notes;
 use super::state::StorageState;
 use crate::sys::env::Env;
 use crate::sys::os;
@@ -108,10 +109,11 @@ pub fn export_profile(name: &str, file: &Path) -> Result<()> {
     os::write_atomically(file, format!("{state:#}\n").as_bytes())
 }
 
-/// Removes its file, even one that is damaged or whose key is lost, but not a newer version's.
+/// Removes its notes and its file, even one that is damaged or whose key is lost, but not a newer version's.
 pub fn delete_profile(name: &str) -> Result<()> {
     let profile = existing_profile(name)?;
     profile.check_removable()?;
+    delete_notes(name, None)?;
     std::fs::remove_file(&profile.path).map_err(Error::file(&profile.path))
 }
 

@@ -6,6 +6,7 @@ mod cipher;
 pub(crate) mod file;
 pub(crate) mod formats;
 pub(crate) mod manage;
+pub(crate) mod notes;
 pub(crate) mod state;
 pub(crate) mod user_data_dir;
 

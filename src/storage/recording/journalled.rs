@@ -4,6 +4,7 @@
 
 use serde_json::Value;
 
+use super::meaning::{Done, distil};
 use super::placeholders::{names_in, password_number};
 use crate::storage::runs::Entry;
 use crate::types::journal::{Intent, JournalEntry, Placeholders};
@@ -11,29 +12,49 @@ use crate::types::journal::{Intent, JournalEntry, Placeholders};
 /// These stand for the passwords in addresses, which are masked without being declared.
 const ADDRESS_PASSWORDS: [&str; 2] = ["URL_PASSWORD", "PROXY_PASSWORD"];
 
-/// The steps in the entries of a run, in order, from the entry at `first` on.
-pub(crate) fn steps_from(entries: &[Entry], first: usize) -> Vec<Value> {
-    let mut steps = Vec::new();
+/// The steps in the entries of a run, in order, from the entry at `first` on. They say what was meant
+/// if `by_meaning`, and otherwise just what was done.
+pub(crate) fn steps_from(entries: &[Entry], first: usize, by_meaning: bool) -> Vec<Value> {
+    let steps = done_from(entries, first);
+    match by_meaning {
+        true => distil(steps),
+        false => steps.into_iter().map(|done| done.step).collect(),
+    }
+}
+
+fn done_from(entries: &[Entry], first: usize) -> Vec<Done> {
+    let bare = |step| Done {
+        step,
+        circumstances: None,
+    };
+    let mut steps: Vec<Done> = Vec::new();
     let mut meanings = None;
     for (at, entry) in entries.iter().enumerate() {
         match &entry.event {
             JournalEntry::Placeholders(placeholders) => meanings = Some(placeholders),
             _ if at < first => {}
             JournalEntry::Acted(acted) if let Some(step) = &acted.recorded => {
-                let joined =
-                    acted.by_person && steps.last_mut().is_some_and(|last| join_typing(last, step));
+                let joined = acted.by_person
+                    && steps
+                        .last_mut()
+                        .is_some_and(|last| join_typing(&mut last.step, step));
                 if !joined {
-                    steps.push(mark_literal(step, meanings));
+                    steps.push(Done {
+                        step: mark_literal(step, meanings),
+                        circumstances: acted.circumstances.as_deref().cloned(),
+                    });
                 }
             }
             JournalEntry::Intent(intent) if let Some(step) = &intent.recorded => {
                 let later = &entries[at + 1..];
                 let cut_short = matches!(conclusion(later), Some(JournalEntry::Resumed { .. }));
                 if cut_short && !is_done_again(intent, later) {
-                    steps.push(mark_literal(step, meanings));
+                    steps.push(bare(mark_literal(step, meanings)));
                 }
             }
-            JournalEntry::Resumed { recorded } => steps.push(recorded.clone()),
+            JournalEntry::Resumed { recorded } | JournalEntry::Follows { recorded, .. } => {
+                steps.push(bare(recorded.clone()))
+            }
             _ => {}
         }
     }

@@ -3,7 +3,9 @@
 //! Steps are kept as JSON until they are replayed, since a variable may stand anywhere in one.
 //! `docs/runs.md` has the format.
 
+mod items;
 mod journalled;
+mod meaning;
 pub(crate) mod placeholders;
 mod step;
 pub(crate) mod variables;
@@ -13,18 +15,22 @@ use std::path::Path;
 
 pub(crate) use journalled::steps_from;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 pub(crate) use step::Step;
 
 use self::variables::Braces;
 use crate::storage::runs::Run;
 use crate::sys::os::read_text_within;
-use crate::types::action::Action;
+use crate::types::action::{Action, Claim};
 use crate::types::address;
+use crate::types::circumstances::GoalCheck;
 use crate::types::error::{Error, Result};
+use crate::types::journal::JournalEntry;
+use crate::types::task_values::replace_words;
 use crate::types::text::cut;
 
-const VERSION: u64 = 1;
+/// Version 1 has the steps as they were done, and version 2 as they were meant.
+const VERSION: u64 = 2;
 const MOST_STEPS: usize = 10_000;
 const LARGEST_FILE_MB: u64 = 64;
 
@@ -38,6 +44,12 @@ pub struct Recording {
     #[serde(default)]
     pub(crate) variables: BTreeMap<String, String>,
     pub(crate) steps: Vec<Value>,
+    /// What the last page shows if the task is done.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    checks: Vec<GoalCheck>,
+    /// What its rows have to fit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) schema: Option<Value>,
 }
 
 /// Why a text is no recording.
@@ -47,7 +59,9 @@ pub(crate) enum BadRecording {
     NotJson(serde_json::Error),
     #[error("its format {0} is that of a newer browse-url: upgrade")]
     Newer(u64),
-    #[error("it has no \"version\": 1; `browse-url runs export RUN --to json` writes a recording")]
+    #[error(
+        "it has no \"version\": 1 or 2; `browse-url runs export RUN --to json` writes a recording"
+    )]
     NoVersion,
     #[error(transparent)]
     Malformed(serde_json::Error),
@@ -56,16 +70,80 @@ pub(crate) enum BadRecording {
 }
 
 impl Recording {
+    /// A run that an earlier version stored gives a recording of version 1, as it did then.
     pub fn of(run: &Run) -> Self {
-        let mut steps = steps_from(&run.entries, 0);
-        let variables = variables::name_inputs(&mut steps);
-        Self {
-            version: VERSION,
+        let by_meaning = run.events().any(
+            |event| matches!(event, JournalEntry::Acted(acted) if acted.circumstances.is_some()),
+        );
+        let mut steps = steps_from(&run.entries, 0, by_meaning);
+        let variables = variables::name_inputs(&mut steps, by_meaning);
+        let mut recording = Self {
+            version: if by_meaning { VERSION } else { 1 },
             task: run.task.clone(),
             start_url: run.start_url.clone(),
             variables,
             steps,
+            checks: Vec::new(),
+            schema: None,
+        };
+        if by_meaning {
+            items::name_items(&run.task, &mut recording.steps, &mut recording.variables);
+            recording.add_goal(run);
         }
+        recording
+    }
+
+    fn add_goal(&mut self, run: &Run) {
+        for event in run.events() {
+            match event {
+                JournalEntry::Goal { checks } => self.checks.clone_from(checks),
+                JournalEntry::Schema { schema } => self.schema = Some(schema.clone()),
+                _ => {}
+            }
+        }
+        self.checks.retain(|check| !check.text.contains("{{"));
+        for check in &mut self.checks {
+            check.text =
+                items::with_variables(&check.text, check.what == Claim::Url, &self.variables);
+        }
+        // Where the model wrote a part of the data, a replay has only the rows.
+        let has_written_data = run
+            .events()
+            .any(|event| matches!(event, JournalEntry::Checked { .. }))
+            && !self.steps.iter().any(|step| {
+                matches!(
+                    step["action"]["type"].as_str(),
+                    Some("extract" | "run_code")
+                )
+            });
+        self.schema.take_if(|_| has_written_data);
+        if let Some(fields) = self.schema.as_mut().and_then(Value::as_object_mut) {
+            fields.shift_remove("required");
+        }
+    }
+
+    /// Whether its steps say what was meant.
+    pub(crate) fn is_by_meaning(&self) -> bool {
+        self.version > 1
+    }
+
+    /// The value that each `{{name}}` stands for, but for the one that stands for braces.
+    pub fn values(&self) -> impl Iterator<Item = (&str, &str)> {
+        let all = self
+            .variables
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.as_str()));
+        all.filter(|(_, value)| *value != "{{")
+    }
+
+    pub fn signs_in(&self) -> bool {
+        self.steps.iter().any(|step| step["sign_in"] == true)
+    }
+
+    /// The goal's checks as `expect` steps, with their variables filled in.
+    pub(crate) fn goal(&self) -> Result<Vec<(Action, Step)>> {
+        let step = |check: &GoalCheck| json!({ "action": { "type": "expect", "what": check.what, "text": check.text } });
+        self.resolve("check", &self.checks.iter().map(step).collect::<Vec<_>>())
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -77,12 +155,13 @@ impl Recording {
     pub(crate) fn parse(text: &str) -> Result<Self, BadRecording> {
         let json: Value = serde_json::from_str(text).map_err(BadRecording::NotJson)?;
         match json["version"].as_u64() {
-            Some(VERSION) => {}
+            Some(1..=VERSION) => {}
             Some(newer) if newer > VERSION => return Err(BadRecording::Newer(newer)),
             _ => return Err(BadRecording::NoVersion),
         }
         let recording: Self = serde_json::from_value(json).map_err(BadRecording::Malformed)?;
         recording.resolved()?;
+        recording.goal()?;
         Ok(recording)
     }
 
@@ -122,6 +201,10 @@ impl Recording {
             )));
         };
         let changed = known != value;
+        // The agents that mend a replay are told its task.
+        if self.version > 1 {
+            self.task = replace_words(&self.task, known, value);
+        }
         *known = value.into();
         Ok(changed)
     }
@@ -133,11 +216,15 @@ impl Recording {
         let new = address::start(start_url)?;
         // An address in the start URL's own folder moves with that, and any other with the site.
         let moves = [".", "/"].map(|base| old.join(base).ok().zip(new.join(base).ok()));
-        for url in self
-            .steps
-            .iter_mut()
-            .filter_map(|step| step.pointer_mut("/action/url"))
-        {
+        fn address_in(step: &mut Value) -> Option<&mut Value> {
+            let place = if step["page"].is_null() {
+                "/action/url"
+            } else {
+                "/page"
+            };
+            step.pointer_mut(place)
+        }
+        for url in self.steps.iter_mut().filter_map(address_in) {
             let moved = moves.iter().flatten().find_map(|(old, new)| {
                 Some(format!(
                     "{new}{}",
@@ -154,18 +241,22 @@ impl Recording {
 
     /// Each step with its variables filled in.
     pub(crate) fn resolved(&self) -> Result<Vec<(Action, Step)>> {
-        if self.steps.len() > MOST_STEPS {
+        self.resolve("step", &self.steps)
+    }
+
+    fn resolve(&self, noun: &str, steps: &[Value]) -> Result<Vec<(Action, Step)>> {
+        if steps.len() > MOST_STEPS {
             return Err(Error::Input(format!("it has more than {MOST_STEPS} steps")));
         }
         let resolve = |(number, step): (usize, &Value)| {
-            Step::resolve(step, &self.variables).map_err(|why| {
+            Step::resolve(step, &self.variables, self.is_by_meaning()).map_err(|why| {
                 Error::Input(format!(
-                    "step {number} is wrong: {}",
+                    "{noun} {number} is wrong: {}",
                     cut(&why.to_string(), 300)
                 ))
             })
         };
-        (1..).zip(&self.steps).map(resolve).collect()
+        (1..).zip(steps).map(resolve).collect()
     }
 
     /// The same with other steps in the place of one. They name the variables' values as these are
@@ -177,6 +268,10 @@ impl Recording {
                 variables::replace_value(step, name, &braces.escape(value), false);
             }
         }
-        self.steps.splice(at..=at, steps);
+        if self.is_by_meaning() {
+            items::put_all_in(&mut steps, &used.variables);
+        }
+        // At the end it takes no step's place.
+        self.steps.splice(at..(at + 1).min(self.steps.len()), steps);
     }
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::placeholders;
 use super::variables::{self, Variables};
 use crate::types::action::{Action, ActionParseError};
+use crate::types::circumstances::{Anchor, Switch};
 use crate::types::expected_effect::ExpectedEffect;
 use crate::types::locator::Locator;
 
@@ -28,6 +29,20 @@ pub(crate) struct Step {
     /// For code: the secrets that it typed. Its other `${NAME}` are JavaScript's own.
     #[serde(default)]
     pub typed_secrets: Vec<String>,
+    /// It only clears the way, so a replay goes on without it.
+    #[serde(default)]
+    pub optional: bool,
+    /// It is a part of signing in, which a user who is signed in already does without.
+    #[serde(default)]
+    pub sign_in: bool,
+    /// For a field of a sign-in: the address of its form.
+    #[serde(default)]
+    pub page: String,
+    /// The state that a click is to leave its control in.
+    pub sets: Option<Switch>,
+    /// What the action's points lie on.
+    pub at: Option<Anchor>,
+    pub to_at: Option<Anchor>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -82,9 +97,7 @@ impl Step {
             target,
             to,
             effect,
-            one_time: false,
-            literal: false,
-            typed_secrets: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -102,10 +115,17 @@ impl Step {
     pub(super) fn resolve(
         stored: &Value,
         variables: &Variables,
+        by_meaning: bool,
     ) -> Result<(Action, Self), BadStep> {
-        let filled = variables::filled(stored, variables).map_err(BadStep::UnknownVariable)?;
-        let step: Self = serde_json::from_value(filled)?;
+        let filled =
+            variables::filled(stored, variables, by_meaning).map_err(BadStep::UnknownVariable)?;
+        let mut step: Self = serde_json::from_value(filled)?;
         let action = step.parse_action()?;
+        if let (Action::Edit { old, .. }, Some(target), true) =
+            (&action, &mut step.target, by_meaning)
+        {
+            target.holding.clone_from(old);
+        }
         if action.is_verdict() {
             return Err(BadStep::Verdict);
         }

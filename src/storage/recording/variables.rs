@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::Value;
 
 use crate::types::text::change_texts;
@@ -28,7 +29,21 @@ const TARGET_TEXTS: &[&str] = &[
     "/target/near",
     "/to/name",
     "/to/row",
+    "/at/text",
+    "/to_at/text",
 ];
+const ENDS_ADDRESS_PART: &AsciiSet = &CONTROLS
+    .add(b' ')
+    .add(b'/')
+    .add(b'\\')
+    .add(b'?')
+    .add(b'#')
+    .add(b'&')
+    .add(b'%')
+    .add(b'+');
+/// How sites write a value in an address, as in `{{title|lower-}}`: in small letters or not, and what
+/// stands for a space.
+pub(super) const SPELLINGS: [&str; 7] = ["_", "-", "+", "lower", "lower_", "lower-", "lower+"];
 /// A shorter value turns up by chance.
 const SHORTEST_ECHO: usize = 3;
 
@@ -36,6 +51,18 @@ pub(crate) fn names_in(text: &str) -> impl Iterator<Item = &str> {
     text.split("{{")
         .skip(1)
         .filter_map(|part| Some(part.split_once("}}")?.0.trim()))
+}
+
+/// A value in one of the [`SPELLINGS`]. It may be escaped for an address already.
+pub(super) fn spelled(value: &str, spelling: &str) -> String {
+    let (value, space) = match spelling.strip_prefix("lower") {
+        Some(space) => (value.to_lowercase(), space),
+        None => (value.into(), spelling),
+    };
+    match space {
+        "" => value,
+        _ => value.replace("%20", " ").replace(' ', space),
+    }
 }
 
 /// A name that is no variable stays as it is written.
@@ -46,6 +73,13 @@ pub(crate) fn fill_text(text: &str, variables: &Variables) -> String {
         match part.split_once("}}") {
             Some((name, rest)) if let Some(value) = variables.get(name.trim()) => {
                 filled.extend([value, rest])
+            }
+            Some((name, rest))
+                if let Some((name, spelling)) = name.split_once('|')
+                    && let Some(value) = variables.get(name)
+                    && SPELLINGS.contains(&spelling) =>
+            {
+                filled.extend([spelled(value, spelling).as_str(), rest])
             }
             _ => filled.extend(["{{", part]),
         }
@@ -82,7 +116,11 @@ impl Braces {
 }
 
 /// The error is a name in the step's input that is no variable.
-pub(super) fn filled(step: &Value, variables: &Variables) -> Result<Value, String> {
+pub(super) fn filled(
+    step: &Value,
+    variables: &Variables,
+    by_meaning: bool,
+) -> Result<Value, String> {
     let mut step = step.clone();
     if let Some(name) = input_of(&mut step)
         .and_then(|input| names_in(input.as_str()?).find(|name| !variables.contains_key(*name)))
@@ -93,7 +131,24 @@ pub(super) fn filled(step: &Value, variables: &Variables) -> Result<Value, Strin
         let escape = |(name, value): (&String, &String)| (name.clone(), in_javascript_text(value));
         fill_text(code, &variables.iter().map(escape).collect())
     });
+    let url = step["action"]["url"].as_str().map(|url| {
+        // One that starts the address is an address itself.
+        let escape = |(name, value): (&String, &String)| match url
+            .starts_with(&format!("{{{{{name}}}}}"))
+            || value == "{{"
+        {
+            true => (name.clone(), value.clone()),
+            false => (
+                name.clone(),
+                utf8_percent_encode(value, ENDS_ADDRESS_PART).to_string(),
+            ),
+        };
+        fill_text(url, &variables.iter().map(escape).collect())
+    });
     change_texts(&mut step, &|text| fill_text(text, variables));
+    if let Some(url) = url.filter(|_| by_meaning) {
+        step["action"]["url"] = url.into();
+    }
     if let Some(code) = code {
         step["action"]["code"] = code.into();
     }
@@ -185,13 +240,27 @@ struct Typed {
     moved_on: bool,
 }
 
-/// Makes a variable of each text that is filled in or selected, named after its field.
-pub(super) fn name_inputs(steps: &mut [Value]) -> Variables {
+/// Makes a variable of each text that is filled in or selected, named after its field. With
+/// `by_meaning` it also does so for what is typed, edited and uploaded.
+pub(super) fn name_inputs(steps: &mut [Value], by_meaning: bool) -> Variables {
     let mut variables = Variables::new();
     let braces = Braces::escape_in(steps, &mut variables);
     let mut earlier: Vec<Typed> = Vec::new();
     for step in steps {
-        let own = name_input(step, &mut variables, &braces);
+        let label = braces.unescape(step["target"]["name"].as_str().unwrap_or_default());
+        let mut own = Vec::new();
+        own.extend(
+            input_of(step)
+                .and_then(|input| name_input(input, &name_for(&label), &mut variables, &braces)),
+        );
+        for (field, stem) in further_inputs_of(step).iter().filter(|_| by_meaning) {
+            own.extend(name_input(
+                &mut step["action"][field],
+                stem,
+                &mut variables,
+                &braces,
+            ));
+        }
         let moves_on = ["path", "shows", "controls", "hides"]
             .iter()
             .any(|part| !step["effect"][part].is_null());
@@ -201,24 +270,39 @@ pub(super) fn name_inputs(steps: &mut [Value]) -> Variables {
             replace_value(step, &typed.name, &typed.value, moved_on);
             typed.moved_on |= moves_on;
         }
-        earlier.extend(own);
+        earlier.extend(
+            own.into_iter()
+                .filter(|typed| typed.value.contains(char::is_alphanumeric)),
+        );
         // A longer value may hold a shorter one.
         earlier.sort_by_key(|typed| std::cmp::Reverse(typed.value.len()));
     }
     variables
 }
 
-fn name_input(step: &mut Value, variables: &mut Variables, braces: &Braces) -> Option<Typed> {
-    let label = step["target"]["name"].as_str().unwrap_or_default();
-    let stem = name_for(&braces.unescape(label));
-    let input = input_of(step)?;
+/// The fields of the action that hold other inputs, each with the stem of its variable's name.
+fn further_inputs_of(step: &Value) -> &'static [(&'static str, &'static str)] {
+    match step["action"]["type"].as_str() {
+        Some("type") => &[("text", "text")],
+        Some("edit") => &[("old", "old"), ("new", "new")],
+        Some("upload") => &[("path", "file")],
+        _ => &[],
+    }
+}
+
+fn name_input(
+    input: &mut Value,
+    stem: &str,
+    variables: &mut Variables,
+    braces: &Braces,
+) -> Option<Typed> {
     let escaped = input.as_str()?.to_owned();
     let value = braces.unescape(&escaped);
     // A secret is named in its step, where it is looked for. `${{` starts no name.
     if value.is_empty() || value.replace("${{", " ").contains("${") {
         return None;
     }
-    let name = free_name(&stem, &value, variables);
+    let name = free_name(stem, &value, variables);
     *input = format!("{{{{{name}}}}}").into();
     variables.insert(name.clone(), value);
     Some(Typed {
@@ -229,7 +313,7 @@ fn name_input(step: &mut Value, variables: &mut Variables, braces: &Braces) -> O
 }
 
 /// The stem, with a number if another value has that name.
-fn free_name(stem: &str, value: &str, variables: &Variables) -> String {
+pub(super) fn free_name(stem: &str, value: &str, variables: &Variables) -> String {
     let numbered = (2..).map(|copy| format!("{stem}_{copy}"));
     let is_free = |name: &String| {
         name != "start_url" && variables.get(name).is_none_or(|taken| taken == value)

@@ -9,8 +9,10 @@ use super::database::{self, Failure};
 use super::{COLUMNS, Run, RunStatus, RunStore, now};
 use crate::sys::env::{Env, KEEP_VARIABLE, KEPT_DAYS};
 use crate::types::error::{Error, Result};
+use crate::types::outcome::Status;
 
 const DAY_MS: i64 = 86_400_000;
+const LOGIN_KEPT_MS: i64 = DAY_MS;
 /// So that the run that prunes starts soon.
 const MOST_PRUNED: usize = 200;
 const DELETE_RUN: &str = "DELETE FROM runs WHERE id = ?";
@@ -97,10 +99,32 @@ impl RunStore {
                 "{KEEP_VARIABLE} must be a number of days, or 0 to keep every run"
             ))
         })?;
+        self.forget_old_logins().map_err(self.failed())?;
         let old = self.older_than(days).map_err(self.failed())?;
         old.iter()
             .try_for_each(|run| self.remove(&run.run_id))
             .map_err(self.failed())
+    }
+
+    /// A run that is done keeps its login only for a follow-up that comes soon.
+    fn forget_old_logins(&self) -> rusqlite::Result<()> {
+        let folders = self
+            .home
+            .iter()
+            .filter_map(|home| home.join("runs").read_dir().ok());
+        let mut is_old = self
+            .connection
+            .prepare("SELECT 1 FROM runs WHERE id = ? AND status = ? AND ended < ?")?;
+        let done = RunStatus::Ended(Status::Done);
+        for entry in folders.flatten().flatten() {
+            let id = entry.file_name().to_string_lossy().into_owned();
+            if is_old.exists(params![id, done, now() - LOGIN_KEPT_MS])?
+                && let Some(folder) = self.folder(&id).filter(|folder| !folder.is_foreign())
+            {
+                folder.remove();
+            }
+        }
+        Ok(())
     }
 
     /// Those that may be deleted. A row that cannot be read is passed over.

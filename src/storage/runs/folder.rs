@@ -1,4 +1,4 @@
-//! A run's folder: its lock, the login of a run that can be resumed, and an end that the database
+//! A run's folder: its lock, the login of a run that can be resumed or followed up, and an end that the database
 //! had no room for.
 
 use std::fs::File;
@@ -115,7 +115,6 @@ impl RunFolder {
         !self.names().all(is_ours) || is_of_another_version(&self.login_file())
     }
 
-    /// A run that is done has none.
     pub(super) fn remove(&self) {
         let _ = std::fs::remove_dir_all(&self.0);
     }

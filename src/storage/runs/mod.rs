@@ -107,6 +107,11 @@ impl RunStore {
         self.home.as_ref().map(|home| RunFolder::of(home, id))
     }
 
+    /// The file in which a run has kept its login, if it still has one.
+    pub(crate) fn login_of(&self, id: &str) -> Option<PathBuf> {
+        Some(self.folder(id)?.login_file()).filter(|file| file.exists())
+    }
+
     /// How a run ended that the database still has as running. None if it does go on.
     fn unrecorded_end(&self, id: &str) -> Option<(RunStatus, Option<Value>)> {
         let folder = self.folder(id).filter(|folder| !folder.is_locked())?;

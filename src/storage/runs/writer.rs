@@ -29,6 +29,8 @@ pub(super) struct Writer {
     pub id: String,
     /// It is held for as long as the run goes on.
     pub lock: Option<File>,
+    /// Whether it is one of a batch or a session.
+    is_keyed: bool,
     hidden: Secrets,
     /// The first failure that no one has been told of.
     pub failure: Option<Error>,
@@ -64,6 +66,7 @@ impl Writer {
             store,
             id,
             lock,
+            is_keyed: false,
             hidden: Secrets::default(),
             failure: None,
         }
@@ -87,6 +90,7 @@ impl Writer {
 
     /// A run that is resumed keeps its row.
     pub(super) fn begin(&mut self, run: RunHeader) -> Result<()> {
+        self.is_keyed = run.key.is_some();
         let is_new = self.lock.is_none();
         if is_new && let Some(folder) = self.folder() {
             self.lock = Some(folder.take_lock(&self.id)?);
@@ -181,13 +185,17 @@ impl Writer {
         Ok(database::truncate_wal(connection)?)
     }
 
-    /// The login of a run that cannot be resumed goes with it.
+    /// A login is kept for a task that may be resumed or followed up. A batch's rows are too many to
+    /// keep one for each that is done.
     pub(super) fn finish(&mut self, status: Status, outcome: Value) -> Result<(), Failure> {
         let outcome = self.text(outcome);
         let recorded = self.record_end(status, &outcome);
         if let Some(folder) = self.folder() {
             match &recorded {
                 Ok(Some(RunKind::Task)) if status != Status::Done => folder.release_room(),
+                Ok(Some(RunKind::Task)) if !self.is_keyed && folder.login_file().exists() => {
+                    folder.release_room()
+                }
                 Ok(_) => folder.remove(),
                 // Without a lock it never began, and so has no row that this would be the end of.
                 Err(_) if self.lock.is_none() => {}

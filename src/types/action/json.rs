@@ -22,6 +22,9 @@ pub(super) const UNDESCRIBED: &[&str] = &[
     "details",
 ];
 
+/// Each mark's field, and those of the point that can take its place.
+const POINT_FIELDS: [(&str, &str, &str); 2] = [("mark", "x", "y"), ("to", "to_x", "to_y")];
+
 /// Why some JSON is no action.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ActionParseError {
@@ -60,6 +63,29 @@ impl Action {
         let json = self.to_json();
         let marks = ["mark", "to"].map(|field| json[field].as_u64());
         marks.into_iter().flatten().filter(|mark| *mark > 0)
+    }
+
+    /// The point at which it acts, and the one at which a drag ends, where it has no marks for them.
+    pub(crate) fn points(&self) -> [Option<(f64, f64)>; 2] {
+        let json = self.to_json();
+        let is_drawn_by_hand = json["via"].as_array().is_some_and(|via| !via.is_empty());
+        POINT_FIELDS.map(|(mark, x, y)| {
+            let is_used = json[mark].as_u64().unwrap_or_default() == 0
+                && !is_drawn_by_hand
+                && !self.spec().only_looks;
+            json[x].as_f64().zip(json[y].as_f64()).filter(|_| is_used)
+        })
+    }
+
+    /// The same action, with those of its [`points`](Self::points) replaced that are given.
+    pub(crate) fn with_points(&self, points: [Option<(f64, f64)>; 2]) -> Self {
+        let mut json = self.to_json();
+        for ((_, x, y), point) in POINT_FIELDS.into_iter().zip(points) {
+            if let Some(point) = point {
+                (json[x], json[y]) = (point.0.into(), point.1.into());
+            }
+        }
+        Self::deserialize(&json).unwrap_or_else(|_| self.clone())
     }
 
     /// The action in words. Numbers hold for one snapshot only, so each mark is replaced by what

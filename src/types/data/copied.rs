@@ -4,14 +4,15 @@
 
 use std::sync::Arc;
 
-use serde::Deserialize;
 use serde_json::Value;
 
+use super::dotted_path;
 use super::mapping::{Field, Mapping, Take, ValueType};
 use super::schema::{Format, Schema};
 use super::table::{Extraction, Table};
+use super::totals;
+pub(crate) use super::totals::RowPlace;
 use super::values::Converter;
-use super::{dotted_path, totals};
 use crate::types::text::{cut, quote, without_invisible};
 
 const MOST_PROBLEMS_REPORTED: usize = 5;
@@ -29,16 +30,6 @@ pub(crate) struct Origin {
 pub(crate) struct Cells {
     pub texts: Vec<Value>,
     pub origin: Arc<Origin>,
-}
-
-/// What tells the total row of a table from its data.
-#[derive(Clone, Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct RowPlace {
-    /// Its first cell that has text.
-    pub label: String,
-    pub in_footer: bool,
-    pub is_last: bool,
 }
 
 /// What came of the page that a row links to.
@@ -68,6 +59,8 @@ pub(crate) struct Copied {
     pub rows: Vec<CopiedRow>,
     /// The rows at the start have left the page.
     pub turned_pages: bool,
+    /// As [`Table::named_fields`].
+    pub named_fields: Vec<Field>,
     /// What is to be said of all its values.
     pub caveat: Option<&'static str>,
 }
@@ -104,6 +97,7 @@ impl Copied {
         let mut table = Table {
             mapping: self.mapping.clone(),
             turned_pages: self.turned_pages,
+            named_fields: self.named_fields.clone(),
             report: Extraction {
                 url: self.url.clone(),
                 ..Extraction::default()

@@ -60,6 +60,17 @@ impl Mapping {
             .filter(|details| !details.fields.is_empty())
     }
 
+    /// Its own fields, each in the column and with the selector that is given for it, if any.
+    pub(crate) fn fields_in(&self, columns: Vec<Option<(String, String)>>) -> Vec<Field> {
+        let mut fields = self.fields.clone();
+        for (field, place) in fields.iter_mut().zip(columns) {
+            if let Some(place) = place {
+                (field.column, field.selector) = place;
+            }
+        }
+        fields
+    }
+
     /// The rows' own, and then those of their details.
     pub(crate) fn all_fields(&self) -> impl Iterator<Item = &Field> {
         let of_details = self.details.iter().flat_map(|details| &details.fields);

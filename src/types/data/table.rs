@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::mapping::Mapping;
+use super::mapping::{Field, Mapping};
 use crate::types::text::cut;
 
 const LONGEST_SAMPLE_ROW: usize = 500;
@@ -71,6 +71,9 @@ pub(crate) struct Table {
     /// The names of the fields that matched nothing in any row.
     #[serde(skip)]
     pub unmatched: Vec<String>,
+    /// The mapping's own fields, with the name of a column in the place of each position.
+    #[serde(skip)]
+    pub named_fields: Vec<Field>,
 }
 
 impl Table {

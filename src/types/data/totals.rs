@@ -3,8 +3,17 @@
 //! A name alone does not decide, since a company or a product may be called Total.
 
 use lazy_regex::regex_captures;
+use serde::Deserialize;
 
-use super::copied::RowPlace;
+/// What tells the total row of a table from its data.
+#[derive(Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct RowPlace {
+    /// Its first cell that has text.
+    pub label: String,
+    pub in_footer: bool,
+    pub is_last: bool,
+}
 
 /// Figures that were rounded for print add up only this nearly.
 const ROUNDING_SHARE: f64 = 0.005;

@@ -4,8 +4,9 @@
 
 use serde::Deserialize;
 
-use super::{Disambiguator, ElementAttributes, Locator};
-use crate::types::text::shape;
+use super::{Disambiguator, ElementAttributes, Leeway, Locator, OtherItem};
+use crate::types::task_values::address_words;
+use crate::types::text::{shape, without_ages};
 
 /// The best candidate must lead the next by this much.
 const CLEAR_LEAD: f64 = 1.5;
@@ -31,6 +32,9 @@ pub(crate) struct Candidate {
     attributes: ElementAttributes,
     /// The text around it, in rings from the nearest outwards.
     around: Vec<Vec<String>>,
+    /// Its text has the locator's passage.
+    #[serde(default)]
+    holds: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -69,19 +73,36 @@ fn extends(long: &str, short: &str) -> bool {
 }
 
 impl Locator {
-    /// The place among the candidates of the one clear match. With `other_data`, the text around it
-    /// is expected to differ.
+    /// The place among the candidates of the one clear match.
     pub(crate) fn choose(
         &self,
         candidates: &[&Candidate],
-        other_data: bool,
+        leeway: Leeway,
     ) -> Result<usize, NoMatch> {
-        let named: Vec<_> = (0..candidates.len())
-            .filter(|at| self.has_name(candidates[*at]))
-            .collect();
+        let places = |test: &dyn Fn(&Candidate) -> bool| -> Vec<usize> {
+            (0..candidates.len())
+                .filter(|at| test(candidates[*at]))
+                .collect()
+        };
+        let mut named = match self.other_item {
+            Some(OtherItem::Link) => places(&|found| {
+                address_words(&self.attributes.href) == address_words(&found.attributes.href)
+            }),
+            _ => places(&|found| self.has_name(found)),
+        };
+        if named.is_empty() && leeway.by_meaning && self.other_item != Some(OtherItem::Link) {
+            named = places(&|found| self.has_steady_name(found));
+        }
+        if self.other_item.is_some() {
+            return self.choose_other_item(candidates, named);
+        }
         let mut allowed = named.clone();
-        allowed.retain(|at| self.allows(candidates[*at], other_data));
+        allowed.retain(|at| self.allows(candidates[*at], leeway));
         if self.disambiguated_by == Disambiguator::Position {
+            // Among the cells of a notebook, the passage says more than the place.
+            if let [only] = places(&|found| found.holds && self.has_name(found))[..] {
+                return Ok(only);
+            }
             let was = self.duplicates + 1;
             return match named.get(self.nth) {
                 Some(nth) if named.len() == was && allowed.contains(nth) => Ok(*nth),
@@ -108,6 +129,51 @@ impl Locator {
             }
             [best, ..] => Ok(best),
         }
+    }
+
+    /// Nothing was recorded of this item, so it has to be the only one, or the only one that is built
+    /// and placed as the recorded one was.
+    fn choose_other_item(
+        &self,
+        candidates: &[&Candidate],
+        mut named: Vec<usize>,
+    ) -> Result<usize, NoMatch> {
+        let count = named.len();
+        named.retain(|at| self.is_in_same_frame(candidates[*at]));
+        if !self.row.is_empty() {
+            named.retain(|at| self.is_in_same_row(candidates[*at], true));
+        }
+        let alike: [Attribute; 2] = [|it| &it.structure, |it| &it.section];
+        for attribute in alike {
+            if named
+                .iter()
+                .any(|at| self.shares(candidates[*at], attribute))
+            {
+                named.retain(|at| self.shares(candidates[*at], attribute));
+            }
+        }
+        let link = |at: &usize| &candidates[*at].attributes.href;
+        match &named[..] {
+            [] if count == 0 => Err(NoMatch::Absent),
+            [] => Err(NoMatch::OtherSurroundings(count)),
+            [only] => Ok(*only),
+            [first, others @ ..]
+                if others
+                    .iter()
+                    .all(|other| link(other) == link(first) && link(first).len() > 1) =>
+            {
+                Ok(*first)
+            }
+            _ => Err(NoMatch::Ambiguous(named.len())),
+        }
+    }
+
+    /// Whether the names differ only in what changes by itself.
+    fn has_steady_name(&self, found: &Candidate) -> bool {
+        let name = self.attributes.steady_name();
+        let is_another =
+            self.contradicts(found, |it| &it.href) || self.contradicts(found, |it| &it.id);
+        !name.is_empty() && name == found.attributes.steady_name() && !is_another
     }
 
     /// Whether both have the attribute, with the same value.
@@ -138,25 +204,30 @@ impl Locator {
     }
 
     /// Whether one with the right name could be the control if there were no other.
-    fn allows(&self, found: &Candidate, other_data: bool) -> bool {
+    fn allows(&self, found: &Candidate, leeway: Leeway) -> bool {
         if !self.is_in_same_frame(found) {
             return false;
         }
         match self.disambiguated_by {
-            Disambiguator::Row => self.is_in_same_row(found),
+            Disambiguator::Row => self.is_in_same_row(found, leeway.by_meaning),
             Disambiguator::TestId => self.shares(found, |it| &it.test_id),
+            Disambiguator::After if leeway.by_meaning => {
+                let after = without_ages(&self.attributes.after);
+                self.shares(found, |it| &it.after)
+                    || (!after.is_empty() && after == without_ages(&found.attributes.after))
+            }
             Disambiguator::After => self.shares(found, |it| &it.after),
             Disambiguator::Section => self.shares(found, |it| &it.section),
             Disambiguator::Href => self.shares(found, |it| &it.href),
             Disambiguator::Field => self.shares(found, |it| &it.field),
             Disambiguator::Id => self.shares(found, |it| &it.id),
             Disambiguator::Icon => self.shares(found, |it| &it.icon),
-            Disambiguator::Alone => self.fits_surroundings(found, other_data),
+            Disambiguator::Alone => self.fits_surroundings(found, leeway),
             Disambiguator::Position => {
                 self.near
                     .iter()
                     .all(|text| found.nearest_texts().contains(text))
-                    && self.fits_surroundings(found, other_data)
+                    && self.fits_surroundings(found, leeway)
             }
         }
     }
@@ -171,15 +242,26 @@ impl Locator {
         }
     }
 
-    fn is_in_same_row(&self, found: &Candidate) -> bool {
-        let rings = || found.around.iter().take(self.row_depth.max(1));
-        let mut wanted = self.row_also.iter().chain([&self.row]);
-        wanted.all(|text| rings().any(|ring| ring.contains(text)))
+    fn is_in_same_row(&self, found: &Candidate, ages_change: bool) -> bool {
+        let steady = |text: &String| {
+            if ages_change {
+                without_ages(text)
+            } else {
+                text.clone()
+            }
+        };
+        let rings = found.around.iter().take(self.row_depth.max(1));
+        let texts: Vec<_> = rings.flatten().map(steady).collect();
+        let wanted = self.row_also.iter().chain([&self.row]).map(steady);
+        let wanted: Vec<_> = wanted.filter(|text| !text.is_empty()).collect();
+        // A row of which only its age was known goes by the control's own name, if no other had that.
+        let is_known = !wanted.is_empty() || (ages_change && self.duplicates == 0);
+        is_known && wanted.iter().all(|text| texts.contains(text))
     }
 
     /// For a control that nothing of its own told from others: its heading and its nearest text
     /// must vouch for it.
-    fn fits_surroundings(&self, found: &Candidate, other_data: bool) -> bool {
+    fn fits_surroundings(&self, found: &Candidate, leeway: Leeway) -> bool {
         let was = &self.attributes;
         let same_id = self.shares(found, |it| &it.id);
         let other_icon = was.name.is_empty() && self.contradicts(found, |it| &it.icon) && !same_id;
@@ -192,10 +274,17 @@ impl Locator {
             return true;
         }
         let tagged = self.shares(found, |it| &it.test_id) || self.shares(found, |it| &it.field);
-        if other_data && (tagged || self.shares(found, |it| &it.structure)) {
+        if leeway.other_data && (tagged || self.shares(found, |it| &it.structure)) {
             return true;
         }
-        let same_section = subject(&was.section) == subject(&found.attributes.section);
+        let [was_under, is_under] = [&was.section, &found.attributes.section].map(|heading| {
+            if leeway.by_meaning {
+                without_ages(heading)
+            } else {
+                heading.clone()
+            }
+        });
+        let same_section = subject(&was_under) == subject(&is_under);
         let same_neighbours = self.near_text_kept(found) >= 0.5;
         if tagged {
             same_section || same_neighbours

@@ -3,8 +3,10 @@
 //! Its fields are stored in recordings. `docs/runs.md` has the format.
 
 mod matching;
+mod meaning;
 
 pub(crate) use matching::{Candidate, NoMatch};
+pub(crate) use meaning::{Leeway, OtherItem};
 use serde::{Deserialize, Serialize};
 
 use crate::types::text::quote;
@@ -14,6 +16,8 @@ use crate::types::text::quote;
 #[serde(default)]
 pub(crate) struct ElementAttributes {
     pub name: String,
+    /// The name without its badges, if it has any.
+    pub steady: String,
     pub label: String,
     pub test_id: String,
     pub id: String,
@@ -68,6 +72,18 @@ pub(crate) struct Locator {
     pub test_selector: String,
     /// Other tools give it the same role and name.
     pub accessible: bool,
+    /// They put more into that name, such as an icon's character.
+    pub decorated: bool,
+    /// It draws its own text, and takes the keys through an unseen field.
+    pub code_editor: bool,
+    /// It closes a banner or the like, and does nothing else.
+    pub dismisses: bool,
+    /// For an `edit`: the passage that it has to hold.
+    #[serde(skip)]
+    pub holding: String,
+    /// A variable has made it another item than the recorded one.
+    #[serde(skip)]
+    pub other_item: Option<OtherItem>,
     /// It lies in a closed shadow root, or in a frame of another origin.
     pub closed: bool,
     pub foreign: bool,

@@ -1,15 +1,19 @@
 //! Playwright, in TypeScript and in Python.
 
+mod helpers;
 mod syntax;
 
 use super::helper::Helper;
-use super::literals::{key_names, literal, path_pattern, text_pattern};
+use super::literals::{
+    key_names, literal, name_pattern, path_pattern, routes_pattern, text_pattern,
+};
 use super::script::{Context, Language, Writer};
 use super::step::{
     Assertion, Click, Command, DialogAnswer, Drag, ElementState, Point, Reason, scroll_distance,
 };
 use super::strategy::{Strategy, shadow_hosts};
 use crate::types::action::Direction;
+use crate::types::circumstances::Anchor;
 use crate::types::locator::Locator;
 
 const NO_SUCH_ACTION: Reason = "Playwright has no such action";
@@ -30,6 +34,10 @@ impl Writer for Playwright {
 
     fn statements(&self, command: Command, context: &Context) -> Result<Vec<String>, Reason> {
         let effect = &context.step.effect;
+        if context.step.optional && matches!(command, Command::Click(Click::Single)) {
+            let target = self.locate(context.target()?, context)?;
+            return Ok(vec![self.click_if_shown(&target, context)]);
+        }
         let mut statements = Vec::new();
         if let Some(answer) = context.answer {
             statements.push(self.answer_dialog(answer));
@@ -48,7 +56,7 @@ impl Writer for Playwright {
 
 impl Playwright {
     fn perform(&self, command: Command, context: &Context) -> Result<Vec<String>, Reason> {
-        let target = || self.locate(context.target()?);
+        let target = || self.locate(context.target()?, context);
         let typed = |text| context.typed_text(text);
         let tag = context.target_tag();
         let statement = match command {
@@ -56,6 +64,13 @@ impl Playwright {
             Command::Click(Click::Double) => self.run(&target()?, "dblclick", &[]),
             Command::Click(Click::Right) => {
                 self.run_with(&target()?, "click", &[], &[("button", &literal("right"))])
+            }
+            Command::ClickAt(_) if let Some(anchor) = &context.step.at => {
+                let press = ["down", "up"].map(|method| self.run("page.mouse", method, &[]));
+                return Ok([self.move_to_anchor(anchor, context)]
+                    .into_iter()
+                    .chain(press)
+                    .collect());
             }
             Command::ClickAt((x, y)) => {
                 self.run("page.mouse", "click", &[&x.to_string(), &y.to_string()])
@@ -76,12 +91,15 @@ impl Playwright {
                 self.run_with(&target()?, "selectOption", &[], &[("label", &label)])
             }
             Command::SelectOption(option) => {
-                return self.select_in_listbox(context.target()?, option);
+                return self.select_in_listbox(context.target()?, option, context);
             }
             Command::Upload(path) if tag == "input" => {
                 self.run(&target()?, "setInputFiles", &[&literal(path)])
             }
             Command::Upload(path) => return Ok(self.upload_by_chooser(&target()?, path)),
+            Command::Edit { old, new } => self.edit(old, new, context)?,
+            Command::Extract(mapping) => self.extract(mapping, context),
+            Command::RunCode(code) => return self.run_code(code, context),
             Command::Drag(drag) => return self.drag(drag, context),
             Command::Scroll(direction) => return self.scroll(direction, context),
             Command::Goto(url) => self.run("page", "goto", &[&literal(url)]),
@@ -122,6 +140,10 @@ impl Playwright {
                 vec![self.run(download, "path", &[])]
             });
         }
+        // With no other page to show for it, only the site's answer says that it worked.
+        if !effect.sends.is_empty() && effect.path.is_empty() && effect.tab == 0 {
+            return self.wait_for_answer(&routes_pattern(&effect.sends), performed, context);
+        }
         if effect.tab > 0 && !matches!(command, Command::SwitchTab(_)) {
             performed.push(self.switch_to(&tab(effect.tab as u64, context)));
         }
@@ -143,13 +165,16 @@ impl Playwright {
         self.statement(format!(r#"page.once("dialog", {lambda} {reply})"#))
     }
 
-    fn locate(&self, locator: &Locator) -> Result<String, Reason> {
+    fn locate(&self, locator: &Locator, context: &Context) -> Result<String, Reason> {
         let frame = self.frame_of(locator);
-        let name = &locator.attributes.name;
+        let name = match name_pattern(locator) {
+            Some(pattern) => self.regex(&pattern, context),
+            None => literal(&locator.attributes.name),
+        };
         Ok(match Strategy::choose(locator)? {
             Strategy::Label => {
                 let exact = ("exact", self.boolean(true));
-                self.call(&frame, "getByLabel", &[&literal(name)], &[exact])
+                self.call(&frame, "getByLabel", &[&name], &[exact])
             }
             Strategy::Css(selector) => {
                 let selectors = [shadow_hosts(locator), &[selector]].concat();
@@ -164,7 +189,7 @@ impl Playwright {
                     }
                     None => frame,
                 };
-                let all = self.get_by_role(&scope, &locator.role, name);
+                let all = self.get_by_role(&scope, &locator.role, &name);
                 match nth {
                     Some(nth) => format!("{all}.nth({nth})"),
                     None => all,
@@ -179,9 +204,9 @@ impl Playwright {
         })
     }
 
+    /// `name` is code.
     fn get_by_role(&self, scope: &str, role: &str, name: &str) -> String {
-        let name = literal(name);
-        let options = [("name", name.as_str()), ("exact", self.boolean(true))];
+        let options = [("name", name), ("exact", self.boolean(true))];
         self.call(scope, "getByRole", &[&literal(role)], &options)
     }
 
@@ -191,10 +216,15 @@ impl Playwright {
     }
 
     /// Opens a list that is no `select`, and clicks the option.
-    fn select_in_listbox(&self, list: &Locator, option: &str) -> Result<Vec<String>, Reason> {
-        let option = self.get_by_role(&self.frame_of(list), "option", option);
+    fn select_in_listbox(
+        &self,
+        list: &Locator,
+        option: &str,
+        context: &Context,
+    ) -> Result<Vec<String>, Reason> {
+        let option = self.get_by_role(&self.frame_of(list), "option", &literal(option));
         Ok(vec![
-            self.run(&self.locate(list)?, "click", &[]),
+            self.run(&self.locate(list, context)?, "click", &[]),
             self.run(&option, "click", &[]),
         ])
     }
@@ -207,20 +237,30 @@ impl Playwright {
     }
 
     fn drag(&self, drag: Drag, context: &Context) -> Result<Vec<String>, Reason> {
-        let target = || self.locate(context.target()?);
+        let target = || self.locate(context.target()?, context);
         match drag {
             Drag::ToElement => {
-                let to = self.locate(context.drop_target()?)?;
-                Ok(vec![self.run(&target()?, "dragTo", &[&to])])
+                let to = self.locate(context.drop_target()?, context)?;
+                // A sortable list takes no notice of a single move.
+                Ok(vec![self.run_with(
+                    &target()?,
+                    "dragTo",
+                    &[&to],
+                    &[("steps", "20")],
+                )])
             }
             Drag::ToPoint { from, via, to } => {
+                let move_to = |point, anchor: &Option<Anchor>| match anchor {
+                    Some(anchor) => self.move_to_anchor(anchor, context),
+                    None => self.move_mouse(point),
+                };
                 let start = match from {
-                    Some(point) => self.move_mouse(point),
+                    Some(point) => move_to(point, &context.step.at),
                     None => self.run(&target()?, "hover", &[]),
                 };
                 let mut statements = vec![start, self.run("page.mouse", "down", &[])];
                 statements.extend(via.iter().map(|point| self.move_mouse(*point)));
-                statements.push(self.move_mouse(to));
+                statements.push(move_to(to, &context.step.to_at));
                 statements.push(self.run("page.mouse", "up", &[]));
                 Ok(statements)
             }
@@ -237,7 +277,7 @@ impl Playwright {
     fn scroll(&self, direction: Direction, context: &Context) -> Result<Vec<String>, Reason> {
         let mut statements = Vec::new();
         if let Some(target) = &context.step.target {
-            statements.push(self.run(&self.locate(target)?, "hover", &[]));
+            statements.push(self.run(&self.locate(target, context)?, "hover", &[]));
         }
         let (across, down) = scroll_distance(direction);
         let delta: [&str; 2] = [&across.to_string(), &down.to_string()];
@@ -255,7 +295,7 @@ impl Playwright {
     }
 
     fn assert(&self, assertion: Assertion, context: &Context) -> Result<String, Reason> {
-        let target = || self.locate(context.target()?);
+        let target = || self.locate(context.target()?, context);
         let framed = context.step.effect.framed;
         Ok(match assertion {
             Assertion::Text(text) if framed => self.any_frame_shows(text, true, context),

@@ -67,6 +67,12 @@ impl Playwright {
         }
     }
 
+    /// The same for a function of the script's own.
+    pub(super) fn run_function(&self, name: &str, arguments: &[&str]) -> String {
+        let call = format!("{}({})", self.identifier(name), arguments.join(", "));
+        self.statement(format!("{}{call}", self.either("await ", "")))
+    }
+
     /// A statement that waits for nothing.
     pub(super) fn statement(&self, code: String) -> String {
         match self.0 {
@@ -101,11 +107,43 @@ impl Playwright {
         trigger: Vec<String>,
         then: impl Fn(&str) -> Vec<String>,
     ) -> Vec<String> {
+        self.wait_for(emitter, &format!(r#""{event}""#), trigger, then)
+    }
+
+    /// Runs `trigger` while waiting for the site to take a request whose `METHOD URL` fits `pattern`.
+    pub(super) fn wait_for_answer(
+        &self,
+        pattern: &str,
+        trigger: Vec<String>,
+        context: &Context,
+    ) -> Vec<String> {
+        let route = self.regex(pattern, context);
+        let arguments = match self.0 {
+            Language::TypeScript => format!(
+                r#""response", (it) => it.status() < 400 && {route}.test(`${{it.request().method()}} ${{it.url()}}`)"#
+            ),
+            Language::Python => format!(
+                r#""response", lambda it: it.status < 400 and bool({route}.search(it.request.method + " " + it.url))"#
+            ),
+        };
+        self.wait_for("page", &arguments, trigger, |_| match self.0 {
+            Language::TypeScript => vec!["await coming;".into()],
+            Language::Python => Vec::new(),
+        })
+    }
+
+    fn wait_for(
+        &self,
+        emitter: &str,
+        arguments: &str,
+        trigger: Vec<String>,
+        then: impl Fn(&str) -> Vec<String>,
+    ) -> Vec<String> {
         let indent = |line: String| format!("{}{line}", self.0.indent());
         let mut lines = Vec::new();
         match self.0 {
             Language::TypeScript => {
-                let listen = format!(r#"const coming = {emitter}.waitForEvent("{event}");"#);
+                let listen = format!(r#"const coming = {emitter}.waitForEvent({arguments});"#);
                 lines.push("{".into());
                 lines.push(indent(listen));
                 lines.extend(trigger.into_iter().map(indent));
@@ -113,7 +151,7 @@ impl Playwright {
                 lines.push("}".into());
             }
             Language::Python => {
-                let listen = format!(r#"with {emitter}.expect_event("{event}") as coming:"#);
+                let listen = format!(r#"with {emitter}.expect_event({arguments}) as coming:"#);
                 lines.push(listen);
                 lines.extend(trigger.into_iter().map(indent));
                 lines.extend(then("coming.value"));

@@ -90,6 +90,9 @@ struct NewRows {
     /// Rows were scrolled past unseen.
     gap: bool,
     undrawn: bool,
+    /// For each field that a position finds in a table: its column, and its selector within that.
+    #[serde(default)]
+    columns: Vec<Option<(String, String)>>,
     language: String,
     /// The id of the frame's newest request that has been answered well.
     #[serde(rename = "lastAnswered")]
@@ -442,6 +445,9 @@ impl Extractor<'_> {
         }
         self.rows_came_after = new.last_answered;
         self.page.copied.turned_pages |= new.replaced && after == After::Click;
+        if after == After::Nothing {
+            self.page.copied.named_fields = self.mapping.fields_in(new.columns);
+        }
         let origin = Arc::new(Origin {
             url: self.page.url(),
             language: new.language,
