@@ -1,7 +1,7 @@
 //! A run's page actions as a file that can be edited, committed and replayed.
 //!
 //! Steps are kept as JSON until they are replayed, since a variable may stand anywhere in one.
-//! `docs/runs.md` has the format.
+//! `docs/replays.md` has the format.
 
 mod items;
 mod journalled;

@@ -1,6 +1,6 @@
 //! A control described in several ways, so that a replay can find it on a page that has changed.
 //!
-//! Its fields are stored in recordings. `docs/runs.md` has the format.
+//! Its fields are stored in recordings. `docs/replays.md` has the format.
 
 mod matching;
 mod meaning;
