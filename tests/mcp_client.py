@@ -39,11 +39,11 @@ async def main(site, server, *rest):
         assert "closed" in await call("browser", True, action="open", url=f"file://{__file__}", session="second")
         assert "/downloads/out" in await call("browser_capture", action="pdf", file="../../out.pdf")
         assert site in await call("browser_session", action="list")
-        code = "for (let n = 0; n < 9000; n++) emit({ n, words: 'some words of a row' })"
+        code = "for (let n = 0; n < 200; n++) emit({ n, words: 'some words of a row '.repeat(100) })"
         large = await client.call_tool("browser", {"action": "run_code", "code": code})
         rows, (cut,) = large.structured_content["data"]["rows"], large.structured_content["truncated"]
-        assert (cut["kept"], cut["of"]) == (len(rows), 9000), cut
-        assert len(large.content[0].text) < 70_000, large.content[0].text[-3000:]
+        assert (cut["kept"], cut["of"]) == (len(rows), 200), cut
+        assert len(large.content[0].text) < 70_000
         assert json.dumps(rows, separators=(",", ":")) in large.content[0].text
         lines = []
 
