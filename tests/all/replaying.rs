@@ -166,10 +166,10 @@ async fn a_replay_takes_other_values_gives_fresh_data_and_checks_effects_and_ass
     machine
         .run("replay r.json --secret KEY --patience 1")
         .await
-        .was(1, "was done, but the page does not show");
+        .was(1, "\"Found in Oslo\", is false");
 
     for (from, to, why) in [
-        ("\"version\": 1", "\"version\": 2", "newer"),
+        ("\"version\": 2", "\"version\": 3", "newer"),
         ("\"fill\"", "\"fil\"", "step 1 is wrong"),
         (
             "\"click\"",

@@ -301,7 +301,7 @@ async fn a_run_killed_at_each_of_its_steps_resumes_and_orders_exactly_once() {
             resumed.stderr
         );
         let left_behind = std::fs::read_dir(machine.path("home/runs")).unwrap();
-        assert_eq!(left_behind.count(), 0);
+        assert_eq!(left_behind.count(), 1, "its login, for a follow-up");
         let exported = machine.run("runs export last --to playwright").await;
         assert_eq!(exported.stdout.matches("name: \"Place order\"").count(), 1);
     }
@@ -393,6 +393,14 @@ async fn a_spent_budget_and_a_question_are_resumed_with_the_rows_notes_sources_a
     ] {
         has(&sent[4].0, part);
     }
+
+    // The login stays for a follow-up, until a run starts a day later.
+    assert!(kept.exists());
+    let database = rusqlite::Connection::open(machine.path("home/runs.sqlite")).unwrap();
+    database
+        .execute("UPDATE runs SET ended = ended - 90000000", [])
+        .unwrap();
+    machine.task(&site, [], "").await.was(0, "done");
     assert!(!kept.exists());
 }
 

@@ -187,7 +187,7 @@ async function readAcrossColumns(rows, readers, pane) {
   const valuesByRow = new Map(rows.map((row) => [row, readers.map(() => undefined)]));
   /** @type {Set<string>} */
   const names = new Set();
-  function look() {
+  function readDrawn() {
     for (const name of namedCellsOf(rows[0]).keys()) names.add(name);
     for (const [row, values] of valuesByRow) {
       for (const [at, read] of readers.entries()) {
@@ -195,9 +195,22 @@ async function readAcrossColumns(rows, readers, pane) {
       }
     }
     const all = [...valuesByRow.values()];
-    return readers.every((_, at) => all.some((values) => values[at] !== undefined));
+    return readers.map((_, at) => all.filter((values) => values[at] !== undefined).length);
   }
-  if (!look()) await sweepColumns(pane, look);
+  // A busy grid draws a column in some rows first, and may pause before the others.
+  async function look() {
+    let counts = readDrawn();
+    const isUneven = () => counts.some((count) => count > 0 && count < rows.length);
+    for (let idle = 0; idle < MAX_IDLE_LOOKS && isUneven();) {
+      await sleep(LOOK_PAUSE_MS);
+      await gridDrawn(pane);
+      const before = String(counts);
+      counts = readDrawn();
+      idle = String(counts) === before ? idle + 1 : 0;
+    }
+    return counts.every((count) => count > 0);
+  }
+  if (!(await look())) await sweepColumns(pane, look);
   return { valuesByRow, names };
 }
 

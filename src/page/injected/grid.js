@@ -310,6 +310,9 @@ function cellNamed(row, name) {
 const SWEEP_STEP_SHARE = 0.8;
 const MAX_SWEEP_STEPS = 200;
 const MAX_DRAWING_MS = 1000;
+/** How often a row that lacks a cell of the others is looked at again, while nothing more comes. */
+const MAX_IDLE_LOOKS = 3;
+const LOOK_PAUSE_MS = 50;
 
 /**
  * Waits until the grid has stopped drawing, which may take it several frames.
@@ -338,7 +341,7 @@ function columnPaneOf(row) {
 /**
  * Scrolls through the columns from the nearer end, and looks at each place until `look` has enough.
  * @param {Element} pane
- * @param {() => boolean} look
+ * @param {() => boolean | Promise<boolean>} look
  */
 async function sweepColumns(pane, look) {
   /** @param {number} distance */
@@ -352,7 +355,7 @@ async function sweepColumns(pane, look) {
   const { left, right } = scrollExtentOf(pane);
   const direction = left <= right ? 1 : -1;
   await move(-direction * pane.scrollWidth);
-  for (let steps = 0; steps < MAX_SWEEP_STEPS && !look(); steps++) {
+  for (let steps = 0; steps < MAX_SWEEP_STEPS && !(await look()); steps++) {
     if (!(await move(direction * pane.clientWidth * SWEEP_STEP_SHARE))) return;
   }
 }
