@@ -384,7 +384,7 @@ async fn a_spent_budget_and_a_question_are_resumed_with_the_rows_notes_sources_a
     assert_eq!(outcome["steps"], 4);
     assert_eq!(outcome["citations"][0]["verified"], true);
     assert_eq!(machine.read("rows.csv").lines().count(), 3);
-    let sent = script.sent.lock().unwrap();
+    let sent = script.sent.lock().unwrap().clone();
     for part in [
         "asked \"Which one?\": The cheaper",
         "Tea is cheap",
