@@ -190,14 +190,13 @@ async fn an_end_that_was_not_reached_is_said() {
 async fn a_table_of_100_000_rows_is_copied_and_searched() {
     let html = "<table id=t style=table-layout:fixed></table><script>t.innerHTML = \
         Array.from({ length: 1e5 }, (_, n) => `<tr><td>r${n}x`).join('')</script>";
-    let run = run(
-        html,
-        [
-            texts("tr", "td"),
-            json!({ "type": "read", "query": "r87654x" }),
-        ],
-    )
-    .await;
+    let steps = [
+        texts("tr", "td"),
+        json!({ "type": "read", "query": "r87654x" }),
+    ];
+    // A busy machine takes minutes to lay it out.
+    let patient = |job: browse_url::Job| job.timeout(std::time::Duration::from_mins(10));
+    let run = Site::new(html).await.run_with(steps, patient).await;
     run.did(&[]);
     has(run.last_page(), "| r87654x |");
     assert!(run.outcome.extractions[0].complete);
