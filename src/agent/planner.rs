@@ -43,11 +43,6 @@ pub(super) struct Check {
     pub hindsight: Hindsight,
 }
 
-/// An empty value is false in a prompt.
-fn flag(is_set: bool) -> &'static str {
-    if is_set { "yes" } else { "" }
-}
-
 fn subgoals(reply: &Value) -> Result<Vec<Subgoal>, String> {
     let read = |part: &Value| match part.as_str() {
         // A model that is held to no schema may list bare goals.
@@ -78,7 +73,7 @@ pub(super) async fn plan(
         user_prompt: "plan",
         variables: briefing
             .variables
-            .with("earlier_rows", flag(has_earlier_rows)),
+            .with_flag("earlier_rows", has_earlier_rows),
         image: briefing.image,
         schema: schemas::plan(has_earlier_rows),
         required_field: "subgoals",
@@ -142,7 +137,7 @@ pub(super) async fn check(
             .variables
             .with("answer", defuse(answer))
             .with("citations", defuse(grounds))
-            .with("site_notes", flag(takes_notes)),
+            .with_flag("site_notes", takes_notes),
         image: briefing.image,
         schema: schemas::check(takes_notes),
         required_field: "accept",

@@ -42,6 +42,11 @@ impl Variables {
         self.0.insert(name, value.into());
         self
     }
+
+    /// An empty value is false in a prompt.
+    pub(crate) fn with_flag(self, name: &'static str, is_set: bool) -> Self {
+        self.with(name, if is_set { "yes" } else { "" })
+    }
 }
 
 pub(crate) struct Prompts(Environment<'static>);

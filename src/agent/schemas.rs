@@ -19,16 +19,15 @@ pub(super) struct AvailableActions {
 }
 
 impl AvailableActions {
-    /// For the prompt, which describes only what is offered. An empty value is false there.
+    /// For the prompt, which describes only what is offered.
     pub(super) fn add_to(&self, variables: Variables) -> Variables {
-        let flag = |offered| if offered { "yes" } else { "" };
         // A user's own prompt may ask for the first three.
         variables
-            .with("dialog", flag(true))
-            .with("tabs", flag(true))
-            .with("upload", flag(true))
-            .with("zoom", flag(self.screenshots))
-            .with("data", flag(self.data))
+            .with_flag("dialog", true)
+            .with_flag("tabs", true)
+            .with_flag("upload", true)
+            .with_flag("zoom", self.screenshots)
+            .with_flag("data", self.data)
     }
 
     fn includes(&self, kind: ActionKind) -> bool {

@@ -18,20 +18,8 @@ const CREDENTIAL_FLAGS: &[&str] = &["cdp-url", "cdp-header", "capabilities"];
 const ADDRESS_FLAGS: &[&str] = &["proxy", "webdriver-url", "base-url", "browser-arg"];
 /// These are about one invocation.
 const NOT_STORED: &[&str] = &["json", "watch", "events", "no-record"];
-/// A replay takes the browser, the login and the limits of its run, and none of these.
-const NOT_REPLAYED: &[&str] = &[
-    "schema",
-    "require",
-    "output",
-    "report",
-    "export",
-    "export-file",
-    "junit",
-    "confirm",
-    "timeout",
-];
-/// A follow-up takes all of its run's options but these.
-const NOT_FOLLOWED: &[&str] = &[
+/// These say what one task must give, and where it goes. Neither a replay nor a follow-up takes them.
+const OF_ONE_TASK: &[&str] = &[
     "schema",
     "require",
     "output",
@@ -40,6 +28,8 @@ const NOT_FOLLOWED: &[&str] = &[
     "export-file",
     "junit",
 ];
+/// A replay takes the browser, the login and the limits of its run, and not these either.
+const NOT_REPLAYED: &[&str] = &["confirm", "timeout"];
 /// These make sense for one run alone.
 pub const SINGLE_RUN_FLAGS: &[&str] = &[
     "report",
@@ -147,7 +137,9 @@ impl Flags {
     pub fn over_for_replay(&self, stored: &[String], heal: bool) -> Result<Self, Error> {
         self.over(stored.iter().filter(|flag| {
             let name = name_of(flag);
-            !NOT_REPLAYED.contains(&name) && (heal || !MODEL_FLAGS.contains(&name))
+            !OF_ONE_TASK.contains(&name)
+                && !NOT_REPLAYED.contains(&name)
+                && (heal || !MODEL_FLAGS.contains(&name))
         }))
     }
 
@@ -156,7 +148,7 @@ impl Flags {
         self.over(
             stored
                 .iter()
-                .filter(|flag| !NOT_FOLLOWED.contains(&name_of(flag))),
+                .filter(|flag| !OF_ONE_TASK.contains(&name_of(flag))),
         )
     }
 
