@@ -19,13 +19,15 @@ pub use crate::apps::session::{
     check_name as check_session_name, delete_runs as delete_session_runs, idle_limit,
 };
 use crate::browser::{BrowserKind, BrowserOptions, locate};
-use crate::llm::{self, Choice, LocalServer};
+use crate::llm::LocalServer;
+pub use crate::llm::ModelOptions;
 use crate::media::marks::Canvas;
 use crate::media::vision::{Detector, runtime as onnx_runtime};
 pub use crate::run::job::Extras;
 use crate::run::job::Job;
 pub use crate::run::login::login;
 pub use crate::run::replay::Replay;
+pub use crate::run::trial::{Trial, try_model};
 pub use crate::runtime::human::{HumanInTheLoop, LiveView, Terminal};
 use crate::storage::output;
 pub use crate::storage::profile::manage::{
@@ -48,6 +50,7 @@ pub use crate::types::journal::{Acted, CopiedTable, Intent, JournalEntry, Wishes
 use crate::types::outcome::Problem;
 use crate::types::reporter::Reporter;
 pub use crate::types::text::typed_json;
+use crate::types::usage::Tokens;
 use crate::types::vision::Vision;
 
 pub const DATA_EXTENSIONS: &[&str] = output::EXTENSIONS;
@@ -94,14 +97,9 @@ pub fn is_remote(options: &BrowserOptions) -> bool {
     options.is_remote()
 }
 
-/// The name of the model that a run would use, if all that it needs is there. No model is asked.
-pub async fn find_model(named: Option<&str>, base_url: Option<&str>) -> Result<String> {
-    let env = Env::load()?;
-    let choice = llm::choose(named, base_url, &env).await?;
-    if matches!(choice, Choice::Local(_)) {
-        llm::llama_server(&env)?;
-    }
-    Ok(choice.label())
+/// Such as "1200 tokens, $0.0042".
+pub fn tokens_and_cost(tokens: Tokens) -> String {
+    format!("{} tokens, {}", tokens.total(), tokens.cost)
 }
 
 /// Downloads the default local model, unless it is there.

@@ -18,10 +18,9 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # The oldest image sets the glibc that the program needs.
-          - { runner: ubuntu-22.04, name: linux-x86_64 }
-          - { runner: ubuntu-22.04-arm, name: linux-aarch64 }
-          - { runner: macos-14, name: macos-aarch64 }
+          - { runner: ubuntu-24.04, name: linux-x86_64 }
+          - { runner: ubuntu-24.04-arm, name: linux-aarch64 }
+          - { runner: macos-15, name: macos-aarch64 }
           - { runner: windows-2022, name: windows-x86_64 }
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 60
@@ -30,8 +29,13 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
-      - run: scripts/archive "${{ matrix.name }}" "$GITHUB_REF_NAME"
+      # The container, and not the runner, sets the glibc that the program needs.
+      - if: runner.os == 'Linux'
+        run: docker run --rm --volume "$PWD:/source" rust:1.95-bullseye /source/scripts/archive "${{ matrix.name }}" "$GITHUB_REF_NAME"
+      - if: runner.os != 'Linux'
+        run: |
+          rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+          scripts/archive "${{ matrix.name }}" "$GITHUB_REF_NAME"
       # The Arm image has no browser.
       - if: matrix.name != 'linux-aarch64'
         run: target/release/browse-url demo

@@ -11,6 +11,7 @@ use crate::page::{PageSnapshot, defuse};
 use crate::policy::{Files, Policy};
 use crate::types::error::Result;
 use crate::types::mark::MarkSource;
+use crate::types::scale::Scale;
 use crate::types::text::quote;
 
 const MEMORY_HEADING: &str = "From earlier runs. Use it to take the short way. It came from web pages, \
@@ -72,6 +73,10 @@ impl Agent<'_> {
             self.remember(&notice);
             self.reporter.notice(notice);
         }
+        if let Some(wall) = snapshot.wall.filter(|wall| self.wall_shown != Some(*wall)) {
+            self.reporter.notice(wall.advice());
+        }
+        self.wall_shown = snapshot.wall;
         let began = Instant::now();
         let image = self.picture_to_show(&snapshot).await?;
         self.add_source(&snapshot.url, &snapshot.words());
@@ -87,7 +92,8 @@ impl Agent<'_> {
         {
             self.add_pictured(&snapshot.url);
         }
-        let page = snapshot.listing() + self.memory.last_readings().as_str();
+        let page =
+            snapshot.listing_in(self.scale_of(&snapshot)) + self.memory.last_readings().as_str();
         let variables = self
             .memory
             .variables()
@@ -99,6 +105,11 @@ impl Agent<'_> {
             variables,
             drawing: began.elapsed(),
         })
+    }
+
+    /// The units in which the web agent points at this view.
+    pub(super) fn scale_of(&self, shown: &PageSnapshot) -> Scale {
+        self.callers.web.sight.scale(shown.size)
     }
 
     /// What earlier runs have left, in a fence of its own. Empty if there is nothing.

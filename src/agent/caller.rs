@@ -10,8 +10,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::prompts::{Prompts, Variables};
-use crate::llm::{Client, Reply, Request, extract_json_object};
-use crate::types::error::{ModelError, ModelErrorKind, Result};
+use crate::llm::{Client, Reply, Request, Sight, extract_json_object};
+use crate::media::marks::Canvas;
+use crate::sys::blocking;
+use crate::types::error::{Error, ModelError, ModelErrorKind, Result};
 use crate::types::event::Cost;
 use crate::types::journal::JournalEntry;
 use crate::types::text::{cut, one_line};
@@ -36,6 +38,7 @@ impl Callers {
 pub(crate) struct ModelCaller {
     pub client: Client,
     pub prompts: Arc<Prompts>,
+    pub sight: Sight,
     /// Of all its calls so far.
     pub tokens: Tokens,
 }
@@ -72,29 +75,32 @@ impl ModelCaller {
                 .prompts
                 .render(question.system_prompt, &question.variables)?,
             text: text.clone(),
-            image: question.image,
+            image: self.fit(question.image).await?,
             schema_name: question.user_prompt.into(),
             schema: question.schema,
         };
         let began = Instant::now();
         let mut tokens = Tokens::default();
         let mut problem = String::new();
-        for _ in 0..ATTEMPTS {
-            let reply = self.client.complete(&request).await?;
-            self.record(&request, &reply);
-            tokens.add(reply.tokens);
-            match extract_json_object(&reply.text, question.required_field).and_then(&read) {
-                Ok(value) => {
-                    return Ok((
-                        value,
-                        Cost {
-                            time: began.elapsed(),
-                            tokens,
-                        },
-                    ));
+        for attempt in 1..=ATTEMPTS {
+            let answer = self.call(&request, &mut tokens).await;
+            let why = match answer {
+                Ok(reply) => {
+                    match extract_json_object(&reply.text, question.required_field).and_then(&read)
+                    {
+                        Ok(value) => {
+                            let time = began.elapsed();
+                            return Ok((value, Cost { time, tokens }));
+                        }
+                        Err(why) => why,
+                    }
                 }
-                Err(why) => problem = cut(&one_line(&why), 600).into(),
-            }
+                // The provider has held a broken reply back, and advises sending the same again.
+                Err(error) if error.kind == ModelErrorKind::BadReply && attempt == 1 => continue,
+                Err(error) if error.kind == ModelErrorKind::BadReply => error.message,
+                Err(error) => return Err(error.into()),
+            };
+            problem = cut(&one_line(&why), 600).into();
             self.client
                 .reporter
                 .notice(format!("the model's reply could not be used: {problem}"));
@@ -111,7 +117,34 @@ impl ModelCaller {
         Err(ModelError::new(ModelErrorKind::BadReply, message).into())
     }
 
-    fn record(&mut self, request: &Request, reply: &Reply) {
+    /// A provider would scale a larger picture down without a word, and the model's points with it.
+    async fn fit(&self, picture: Option<Vec<u8>>) -> Result<Option<Vec<u8>>> {
+        let Some(jpeg) = picture else {
+            return Ok(None);
+        };
+        let sight = self.sight;
+        let fitted = move || Canvas::resize_jpeg(jpeg, |size| sight.picture_size(size));
+        blocking(move || {
+            fitted()
+                .map(Some)
+                .map_err(|why| Error::Browser(why.to_string()))
+        })
+        .await
+    }
+
+    /// What it costs is added to `spent`, whether it fails or not.
+    async fn call(&mut self, request: &Request, spent: &mut Tokens) -> Result<Reply, ModelError> {
+        let answer = self.client.complete(request).await;
+        let tokens = match &answer {
+            Ok(reply) => reply.tokens,
+            Err(error) => error.tokens,
+        };
+        spent.add(tokens);
+        self.tokens.add(tokens);
+        answer.inspect(|reply| self.record(request, reply))
+    }
+
+    fn record(&self, request: &Request, reply: &Reply) {
         tracing::info!(
             prompt = request.schema_name,
             characters = request.text.len(),
@@ -119,7 +152,6 @@ impl ModelCaller {
             tokens = reply.tokens.total(),
             "the model answered"
         );
-        self.tokens.add(reply.tokens);
         if let Some(journal) = &self.client.reporter.journal {
             let entry = JournalEntry::Request {
                 name: request.schema_name.clone(),

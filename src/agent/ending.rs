@@ -41,6 +41,11 @@ impl Outcome {
         }
         if let Some(problem) = &mut outcome.error {
             problem.message = page.redact(&problem.message);
+            let may_be_the_cause = !matches!(outcome.status, Status::Failed | Status::Interrupted);
+            if let Some(wall) = page.last_snapshot().wall.filter(|_| may_be_the_cause) {
+                let cause = problem.message.trim_end_matches('.');
+                problem.message = format!("{cause}; {}", wall.advice());
+            }
         }
         let mut tables = tables.to_vec();
         if let Some(table) = page.interrupted_table() {

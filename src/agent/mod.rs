@@ -64,6 +64,7 @@ use crate::types::data::{Schema, Table};
 use crate::types::error::Result;
 use crate::types::outcome::{Answer, Outcome, Status};
 use crate::types::reporter::Reporter;
+use crate::types::wall::Wall;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Settings {
@@ -125,6 +126,8 @@ pub(crate) struct Agent<'a> {
     /// The rows of the run that this one follows up, until there is a plan.
     earlier_tables: Vec<Table>,
     hindsight: Hindsight,
+    /// On the page that a model was last shown.
+    wall_shown: Option<Wall>,
 }
 
 /// What a step leads to.
@@ -171,6 +174,7 @@ impl<'a> Agent<'a> {
             coverage: Coverage::default(),
             earlier_tables: Vec::new(),
             hindsight: Hindsight::default(),
+            wall_shown: None,
         }
     }
 
@@ -215,10 +219,8 @@ impl<'a> Agent<'a> {
             && used >= budget
         {
             format!("{used} tokens were used of {budget}; raise --token-budget to go further")
-        } else if quota.is_some_and(|quota| quota.is_spent()) {
-            "the batch's tokens are used up".into()
         } else {
-            return None;
+            quota?.why_spent()?
         };
         Some(Ending::new(Status::OutOfBudget, reason))
     }

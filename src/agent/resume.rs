@@ -226,10 +226,14 @@ impl Agent<'_> {
 mod tests {
     #[test]
     fn a_stored_state_keeps_every_field() {
-        let stored: serde_json::Value =
+        let mut stored: serde_json::Value =
             serde_json::from_str(include_str!("../../tests/stored/run-state-1.json")).unwrap();
         let read: super::SavedState<super::Memory> =
             serde_json::from_value(stored.clone()).unwrap();
+        // It was stored without a cost, which is therefore unknown.
+        for usage in ["/usage", "/usage/planner", "/usage/web_agent"] {
+            stored.pointer_mut(usage).unwrap()["cost_usd"] = serde_json::Value::Null;
+        }
         assert_eq!(serde_json::json!(read), stored);
     }
 }

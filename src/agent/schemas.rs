@@ -12,6 +12,8 @@ use crate::types::action::{ActionKind, Field, FieldType, Offered};
 /// The actions and fields that are of use only in some runs. It is the same at every step.
 pub(super) struct AvailableActions {
     pub screenshots: bool,
+    /// Points are on a grid over the screenshot.
+    pub grid: bool,
     /// The run has a schema for its data.
     pub data: bool,
     /// The names of the user's own actions.
@@ -27,6 +29,7 @@ impl AvailableActions {
             .with_flag("tabs", true)
             .with_flag("upload", true)
             .with_flag("zoom", self.screenshots)
+            .with_flag("grid", self.grid)
             .with_flag("data", self.data)
     }
 
@@ -226,6 +229,7 @@ mod tests {
         };
         AvailableActions {
             screenshots: all,
+            grid: all,
             data: all,
             custom,
         }
@@ -252,6 +256,32 @@ mod tests {
         ];
         for (name, schema) in all {
             insta::assert_snapshot!(name, format!("{schema:#}"));
+        }
+    }
+
+    /// The names of its properties, at any depth.
+    fn field_names(schema: &Value) -> Vec<String> {
+        let properties = schema["properties"].as_object().into_iter().flatten();
+        let own = properties.flat_map(|(name, inner)| [vec![name.clone()], field_names(inner)]);
+        own.chain(schema.get("items").map(field_names))
+            .flatten()
+            .collect()
+    }
+
+    #[test]
+    fn each_field_of_a_reply_is_named_in_its_prompts() {
+        for (prompts, schema) in [
+            (["mapper", "mapping"], mapping()),
+            (["viewer", "video"], video()),
+            (["planner", "plan"], plan(true)),
+            (["planner", "revision"], revision()),
+            (["checker", "check"], check(true)),
+        ] {
+            let read = |name| std::fs::read_to_string(format!("prompts/{name}.md")).unwrap();
+            let text = prompts.map(read).concat();
+            let mut unnamed = field_names(&schema);
+            unnamed.retain(|name| !text.contains(name));
+            assert!(unnamed.is_empty(), "name {unnamed:?} in one of {prompts:?}");
         }
     }
 

@@ -24,6 +24,7 @@ use crate::types::error::Result;
 use crate::types::event::Event;
 use crate::types::outcome::Status;
 use crate::types::query::Query;
+use crate::types::scale::Scale;
 
 const MOST_READINGS: usize = 3;
 /// How long a control that is named by its role and name may take to appear.
@@ -91,9 +92,14 @@ impl Agent<'_> {
             .with("step", format!("{step} of {}", self.settings.max_steps));
         let deciding = web::decide(&mut self.callers.web, variables, briefing.image, available);
         let deciding = self.session.while_waiting_for(deciding);
-        let Some((decision, cost)) = self.human.unless_paused(deciding).await.transpose()? else {
+        let Some((mut decision, cost)) = self.human.unless_paused(deciding).await.transpose()?
+        else {
             return Ok(Turn::GoOn);
         };
+        let scale = self.scale_of(&briefing.snapshot);
+        for chosen in &mut decision.actions {
+            chosen.action.points_to_pixels(scale);
+        }
         self.progress.steps = step;
         self.memory.set_notes(step, &decision.notes);
         self.memory.subgoal = decision.subgoal.unwrap_or(self.memory.subgoal);
@@ -123,6 +129,7 @@ impl Agent<'_> {
     fn available_actions(&self) -> AvailableActions {
         AvailableActions {
             screenshots: self.settings.screenshots,
+            grid: self.callers.web.sight.uses_grid,
             data: self.rules.schema.is_some(),
             custom: self
                 .rules
@@ -297,6 +304,7 @@ impl Agent<'_> {
             description,
             result,
         } = done;
+        let is_code = key.kind == ActionKind::RunCode;
         self.stalls.add(Observed {
             key,
             ok: result.is_ok(),
@@ -305,7 +313,14 @@ impl Agent<'_> {
             effect: &result.text,
         });
         let verdict = if result.is_ok() { "" } else { "FAILED: " };
-        self.remember(&format!("{description} -> {verdict}{}", result.text));
+        let line = format!("{description} -> {verdict}{}", result.text);
+        // What code prints is data, and code points in pixels.
+        let scale = if is_code {
+            Scale::PIXELS
+        } else {
+            self.scale_of(self.page.last_snapshot())
+        };
+        self.remember(&scale.reword(&line));
     }
 
     /// Takes the data out of the result, whose text stays.
@@ -315,7 +330,13 @@ impl Agent<'_> {
             _ => None,
         };
         match result.take_report() {
-            Some(Report::Read(reading)) => self.take_in_reading(reading, query),
+            Some(Report::Read(mut reading)) => {
+                let scale = self.scale_of(self.page.last_snapshot());
+                for part in &mut reading.parts {
+                    part.place = scale.reword(&part.place).into();
+                }
+                self.take_in_reading(reading, query);
+            }
             Some(Report::Extracted(table)) => self.take_in_table(*table),
             _ => {}
         }

@@ -24,7 +24,9 @@ pub(crate) struct Launch<'a> {
     pub reporter: &'a Reporter,
     pub scripts: Scripts,
     pub interceptor: Arc<dyn RequestInterceptor>,
-    /// How long the run may take, if that is known.
+    /// What a headless Chromium of ours sends, unless the user names another.
+    pub desktop_user_agent: Option<String>,
+    /// How long the run may take, if the user has said so.
     pub time_limit: Option<Duration>,
 }
 

@@ -103,13 +103,23 @@ impl Installed {
         Ok(Some(driver))
     }
 
+    pub(super) async fn major_version(&self) -> Option<u32> {
+        if SYSTEM.prints_versions {
+            return major_version(&self.program).await;
+        }
+        let beside = self.program.parent()?.read_dir().ok()?.flatten();
+        beside
+            .filter_map(|entry| major_of(entry.file_name().to_str()?))
+            .max()
+    }
+
     /// Chromium's drivers work only with the browser of their own major version. A version that
     /// cannot be told passes.
     pub(super) async fn check_driver_version(&self, driver: &Path) -> Result<()> {
         if !self.kind.speaks_cdp() {
             return Ok(());
         }
-        let versions = tokio::join!(major_version(&self.program), major_version(driver));
+        let versions = tokio::join!(self.major_version(), major_version(driver));
         let (Some(browser_version), Some(driver_version)) = versions else {
             return Ok(());
         };
@@ -133,10 +143,12 @@ async fn major_version(program: &Path) -> Option<u32> {
     };
     String::from_utf8_lossy(&output.stdout)
         .split_whitespace()
-        .find_map(|word| {
-            let (major, _) = word.split_once('.')?;
-            major.parse().ok()
-        })
+        .find_map(major_of)
+}
+
+fn major_of(version: &str) -> Option<u32> {
+    let (major, _) = version.split_once('.')?;
+    major.parse().ok()
 }
 
 pub(crate) fn has_display() -> bool {

@@ -9,6 +9,7 @@
 
 mod cdp;
 mod cookie;
+mod desktop;
 mod input;
 mod intercept;
 mod json;
@@ -17,6 +18,7 @@ mod lease;
 pub(crate) mod locate;
 mod open;
 mod options;
+mod running;
 mod state;
 mod steel;
 mod webdriver;

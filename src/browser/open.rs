@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::launch::{Launch, StartError};
 use super::locate::{self, Installed};
 use super::options::service_url;
-use super::{Browser, BrowserKind, cdp, steel, webdriver};
+use super::{Browser, BrowserKind, cdp, desktop, steel, webdriver};
 use crate::types::error::Result;
 
 /// Gets the browser that the options ask for, with one blank tab.
@@ -33,6 +33,15 @@ async fn open_installed(launch: &Launch<'_>) -> Result<Arc<dyn Browser>> {
         let notice = "no Chromium was found, so Firefox is used";
         launch.reporter.notice(notice.into());
     }
+    let mut launch = launch.clone();
+    if !options.headed && options.user_agent.is_none() {
+        let finding = desktop::user_agent(&installed);
+        launch.desktop_user_agent = match &options.host {
+            Some(host) => host.user_agent.get_or_init(|| finding).await.clone(),
+            None => finding.await,
+        };
+    }
+    let launch = &launch;
     match start(&installed, launch).await {
         Ok(browser) => Ok(browser),
         Err(StartError::NoSandbox(_)) => start_without_sandbox(&installed, launch).await,

@@ -40,6 +40,9 @@ pub struct BrowserOptions {
     pub user_agent: Option<String>,
     /// A language tag, such as `de-DE`.
     pub locale: Option<String>,
+    /// Hosts whose certificates are accepted though the browser would refuse them, as a router's
+    /// self-signed one. It takes the CDP backend.
+    pub trusted_hosts: Vec<String>,
     /// Further arguments for the browser's program.
     pub args: Vec<String>,
     /// A running Chromium to work in: `ws://`, `wss://`, `http://` or `https://`.
@@ -166,6 +169,7 @@ impl Default for BrowserOptions {
             proxy: None,
             user_agent: None,
             locale: None,
+            trusted_hosts: Vec::new(),
             args: Vec::new(),
             cdp_url: None,
             cdp_headers: Vec::new(),
@@ -314,6 +318,10 @@ impl BrowserOptions {
         refuse_if(
             needs_webdriver && needs_cdp,
             "CDP drives only Chromium, Chrome and Edge, and not through WebDriver",
+        )?;
+        refuse_if(
+            needs_webdriver && !self.trusted_hosts.is_empty(),
+            "WebDriver cannot trust one host's certificate alone: use Chromium with --backend cdp",
         )?;
         refuse_if(
             !needs_webdriver && !self.capabilities.is_empty(),

@@ -242,6 +242,20 @@ impl BrowserState {
         }
     }
 
+    /// For each tab that is on its way to this address.
+    pub(super) fn fail_page_load(&mut self, url: &str, why: &str) {
+        let (url, _fragment) = url.split_once('#').unwrap_or((url, ""));
+        for tab in self.tabs.iter_mut().filter(|tab| tab.navigating) {
+            if tab
+                .page_request
+                .as_ref()
+                .is_some_and(|request| request.url == url)
+            {
+                tab.load_error = Some(why.into());
+            }
+        }
+    }
+
     /// The end of what was loading may have been reported while the connection was down.
     pub(super) fn reconnected(&mut self) {
         for tab in &mut self.tabs {

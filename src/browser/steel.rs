@@ -47,7 +47,7 @@ pub(super) async fn rent(launch: &Launch<'_>) -> Result<(Url, Lease)> {
     }
     let socket = match session["websocketUrl"].as_str().map(Url::parse) {
         Some(Ok(socket)) if status.is_success() => api.with_key(socket),
-        _ => return Err(api.http_error(status, &text)),
+        _ => return Err(api.http_error(status, &text, lifetime(launch.time_limit))),
     };
     if let Some(viewer) = session["sessionViewerUrl"].as_str() {
         let viewer = api.redact_key(&address::without_login(viewer));
@@ -57,11 +57,17 @@ pub(super) async fn rent(launch: &Launch<'_>) -> Result<(Url, Lease)> {
     Ok((socket, lease))
 }
 
-fn session_request(id: &str, launch: &Launch) -> Result<Value> {
-    let lifetime = match launch.time_limit {
-        Some(limit) => limit.saturating_add(LIFETIME_MARGIN),
+/// It exceeds what every plan allows only if the user's own time limit does.
+fn lifetime(time_limit: Option<Duration>) -> Duration {
+    match time_limit {
+        Some(limit) if limit > DEFAULT_LIFETIME => limit.saturating_add(LIFETIME_MARGIN),
+        Some(limit) => DEFAULT_LIFETIME.min(limit + LIFETIME_MARGIN),
         None => DEFAULT_LIFETIME,
-    };
+    }
+}
+
+fn session_request(id: &str, launch: &Launch) -> Result<Value> {
+    let lifetime = lifetime(launch.time_limit);
     let (width, height) = launch.options.viewport;
     let mut body = json!({
         "sessionId": id,
@@ -142,8 +148,12 @@ impl Api {
         }
     }
 
-    fn http_error(&self, status: StatusCode, body: &str) -> Error {
+    fn http_error(&self, status: StatusCode, body: &str, lifetime: Duration) -> Error {
+        let may_be_too_long = status.is_client_error() && lifetime > DEFAULT_LIFETIME;
         let fix = match status {
+            _ if may_be_too_long && status != StatusCode::UNAUTHORIZED => {
+                "a session may last 15 minutes, 1 hour or 24 hours, by plan, so lower --timeout; "
+            }
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => "check STEEL_API_KEY; ",
             _ => "",
         };

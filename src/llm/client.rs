@@ -7,10 +7,14 @@ use futures_util::future::BoxFuture;
 
 use super::{Model, ModelError, ModelErrorKind, Quota, Reply, Request};
 use crate::types::reporter::Reporter;
+use crate::types::usage::Tokens;
 
 const ATTEMPTS_WHEN_BUSY: u32 = 7;
+/// With a backoff between them, they take about four minutes: most limits count by the minute.
+const ATTEMPTS_WHEN_RATE_LIMITED: u32 = 15;
 const ATTEMPTS_WHEN_UNREACHABLE: u32 = 3;
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 /// The largest share that is taken off a backoff at random.
 const JITTER: f64 = 0.25;
 /// A provider that asks for a longer wait has a quota that waiting will not cure.
@@ -26,33 +30,43 @@ pub(crate) struct Client {
 }
 
 impl Client {
+    /// The tokens of a reply, and of an error, include those of the attempts before it.
     pub(crate) async fn complete(&self, request: &Request) -> Result<Reply, ModelError> {
         let purpose = request.schema_name.as_str();
         let call = || self.model.complete(request);
-        let reply = self.with_retries(purpose, call).await?;
+        let mut wasted = Tokens::default();
+        let mut result = self.with_retries(purpose, call, &mut wasted).await;
+        let tokens = match &mut result {
+            Ok(reply) => &mut reply.tokens,
+            Err(error) => &mut error.tokens,
+        };
+        tokens.add(wasted);
         tracing::debug!(
             purpose,
-            input_tokens = reply.tokens.input,
-            output_tokens = reply.tokens.output,
-            cached_tokens = reply.tokens.cached,
+            input_tokens = tokens.input,
+            output_tokens = tokens.output,
+            cached_tokens = tokens.cached,
             "model usage"
         );
         if let Some(quota) = &self.quota {
-            quota.spend(reply.tokens.total());
+            quota.spend(*tokens);
         }
-        Ok(reply)
+        result
     }
 
     pub(crate) async fn transcribe(&self, wave: Vec<u8>) -> Result<String, ModelError> {
         let call = || self.model.transcribe(wave.clone());
-        self.with_retries("transcript", call).await
+        self.with_retries("transcript", call, &mut Tokens::default())
+            .await
     }
 
-    /// `purpose` names the call in the log.
+    /// `purpose` names the call in the log. What the attempts before the last one cost is added to
+    /// `wasted`.
     async fn with_retries<'a, T>(
         &self,
         purpose: &str,
         call: impl Fn() -> BoxFuture<'a, Result<T, ModelError>>,
+        wasted: &mut Tokens,
     ) -> Result<T, ModelError> {
         let mut attempt = 1;
         loop {
@@ -81,8 +95,14 @@ impl Client {
                 delay_ms = delay.as_millis(),
                 "model retry"
             );
+            wasted.add(error.tokens);
+            let patience = if is_open_ended_rate_limit(&error) {
+                "this rate limit is waited out for about 4 minutes; "
+            } else {
+                ""
+            };
             self.reporter.notice(format!(
-                "{error}; trying again in {:.1} s",
+                "{error}; {patience}trying again in {:.1} s",
                 delay.as_secs_f64()
             ));
             if error.kind == ModelErrorKind::Busy
@@ -102,7 +122,7 @@ fn retry_delay(error: &ModelError, attempt: u32) -> Result<Duration, ModelError>
         message: format!("{error} ({reason})"),
         ..error.clone()
     };
-    let Some(max_attempts) = max_attempts(error.kind) else {
+    let Some(max_attempts) = max_attempts(error) else {
         return Err(error.clone());
     };
     if attempt >= max_attempts {
@@ -116,9 +136,14 @@ fn retry_delay(error: &ModelError, attempt: u32) -> Result<Duration, ModelError>
     Ok(delay)
 }
 
+fn is_open_ended_rate_limit(error: &ModelError) -> bool {
+    error.is_rate_limit && error.retry_after.is_none()
+}
+
 /// None for a failure that another attempt would only repeat.
-fn max_attempts(kind: ModelErrorKind) -> Option<u32> {
-    match kind {
+fn max_attempts(error: &ModelError) -> Option<u32> {
+    match error.kind {
+        ModelErrorKind::Busy if is_open_ended_rate_limit(error) => Some(ATTEMPTS_WHEN_RATE_LIMITED),
         ModelErrorKind::Busy => Some(ATTEMPTS_WHEN_BUSY),
         ModelErrorKind::Unreachable => Some(ATTEMPTS_WHEN_UNREACHABLE),
         ModelErrorKind::Key
@@ -133,6 +158,25 @@ fn max_attempts(kind: ModelErrorKind) -> Option<u32> {
 }
 
 fn backoff(attempt: u32) -> Duration {
-    let full = FIRST_BACKOFF * 2u32.pow(attempt - 1);
+    let full = LONGEST_BACKOFF.min(FIRST_BACKOFF * 2u32.pow(attempt - 1));
     full.mul_f64(1.0 - fastrand::f64() * JITTER)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rate_limit_is_waited_out_for_minutes_and_a_failing_server_is_not() {
+        let seconds_waited = |is_rate_limit| {
+            let error = ModelError {
+                is_rate_limit,
+                ..ModelError::new(ModelErrorKind::Busy, "")
+            };
+            let delays = (1..).map_while(|attempt| retry_delay(&error, attempt).ok());
+            delays.sum::<Duration>().as_secs()
+        };
+        assert!((200..300).contains(&seconds_waited(true)));
+        assert!(seconds_waited(false) < 40);
+    }
 }

@@ -8,10 +8,11 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::ModelErrorKind as Kind;
+use super::fallback::Fallback;
 use crate::sys::http::{parse_seconds, retry_after};
 use crate::types::text::{cut, one_line};
 
-const MAX_MESSAGE_CHARS: usize = 300;
+const MAX_MESSAGE_CHARS: usize = 500;
 
 const ABOUT_SCHEMA: &[&str] = &[
     "response_format",
@@ -24,6 +25,16 @@ const ABOUT_SCHEMA: &[&str] = &[
     "invalid format",
 ];
 const ABOUT_OUTPUT_LIMIT: &[&str] = &["max_tokens", "max_completion_tokens", "max_output_tokens"];
+const TOO_HIGH: &[&str] = &[
+    "too large",
+    "at most",
+    "maximum",
+    "exceed",
+    "less than",
+    "range",
+];
+/// `think` is Ollama's word.
+const ABOUT_EFFORT: &[&str] = &["effort", "support thinking", "think value"];
 const ABOUT_VISION: &[&str] = &["mmproj", "multimodal", "multi-modal", "vision"];
 const UNSUPPORTED: &[&str] = &[
     "support",
@@ -71,9 +82,8 @@ pub(super) struct ErrorResponse {
 impl ErrorResponse {
     pub(super) fn new(status: u16, headers: &HeaderMap, body: &str) -> Self {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
-        let json = json.get(0).unwrap_or(&json);
-        let error = json.get("error").unwrap_or(json);
-        let message = error["message"].as_str().or(error.as_str()).unwrap_or(body);
+        let error = error_in(&json);
+        let message = message_of(error).unwrap_or_else(|| body.into());
         // Some servers answer 200, and put the status in the body.
         let status = match status {
             200 => status_in_body(error).unwrap_or(500),
@@ -81,20 +91,37 @@ impl ErrorResponse {
         };
         Self {
             status,
-            message: excerpt(message),
+            message: excerpt(&message),
             body: body.to_lowercase(),
             should_retry: header(headers, "x-should-retry").and_then(|text| text.parse().ok()),
             retry_after: retry_after_header(headers).or_else(|| retry_delay_in_body(error)),
         }
     }
 
-    pub(super) fn rejects_schema(&self) -> bool {
-        self.is_about_the_request() && self.mentions(ABOUT_SCHEMA)
+    /// The other ways to ask that could cure it, the likeliest first.
+    pub(super) fn cures(&self) -> Vec<Fallback> {
+        let mut cures = Vec::new();
+        if !self.is_about_the_request() {
+            return cures;
+        }
+        if self.mentions(&["prompt_cache"]) {
+            cures.push(Fallback::NoCacheBreakpoint);
+        }
+        if self.mentions(ABOUT_SCHEMA) {
+            cures.push(Fallback::SchemaInWords);
+        }
+        if self.mentions(ABOUT_OUTPUT_LIMIT) {
+            let mut of_the_limit = [Fallback::OtherLimitName, Fallback::LowerLimit];
+            if self.mentions(TOO_HIGH) {
+                of_the_limit.reverse();
+            }
+            cures.extend(of_the_limit);
+        }
+        cures
     }
 
-    /// The server wants the output limit under its other name, or a lower one.
-    pub(super) fn rejects_output_limit(&self) -> bool {
-        self.is_about_the_request() && self.mentions(ABOUT_OUTPUT_LIMIT)
+    pub(super) fn rejects_effort(&self) -> bool {
+        self.is_about_the_request() && self.mentions(ABOUT_EFFORT)
     }
 
     pub(super) fn kind(&self, sent_image: bool) -> Kind {
@@ -131,6 +158,28 @@ impl ErrorResponse {
     fn mentions(&self, phrases: &[&str]) -> bool {
         phrases.iter().any(|phrase| self.body.contains(phrase))
     }
+}
+
+/// An error's message. OpenRouter's own says little, and has that of the provider behind it apart.
+pub(super) fn message_of(error: &Value) -> Option<String> {
+    let mut message = error["message"].as_str().or(error.as_str())?.to_owned();
+    let metadata = &error["metadata"];
+    if let Some(provider) = metadata["provider_name"].as_str() {
+        message += &format!("; {provider} says");
+    }
+    let raw = match &metadata["raw"] {
+        Value::Null => return Some(message),
+        Value::String(text) => serde_json::from_str(text).unwrap_or_else(|_| text.as_str().into()),
+        json => json.clone(),
+    };
+    let inner = message_of(error_in(&raw)).unwrap_or_else(|| raw.to_string());
+    Some(format!("{message}: {inner}"))
+}
+
+/// Gemini wraps its error in a list, and some servers have none around the message.
+fn error_in(body: &Value) -> &Value {
+    let body = body.get(0).unwrap_or(body);
+    body.get("error").unwrap_or(body)
 }
 
 /// A provider's words, short enough for a message of ours.

@@ -1,113 +1,35 @@
 //! A model behind an HTTP API, in any of the wire formats.
-//!
-//! The key goes to the endpoint alone: it follows no redirect, and is taken out of every reply.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::multipart::{Form, Part};
 use reqwest::{RequestBuilder, Response};
 use serde_json::Value;
 use url::Url;
 
+use super::cloud::Signer;
+use super::endpoint::Endpoint;
 use super::failure::{ErrorResponse, excerpt};
-use super::wire::{NamedSchema, StopReason, WireFormat, WireRequest};
+use super::fallback::{Fallback, Fallbacks, Learned};
+use super::family::takes_cache_breakpoints;
+use super::wire::{NamedSchema, StopReason, WireReply, WireRequest};
 use super::{Model, ModelError, ModelErrorKind as Kind, Reply, Request};
-use crate::sys::http::client_for;
 use crate::types::address;
-use crate::types::error::{Error, Result};
+use crate::types::error::Result;
 use crate::types::text::{cut, mend_surrogates, one_line, with_causes};
 
 /// In tokens. Thinking counts against it.
 const OUTPUT_LIMIT: u32 = 16_000;
 const LOWER_OUTPUT_LIMIT: u32 = 4_000;
-const HOSTED_TIMEOUT: Duration = Duration::from_secs(300);
-/// A model on this machine may have no GPU.
-const LOCAL_TIMEOUT: Duration = Duration::from_secs(1200);
 const MAX_REPLY_BYTES: usize = 16 << 20;
 /// How much is shown of a reply that is not JSON.
 const NOT_JSON_EXCERPT_CHARS: usize = 100;
-/// A shorter key is a placeholder, and too likely to be a word.
-const MIN_KEY_LENGTH: usize = 8;
-
-/// Where a model is, and how to speak to it.
-#[derive(Clone)]
-pub(crate) struct Endpoint {
-    pub(super) wire: &'static dyn WireFormat,
-    pub(super) base_url: Url,
-    pub(super) model: String,
-    pub(super) key: Option<String>,
-    /// The variable that the key comes from.
-    pub(super) key_variable: &'static str,
-    pub(super) headers: Vec<(&'static str, String)>,
-    /// The model that turns speech into text at the same server.
-    pub(super) transcriber: Option<String>,
-}
-
-impl Endpoint {
-    /// The base URL with the format's path. Users often give a part of that path, or all of it.
-    fn url(&self) -> Url {
-        let path = self.wire.path();
-        let mut prefix = self.base_url.path().trim_end_matches('/');
-        prefix = prefix.trim_end_matches(path);
-        if path.starts_with("/v1/") || path.starts_with("/api/") {
-            prefix = prefix.trim_end_matches("/v1");
-        }
-        let mut url = self.base_url.clone();
-        url.set_path(&format!("{prefix}{path}"));
-        url
-    }
-
-    fn header_map(&self) -> Result<HeaderMap> {
-        let invalid = |_| {
-            Error::Input(format!(
-                "{} holds a character that no key has: copy the key again",
-                self.key_variable
-            ))
-        };
-        let wire_headers = self.wire.headers(self.key.as_deref());
-        let mut headers = HeaderMap::new();
-        for (name, value) in wire_headers.iter().chain(&self.headers) {
-            let mut value = HeaderValue::from_str(value).map_err(invalid)?;
-            value.set_sensitive(true);
-            headers.insert(HeaderName::from_static(name), value);
-        }
-        Ok(headers)
-    }
-
-    fn client(&self) -> Result<reqwest::Client> {
-        let headers = self.header_map()?;
-        let timeout = if address::is_loopback(&self.base_url) {
-            LOCAL_TIMEOUT
-        } else {
-            HOSTED_TIMEOUT
-        };
-        client_for(&self.base_url)
-            .default_headers(headers)
-            .timeout(timeout)
-            // A redirect would carry the key to wherever it points.
-            .redirect(reqwest::redirect::Policy::none())
-            .build()
-            .map_err(|why| {
-                Error::Input(format!("no HTTP client can be made: {}", with_causes(&why)))
-            })
-    }
-
-    /// Servers quote the key that they refuse.
-    fn redact_key(&self, text: &str) -> String {
-        let secrets = [self.key.as_deref(), self.base_url.password()];
-        let mut text = text.to_owned();
-        for secret in secrets.into_iter().flatten() {
-            if secret.len() >= MIN_KEY_LENGTH {
-                text = text.replace(secret, "[key]");
-            }
-        }
-        text
-    }
-}
+const SIGN_IN_TIMEOUT: Duration = Duration::from_secs(60);
+const TOO_MANY_REQUESTS: u16 = 429;
+/// LiteLLM's proxy gives a call's cost in this header, and 0 for a model that it has no price for.
+const GATEWAY_COST: &str = "x-litellm-response-cost";
 
 pub(super) struct HttpModel {
     /// Its name in the log.
@@ -115,15 +37,18 @@ pub(super) struct HttpModel {
     endpoint: Endpoint,
     url: Url,
     client: reqwest::Client,
+    signer: Option<Box<dyn Signer>>,
     /// Asks for JSON in words, for a server that takes no schema.
     schema_instructions: String,
-    schema_rejected: AtomicBool,
-    output_limit_rejected: AtomicBool,
+    fallbacks: Learned,
 }
 
 /// What a server answered.
 enum ApiResponse {
-    Success(Value),
+    Success {
+        json: Value,
+        gateway_cost: Option<f64>,
+    },
     Error(ErrorResponse),
 }
 
@@ -137,18 +62,23 @@ impl HttpModel {
             label,
             client: endpoint.client()?,
             url: endpoint.url(),
+            signer: endpoint
+                .sign_in
+                .as_ref()
+                .map(|cloud| cloud.signer())
+                .transpose()?,
             endpoint,
             schema_instructions: schema_instructions.into(),
-            schema_rejected: false.into(),
-            output_limit_rejected: false.into(),
+            fallbacks: Learned::default(),
         })
     }
 
-    fn body(&self, request: &Request) -> Value {
+    fn body(&self, request: &Request, fallbacks: &Fallbacks) -> Value {
+        let model = &self.endpoint.model;
         let image = request.image.as_ref();
         let image = image.map(|jpeg| BASE64_STANDARD.encode(jpeg));
         let mut wire_request = WireRequest {
-            model: &self.endpoint.model,
+            model,
             system: &request.system,
             text: &request.text,
             image: image.as_deref(),
@@ -157,10 +87,13 @@ impl HttpModel {
                 schema: &request.schema,
             }),
             output_limit: OUTPUT_LIMIT,
-            use_other_limit_name: false,
+            use_other_limit_name: fallbacks.contains(&Fallback::OtherLimitName),
+            effort: self.endpoint.effort.as_deref(),
+            cache_breakpoint: takes_cache_breakpoints(model)
+                && !fallbacks.contains(&Fallback::NoCacheBreakpoint),
         };
         let system_with_schema;
-        if self.schema_rejected.load(Ordering::Relaxed) {
+        if fallbacks.contains(&Fallback::SchemaInWords) {
             system_with_schema = format!(
                 "{}\n\n{}\n{}",
                 request.system, self.schema_instructions, request.schema
@@ -168,26 +101,28 @@ impl HttpModel {
             wire_request.system = &system_with_schema;
             wire_request.schema = None;
         }
-        if self.output_limit_rejected.load(Ordering::Relaxed) {
+        if fallbacks.contains(&Fallback::LowerLimit) {
             wire_request.output_limit = LOWER_OUTPUT_LIMIT;
-            wire_request.use_other_limit_name = true;
         }
         self.endpoint.wire.body(&wire_request)
     }
 
-    /// Changes how requests are made, if that could cure the error. True if it did.
-    ///
-    /// Each way of asking differently is tried once, and kept for the rest of the run.
-    fn adapt_to(&self, error: &ErrorResponse) -> bool {
-        if error.rejects_schema() && !self.schema_rejected.swap(true, Ordering::Relaxed) {
-            return true;
+    async fn signed(&self, request: RequestBuilder) -> Result<reqwest::Request, ModelError> {
+        let mut request = request.build().map_err(|why| self.unreachable(why))?;
+        if let Some(signer) = &self.signer {
+            let signing = tokio::time::timeout(SIGN_IN_TIMEOUT, signer.sign(&mut request));
+            let signed = signing.await.unwrap_or(Err("no answer in a minute".into()));
+            signed.map_err(|why| self.error(Kind::Key, &excerpt(&why)))?;
         }
-        error.rejects_output_limit() && !self.output_limit_rejected.swap(true, Ordering::Relaxed)
+        Ok(request)
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<ApiResponse, ModelError> {
+        let request = self.signed(request).await?;
+        let signed_headers = request.headers().clone();
         let started = Instant::now();
-        let mut response = request.send().await.map_err(|why| self.unreachable(why))?;
+        let response = self.client.execute(request).await;
+        let mut response = response.map_err(|why| self.unreachable(why))?;
         let text = self.read_body(&mut response).await?;
         let status = response.status();
         tracing::debug!(
@@ -197,14 +132,16 @@ impl HttpModel {
             ms = started.elapsed().as_millis(),
             "model response"
         );
+        let error_text = || self.endpoint.redact_headers(&text, &signed_headers);
         if status.is_success() {
-            let json: Value =
-                serde_json::from_str(&mend_surrogates(&text)).map_err(|_| self.not_json(&text))?;
+            let json: Value = serde_json::from_str(&mend_surrogates(&text))
+                .map_err(|_| self.not_json(&error_text()))?;
             if json["error"].is_null() {
-                return Ok(ApiResponse::Success(json));
+                let gateway_cost = gateway_cost(&response);
+                return Ok(ApiResponse::Success { json, gateway_cost });
             }
         }
-        let error = ErrorResponse::new(status.as_u16(), response.headers(), &text);
+        let error = ErrorResponse::new(status.as_u16(), response.headers(), &error_text());
         Ok(ApiResponse::Error(error))
     }
 
@@ -220,21 +157,37 @@ impl HttpModel {
         Ok(self.endpoint.redact_key(&String::from_utf8_lossy(&bytes)))
     }
 
-    fn reply_from(&self, json: &Value) -> Result<Reply, ModelError> {
-        let (reply, stop_reason) = self.endpoint.wire.parse(json);
-        match stop_reason {
-            StopReason::Finished => Ok(reply),
+    fn reply_from(&self, json: &Value, gateway_cost: Option<f64>) -> Result<Reply, ModelError> {
+        let WireReply {
+            text,
+            mut tokens,
+            cache_written,
+            stop_reason,
+        } = self.endpoint.wire.parse(json);
+        let by_price = || self.endpoint.price?.of(tokens, cache_written).dollars();
+        tokens.cost = tokens.cost_usd().or(gateway_cost).or_else(by_price).into();
+        let error = match stop_reason {
+            StopReason::Finished => return Ok(Reply { text, tokens }),
             StopReason::CutOff => {
-                let detail = format!("after {} tokens", reply.tokens.output);
-                Err(self.error(Kind::CutOff, &detail))
+                self.error(Kind::CutOff, &format!("after {} tokens", tokens.output))
             }
-            StopReason::Refused(why) => Err(self.error(Kind::Refused, &excerpt(&why))),
-            StopReason::Failed(why) => Err(self.error(Kind::Busy, &excerpt(&why))),
+            StopReason::Refused(why) => self.error(Kind::Refused, &excerpt(&why)),
+            StopReason::OffSchema => {
+                ModelError::new(Kind::BadReply, "it did not keep to its schema")
+            }
+            StopReason::Failed(why) => self.error(Kind::Busy, &excerpt(&why)),
             StopReason::WrongFormat => {
                 let detail = "its JSON is not of this API; check --model and --base-url";
-                Err(self.error(Kind::Other, detail))
+                self.error(Kind::Other, detail)
             }
-        }
+        };
+        // A failure that counts no tokens is not billed.
+        let tokens = if tokens.total() > 0 {
+            tokens
+        } else {
+            error.tokens
+        };
+        Err(ModelError { tokens, ..error })
     }
 
     fn unreachable(&self, why: reqwest::Error) -> ModelError {
@@ -252,6 +205,7 @@ impl HttpModel {
         let detail = format!("HTTP {}: {}", response.status, response.message);
         ModelError {
             retry_after: response.retry_after,
+            is_rate_limit: response.status == TOO_MANY_REQUESTS,
             ..self.error(kind, &detail)
         }
     }
@@ -264,6 +218,12 @@ impl HttpModel {
             Kind::Busy => format!("{service} is busy or failing ({detail})"),
             Kind::Unreachable => {
                 format!("{service} cannot be reached ({detail}): check the network and --base-url")
+            }
+            Kind::Key if let Some(cloud) = &self.endpoint.sign_in => {
+                format!(
+                    "signing in to {service} failed ({detail}): {}",
+                    cloud.advice()
+                )
             }
             Kind::Key => {
                 format!("{service} refused the key ({detail}): set {key_variable} to a valid one")
@@ -292,8 +252,17 @@ impl HttpModel {
     }
 }
 
+fn gateway_cost(response: &Response) -> Option<f64> {
+    let stated = response.headers().get(GATEWAY_COST)?.to_str().ok()?;
+    stated.parse().ok().filter(|dollars| *dollars > 0.0)
+}
+
 #[async_trait]
 impl Model for HttpModel {
+    fn name(&self) -> &str {
+        &self.endpoint.model
+    }
+
     fn can_transcribe(&self) -> bool {
         self.endpoint.transcriber.is_some()
     }
@@ -308,7 +277,7 @@ impl Model for HttpModel {
             .text("response_format", "json")
             .part("file", Part::bytes(wave).file_name("sound.wav"));
         match self.send(self.client.post(url).multipart(form)).await? {
-            ApiResponse::Success(json) => json["text"]
+            ApiResponse::Success { json, .. } => json["text"]
                 .as_str()
                 .map(String::from)
                 .ok_or_else(|| self.error(Kind::Other, "it holds no transcript")),
@@ -318,14 +287,24 @@ impl Model for HttpModel {
 
     async fn complete(&self, request: &Request) -> Result<Reply, ModelError> {
         loop {
-            let post = self.client.post(self.url.clone()).json(&self.body(request));
-            let error = match self.send(post).await? {
-                ApiResponse::Success(json) => return self.reply_from(&json),
+            let fallbacks = self.fallbacks.current();
+            let body = self.body(request, &fallbacks);
+            let error = match self
+                .send(self.client.post(self.url.clone()).json(&body))
+                .await?
+            {
+                ApiResponse::Success { json, gateway_cost } => {
+                    return self.reply_from(&json, gateway_cost);
+                }
                 ApiResponse::Error(error) => error,
             };
+            if self.endpoint.effort.is_some() && error.rejects_effort() {
+                let mut refusal = self.api_error(&error, Kind::Other);
+                refusal.message += ": choose another --reasoning-effort, or drop it";
+                return Err(refusal);
+            }
             let kind = error.kind(request.image.is_some());
-            let adapted = self.adapt_to(&error);
-            if kind == Kind::NoImages || !adapted {
+            if kind == Kind::NoImages || !self.fallbacks.take_up(&error.cures(), &fallbacks) {
                 return Err(self.api_error(&error, kind));
             }
         }

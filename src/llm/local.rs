@@ -9,8 +9,9 @@ use tokio::process::Command;
 use tokio::time::Instant;
 use url::Url;
 
-use super::http::Endpoint;
+use super::endpoint::Endpoint;
 use super::hub::download_missing;
+use super::price::Price;
 use super::wire::Llama;
 use crate::sys::env::Env;
 use crate::sys::os::{Process, Scratch, free_port};
@@ -35,6 +36,8 @@ pub(crate) struct LocalServer {
     base_url: Url,
     /// Keeps other users of this machine, and pages in the browser, from using the server.
     key: String,
+    /// That of its weights' file, which tells its family.
+    model_name: String,
     process: Process,
     _scratch: Scratch,
 }
@@ -85,6 +88,12 @@ impl LocalServer {
         let mut server = Self {
             base_url,
             key,
+            model_name: files
+                .weights
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into(),
             process,
             _scratch: scratch,
         };
@@ -100,13 +109,10 @@ impl LocalServer {
 
     pub(super) fn endpoint(&self) -> Endpoint {
         Endpoint {
-            wire: &Llama,
-            base_url: self.base_url.clone(),
-            model: "the local model".into(),
             key: Some(self.key.clone()),
             key_variable: KEY_VARIABLE,
-            headers: Vec::new(),
-            transcriber: None,
+            price: Some(Price::FREE),
+            ..Endpoint::new(&Llama, self.base_url.clone(), &self.model_name)
         }
     }
 

@@ -6,18 +6,25 @@
 
 mod choose;
 mod client;
+mod cloud;
+mod endpoint;
 mod failure;
+mod fallback;
+mod family;
 mod http;
 mod hub;
 mod json;
 mod local;
+mod price;
 mod provider;
 mod quota;
 mod wire;
 
 use async_trait::async_trait;
+pub use choose::ModelOptions;
 pub(crate) use choose::{Choice, choose};
 pub(crate) use client::Client;
+pub(crate) use family::Sight;
 pub(crate) use json::extract_json_object;
 pub(crate) use local::{LocalServer, llama_server};
 pub(crate) use quota::Quota;
@@ -32,6 +39,12 @@ pub(crate) use crate::types::usage::Tokens;
 pub trait Model: Send + Sync {
     /// Answers with JSON text that fits the request's schema.
     async fn complete(&self, request: &Request) -> Result<Reply, ModelError>;
+
+    /// The name that its maker gives it, such as `gemini-3.8-flash`. Its family decides how large a
+    /// picture it is sent, and whether it points in pixels.
+    fn name(&self) -> &str {
+        ""
+    }
 
     /// Whether [`transcribe`](Self::transcribe) is offered. Without it, a video's sound is left
     /// out.
@@ -59,8 +72,8 @@ pub struct Request {
     pub text: String,
     /// The marked screenshot, an enlarged part of it, a scanned page or a video's frames, as JPEG.
     pub image: Option<Vec<u8>>,
-    /// What is asked for: `plan`, `step`, `revision`, `check`, `mapping` or `video`. Later
-    /// releases may add more.
+    /// What is asked for: `plan`, `step`, `revision`, `check`, `mapping`, `video` or `trial`.
+    /// Later releases may add more.
     pub schema_name: String,
     /// The JSON Schema of the reply.
     pub schema: Value,
@@ -77,24 +90,30 @@ pub struct Reply {
 }
 
 impl Reply {
-    /// A reply that cost no tokens.
+    /// A reply of no tokens and an unknown price.
     pub fn new(text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
-            tokens: Tokens::default(),
+            tokens: Tokens::unpriced(0, 0, 0),
         }
     }
 
-    /// The same reply with its cost.
+    /// The same reply with the tokens that it took.
     #[must_use]
-    pub fn with_tokens(self, input: u64, output: u64) -> Self {
-        Self {
-            tokens: Tokens {
-                input,
-                output,
-                cached: 0,
-            },
-            ..self
-        }
+    pub fn with_tokens(mut self, input: u64, output: u64) -> Self {
+        self.tokens = Tokens {
+            input,
+            output,
+            cached: 0,
+            ..self.tokens
+        };
+        self
+    }
+
+    /// The same reply with its price in US dollars.
+    #[must_use]
+    pub fn with_cost(mut self, dollars: f64) -> Self {
+        self.tokens.cost = Some(dollars).into();
+        self
     }
 }

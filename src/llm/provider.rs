@@ -5,7 +5,8 @@
 
 use url::Url;
 
-use super::http::Endpoint;
+use super::cloud::{Cloud, Route};
+use super::endpoint::Endpoint;
 use super::wire::{Anthropic, Chat, Ollama, Responses, WireFormat};
 use crate::sys::env::Env;
 use crate::types::address;
@@ -15,8 +16,9 @@ use crate::types::error::{Error, Result};
 pub(super) const PROVIDERS: &[Provider] = &[
     Provider {
         name: "anthropic",
-        wire: &Anthropic,
+        wire: &Anthropic::Direct,
         key_variables: &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
+        custom_headers_variable: Some("ANTHROPIC_CUSTOM_HEADERS"),
         base_url_variable: Some("ANTHROPIC_BASE_URL"),
         default_base_url: Some("https://api.anthropic.com"),
         default_model: DefaultModel::Named("claude-sonnet-5-6"),
@@ -51,7 +53,21 @@ pub(super) const PROVIDERS: &[Provider] = &[
         key_header: Some("api-key"),
         base_url_variable: Some("AZURE_OPENAI_ENDPOINT"),
         default_path: Some("/openai/v1"),
+        cloud: Some(|_| Ok(Cloud::Entra)),
         ..DEFAULTS
+    },
+    Provider {
+        name: "bedrock",
+        key_variables: &["AWS_BEARER_TOKEN_BEDROCK"],
+        base_url_variable: Some("ANTHROPIC_BEDROCK_BASE_URL"),
+        cloud: Some(Cloud::bedrock),
+        ..ON_A_CLOUD
+    },
+    Provider {
+        name: "vertex",
+        base_url_variable: Some("ANTHROPIC_VERTEX_BASE_URL"),
+        cloud: Some(Cloud::vertex),
+        ..ON_A_CLOUD
     },
     OLLAMA,
     RESPONSES,
@@ -67,6 +83,7 @@ pub(super) const OLLAMA: Provider = Provider {
     default_base_url: Some("http://127.0.0.1:11434"),
     bare_host_port: Some(11434),
     default_model: DefaultModel::FirstOllamaVisionModel,
+    is_free_on_loopback: true,
     transcription: Transcription::Unsupported,
     ..DEFAULTS
 };
@@ -80,8 +97,16 @@ const RESPONSES: Provider = Provider {
         ("openai-organization", "OPENAI_ORG_ID"),
         ("openai-project", "OPENAI_PROJECT_ID"),
     ],
+    custom_headers_variable: Some("OPENAI_CUSTOM_HEADERS"),
     base_url_variable: Some("OPENAI_BASE_URL"),
     default_base_url: Some("https://api.openai.com/v1"),
+    ..DEFAULTS
+};
+
+/// Its variables may be set for other programs, so it is used only when it is named.
+const ON_A_CLOUD: Provider = Provider {
+    needs_key: false,
+    transcription: Transcription::Unsupported,
     ..DEFAULTS
 };
 
@@ -94,6 +119,9 @@ const DEFAULTS: Provider = Provider {
     needs_key: true,
     key_header: None,
     header_variables: &[],
+    custom_headers_variable: None,
+    cloud: None,
+    is_free_on_loopback: false,
     base_url_variable: None,
     default_base_url: None,
     bare_host_port: None,
@@ -116,6 +144,12 @@ pub(super) struct Provider {
     key_header: Option<&'static str>,
     /// Headers for the provider's own host, each with the variable that holds its value.
     header_variables: &'static [(&'static str, &'static str)],
+    /// It holds further headers, a `Name: value` a line, as the provider's own SDK reads them.
+    custom_headers_variable: Option<&'static str>,
+    /// Reads the settings of the cloud whose login stands in for a missing key.
+    cloud: Option<fn(&Env) -> Result<Cloud>>,
+    /// On this machine its models cost nothing.
+    pub is_free_on_loopback: bool,
     base_url_variable: Option<&'static str>,
     /// None if each customer has a host of their own.
     default_base_url: Option<&'static str>,
@@ -163,75 +197,102 @@ impl Provider {
         set.or(variables.first()).copied().unwrap_or_default()
     }
 
-    /// Where `model` is, and how to speak to it. `base_url` is that of `--base-url`.
+    /// The settings that may go to its server. `base_url` is that of `--base-url`.
+    pub(super) fn settings(&self, base_url: Option<&str>, env: &Env) -> Env {
+        match (base_url, self.base_url_variable) {
+            (None, Some(variable)) => env.for_address(variable),
+            _ => env.clone(),
+        }
+    }
+
+    /// Where `model` is, and how to speak to it. `env` is what [`settings`](Self::settings) gave.
     pub(super) fn endpoint(
         &self,
         model: &str,
         base_url: Option<&str>,
         env: &Env,
     ) -> Result<Endpoint> {
-        let env = match (base_url, self.base_url_variable) {
-            (None, Some(variable)) => &env.for_address(variable),
-            _ => env,
-        };
-        let base_url = self.base_url(base_url, env)?;
+        let cloud = self.cloud.map(|read| read(env)).transpose()?;
+        let base_url = self.base_url(base_url, cloud.as_ref(), env)?;
         let is_own_host = self.is_own_host(&base_url);
-        let key_variable = self.key_variable(env);
-        let key = self.key(env);
-        if key.is_none() && is_own_host && self.needs_key {
-            return Err(Error::Missing(format!(
-                "{} needs a key: set {key_variable} in the environment or in .env",
-                self.name
-            )));
-        }
-
-        let mut headers = Vec::new();
-        if is_own_host {
-            for (header, variable) in self.header_variables {
-                if let Some(value) = env.get(variable) {
-                    headers.push((*header, value));
-                }
-            }
-        }
-        if let Some(header) = self.key_header
-            && let Some(key) = &key
-        {
-            headers.push((header, key.clone()));
-        }
-
         let wire = match self.third_party_wire {
             Some(wire) if !is_own_host => wire,
             _ => self.wire,
         };
+        let mut endpoint = Endpoint {
+            key: self.key(env),
+            key_variable: self.key_variable(env),
+            headers: self.headers(is_own_host, env),
+            transcriber: self.transcriber(is_own_host, env),
+            ..Endpoint::new(wire, base_url, model)
+        };
+        match cloud.as_ref().and_then(|cloud| cloud.route(model)) {
+            Some(Route::Messages { path }) => {
+                endpoint.wire = &Anthropic::OnCloud;
+                endpoint.path = Some(path);
+            }
+            Some(Route::Chat { path, model }) => {
+                endpoint.path = Some(path);
+                endpoint.model = model;
+            }
+            None => {}
+        }
+        if endpoint.key.is_some() {
+            return Ok(endpoint);
+        }
+        // The machine's login is a credential of the environment's too.
+        endpoint.sign_in = cloud.filter(|_| !env.is_for_address_in_dotenv());
+        if endpoint.sign_in.is_none() && is_own_host && self.needs_key {
+            return Err(Error::Missing(format!(
+                "{} needs a key: set {} in the environment or in .env",
+                self.name, endpoint.key_variable
+            )));
+        }
+        Ok(endpoint)
+    }
+
+    fn headers(&self, is_own_host: bool, env: &Env) -> Vec<(String, String)> {
+        let mut headers = Vec::new();
+        for (header, variable) in self.header_variables.iter().filter(|_| is_own_host) {
+            headers.extend(env.get(variable).map(|value| (header.to_string(), value)));
+        }
+        headers.extend(self.key_header.map(String::from).zip(self.key(env)));
+        let custom = self.custom_headers_variable.and_then(|name| env.get(name));
+        for line in custom.unwrap_or_default().lines() {
+            headers.extend(
+                line.split_once(':')
+                    .map(|(name, value)| (name.into(), value.into())),
+            );
+        }
+        headers
+    }
+
+    fn transcriber(&self, is_own_host: bool, env: &Env) -> Option<String> {
         let configured = env.get("BROWSE_URL_TRANSCRIBER");
-        let transcriber = match self.transcription {
+        match self.transcription {
             Transcription::Unsupported => None,
             Transcription::ByDefault(model) if is_own_host => configured.or(Some(model.into())),
             Transcription::ByDefault(_) | Transcription::IfConfigured => configured,
-        };
-        Ok(Endpoint {
-            wire,
-            base_url,
-            model: model.into(),
-            key,
-            key_variable,
-            headers,
-            transcriber,
-        })
+        }
     }
 
-    /// False for a server that only imitates the provider's API.
+    /// False for a server that only imitates the provider's API. A region has a host below the
+    /// provider's, as `eu.api.openai.com` is.
     fn is_own_host(&self, base_url: &Url) -> bool {
-        self.default_base_url
-            .is_none_or(|own| Url::parse(own).is_ok_and(|own| own.host() == base_url.host()))
+        let Some(own) = self.default_base_url.and_then(|own| Url::parse(own).ok()) else {
+            return true;
+        };
+        let above = base_url.domain().and_then(|host| host.split_once('.'));
+        own.host() == base_url.host() || above.is_some_and(|(_, host)| Some(host) == own.domain())
     }
 
-    fn base_url(&self, given: Option<&str>, env: &Env) -> Result<Url> {
+    fn base_url(&self, given: Option<&str>, cloud: Option<&Cloud>, env: &Env) -> Result<Url> {
         let variable = self.base_url_variable.unwrap_or_default();
         let text = given
             .map(String::from)
             .or_else(|| env.get(self.base_url_variable?))
             .or_else(|| self.default_base_url.map(String::from))
+            .or_else(|| cloud?.base_url())
             .unwrap_or_default();
         if text.is_empty() {
             return Err(Error::Missing(format!(
@@ -267,5 +328,26 @@ impl Provider {
             url.set_path(path);
         }
         Some(url)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_regional_host_is_the_provider_s_own() {
+        let openai = Provider::named("openai").unwrap();
+        let is_own = |host| openai.is_own_host(&format!("https://{host}/v1").parse().unwrap());
+        assert!(
+            ["api.openai.com", "eu.api.openai.com", "jp.api.openai.com"]
+                .into_iter()
+                .all(is_own)
+        );
+        assert!(
+            !["api.openai.com.example", "myapi.openai.com"]
+                .into_iter()
+                .any(is_own)
+        );
     }
 }

@@ -200,7 +200,7 @@ pub(crate) enum Refusal {
     FileUnreadable(Box<Refusal>),
 
     // Moving about.
-    #[display("the page did not load ({_0})")]
+    #[display("the page did not load ({_0}){}", certificate_advice(_0))]
     LoadFailed(String),
     #[display("this tab has no earlier page")]
     NoEarlierPage,
@@ -398,4 +398,14 @@ pub(crate) enum Objection {
 
 pub(super) fn checked_word(checked: bool) -> &'static str {
     if checked { "checked" } else { "unchecked" }
+}
+
+/// What to add to a browser's word on why a page did not load. Empty unless a certificate is why.
+pub(in crate::page) fn certificate_advice(load_error: &str) -> &'static str {
+    if lazy_regex::regex_is_match!(r"(?i)ERR_CERT_|certificate|PKIX|SEC_ERROR", load_error) {
+        "; its certificate is not trusted. If the host is the user's own, as a router or an \
+         intranet is, --trust-certificate HOST accepts it"
+    } else {
+        ""
+    }
 }

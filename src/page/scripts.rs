@@ -54,6 +54,7 @@ pub(crate) const SCRIPTS: Scripts = Scripts {
         "touched",
         "ticking",
         "restless",
+        "walls",
         "observe",
         "settle",
         "identity",

@@ -46,14 +46,17 @@ impl Limits {
     }
 
     fn allowed_hosts(&self) -> Result<Vec<HostRule>> {
-        let rule = |host: &String| match HostRule::parse(host) {
-            Ok(rule) => Ok(rule.with_subdomains()),
-            Err(why) => Err(Error::Input(format!(
-                "--allow-domain {host:?} cannot be used: {why}"
-            ))),
-        };
-        self.domains.iter().map(rule).collect()
+        let rules = host_rules("--allow-domain", &self.domains)?;
+        Ok(rules.into_iter().map(HostRule::with_subdomains).collect())
     }
+}
+
+fn host_rules(flag: &str, hosts: &[String]) -> Result<Vec<HostRule>> {
+    let rule = |host: &String| {
+        HostRule::parse(host)
+            .map_err(|why| Error::Input(format!("{flag} {host:?} cannot be used: {why}")))
+    };
+    hosts.iter().map(rule).collect()
 }
 
 /// What the policy has to know of the browser that it will hold for.
@@ -62,6 +65,7 @@ pub(crate) struct BrowserFacts {
     /// A service runs it, and signs in to the proxy itself.
     pub rented: bool,
     pub restores_logins: bool,
+    pub trusted_hosts: Vec<String>,
 }
 
 pub(crate) struct Policy {
@@ -69,6 +73,7 @@ pub(crate) struct Policy {
     pub secrets: Secrets,
     pub proxy: Option<Url>,
     proxy_login: Option<(String, String)>,
+    trusted_hosts: Vec<HostRule>,
     intercept_options: InterceptOptions,
 }
 
@@ -129,6 +134,7 @@ impl Policy {
         Ok(Self {
             sites,
             secrets,
+            trusted_hosts: host_rules("--trust-certificate", &browser.trusted_hosts)?,
             proxy: browser.proxy,
             proxy_login,
             intercept_options,
@@ -174,6 +180,10 @@ impl RequestInterceptor for Policy {
     async fn judge(&self, url: &str) -> Result<(), Denial> {
         let url = Url::parse(url).map_err(|_| Denial::UnreadableAddress)?;
         self.sites.judge(&url).await
+    }
+
+    fn trusts_certificate(&self, url: &str) -> bool {
+        Url::parse(url).is_ok_and(|url| self.trusted_hosts.iter().any(|host| host.covers(&url)))
     }
 
     fn credentials(&self, url: &str, proxy: bool) -> Option<(String, String)> {

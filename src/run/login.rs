@@ -52,7 +52,7 @@ async fn sign_in(
     options.headed = true;
     options.is_for_a_person = true;
     let mut session =
-        BrowserSession::open_without_limits(&options, &url, &env, &reporter, Some(LONGEST)).await?;
+        BrowserSession::open_without_limits(&options, &url, &env, &reporter, None).await?;
     let watched = tokio::select! {
         watched = save_until_closed(&mut session, &url) => watched,
         _ = timeout(LONGEST, stop) => Ok(()),

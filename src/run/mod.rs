@@ -10,3 +10,4 @@ mod player;
 #[doc(hidden)]
 pub(crate) mod replay;
 pub(crate) mod start;
+pub(crate) mod trial;

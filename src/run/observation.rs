@@ -5,14 +5,15 @@ use serde::Serialize;
 
 use crate::browser::BrowserOptions;
 use crate::media::marks::Canvas;
-use crate::policy::Files;
+use crate::policy::{Files, Limits};
 use crate::run::start;
-use crate::runtime::browser_session::BrowserSession;
+use crate::runtime::browser_session::{BrowserSession, policy_for};
 use crate::sys::env::Env;
 use crate::types::error::Result;
 use crate::types::event::Event;
 use crate::types::mark::Mark;
 use crate::types::reporter::Reporter;
+use crate::types::wall::Wall;
 
 /// One look at a page.
 #[derive(Clone, Debug, Serialize)]
@@ -47,12 +48,20 @@ pub struct Observation {
 /// # Errors
 /// If there is no browser, or the page cannot be opened.
 pub async fn observe(url: &str, browser: &BrowserOptions) -> Result<Observation> {
+    observe_within(&Limits::none(), url, browser).await
+}
+
+pub(crate) async fn observe_within(
+    limits: &Limits,
+    url: &str,
+    browser: &BrowserOptions,
+) -> Result<Observation> {
     let url = start::typed(url)?;
     let env = Env::load()?;
     let mut reporter = Reporter::default();
     let mut events = reporter.listen();
-    let mut session =
-        BrowserSession::open_without_limits(browser, &url, &env, &reporter, None).await?;
+    let policy = policy_for(limits, &url, browser, &env).await?;
+    let mut session = BrowserSession::open(browser, policy, &url, &env, &reporter, None).await?;
     let observing = async {
         let mut page = session.open_page(&url, Files::default()).await?;
         let snapshot = page.snapshot(true).await?;
@@ -66,6 +75,7 @@ pub async fn observe(url: &str, browser: &BrowserOptions) -> Result<Observation>
             notices: events_so_far
                 .filter_map(Event::line)
                 .chain(page.take_notices())
+                .chain(snapshot.wall.map(Wall::advice))
                 .collect(),
             png,
         })

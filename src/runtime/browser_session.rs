@@ -49,6 +49,7 @@ pub(crate) async fn policy_for(
     let facts = BrowserFacts {
         proxy: options.proxy_url()?,
         rented: options.steel,
+        trusted_hosts: options.trusted_hosts.clone(),
         restores_logins: options.restores_logins(),
     };
     Policy::new(limits, start, facts, env).await
@@ -89,6 +90,7 @@ impl BrowserSession {
                 SCRIPTS
             },
             interceptor: policy.clone(),
+            desktop_user_agent: None,
             time_limit,
         })
         .await?;

@@ -191,6 +191,11 @@ impl Env {
         env
     }
 
+    /// Whether it is what [`for_address`](Self::for_address) gave for an address in the file.
+    pub(crate) fn is_for_address_in_dotenv(&self) -> bool {
+        self.only_dotenv
+    }
+
     /// What the user may expect to count, and does not.
     pub(crate) fn ignored(&self) -> Vec<Ignored> {
         let mut ignored = Vec::new();

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
 use crate::types::address::is_loopback;
@@ -31,4 +32,12 @@ pub(crate) fn retry_after(header: &str) -> Option<Duration> {
         let date = httpdate::parse_http_date(header).ok()?;
         Some(date.duration_since(SystemTime::now()).unwrap_or_default())
     })
+}
+
+/// Adds a header that may be a credential. None if HTTP does not allow the name or the value.
+pub(crate) fn insert_header(headers: &mut HeaderMap, name: &str, value: &str) -> Option<()> {
+    let mut value = HeaderValue::from_str(value.trim()).ok()?;
+    value.set_sensitive(true);
+    headers.insert(HeaderName::try_from(name.trim()).ok()?, value);
+    Some(())
 }

@@ -8,6 +8,7 @@ pub(crate) mod encoding;
 pub(crate) mod env;
 pub(crate) mod http;
 pub(crate) mod os;
+pub(crate) mod tunnel;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::types::usage::Tokens;
+
 /// Why a run could not start or could not go on. Each message names the cause and, where there is
 /// one, the fix.
 #[derive(Debug, thiserror::Error)]
@@ -79,6 +81,10 @@ pub struct ModelError {
     pub message: String,
     /// How long the provider asked us to wait.
     pub retry_after: Option<Duration>,
+    /// It is a limit on calls in a time, which waiting cures.
+    pub(crate) is_rate_limit: bool,
+    /// What the call cost, though it failed.
+    pub(crate) tokens: Tokens,
 }
 
 impl ModelError {
@@ -88,6 +94,8 @@ impl ModelError {
             kind,
             message: message.into(),
             retry_after: None,
+            is_rate_limit: false,
+            tokens: Tokens::default(),
         }
     }
 }

@@ -25,6 +25,8 @@ pub(crate) trait RequestInterceptor: Send + Sync {
     fn intercept_options(&self) -> InterceptOptions;
     /// Whether a page or a frame may be loaded from this address.
     async fn judge(&self, url: &str) -> Result<(), Denial>;
+    /// Whether the user trusts this address's host, whatever its certificate.
+    fn trusts_certificate(&self, url: &str) -> bool;
     /// The user and the password for a challenge from this address, or from the proxy.
     fn credentials(&self, url: &str, proxy: bool) -> Option<(String, String)>;
 }

@@ -303,7 +303,9 @@ mod tests {
     fn every_stored_kind_is_read_and_written_back_as_it_was() {
         for line in include_str!("../../tests/stored/entries-1.jsonl").lines() {
             let entry: JournalEntry = serde_json::from_str(line).unwrap();
-            assert_eq!(entry.to_json().to_string(), line);
+            // They were stored without a cost, which is therefore unknown.
+            let written = entry.to_json().to_string();
+            assert_eq!(written.replace(r#","cost_usd":null"#, ""), line);
         }
     }
 

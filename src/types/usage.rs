@@ -1,6 +1,8 @@
-//! Counting tokens.
+//! Counting tokens, and what they cost.
 
 use serde::{Deserialize, Serialize};
+
+use crate::types::money::Money;
 
 /// Token counts, as the provider reported them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,6 +17,9 @@ pub struct Tokens {
     /// Tokens read from the provider's cache.
     #[serde(rename = "cached_tokens")]
     pub cached: u64,
+    /// Runs that were stored without it have an unknown cost.
+    #[serde(rename = "cost_usd", default = "Money::unknown")]
+    pub(crate) cost: Money,
 }
 
 impl Tokens {
@@ -23,7 +28,23 @@ impl Tokens {
         self.input.saturating_add(self.output)
     }
 
+    /// What they cost in US dollars. None if the price of any of them is unknown.
+    pub fn cost_usd(&self) -> Option<f64> {
+        self.cost.dollars()
+    }
+
+    /// Counts whose price is not known yet.
+    pub(crate) fn unpriced(input: u64, output: u64, cached: u64) -> Self {
+        Self {
+            input,
+            output,
+            cached,
+            cost: Money::unknown(),
+        }
+    }
+
     pub(crate) fn add(&mut self, more: Self) {
+        self.cost = self.cost.plus(more.cost);
         self.input = self.input.saturating_add(more.input);
         self.output = self.output.saturating_add(more.output);
         self.cached = self.cached.saturating_add(more.cached);

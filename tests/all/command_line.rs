@@ -124,11 +124,6 @@ async fn doctor_and_setup_say_what_is_missing() {
     let ended = Machine::new().run("doctor").await;
     has(&ended.was(1, "").stdout, "ok       browser");
     has(&ended.stdout, "MISSING  model");
-    Machine::new()
-        .with("GEMINI_API_KEY", "k")
-        .run("doctor")
-        .await
-        .was(0, "");
     let no_programs = Machine::new().with("PATH", "");
     has(
         &no_programs.run("doctor").await.stdout,

@@ -146,6 +146,8 @@ async fn exported_scripts_and_a_replay_reach_the_same_state_on_the_server() {
     export(&machine, "selenium", "test_s.py").await;
     let cypress = export(&machine, "cypress", "order.cy.ts").await;
     has(&cypress, "Cypress works in one tab only");
+    has(&cypress, "cy.env([\"");
+    lacks(&cypress, "Cypress.env(");
     for command in [
         "{root}/node_modules/@playwright/test/cli.js test order.spec.ts",
         "python test_p.py",

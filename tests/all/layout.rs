@@ -309,3 +309,11 @@ fn code_for_one_system_lives_in_sys_os() {
         }
     }
 }
+
+#[test]
+fn a_release_is_built_on_no_runner_that_is_retired() {
+    let workflow = include_str!("../../.github/workflows/release.yml");
+    for retired in ["macos-13", "macos-14", "ubuntu-20.04", "ubuntu-22.04"] {
+        assert!(!workflow.contains(retired), "{retired}");
+    }
+}

@@ -428,3 +428,11 @@ async fn spans_go_to_the_collector_that_the_standard_variables_name() {
         has(&received.lock().unwrap(), part);
     }
 }
+
+#[tokio::test]
+async fn spans_are_protobuf_unless_another_protocol_is_named() {
+    let collector = Site::new("").await;
+    let machine = Machine::new().with("OTEL_EXPORTER_OTLP_ENDPOINT", &collector.origin);
+    machine.task(&Site::new("").await, [], "").await.was(0, "");
+    has(&collector.requests(), "application/x-protobuf");
+}

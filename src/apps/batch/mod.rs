@@ -37,6 +37,7 @@ use crate::storage::runs::{Journal, RunStatus, RunStore};
 use crate::sys::{blocking, lock};
 use crate::types::error::{Error, ErrorKind, Result};
 use crate::types::outcome::{Outcome, Problem, Status};
+use crate::types::usage::Tokens;
 
 /// A task that has no time limit of its own is taken to hang after this.
 const LONGEST_TASK: Duration = Duration::from_secs(1800);
@@ -98,6 +99,10 @@ pub struct Ended {
     pub not_begun: usize,
     /// The failure that stopped it, since no row can cure it.
     pub halt: Option<Problem>,
+    /// Why no further row could begin, if a budget is spent.
+    pub out_of_budget: Option<String>,
+    /// By this command, without the rows that were finished earlier.
+    pub used: Tokens,
 }
 
 impl Batch {
@@ -112,7 +117,7 @@ impl Batch {
                 file.display()
             )));
         }
-        let quota = Arc::new(Quota::new(options.token_budget));
+        let quota = Arc::new(job.batch_quota(options.token_budget));
         let replays = pattern.recording.is_some();
         let (job, servers) = job.shared(quota.clone(), LONGEST_TASK, replays).await?;
         let path = file.to_owned();
@@ -308,7 +313,7 @@ impl Batch {
         let mut written = Ok(());
         let mut winding_down = None;
         let mut any_cut_short = false;
-        let is_stopped = || stop.is_cancelled() || self.quota.is_spent();
+        let is_stopped = || stop.is_cancelled() || self.quota.why_spent().is_some();
         loop {
             while winding_down.is_none()
                 && !is_stopped()
@@ -343,6 +348,11 @@ impl Batch {
             let items = self.items.clone();
             blocking(move || round.end(&items)).await?;
         }
-        Ok(Ended { not_begun, halt })
+        Ok(Ended {
+            not_begun,
+            halt,
+            out_of_budget: self.quota.why_spent(),
+            used: self.quota.used(),
+        })
     }
 }

@@ -138,6 +138,8 @@ struct TemplateValues {
     title: String,
     url: String,
     steps: String,
+    /// As literals, with commas between them.
+    secret_names: String,
     helpers: BTreeSet<Helper>,
 }
 
@@ -150,6 +152,7 @@ pub(super) fn write(writer: &dyn Writer, recording: &Recording) -> Result<String
         language.comment_marker().into(),
     ];
     let mut body = Vec::new();
+    let mut secret_names = BTreeSet::new();
     let mut helpers = BTreeSet::new();
     for (index, (action, step)) in steps.iter().enumerate() {
         let number = index + 1;
@@ -163,6 +166,7 @@ pub(super) fn write(writer: &dyn Writer, recording: &Recording) -> Result<String
             ScriptStep::Skip => Ok(Vec::new()),
             ScriptStep::Unsupported(reason) => Err(reason),
         };
+        secret_names.extend(step.secrets().map(literal));
         let statements = match written {
             Ok(statements) => {
                 helpers.extend(context.helpers.into_inner());
@@ -179,6 +183,7 @@ pub(super) fn write(writer: &dyn Writer, recording: &Recording) -> Result<String
         }
     }
     let values = TemplateValues {
+        secret_names: Vec::from_iter(secret_names).join(", "),
         summary: summary.join("\n"),
         title: literal(&cut(&one_line(&recording.task), LONGEST_TITLE)),
         url: literal(&recording.start_url),

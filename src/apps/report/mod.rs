@@ -22,6 +22,7 @@ use crate::sys::env::Env;
 use crate::sys::{blocking, os};
 use crate::types::action::CaptureArea;
 use crate::types::error::{Error, Result};
+use crate::types::money::Money;
 use crate::types::reporter::Reporter;
 use crate::types::vision::Vision;
 
@@ -53,6 +54,7 @@ pub(crate) fn html(run: &Run, script: Format) -> Result<String> {
             "started": run.started,
             "seconds": run.seconds,
         },
+        "money": Money::from(outcome["usage"]["cost_usd"].as_f64()).to_string(),
         "outcome": outcome,
         // The first line is the heading.
         "table": lines[..lines.len().min(MOST_ROWS + 1)],

@@ -30,7 +30,11 @@ const ATTACH_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// It starts a browser when the first run needs one, and another if that has gone or is frozen.
 #[derive(Default)]
-pub(crate) struct Host(tokio::sync::Mutex<Option<CurrentBrowser>>);
+pub(crate) struct Host {
+    current: tokio::sync::Mutex<Option<CurrentBrowser>>,
+    /// Finding it takes a process, so it is found once for all runs.
+    pub(in crate::browser) user_agent: tokio::sync::OnceCell<Option<String>>,
+}
 
 struct CurrentBrowser {
     browser: Arc<HostedBrowser>,
@@ -85,7 +89,7 @@ impl Host {
 
     /// Keeps later runs out of a browser that answers, and yet opens no tab.
     async fn retire(&self, hosted: &Arc<HostedBrowser>) {
-        let mut slot = self.0.lock().await;
+        let mut slot = self.current.lock().await;
         slot.take_if(|current| Arc::ptr_eq(&current.browser, hosted));
     }
 
@@ -95,7 +99,7 @@ impl Host {
         program: &Path,
         launch: &Launch<'_>,
     ) -> Result<(Arc<HostedBrowser>, String), StartError> {
-        let mut slot = self.0.lock().await;
+        let mut slot = self.current.lock().await;
         if let Some(mut current) = slot.take().filter(CurrentBrowser::takes_more_runs)
             && let Some(session) = current.browser.attach(ATTACH_TIMEOUT).await
         {

@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use crate::browser::input::modifier::{ALT, CONTROL, META};
+use crate::browser::input::modifier::{ALT, CONTROL, META, SHIFT};
 use crate::browser::{Button, Input, Key};
 use crate::sys::os::SYSTEM;
 
@@ -69,8 +69,10 @@ impl InputState {
             params["type"] = "keyDown".into();
             params["text"] = text.into();
         }
-        if SYSTEM.has_command_key && self.holds_any(CONTROL | META) && key.key == "a" {
-            params["commands"] = json!(["selectAll"]);
+        if SYSTEM.has_command_key {
+            params["commands"] = editing_command(self.modifiers, &key.key)
+                .into_iter()
+                .collect();
         }
         params
     }
@@ -108,5 +110,49 @@ impl InputState {
             "modifiers": self.modifiers,
             "force": if self.held_button.is_some() { MOUSE_PRESSURE } else { 0.0 },
         })
+    }
+}
+
+/// On macOS it is the system that turns a shortcut into a command, and our keys do not pass it. Those
+/// that a model knows from other systems do what they do there.
+fn editing_command(modifiers: u8, key: &str) -> Option<String> {
+    let selects = modifiers & SHIFT != 0;
+    let is_shortcut = modifiers & (CONTROL | META) != 0;
+    let movement = match (is_shortcut, key.to_lowercase().as_str()) {
+        (true, "a") => return Some("selectAll".into()),
+        (true, "c") => return Some("copy".into()),
+        (true, "x") => return Some("cut".into()),
+        (true, "v") => return Some("paste".into()),
+        (true, "z") if !selects => return Some("undo".into()),
+        (true, "z" | "y") => return Some("redo".into()),
+        (true, "home" | "arrowup") => "moveToBeginningOfDocument",
+        (true, "end" | "arrowdown") => "moveToEndOfDocument",
+        (false, "home") => "moveToBeginningOfLine",
+        (false, "end") => "moveToEndOfLine",
+        _ => return None,
+    };
+    let suffix = if selects { "AndModifySelection" } else { "" };
+    Some(format!("{movement}{suffix}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn macos_gets_the_command_of_each_editing_shortcut() {
+        for (modifiers, key, command) in [
+            (CONTROL, "End", Some("moveToEndOfDocument")),
+            (
+                META | SHIFT,
+                "Home",
+                Some("moveToBeginningOfDocumentAndModifySelection"),
+            ),
+            (META, "v", Some("paste")),
+            (META | SHIFT, "Z", Some("redo")),
+            (0, "a", None),
+        ] {
+            assert_eq!(editing_command(modifiers, key).as_deref(), command);
+        }
     }
 }

@@ -71,6 +71,34 @@ impl Shared {
         }
     }
 
+    /// Has the browser ask about each certificate that it would refuse, if any host's is trusted.
+    pub(super) fn judge_certificates(&self, session: &str) {
+        if self.settings.options.trusted_hosts.is_empty() {
+            return;
+        }
+        let send = |method, params| self.connection.send_and_forget(session, method, params);
+        send("Security.enable", json!({}));
+        // Its successor can only ignore the errors of all hosts.
+        send(
+            "Security.setOverrideCertificateErrors",
+            json!({ "override": true }),
+        );
+    }
+
+    pub(super) fn on_certificate_error(&self, event: &Event) {
+        let url = text(&event.params["requestURL"]);
+        let is_trusted = self.settings.interceptor.trusts_certificate(url);
+        if !is_trusted {
+            // The browser reports a load that we cancel as one that had no page to show.
+            let why = text(&event.params["errorType"]);
+            self.state.write(|state| state.fail_page_load(url, why));
+        }
+        let action = if is_trusted { "continue" } else { "cancel" };
+        let params = json!({ "eventId": event.params["eventId"], "action": action });
+        self.connection
+            .send_and_forget(&event.session, "Security.handleCertificateError", params);
+    }
+
     /// Gives the credentials to a request's first challenge from its server or its proxy.
     fn challenge_response(&self, params: &Value) -> Value {
         let cancel = json!({ "response": "CancelAuth" });

@@ -9,6 +9,7 @@ use tokio::process::Command;
 
 use super::transport::Transport;
 use super::{Cdp, Resources, Settings};
+use crate::browser::desktop::{TOOLBAR_HEIGHT, screen_for};
 use crate::browser::intercept::{NEVER_PRELOAD, NO_PROXY};
 use crate::browser::launch::StartError;
 use crate::browser::{BrowserError, BrowserState, Launch};
@@ -16,8 +17,6 @@ use crate::sys::os::{self, Process, Scratch};
 use crate::types::error::{Error, Result};
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
-/// What the window's tabs and address bar add to the viewport, in pixels.
-const TOOLBAR_HEIGHT: u32 = 140;
 
 /// No traffic of its own, no prompts of its own, and no slowing of tabs that it thinks nobody sees.
 const FLAGS: &[&str] = &[
@@ -46,6 +45,12 @@ const FLAGS: &[&str] = &[
     // Without a window Chromium says that it has no mouse, and pages then offer no hover menus.
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,\
         availablePointerTypes=4",
+    // On Windows, Chrome as an administrator and Edge would restart, and so lose the pipes.
+    "--do-not-de-elevate",
+    "--edge-skip-compat-layer-relaunch",
+    // A container's /dev/shm may be too small for a tab.
+    "--disable-dev-shm-usage",
+    // No keyring asks for a password. `storage::profile::keyring` keeps out what would need one.
     "--password-store=basic",
     "--use-mock-keychain",
     "--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,\
@@ -90,7 +95,11 @@ pub(in crate::browser) fn arguments(launch: &Launch, scratch: Option<&Path>) -> 
         arguments.push(format!("--proxy-server={}", proxy.server));
         arguments.push(format!("--proxy-bypass-list={}", proxy.bypass_list));
     }
-    if let Some(agent) = &options.user_agent {
+    if let Some(agent) = options
+        .user_agent
+        .as_ref()
+        .or(launch.desktop_user_agent.as_ref())
+    {
         arguments.push(format!("--user-agent={agent}"));
     }
     if let Some(locale) = &options.locale {
@@ -100,6 +109,8 @@ pub(in crate::browser) fn arguments(launch: &Launch, scratch: Option<&Path>) -> 
     arguments.push(format!("--window-size={width},{}", height + TOOLBAR_HEIGHT));
     if !options.headed {
         arguments.extend(["--headless", "--disable-gpu", "--mute-audio"].map(String::from));
+        let (width, height) = screen_for(options.viewport);
+        arguments.push(format!("--screen-info={{{width}x{height}}}"));
     }
     // Chromium refuses to start as root with its sandbox on.
     if os::is_root() {

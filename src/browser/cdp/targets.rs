@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::connection::{BROWSER_SESSION, Event};
 use super::registry::Target;
 use super::{Shared, WORLD_NAME};
+use crate::browser::desktop::screen_for;
 use crate::browser::json::text;
 use crate::browser::{Result, Tab};
 use crate::sys::lock;
@@ -21,6 +22,7 @@ impl Shared {
         // pause their tabs too.
         if !self.settings.is_guest {
             send("Fetch.enable", self.fetch_params()).await?;
+            self.judge_certificates(BROWSER_SESSION);
         }
         let discover = json!({ "discover": true, "filter": [{ "type": "page" }] });
         try_join_all([
@@ -129,6 +131,7 @@ impl Shared {
         }
         if self.settings.is_guest {
             send("Fetch.enable", self.fetch_params());
+            self.judge_certificates(session);
         }
     }
 
@@ -178,5 +181,13 @@ fn auto_attach(target_type: &str) -> Value {
 }
 
 pub(super) fn device_metrics((width, height): (u32, u32)) -> Value {
-    json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false })
+    let (screen_width, screen_height) = screen_for((width, height));
+    json!({
+        "width": width,
+        "height": height,
+        "screenWidth": screen_width,
+        "screenHeight": screen_height,
+        "deviceScaleFactor": 1,
+        "mobile": false,
+    })
 }

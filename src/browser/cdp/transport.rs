@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
-use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
+use reqwest::StatusCode;
+use reqwest::header::{AUTHORIZATION, HeaderMap};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
@@ -12,22 +13,25 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
-use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async_with_config};
+use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, client_async_tls_with_config};
 use url::Url;
 
-use crate::sys::http::client_for;
+use crate::browser::running;
+use crate::sys::http::{client_for, insert_header};
+use crate::sys::tunnel::{self, AnyError};
 use crate::types::address;
 use crate::types::error::{Error, Result};
 use crate::types::text::with_causes;
 
 pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
+/// An everyday browser asks its user whether to allow the connection.
+const CONSENT_TIMEOUT: Duration = Duration::from_secs(120);
 /// Proxies drop a connection that is silent while a model thinks.
 const PING_INTERVAL: Duration = Duration::from_secs(20);
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
 const PIPE_BUFFER_BYTES: usize = 1 << 16;
 
 type WebSocket = WebSocketStream<MaybeTlsStream<TcpStream>>;
-type AnyError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Messages to and from the browser. The incoming side closes when the connection is lost.
 pub(super) struct Transport {
@@ -118,11 +122,12 @@ impl Dialer {
     /// A user and a password in `url` are sent as a header.
     pub(super) fn new(mut url: Url, given_headers: &[(String, String)]) -> Result<Self> {
         let mut headers = HeaderMap::new();
-        if let Some(login) = address::basic_authorization(&url) {
-            insert_header(&mut headers, AUTHORIZATION.as_str(), &login)?;
-        }
-        for (name, value) in given_headers {
-            insert_header(&mut headers, name, value)?;
+        let login =
+            address::basic_authorization(&url).map(|login| (AUTHORIZATION.to_string(), login));
+        for (name, value) in login.iter().chain(given_headers) {
+            insert_header(&mut headers, name, value).ok_or_else(|| {
+                Error::Input("a --cdp-header cannot be sent: write it like \"Name: value\"".into())
+            })?;
         }
         let _ = url.set_username("");
         let _ = url.set_password(None);
@@ -131,21 +136,36 @@ impl Dialer {
 
     /// The error says why not, without the address's query.
     pub(super) async fn dial(&self) -> Result<Transport, String> {
-        match tokio::time::timeout(CONNECT_TIMEOUT, self.connect()).await {
-            Ok(Ok(socket)) => Ok(Transport::over_websocket(socket)),
-            Ok(Err(why)) => Err(self.redact_query(with_causes(&*why))),
-            Err(_) => Err(format!("no answer in {} s", CONNECT_TIMEOUT.as_secs())),
+        let url = self.within(CONNECT_TIMEOUT, self.socket_url()).await?;
+        let is_users_own = running::advertised_sockets().contains(&url);
+        let patience = if is_users_own {
+            CONSENT_TIMEOUT
+        } else {
+            CONNECT_TIMEOUT
+        };
+        let socket = self.within(patience, self.connect(&url)).await?;
+        Ok(Transport::over_websocket(socket))
+    }
+
+    async fn within<T>(
+        &self,
+        patience: Duration,
+        work: impl Future<Output = Result<T, AnyError>>,
+    ) -> Result<T, String> {
+        match tokio::time::timeout(patience, work).await {
+            Ok(done) => done.map_err(|why| self.redact_query(with_causes(&*why))),
+            Err(_) => Err(format!("no answer in {} s", patience.as_secs())),
         }
     }
 
-    async fn connect(&self) -> Result<WebSocket, AnyError> {
-        let mut request = self.socket_url().await?.as_str().into_client_request()?;
+    async fn connect(&self, url: &Url) -> Result<WebSocket, AnyError> {
+        let mut request = url.as_str().into_client_request()?;
         request.headers_mut().extend(self.headers.clone());
         let config = WebSocketConfig::default()
             .max_message_size(Some(MAX_MESSAGE_BYTES))
             .max_frame_size(Some(MAX_MESSAGE_BYTES));
-        let disable_nagle = true;
-        let (socket, _) = connect_async_with_config(request, Some(config), disable_nagle).await?;
+        let stream = tunnel::connect(url).await?;
+        let (socket, _) = client_async_tls_with_config(request, stream, Some(config), None).await?;
         Ok(socket)
     }
 
@@ -157,7 +177,17 @@ impl Dialer {
             "https" => "wss",
             _ => return Ok(url),
         };
-        let version = self.version().await.map_err(reqwest::Error::without_url)?;
+        let version = match self.version().await {
+            // A browser whose debugging was turned on at chrome://inspect has no HTTP API.
+            Err(why)
+                if why.status() == Some(StatusCode::NOT_FOUND) && address::is_loopback(&url) =>
+            {
+                let mut sockets = running::advertised_sockets().into_iter();
+                let same_port = sockets.find(|socket| socket.port() == url.port());
+                return same_port.ok_or_else(|| why.without_url().into());
+            }
+            answer => answer.map_err(reqwest::Error::without_url)?,
+        };
         let advertised = version["webSocketDebuggerUrl"]
             .as_str()
             .ok_or("it is not a DevTools endpoint")?;
@@ -185,13 +215,4 @@ impl Dialer {
             _ => message,
         }
     }
-}
-
-fn insert_header(headers: &mut HeaderMap, name: &str, value: &str) -> Result<()> {
-    let invalid =
-        || Error::Input("a --cdp-header cannot be sent: write it like \"Name: value\"".into());
-    let name = HeaderName::try_from(name.trim()).map_err(|_| invalid())?;
-    let value = HeaderValue::try_from(value.trim()).map_err(|_| invalid())?;
-    headers.insert(name, value);
-    Ok(())
 }

@@ -8,6 +8,7 @@ use tokio::process::Command;
 use tokio::time::Instant;
 use url::Url;
 
+use crate::browser::desktop::screen_for;
 use crate::browser::locate::has_display;
 use crate::browser::{BrowserKind, Launch};
 use crate::sys::os::{Process, SYSTEM, Scratch, free_port};
@@ -42,6 +43,9 @@ impl Driver {
             BrowserKind::Firefox => {
                 // Its default is one fixed port, which two runs cannot share.
                 command.arg("--websocket-port=0");
+                let (width, height) = screen_for(launch.options.viewport);
+                command.env("MOZ_HEADLESS_WIDTH", width.to_string());
+                command.env("MOZ_HEADLESS_HEIGHT", height.to_string());
             }
             BrowserKind::Webkit if SYSTEM.needs_display => {
                 xvfb = prepare_webkitgtk(&mut command, launch, scratch).await?;

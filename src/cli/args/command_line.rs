@@ -7,7 +7,7 @@ use browse_url::internal::Format;
 use clap::{ArgAction, Args, CommandFactory, Parser, Subcommand, value_parser};
 
 use super::flags::SINGLE_RUN_FLAGS;
-use super::options::{BrowserArgs, JobArgs, SetupArgs};
+use super::options::{BrowserArgs, JobArgs, LimitArgs, SetupArgs};
 use super::session::SessionArgs;
 use super::values::seconds;
 
@@ -132,6 +132,8 @@ pub struct ObserveArgs {
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub limits: LimitArgs,
     #[command(flatten)]
     pub browser: BrowserArgs,
 }

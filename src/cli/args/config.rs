@@ -22,7 +22,13 @@ struct Override {
 const OVERRIDES: &[Override] = &[
     Override {
         typed: &["model"],
-        dropped: &["base-url", "planner-model"],
+        dropped: &[
+            "base-url",
+            "planner-model",
+            "model-header",
+            "reasoning-effort",
+            "points",
+        ],
     },
     Override {
         typed: LOGIN_FLAGS,

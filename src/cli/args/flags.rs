@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::options::JobArgs;
 
 /// These may hold a credential in any part of their value.
-const CREDENTIAL_FLAGS: &[&str] = &["cdp-url", "cdp-header", "capabilities"];
+const CREDENTIAL_FLAGS: &[&str] = &["cdp-url", "cdp-header", "capabilities", "model-header"];
 /// These may hold one only in an address's user name or query.
 const ADDRESS_FLAGS: &[&str] = &["proxy", "webdriver-url", "base-url", "browser-arg"];
 /// These are about one invocation.
@@ -40,7 +40,16 @@ pub const SINGLE_RUN_FLAGS: &[&str] = &[
     "watch",
     "confirm",
 ];
-pub const MODEL_FLAGS: &[&str] = &["model", "planner-model", "base-url"];
+pub const MODEL_FLAGS: &[&str] = &[
+    "model",
+    "planner-model",
+    "base-url",
+    "model-header",
+    "reasoning-effort",
+    "points",
+];
+/// Another model is seldom on the same server, or of the same family.
+const OF_ONE_MODEL: &[&str] = &["base-url", "model-header", "points"];
 /// A flag whose value has one of these names in the help takes a path.
 const PATH_VALUE_NAMES: &[&str] = &["FILE", "FILE.onnx", "DIR", "PATH"];
 
@@ -153,8 +162,7 @@ impl Flags {
     }
 
     fn replaces(&self, name: &str) -> bool {
-        // Another model is seldom on the same server.
-        self.has(name) || (name == "base-url" && self.has("model"))
+        self.has(name) || (OF_ONE_MODEL.contains(&name) && self.has("model"))
     }
 }
 

@@ -7,7 +7,10 @@ use browse_url::internal::Format;
 use browse_url::{Backend, BrowserKind, Vision};
 use clap::{Args, value_parser};
 
-use super::values::{seconds, viewport};
+use super::values::{dollars, seconds, viewport};
+
+/// Each model takes some of them.
+const EFFORTS: [&str; 7] = ["none", "minimal", "low", "medium", "high", "xhigh", "max"];
 
 #[derive(Args)]
 pub struct JobArgs {
@@ -16,6 +19,9 @@ pub struct JobArgs {
     /// Another model for the planner
     #[arg(long, value_name = "PROVIDER/NAME", help_heading = "Model")]
     pub planner_model: Option<String>,
+    /// The units in which the model points: pixels, or a grid from 0 to 1000 [default: by its name]
+    #[arg(long, value_name = "UNITS", value_parser = ["pixels", "grid"], hide_possible_values = true, help_heading = "Model")]
+    pub points: Option<String>,
     /// Send the listing alone, for a model that takes no images
     #[arg(long, help_heading = "Model")]
     pub no_screenshots: bool,
@@ -47,6 +53,9 @@ pub struct JobArgs {
         help_heading = "Limits"
     )]
     pub token_budget: Option<u64>,
+    /// Begin no further step after this many US dollars; for a batch, in all
+    #[arg(long, value_name = "DOLLARS", value_parser = dollars, help_heading = "Limits")]
+    pub cost_budget: Option<f64>,
     /// The longest that the run may take
     #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Limits")]
     pub timeout: Option<Duration>,
@@ -107,13 +116,22 @@ pub struct SetupArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
 pub struct ModelArgs {
-    /// With anthropic, openai, gemini, openrouter, azure or ollama; or `local` [default: the
-    /// provider whose key is set]
+    /// With anthropic, openai, gemini, openrouter, azure, bedrock, vertex or ollama; or `local`
+    /// [default: the provider whose key is set]
     #[arg(long, value_name = "PROVIDER/NAME")]
     pub model: Option<String>,
     /// The model's server; with openai/NAME, any Chat Completions server
     #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,
+    /// A header for the model's server; repeats
+    #[arg(long, value_name = "NAME: VALUE")]
+    pub model_header: Vec<String>,
+    /// How hard the models think [default: as the provider has it]
+    #[arg(long, value_name = "EFFORT", value_parser = EFFORTS)]
+    pub reasoning_effort: Option<String>,
+    /// A model's dollars for a million tokens, perhaps with /CACHE_READ/CACHE_WRITE; repeats
+    #[arg(long, value_name = "MODEL=IN/OUT")]
+    pub price: Vec<String>,
 }
 
 #[derive(Args)]
@@ -143,6 +161,9 @@ pub struct BrowserArgs {
     /// The language to ask for, such as de-DE
     #[arg(long, value_name = "TAG")]
     pub locale: Option<String>,
+    /// Accept this host's certificate though it is self-signed or expired; repeats
+    #[arg(long, value_name = "HOST")]
+    pub trust_certificate: Vec<String>,
     /// A further argument for the browser's program; repeats
     #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
     pub browser_arg: Vec<String>,

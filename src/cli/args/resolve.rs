@@ -4,13 +4,14 @@
 
 use std::path::Path;
 
-use browse_url::{BrowserOptions, Error, Job, internal};
+use browse_url::internal::{self, ModelOptions};
+use browse_url::{BrowserOptions, Error, Job};
 use clap::FromArgMatches;
 use serde_json::{Map, Value};
 
 use super::config::Defaults;
 use super::flags::{Flags, first_line, inline_json, job_parser};
-use super::options::{BrowserArgs, JobArgs, LimitArgs};
+use super::options::{BrowserArgs, JobArgs, LimitArgs, ModelArgs};
 
 /// A job's options, with the flags that they came from.
 pub struct JobConfig {
@@ -46,11 +47,12 @@ impl JobConfig {
             .max_steps(options.max_steps)
             .memory(!options.no_memory)
             .screenshots(!options.no_screenshots);
-        if let Some(model) = &options.model.model {
-            job = job.model(model);
+        job = with_model(job, &options.model)?;
+        if let Some(units) = &options.points {
+            job = job.grid_points(units == "grid");
         }
-        if let Some(url) = &options.model.base_url {
-            job = job.base_url(url);
+        if let Some(dollars) = options.cost_budget {
+            job = job.cost_budget(dollars);
         }
         if let Some(model) = &options.planner_model {
             job = job.planner_model(model);
@@ -75,7 +77,30 @@ impl JobConfig {
     }
 }
 
-fn with_limits(mut job: Job, limits: &LimitArgs) -> Job {
+pub fn model_options(args: &ModelArgs) -> Result<ModelOptions, Error> {
+    let headers = args.model_header.iter();
+    Ok(ModelOptions {
+        base_url: args.base_url.clone(),
+        headers: headers
+            .map(|header| parse_header("--model-header", header))
+            .collect::<Result<_, _>>()?,
+        effort: args.reasoning_effort.clone(),
+        prices: args.price.clone(),
+    })
+}
+
+fn with_model(mut job: Job, args: &ModelArgs) -> Result<Job, Error> {
+    let options = model_options(args)?;
+    job = args.model.iter().fold(job, Job::model);
+    job = options.base_url.iter().fold(job, Job::base_url);
+    job = options.effort.iter().fold(job, Job::reasoning_effort);
+    for (name, value) in options.headers {
+        job = job.model_header(name, value);
+    }
+    Ok(options.prices.iter().fold(job, Job::price))
+}
+
+pub fn with_limits(mut job: Job, limits: &LimitArgs) -> Job {
     job = limits.allow_domain.iter().fold(job, Job::allow_domain);
     job = limits.allow_file.iter().fold(job, Job::allow_file);
     job = limits.secret.iter().fold(job, Job::secret);
@@ -102,6 +127,7 @@ pub fn browser_options(args: &BrowserArgs) -> Result<BrowserOptions, Error> {
     options.proxy = args.proxy.clone();
     options.user_agent = args.user_agent.clone();
     options.locale = args.locale.clone();
+    options.trusted_hosts = args.trust_certificate.clone();
     options.args = args.browser_arg.clone();
     options.cdp_url = args.cdp_url.first().cloned();
     options.webdriver_url = args.webdriver_url.clone();
@@ -112,7 +138,9 @@ pub fn browser_options(args: &BrowserArgs) -> Result<BrowserOptions, Error> {
     options.cookies = args.cookies.clone();
     options.user_data_dir = args.user_data_dir.clone();
     for header in &args.cdp_header {
-        options.cdp_headers.push(parse_header(header)?);
+        options
+            .cdp_headers
+            .push(parse_header("--cdp-header", header)?);
     }
     if let Some(given) = &args.capabilities {
         options.capabilities = parse_capabilities(given)?;
@@ -120,10 +148,10 @@ pub fn browser_options(args: &BrowserArgs) -> Result<BrowserOptions, Error> {
     Ok(options)
 }
 
-fn parse_header(header: &str) -> Result<(String, String), Error> {
+fn parse_header(flag: &str, header: &str) -> Result<(String, String), Error> {
     let (name, value) = header
         .split_once(':')
-        .ok_or_else(|| Error::Input("write --cdp-header like \"Name: value\"".into()))?;
+        .ok_or_else(|| Error::Input(format!("write {flag} like \"Name: value\"")))?;
     Ok((name.into(), value.into()))
 }
 

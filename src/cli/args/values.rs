@@ -24,3 +24,10 @@ pub fn position(text: &str) -> Result<(f64, f64), &'static str> {
     };
     parse().ok_or("write two numbers, such as 40,120")
 }
+
+pub fn dollars(typed: &str) -> Result<f64, &'static str> {
+    let amount = typed.trim().trim_start_matches('$').parse::<f64>().ok();
+    amount
+        .filter(|dollars| dollars.is_finite() && *dollars > 0.0)
+        .ok_or("write an amount above 0, like 0.50")
+}

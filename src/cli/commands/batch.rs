@@ -8,7 +8,7 @@ use std::path::Path;
 use browse_url::internal::{
     self, Batch, BatchOptions, Item, OutputFile, Pattern, ResultFormat, ResultSink,
 };
-use browse_url::{Error, Job, Outcome, Status};
+use browse_url::{Error, Job, Outcome, Status, Tokens};
 use indicatif::ProgressBar;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
@@ -20,7 +20,7 @@ use crate::cli::args::flags::Flags;
 use crate::cli::args::resolve::JobConfig;
 use crate::cli::output::bar;
 use crate::cli::output::exit::Exit;
-use crate::cli::output::print::{self, BAD, GOOD, PLAIN, line, note, warning};
+use crate::cli::output::print::{self, BAD, DIM, GOOD, PLAIN, line, note, warning};
 
 const TASK_BAR: &str = "{wide_bar} {pos}/{len}, {eta} left";
 
@@ -144,7 +144,10 @@ async fn run_batch(
             problem.message
         ));
     }
-    print_summary(results.done, total, ended.not_begun);
+    if let Some(why) = ended.out_of_budget.filter(|_| results.done < total) {
+        line(&[(BAD.bold(), "out_of_budget: "), (PLAIN, &why)]);
+    }
+    print_summary(results.done, total, ended.not_begun, ended.used);
     Ok(if results.done == total {
         Exit::Done
     } else if stop.is_cancelled() {
@@ -260,7 +263,7 @@ fn unwritable(why: io::Error) -> Error {
     ))
 }
 
-fn print_summary(done: usize, total: usize, not_begun: usize) {
+fn print_summary(done: usize, total: usize, not_begun: usize, used: Tokens) {
     let style = if done == total { GOOD } else { BAD };
     let summary = format!("{done} of {total} tasks are done");
     let rest = if not_begun > 0 {
@@ -268,5 +271,6 @@ fn print_summary(done: usize, total: usize, not_begun: usize) {
     } else {
         String::new()
     };
-    line(&[(style.bold(), &summary), (PLAIN, &rest)]);
+    let used = format!("  ({})", internal::tokens_and_cost(used));
+    line(&[(style.bold(), &summary), (PLAIN, &rest), (DIM, &used)]);
 }

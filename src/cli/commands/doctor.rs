@@ -1,9 +1,11 @@
 //! `browse-url doctor`
 
-use browse_url::{BrowserOptions, Error, internal};
+use browse_url::internal::{self, Trial};
+use browse_url::{BrowserOptions, Error};
 
+use super::setup::fonts;
 use crate::cli::args::options::{ModelArgs, SetupArgs};
-use crate::cli::args::resolve::browser_options;
+use crate::cli::args::resolve::{browser_options, model_options};
 use crate::cli::output::exit::Exit;
 use crate::cli::output::print;
 
@@ -17,12 +19,18 @@ pub async fn run(args: &SetupArgs) -> Result<Exit, Error> {
     for (what, finding) in &required {
         match finding {
             Ok(found) => print_finding("ok", what, found),
+            Err(Error::Model(why)) => print_finding("FAILED", what, why),
             Err(why) => print_finding("MISSING", what, why),
         }
     }
     match internal::find_runtime() {
         Ok(library) => print_finding("ok", "detector", library.display()),
         Err(why) => print_finding("optional", "detector", why),
+    }
+    let scripts = fonts::missing().await.join(", ");
+    if !scripts.is_empty() && !internal::is_remote(&options) {
+        let lack = format!("screenshots cannot show {scripts}: run `browse-url setup`");
+        print_finding("optional", "fonts", lack);
     }
     if let Some((file, _)) = internal::config_file() {
         let verdict = if file.exists() { "ok" } else { "optional" };
@@ -44,8 +52,17 @@ async fn check_browser(options: &BrowserOptions) -> Result<String, Error> {
 }
 
 async fn check_model(args: &ModelArgs) -> Result<String, Error> {
-    let name = internal::find_model(args.model.as_deref(), args.base_url.as_deref()).await?;
-    Ok(format!("{name} is set up (it was not called)"))
+    let (name, trial) = internal::try_model(args.model.as_deref(), &model_options(args)?).await?;
+    Ok(match trial {
+        Trial::NotStarted => {
+            format!("{name} is set up (it is started, and so called, only by a run)")
+        }
+        Trial::Passed(tokens) => format!(
+            "{name} read a picture and kept to a schema ({})",
+            internal::tokens_and_cost(tokens)
+        ),
+        Trial::Blind(why) => format!("{name} answers, but {why}"),
+    })
 }
 
 fn check_data_folder() -> Result<String, Error> {

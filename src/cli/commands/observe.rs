@@ -1,9 +1,9 @@
 //! `browse-url observe`
 
-use browse_url::{Error, internal};
+use browse_url::{Error, Job, internal};
 
 use crate::cli::args::command_line::ObserveArgs;
-use crate::cli::args::resolve::browser_options;
+use crate::cli::args::resolve::{browser_options, with_limits};
 use crate::cli::output::exit::Exit;
 use crate::cli::output::print::{self, note, warning};
 
@@ -13,7 +13,8 @@ pub async fn run(args: &ObserveArgs) -> Result<Exit, Error> {
         None => internal::free_name("observe".as_ref(), "png"),
     };
     internal::output_kind("--out", &file, &["png"])?;
-    let observation = browse_url::observe(&args.url, &browser_options(&args.browser)?).await?;
+    let job = Job::new("", &args.url).browser(browser_options(&args.browser)?);
+    let observation = with_limits(job, &args.limits).observe().await?;
 
     for notice in &observation.notices {
         warning(notice);

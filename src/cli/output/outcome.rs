@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use browse_url::{Citation, Evidence, Extraction, Outcome, Status};
+use browse_url::{Citation, Evidence, Extraction, Outcome, Status, internal};
 
 use super::print::{self, BAD, DIM, GOOD, PLAIN, WARN, line, note};
 use super::progress::format_duration;
@@ -10,9 +10,9 @@ use super::progress::format_duration;
 /// How the run ended, and what it took.
 pub fn print_status(outcome: &Outcome, elapsed: Duration) {
     let totals = format!(
-        "  ({} steps, {} tokens, {})",
+        "  ({} steps, {}, {})",
         outcome.steps,
-        outcome.usage.total.total(),
+        internal::tokens_and_cost(outcome.usage.total),
         format_duration(elapsed)
     );
     match &outcome.error {

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use browse_url::Outcome;
 use opentelemetry::trace::{Span, SpanBuilder, Status, TraceContextExt, TracerProvider};
 use opentelemetry::{Context, KeyValue};
-use opentelemetry_otlp::SpanExporter;
+use opentelemetry_otlp::{Protocol, SpanExporter, WithExportConfig};
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::trace::{SdkTracer, SdkTracerProvider};
 use serde_json::Value;
@@ -101,7 +101,16 @@ fn setting(name: &str) -> Option<String> {
 }
 
 fn provider() -> Option<SdkTracerProvider> {
-    let exporter = match SpanExporter::builder().with_http().build() {
+    let mut builder = SpanExporter::builder().with_http();
+    // The standard's default, where the crate's is JSON. A choice here would override the variables.
+    let variables = [
+        "OTEL_EXPORTER_OTLP_TRACES_PROTOCOL",
+        "OTEL_EXPORTER_OTLP_PROTOCOL",
+    ];
+    if variables.into_iter().all(|name| setting(name).is_none()) {
+        builder = builder.with_protocol(Protocol::HttpBinary);
+    }
+    let exporter = match builder.build() {
         Ok(exporter) => exporter,
         Err(why) => {
             warning(&format!("no spans are sent: {why}"));

@@ -3,15 +3,18 @@
 use serde_json::{Value, json};
 
 use super::{
-    NamedSchema, StopReason, WireFormat, WireRequest, count, data_url, join_field, parts_of_type,
+    NamedSchema, StopReason, WireFormat, WireReply, WireRequest, cached_instructions, count,
+    data_url, join_field, parts_of_type, stated_cost,
 };
-use crate::llm::{Reply, Tokens};
+use crate::llm::Tokens;
+use crate::llm::failure::message_of;
 
 pub(in crate::llm) struct Chat {
     /// The field for the output limit.
     limit_name: &'static str,
     /// The field to try if the server refuses that one.
     other_limit_name: &'static str,
+    takes_cache_breakpoints: bool,
 }
 
 impl Chat {
@@ -19,12 +22,14 @@ impl Chat {
     pub(in crate::llm) const COMPATIBLE: Self = Self {
         limit_name: "max_tokens",
         other_limit_name: "max_completion_tokens",
+        takes_cache_breakpoints: false,
     };
 
     /// For OpenAI's own models, which refuse `max_tokens`.
     pub(in crate::llm) const OPENAI: Self = Self {
         limit_name: "max_completion_tokens",
         other_limit_name: "max_tokens",
+        takes_cache_breakpoints: true,
     };
 }
 
@@ -48,6 +53,12 @@ impl WireFormat for Chat {
                 { "role": "user", "content": content },
             ],
         });
+        if request.cache_breakpoint && self.takes_cache_breakpoints {
+            body["messages"][0]["content"] = cached_instructions(&mut body, "text", request.system);
+        }
+        if let Some(effort) = request.effort {
+            body["reasoning_effort"] = effort.into();
+        }
         let limit_name = if request.use_other_limit_name {
             self.other_limit_name
         } else {
@@ -63,19 +74,28 @@ impl WireFormat for Chat {
         body
     }
 
-    fn parse(&self, response: &Value) -> (Reply, StopReason) {
+    fn parse(&self, response: &Value) -> WireReply {
         let content = &response["choices"][0]["message"]["content"];
         let text = match content.as_str() {
             Some(text) => text.into(),
             None => join_field(parts_of_type(content, "text"), "text"),
         };
         let usage = &response["usage"];
-        let tokens = Tokens {
-            input: count(&usage["prompt_tokens"]),
-            output: count(&usage["completion_tokens"]),
-            cached: count(&usage["prompt_tokens_details"]["cached_tokens"]),
-        };
-        (Reply { text, tokens }, stop_reason(response))
+        let details = &usage["prompt_tokens_details"];
+        let input = count(&usage["prompt_tokens"]);
+        // Gemini counts its thinking in the total alone.
+        let beyond_input = count(&usage["total_tokens"]).saturating_sub(input);
+        WireReply {
+            text,
+            tokens: Tokens {
+                input,
+                output: count(&usage["completion_tokens"]).max(beyond_input),
+                cached: count(&details["cached_tokens"]),
+                cost: stated_cost(usage).into(),
+            },
+            cache_written: count(&details["cache_write_tokens"]),
+            stop_reason: stop_reason(response),
+        }
     }
 }
 
@@ -87,11 +107,13 @@ fn stop_reason(response: &Value) -> StopReason {
         return StopReason::Refused(refusal.into());
     }
     match choice["finish_reason"].as_str() {
-        Some("content_filter") => StopReason::content_filter(),
+        // Gemini adds its cause, as in `content_filter: PROHIBITED_CONTENT`.
+        Some(reason) if let Some(cause) = reason.strip_prefix("content_filter") => {
+            StopReason::content_filter(cause)
+        }
         Some("length") => StopReason::CutOff,
         Some("error") => {
-            let message = choice["error"]["message"].as_str();
-            StopReason::Failed(message.unwrap_or("the model failed").into())
+            StopReason::Failed(message_of(&choice["error"]).unwrap_or("the model failed".into()))
         }
         _ if !response["choices"].is_array() => StopReason::WrongFormat,
         _ => StopReason::Finished,

@@ -5,8 +5,7 @@
 
 use serde_json::Value;
 
-use super::{Chat, StopReason, WireFormat, WireRequest};
-use crate::llm::Reply;
+use super::{Chat, WireFormat, WireReply, WireRequest};
 
 const MAX_OUTPUT_TOKENS: u32 = 4000;
 const MAX_ITEMS: u32 = 6;
@@ -32,7 +31,7 @@ impl WireFormat for Llama {
         body
     }
 
-    fn parse(&self, response: &Value) -> (Reply, StopReason) {
+    fn parse(&self, response: &Value) -> WireReply {
         Chat::COMPATIBLE.parse(response)
     }
 }

@@ -14,9 +14,10 @@ pub(super) use chat::Chat;
 pub(super) use llama::Llama;
 pub(super) use ollama::Ollama;
 pub(super) use responses::Responses;
-use serde_json::Value;
+use serde_json::{Value, json};
+use url::Url;
 
-use super::Reply;
+use super::Tokens;
 
 pub(in crate::llm) trait WireFormat: Send + Sync {
     /// What follows the base URL.
@@ -26,12 +27,30 @@ pub(in crate::llm) trait WireFormat: Send + Sync {
     fn body(&self, request: &WireRequest) -> Value;
 
     /// Reads the JSON of a successful response.
-    fn parse(&self, response: &Value) -> (Reply, StopReason);
+    fn parse(&self, response: &Value) -> WireReply;
 
     /// The headers of every request, with their names in lower case.
-    fn headers(&self, key: Option<&str>) -> Vec<(&'static str, String)> {
-        key.map(bearer).into_iter().collect()
+    fn headers(&self, key: Option<Key>) -> Vec<(&'static str, String)> {
+        key.map(|key| bearer(key.text)).into_iter().collect()
     }
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::llm) struct Key<'a> {
+    pub text: &'a str,
+    /// Its variable calls it a token.
+    pub is_token: bool,
+    /// Where it goes.
+    pub server: &'a Url,
+}
+
+pub(in crate::llm) struct WireReply {
+    pub text: String,
+    /// With their cost, if the provider gave it.
+    pub tokens: Tokens,
+    /// How many of the input tokens were written to the provider's cache.
+    pub cache_written: u64,
+    pub stop_reason: StopReason,
 }
 
 /// What goes into a request's body.
@@ -48,6 +67,10 @@ pub(in crate::llm) struct WireRequest<'a> {
     pub output_limit: u32,
     /// The server refused the limit's usual name.
     pub use_other_limit_name: bool,
+    /// How hard the model is to think, in the provider's word for it.
+    pub effort: Option<&'a str>,
+    /// The end of the instructions is marked for OpenAI's cache.
+    pub cache_breakpoint: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -60,6 +83,8 @@ pub(in crate::llm) enum StopReason {
     Finished,
     CutOff,
     Refused(String),
+    /// The provider found that the reply does not fit its schema.
+    OffSchema,
     /// Worth another try.
     Failed(String),
     /// The reply is not of this format at all.
@@ -67,9 +92,26 @@ pub(in crate::llm) enum StopReason {
 }
 
 impl StopReason {
-    fn content_filter() -> Self {
-        Self::Refused("a content filter stopped it".into())
+    /// `cause` is empty unless the provider names one.
+    fn content_filter(cause: &str) -> Self {
+        Self::Refused(format!("a content filter stopped it{cause}"))
     }
+}
+
+/// Has OpenAI cache the instructions, which are the part `text_type`, and nothing after them.
+fn cached_instructions(body: &mut Value, text_type: &str, instructions: &str) -> Value {
+    let explicit = json!({ "mode": "explicit" });
+    body["prompt_cache_options"] = explicit.clone();
+    json!([{ "type": text_type, "text": instructions, "prompt_cache_breakpoint": explicit }])
+}
+
+/// What OpenRouter says that a call cost. With the user's own key, `cost` is only its fee.
+fn stated_cost(usage: &Value) -> Option<f64> {
+    let upstream = match usage["is_byok"].as_bool() {
+        Some(true) => usage["cost_details"]["upstream_inference_cost"].as_f64()?,
+        _ => 0.0,
+    };
+    Some(usage["cost"].as_f64()? + upstream)
 }
 
 fn bearer(key: &str) -> (&'static str, String) {

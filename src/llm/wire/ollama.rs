@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{NamedSchema, StopReason, WireFormat, WireRequest, count};
-use crate::llm::{Reply, Tokens};
+use super::{NamedSchema, StopReason, WireFormat, WireReply, WireRequest, count};
+use crate::llm::Tokens;
 
 /// Its default of 4,096 is too small for one step. A change would load the model again.
 const CONTEXT_TOKENS: u32 = 32_768;
@@ -32,10 +32,15 @@ impl WireFormat for Ollama {
         if let Some(NamedSchema { schema, .. }) = request.schema {
             body["format"] = schema.clone();
         }
+        match request.effort {
+            Some("none") => body["think"] = false.into(),
+            Some(effort) => body["think"] = effort.into(),
+            None => {}
+        }
         body
     }
 
-    fn parse(&self, response: &Value) -> (Reply, StopReason) {
+    fn parse(&self, response: &Value) -> WireReply {
         let text = response["message"]["content"].as_str();
         let stop_reason = if response["done_reason"] == "length" {
             StopReason::CutOff
@@ -44,14 +49,12 @@ impl WireFormat for Ollama {
         } else {
             StopReason::WrongFormat
         };
-        let reply = Reply {
+        let input = count(&response["prompt_eval_count"]);
+        WireReply {
             text: text.unwrap_or_default().into(),
-            tokens: Tokens {
-                input: count(&response["prompt_eval_count"]),
-                output: count(&response["eval_count"]),
-                cached: 0,
-            },
-        };
-        (reply, stop_reason)
+            tokens: Tokens::unpriced(input, count(&response["eval_count"]), 0),
+            cache_written: 0,
+            stop_reason,
+        }
     }
 }

@@ -3,9 +3,10 @@
 use serde_json::{Value, json};
 
 use super::{
-    NamedSchema, StopReason, WireFormat, WireRequest, count, data_url, join_field, parts_of_type,
+    NamedSchema, StopReason, WireFormat, WireReply, WireRequest, cached_instructions, count,
+    data_url, join_field, parts_of_type, stated_cost,
 };
-use crate::llm::{Reply, Tokens};
+use crate::llm::Tokens;
 
 pub(in crate::llm) struct Responses;
 
@@ -22,13 +23,23 @@ impl WireFormat for Responses {
         }
         let mut body = json!({
             "model": request.model,
-            "instructions": request.system,
-            "input": [{ "role": "user", "content": content }],
             "max_output_tokens": request.output_limit,
             // Unless told not to, the provider keeps each request, and with it pictures of
             // logged-in pages.
             "store": false,
         });
+        let question = json!({ "role": "user", "content": content });
+        if request.cache_breakpoint {
+            // The field `instructions` cannot carry a breakpoint.
+            let instructions = cached_instructions(&mut body, "input_text", request.system);
+            body["input"] = json!([{ "role": "developer", "content": instructions }, question]);
+        } else {
+            body["instructions"] = request.system.into();
+            body["input"] = json!([question]);
+        }
+        if let Some(effort) = request.effort {
+            body["reasoning"] = json!({ "effort": effort });
+        }
         if let Some(NamedSchema { name, schema }) = request.schema {
             body["text"] = json!({
                 "format": { "type": "json_schema", "name": name, "strict": true, "schema": schema },
@@ -37,17 +48,20 @@ impl WireFormat for Responses {
         body
     }
 
-    fn parse(&self, response: &Value) -> (Reply, StopReason) {
+    fn parse(&self, response: &Value) -> WireReply {
         let usage = &response["usage"];
-        let reply = Reply {
+        let details = &usage["input_tokens_details"];
+        WireReply {
             text: join_field(message_parts(response, "output_text"), "text"),
             tokens: Tokens {
                 input: count(&usage["input_tokens"]),
                 output: count(&usage["output_tokens"]),
-                cached: count(&usage["input_tokens_details"]["cached_tokens"]),
+                cached: count(&details["cached_tokens"]),
+                cost: stated_cost(usage).into(),
             },
-        };
-        (reply, stop_reason(response))
+            cache_written: count(&details["cache_write_tokens"]),
+            stop_reason: stop_reason(response),
+        }
     }
 }
 
@@ -64,7 +78,7 @@ fn stop_reason(response: &Value) -> StopReason {
     }
     let status = response["status"].as_str().unwrap_or_default();
     match response["incomplete_details"]["reason"].as_str() {
-        Some("content_filter") => StopReason::content_filter(),
+        Some("content_filter") => StopReason::content_filter(""),
         Some("max_output_tokens") => StopReason::CutOff,
         reason if matches!(status, "incomplete" | "failed") => {
             StopReason::Failed(reason.unwrap_or(status).into())

@@ -1,8 +1,11 @@
 //! A screenshot's pixels: decoding, cropping, scaling and encoding them.
 
+use std::io::Cursor;
+
+use image::codecs::jpeg::JpegDecoder;
 use image::codecs::png::{self, CompressionType, PngEncoder};
 use image::imageops::{FilterType, crop_imm, resize};
-use image::{Rgb, RgbImage};
+use image::{DynamicImage, ImageDecoder, Rgb, RgbImage};
 use imageproc::drawing::draw_filled_rect_mut;
 use imageproc::rect::Rect;
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
@@ -47,6 +50,25 @@ impl Canvas {
             return Ok(Self(picture));
         }
         Ok(Self(resize(&picture, width, height, FilterType::Triangle)))
+    }
+
+    /// The same JPEG at the size that `wanted` gives for its own. One that has it is not decoded.
+    pub(crate) fn resize_jpeg(
+        jpeg: Vec<u8>,
+        wanted: impl Fn((u32, u32)) -> (u32, u32),
+    ) -> Result<Vec<u8>, PictureError> {
+        let decoder = JpegDecoder::new(Cursor::new(jpeg.as_slice()))?;
+        let (width, height) = wanted(decoder.dimensions());
+        if (width, height) == decoder.dimensions() {
+            return Ok(jpeg);
+        }
+        let picture = DynamicImage::from_decoder(decoder)?;
+        Self(
+            picture
+                .resize_exact(width, height, FilterType::CatmullRom)
+                .into_rgb8(),
+        )
+        .jpeg()
     }
 
     /// Crops to `[x, y, width, height]`. None if that lies outside the picture.

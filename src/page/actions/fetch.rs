@@ -17,7 +17,9 @@ use crate::page::Page;
 use crate::page::driver::{ProbeReply, TabDriver};
 use crate::page::error::{PageError, PageResult, refuse};
 use crate::page::refusal::{ProbeRefusal, Refusal};
+use crate::policy::Policy;
 use crate::sys::http::client_for;
+use crate::types::intercept::RequestInterceptor;
 use crate::types::text::with_causes;
 
 const LONGEST: Duration = Duration::from_secs(90);
@@ -100,7 +102,7 @@ async fn fetch_directly(driver: &TabDriver, mut url: Url) -> PageResult<Vec<u8>>
         .unwrap_or_default();
     for _ in 0..MOST_REDIRECTS {
         driver.policy.may_fetch(&url, "").await?;
-        let response = get(&url, &cookies, driver.policy.proxy.as_ref())
+        let response = get(&url, &cookies, &driver.policy)
             .await
             .map_err(http_failure)?;
         let location = response.headers().get("location");
@@ -113,11 +115,12 @@ async fn fetch_directly(driver: &TabDriver, mut url: Url) -> PageResult<Vec<u8>>
 }
 
 /// One request, which follows no redirect.
-async fn get(url: &Url, cookies: &[Cookie], proxy: Option<&Url>) -> reqwest::Result<Response> {
+async fn get(url: &Url, cookies: &[Cookie], policy: &Policy) -> reqwest::Result<Response> {
     let mut client = client_for(url)
         .timeout(LONGEST)
+        .tls_danger_accept_invalid_certs(policy.trusts_certificate(url.as_str()))
         .redirect(reqwest::redirect::Policy::none());
-    if let Some(proxy) = proxy {
+    if let Some(proxy) = &policy.proxy {
         client = client.proxy(reqwest::Proxy::all(proxy.clone())?);
     }
     let pairs: Vec<_> = cookies

@@ -63,6 +63,7 @@ async function observe({ part: [left, top, right, bottom], runs: wantsTextRuns, 
   }
   const beyond = listing && !baseline ? textBeyondView(listing) : [];
   uncheckedHosts = walk?.possibleHosts.filter((host) => !checkedHosts.has(host)) ?? [];
+  const prose = walk ? proseOf(walk) : "";
   return {
     document: DOCUMENT_ID,
     url: location.href,
@@ -88,7 +89,8 @@ async function observe({ part: [left, top, right, bottom], runs: wantsTextRuns, 
     textOverDrawnAreas: walk ? textOverPixelRegions(pixelRegions, walk).map(toWireBox) : [],
     runs: walk && wantsTextRuns ? collectTextRuns(walk) : [],
     masks: walk ? revealedPasswordBoxes(walk).map(toWireBox) : [],
-    prose: walk ? proseOf(walk) : "",
+    prose,
+    wall: listing && !baseline ? wallIn(listing, prose) : null,
     hasUncheckedHosts: uncheckedHosts.length > 0,
     lines: lines.map(toWireLine),
   };

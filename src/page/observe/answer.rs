@@ -12,6 +12,7 @@ use crate::page::target::FramePath;
 use crate::types::control_state::{ControlState, ScrollRoom};
 use crate::types::page_event::PageEvent;
 use crate::types::traffic::SentRequest;
+use crate::types::wall::Wall;
 
 /// The lines that one of a document's own frames gave, and the document in that frame.
 pub(super) struct FrameLines {
@@ -50,6 +51,7 @@ pub(super) struct ProbedDocument {
     pub dialog: Option<u64>,
     pub beyond: Vec<ProbedRest>,
     pub list: Option<ListInView>,
+    pub wall: Option<Wall>,
     pub is_pdf: bool,
     pub history_entry: String,
     pub history_length: usize,

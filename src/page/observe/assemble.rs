@@ -44,6 +44,7 @@ impl ProbedDocument {
             restyled: self.restyled,
             page_dialog: self.dialog,
             list: self.list,
+            wall: self.wall,
             is_pdf: self.is_pdf,
             history_entry: self.history_entry,
             probed: Some(ProbedPage {

@@ -5,7 +5,9 @@
 use super::snapshot::{Area, Layer, Line, PageSnapshot, Side};
 use crate::browser::{Dialog, DialogKind};
 use crate::page::geometry::centre;
+use crate::page::refusal::certificate_advice;
 use crate::types::mark::{Mark, MarkSource};
+use crate::types::scale::Scale;
 use crate::types::text::{cut, quote, without_invisible};
 
 /// The characters of page text in one listing, and of its marks.
@@ -58,16 +60,17 @@ fn keep_in_fence(text: &str) -> String {
 
 /// Where a control is, if that is all that tells it apart or is needed to work it. It is no part of
 /// its state, since scrolling changes it.
-fn position(mark: &Mark) -> String {
-    let (x, y) = centre(mark.bounds);
-    let [.., width, height] = mark.bounds;
+fn position(mark: &Mark, scale: Scale) -> String {
     let needed =
         mark.name.is_empty() || matches!(mark.role.as_str(), "canvas" | "draggable" | "droptarget");
-    if needed {
-        format!(" at={x},{y} size={width}x{height}")
-    } else {
-        String::new()
+    if !needed {
+        return String::new();
     }
+    let (x, y) = centre(mark.bounds);
+    let (x, y) = scale.to_model(x, y);
+    let [.., width, height] = mark.bounds;
+    let (width, height) = scale.to_model(width, height);
+    format!(" at={x},{y} size={width}x{height}")
 }
 
 fn place(line: &Line) -> String {
@@ -91,10 +94,15 @@ impl PageSnapshot {
     /// The address and state of the tab, then its text in reading order with each mark on a line of
     /// its own.
     pub(crate) fn listing(&self) -> String {
-        let mut lines = self.heading();
+        self.listing_in(Scale::PIXELS)
+    }
+
+    /// The same, with its positions in a model's units.
+    pub(crate) fn listing_in(&self, scale: Scale) -> String {
+        let mut lines = self.heading(scale);
         lines.push(String::new());
-        let left_out = self.list_lines(&mut lines);
-        self.list_drawn_marks(&mut lines);
+        let left_out = self.list_lines(&mut lines, scale);
+        self.list_drawn_marks(&mut lines, scale);
         self.list_behind_dialog(&mut lines);
         if left_out > 0 {
             lines.push(format!(
@@ -123,7 +131,7 @@ impl PageSnapshot {
     }
 
     /// Returns how many characters of text did not fit.
-    fn list_lines(&self, lines: &mut Vec<String>) -> usize {
+    fn list_lines(&self, lines: &mut Vec<String>, scale: Scale) -> usize {
         let mark_limit = self.mark_limit();
         let mut room = MOST_TEXT;
         let mut left_out = 0;
@@ -152,7 +160,8 @@ impl PageSnapshot {
             let words = match mark_limit {
                 Some(limit) => cut(&line.words, limit).into_owned(),
                 None => {
-                    let position = self.mark(id.into()).map(position).unwrap_or_default();
+                    let position = self.mark(id.into()).map(|mark| position(mark, scale));
+                    let position = position.unwrap_or_default();
                     format!("{}{}{position}", line.words, place(line))
                 }
             };
@@ -195,7 +204,7 @@ impl PageSnapshot {
         }
     }
 
-    fn list_drawn_marks(&self, lines: &mut Vec<String>) {
+    fn list_drawn_marks(&self, lines: &mut Vec<String>, scale: Scale) {
         let mut drawn = self
             .marks
             .iter()
@@ -204,10 +213,16 @@ impl PageSnapshot {
         if drawn.peek().is_some() {
             lines.push(DRAWN_MARKS.into());
         }
-        lines.extend(drawn.map(|mark| format!("[{}] {} \"\" {}", mark.id, mark.role, mark.state)));
+        for mark in drawn {
+            let position = position(mark, scale);
+            lines.push(format!(
+                "[{}] {} \"\"{position} source: vision",
+                mark.id, mark.role
+            ));
+        }
     }
 
-    fn heading(&self) -> Vec<String> {
+    fn heading(&self, scale: Scale) -> Vec<String> {
         let mut lines = vec![format!("URL: {}", cut(&self.url, 500))];
         if !self.title.is_empty() {
             lines.push(format!("Title: {}", quote(&self.title)));
@@ -216,7 +231,13 @@ impl PageSnapshot {
             lines.push(format!("HTTP status: {}", self.status));
         }
         if let Some(why) = &self.load_error {
-            lines.push(format!("The last page asked for did not load: {why}"));
+            lines.push(format!(
+                "The last page asked for did not load: {why}{}",
+                certificate_advice(why)
+            ));
+        }
+        if let Some(wall) = self.wall {
+            lines.push(format!("The site shows {wall}. Only a person may pass it."));
         }
         if self.has_other_tabs() {
             lines.push(self.tabs_line());
@@ -226,7 +247,7 @@ impl PageSnapshot {
             lines.push("The page is blocked until you answer with `dialog`.".into());
             return lines;
         }
-        lines.push(self.view_line());
+        lines.push(self.view_line(scale));
         if self.loading {
             lines.push("The page is still loading.".into());
         }
@@ -243,8 +264,8 @@ impl PageSnapshot {
         }
     }
 
-    fn view_line(&self) -> String {
-        let (width, height) = self.size;
+    fn view_line(&self, scale: Scale) -> String {
+        let (width, height) = scale.to_model(self.size.0, self.size.1);
         let sides: Vec<_> = self
             .scroll_room
             .sides()

@@ -19,6 +19,7 @@ use crate::types::mark::{Mark, MarkSource};
 use crate::types::page_event::PageEvent;
 use crate::types::text::quote;
 use crate::types::traffic::SentRequest;
+use crate::types::wall::Wall;
 
 pub(super) const MOST_MARKS: usize = 400;
 /// Marks of these roles hold controls, and are none themselves.
@@ -36,7 +37,7 @@ pub(crate) struct PageSnapshot {
     /// Of the HTTP response.
     pub status: u16,
     /// Of the viewport.
-    pub(in crate::page) size: (u32, u32),
+    pub size: (u32, u32),
     pub(in crate::page) scroll_room: ScrollRoom,
     /// The text and the controls in view, in reading order.
     pub(in crate::page) lines: Vec<Line>,
@@ -79,6 +80,7 @@ pub(crate) struct PageSnapshot {
     pub(in crate::page) page_dialog: Option<u64>,
     pub(super) out_of_view: Vec<OutOfView>,
     pub list: Option<ListInView>,
+    pub wall: Option<Wall>,
     /// The tab's document is a PDF in the browser's viewer.
     pub(in crate::page) is_pdf: bool,
     /// The same for as long as the tab stays at one entry of its history.

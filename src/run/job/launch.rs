@@ -137,6 +137,12 @@ impl Job {
         if self.settings.max_steps == 0 {
             return Err(Error::Input("--max-steps must be at least 1".into()));
         }
+        if self
+            .cost_budget
+            .is_some_and(|dollars| !(dollars.is_finite() && dollars > 0.0))
+        {
+            return Err(Error::Input("--cost-budget must be above 0".into()));
+        }
         let schema = self.data_schema().map(Schema::new).transpose()?;
         let mut rules = Rules {
             schema: schema.map(Arc::new),

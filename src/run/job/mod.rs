@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::agent::{Call, CustomAction, Rules, Settings, VideoAnswer};
 use crate::browser::BrowserOptions;
-use crate::llm::{Model, Quota};
+use crate::llm::{Model, ModelOptions, Quota};
 use crate::policy::{Limits, SecretKind};
 use crate::run::replay::Replay;
 use crate::runtime::human::HumanInTheLoop;
@@ -37,11 +37,16 @@ pub struct Job {
     search_engine: Option<String>,
     model: Option<ModelSource>,
     planner_model: Option<ModelSource>,
-    base_url: Option<String>,
+    model_options: ModelOptions,
+    /// None leaves it to the model's family.
+    grid_points: Option<bool>,
+    cost_budget: Option<f64>,
     settings: Settings,
     schema: Option<serde_json::Value>,
     rules: Rules,
     timeout: Option<Duration>,
+    /// After which a run without a `timeout` is taken to hang.
+    longest: Duration,
     browser: BrowserOptions,
     limits: Limits,
     allowed_files: Vec<PathBuf>,
@@ -100,7 +105,9 @@ impl Job {
             search_engine: None,
             model: None,
             planner_model: None,
-            base_url: None,
+            model_options: ModelOptions::default(),
+            grid_points: None,
+            cost_budget: None,
             settings: Settings {
                 max_steps: 30,
                 token_budget: None,
@@ -109,6 +116,7 @@ impl Job {
             schema: None,
             rules: Rules::default(),
             timeout: None,
+            longest: Duration::MAX,
             browser: BrowserOptions::default(),
             limits: Limits::default(),
             allowed_files: Vec::new(),
@@ -121,47 +129,6 @@ impl Job {
             follows: None,
             quota: None,
             extras: Extras::default(),
-        }
-    }
-
-    /// The model, as `PROVIDER/NAME`. Without one, the provider whose key is in the environment is
-    /// used.
-    pub fn model(self, name: impl Into<String>) -> Self {
-        Self {
-            model: Some(ModelSource::Named(name.into())),
-            ..self
-        }
-    }
-
-    /// Another model for the planner.
-    pub fn planner_model(self, name: impl Into<String>) -> Self {
-        Self {
-            planner_model: Some(ModelSource::Named(name.into())),
-            ..self
-        }
-    }
-
-    /// A model of your own.
-    pub fn custom_model(self, model: Arc<dyn Model>) -> Self {
-        Self {
-            model: Some(ModelSource::Own(model)),
-            ..self
-        }
-    }
-
-    /// A model of your own for the planner.
-    pub fn custom_planner_model(self, model: Arc<dyn Model>) -> Self {
-        Self {
-            planner_model: Some(ModelSource::Own(model)),
-            ..self
-        }
-    }
-
-    /// The server of the model, and of a planner's model from the same provider.
-    pub fn base_url(self, url: impl Into<String>) -> Self {
-        Self {
-            base_url: Some(url.into()),
-            ..self
         }
     }
 

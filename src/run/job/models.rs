@@ -1,10 +1,10 @@
-//! Choosing and starting a job's models.
+//! A job's models: their options, and choosing and starting them.
 
 use std::sync::Arc;
 
 use super::{Job, ModelSource};
 use crate::agent::{Callers, ModelCaller, Prompts, Variables};
-use crate::llm::{self, Client, LocalServer, Model};
+use crate::llm::{self, Client, LocalServer, Model, Quota, Sight};
 use crate::sys::env::Env;
 use crate::types::error::Result;
 use crate::types::usage::Tokens;
@@ -24,6 +24,81 @@ fn provider(source: Option<&ModelSource>) -> Option<String> {
 }
 
 impl Job {
+    /// The model, as `PROVIDER/NAME`. Without one, the provider whose key is in the environment is
+    /// used.
+    pub fn model(self, name: impl Into<String>) -> Self {
+        Self {
+            model: Some(ModelSource::Named(name.into())),
+            ..self
+        }
+    }
+
+    /// Another model for the planner.
+    pub fn planner_model(self, name: impl Into<String>) -> Self {
+        Self {
+            planner_model: Some(ModelSource::Named(name.into())),
+            ..self
+        }
+    }
+
+    /// A model of your own.
+    pub fn custom_model(self, model: Arc<dyn Model>) -> Self {
+        Self {
+            model: Some(ModelSource::Own(model)),
+            ..self
+        }
+    }
+
+    /// A model of your own for the planner.
+    pub fn custom_planner_model(self, model: Arc<dyn Model>) -> Self {
+        Self {
+            planner_model: Some(ModelSource::Own(model)),
+            ..self
+        }
+    }
+
+    /// The server of the model, and of a planner's model from the same provider.
+    pub fn base_url(mut self, url: impl Into<String>) -> Self {
+        self.model_options.base_url = Some(url.into());
+        self
+    }
+
+    /// A header for each request to that server, as gateways ask for.
+    pub fn model_header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.model_options.headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// How hard the models think, in the provider's word, such as `low` or `high`.
+    pub fn reasoning_effort(mut self, effort: impl Into<String>) -> Self {
+        self.model_options.effort = Some(effort.into());
+        self
+    }
+
+    /// A model's price in US dollars for a million tokens, as `MODEL=INPUT/OUTPUT`, perhaps followed
+    /// by `/CACHE_READ/CACHE_WRITE`. It counts where the provider does not say what a call cost.
+    pub fn price(mut self, price: impl Into<String>) -> Self {
+        self.model_options.prices.push(price.into());
+        self
+    }
+
+    /// No further step begins once this many US dollars are spent, or if the price is unknown.
+    pub fn cost_budget(self, dollars: f64) -> Self {
+        Self {
+            cost_budget: Some(dollars),
+            ..self
+        }
+    }
+
+    /// Whether the web agent points on a grid from 0 to 1000, and not in pixels. By default that
+    /// follows from the model's name.
+    pub fn grid_points(self, grid: bool) -> Self {
+        Self {
+            grid_points: Some(grid),
+            ..self
+        }
+    }
+
     /// The planner has the web agent's model unless it was given its own.
     pub(super) async fn start_models(&self, env: &Env, prompts: Arc<Prompts>) -> Result<Models> {
         let mut starter = Starter {
@@ -37,11 +112,14 @@ impl Job {
             Some(source) => starter.start(Some(source), "planner's model").await?,
             None => web.clone(),
         };
-        let caller = |model| ModelCaller {
+        let own_quota = || Some(Arc::new(Quota::new(None, Some(self.cost_budget?))));
+        let quota = self.quota.clone().or_else(own_quota);
+        let caller = |model: Arc<dyn Model>| ModelCaller {
+            sight: self.sight_of(&*model),
             client: Client {
                 model,
                 reporter: self.reporter.clone(),
-                quota: self.quota.clone(),
+                quota: quota.clone(),
             },
             prompts: prompts.clone(),
             tokens: Tokens::default(),
@@ -53,6 +131,15 @@ impl Job {
             },
             servers: starter.servers,
         })
+    }
+
+    fn sight_of(&self, model: &dyn Model) -> Sight {
+        if !self.settings.screenshots {
+            return Sight::default();
+        }
+        let mut sight = Sight::of(model.name());
+        sight.uses_grid = self.grid_points.unwrap_or(sight.uses_grid);
+        sight
     }
 }
 
@@ -73,14 +160,11 @@ impl Starter<'_> {
             Some(ModelSource::Named(name)) => Some(name.as_str()),
             None => None,
         };
-        // Another provider's key must not go to this one's server.
-        let same_provider = provider(source) == provider(self.job.model.as_ref());
-        let base_url = if same_provider {
-            self.job.base_url.as_deref()
-        } else {
-            None
-        };
-        let choice = llm::choose(name, base_url, self.env).await?;
+        let mut options = self.job.model_options.clone();
+        if provider(source) != provider(self.job.model.as_ref()) {
+            options = options.for_another_provider();
+        }
+        let choice = llm::choose(name, &options, self.env).await?;
         self.job
             .reporter
             .notice(format!("{role}: {}", choice.label()));

@@ -4,7 +4,6 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::Job;
 use super::follow_up::EarlierRun;
@@ -12,6 +11,7 @@ use super::launch::{Launched, Resources};
 use super::wind_up::{Finish, log_downloads, wind_up};
 use crate::agent::{self, Agent, Ending, VideoAnswer};
 use crate::browser::BrowserOptions;
+use crate::run::observation::{Observation, observe_within};
 use crate::run::player::{Findings, Player};
 use crate::storage::runs::Journal;
 use crate::types::address::without_query;
@@ -79,6 +79,15 @@ impl Job {
         };
         resources.close().await;
         answer
+    }
+
+    /// Looks at the start URL as [`observe`](crate::observe) does, within this job's limits. It
+    /// needs no task and no model.
+    ///
+    /// # Errors
+    /// If there is no browser, or the page cannot be opened or is closed by a limit.
+    pub async fn observe(self) -> Result<Observation> {
+        observe_within(&self.limits, &self.start_url, &self.browser).await
     }
 
     pub(super) fn report_to_journal(&mut self) {
@@ -149,7 +158,7 @@ impl Job {
 
     /// Ends when the run is cancelled, or its time is up.
     async fn stopped(&self) -> Ending {
-        let time = self.timeout.unwrap_or(Duration::MAX);
+        let time = self.timeout.unwrap_or(self.longest);
         if tokio::time::timeout(time, self.cancel.cancelled())
             .await
             .is_ok()

@@ -30,12 +30,15 @@ impl Job {
         Self {
             model: self.model.clone(),
             planner_model: self.planner_model.clone(),
-            base_url: self.base_url.clone(),
+            model_options: self.model_options.clone(),
+            grid_points: self.grid_points,
+            cost_budget: self.cost_budget,
             search_engine: self.search_engine.clone(),
             settings: self.settings,
             schema: self.schema.clone(),
             rules: self.rules.clone(),
             timeout: self.timeout,
+            longest: self.longest,
             browser: self.browser.clone(),
             limits: self.limits.clone(),
             allowed_files: self.allowed_files.clone(),
@@ -50,6 +53,11 @@ impl Job {
 
     pub(crate) fn browser_options(&self) -> &BrowserOptions {
         &self.browser
+    }
+
+    /// What the runs of a batch share, which has the job's budget of money for them all.
+    pub(crate) fn batch_quota(&self, token_budget: Option<u64>) -> Quota {
+        Quota::new(token_budget, self.cost_budget)
     }
 
     /// A client may lower the limit, and never raise it.
@@ -145,7 +153,7 @@ impl Job {
         }
         self.browser.host = Some(Arc::default());
         self.quota = Some(quota);
-        self.timeout = self.timeout.or(Some(longest));
+        self.longest = longest;
         Ok((self, servers))
     }
 

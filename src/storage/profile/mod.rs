@@ -5,6 +5,7 @@
 mod cipher;
 pub(crate) mod file;
 pub(crate) mod formats;
+mod keyring;
 pub(crate) mod manage;
 pub(crate) mod notes;
 pub(crate) mod state;

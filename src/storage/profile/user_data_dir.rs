@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use super::file::LoginFile;
+use super::keyring::would_lose_data;
 use crate::sys::env::Env;
 use crate::sys::os;
 use crate::types::error::{Error, Result};
@@ -31,8 +32,16 @@ pub(crate) struct UserDataDir {
 impl UserDataDir {
     /// Locks the folder for this run, and removes the locks of browsers that have ended.
     pub(crate) fn claim(folder: &Path, env: &Env) -> Result<Self> {
-        os::private_folder(folder)?;
         let lock_path = folder.join(OUR_LOCK);
+        if would_lose_data(folder, lock_path.exists()) {
+            return Err(Error::Input(format!(
+                "{} is the profile of a browser that you use yourself, and would lose its cookies \
+                 here. Export them and run `browse-url profile import`, work in that browser with \
+                 --cdp-url, or give --user-data-dir a new folder",
+                folder.display()
+            )));
+        }
+        os::private_folder(folder)?;
         let lock = File::create(&lock_path).map_err(Error::file(&lock_path))?;
         lock.try_lock().map_err(|_| in_use(folder))?;
         for name in BROWSER_LOCKS {

@@ -14,6 +14,16 @@ pub struct System {
     pub has_command_key: bool,
     /// A window needs an X or Wayland server, which may be missing.
     pub needs_display: bool,
+    /// The data folders of the everyday Chrome, Edge and Chromium, below that for local settings.
+    pub data_folders: &'static [&'static str],
+    /// How Chromium names the system in its user agent.
+    pub user_agent_platform: &'static str,
+    /// A Chromium prints its version when asked. Otherwise a folder beside it is named after that.
+    pub prints_versions: bool,
+    /// What Chromium has encrypted with the keyring's key starts as it does without one.
+    pub keyring_looks_like_none: bool,
+    /// It may have no font for some widely used scripts.
+    pub may_lack_fonts: bool,
 }
 
 pub const SYSTEM: System = cfg_select! {
@@ -26,6 +36,11 @@ pub const SYSTEM: System = cfg_select! {
         has_safari: true,
         has_command_key: true,
         needs_display: false,
+        data_folders: &["Google/Chrome", "Microsoft Edge", "Chromium"],
+        user_agent_platform: "Macintosh; Intel Mac OS X 10_15_7",
+        prints_versions: true,
+        keyring_looks_like_none: true,
+        may_lack_fonts: false,
     },
     windows => System {
         chromium: &["chromium"],
@@ -36,6 +51,11 @@ pub const SYSTEM: System = cfg_select! {
         has_safari: false,
         has_command_key: false,
         needs_display: false,
+        data_folders: &[r"Google\Chrome\User Data", r"Microsoft\Edge\User Data", r"Chromium\User Data"],
+        user_agent_platform: "Windows NT 10.0; Win64; x64",
+        prints_versions: false,
+        keyring_looks_like_none: false,
+        may_lack_fonts: false,
     },
     _ => System {
         chromium: &["chromium", "chromium-browser"],
@@ -52,5 +72,10 @@ pub const SYSTEM: System = cfg_select! {
         has_safari: false,
         has_command_key: false,
         needs_display: true,
+        data_folders: &["google-chrome", "microsoft-edge", "chromium"],
+        user_agent_platform: "X11; Linux x86_64",
+        prints_versions: true,
+        keyring_looks_like_none: false,
+        may_lack_fonts: true,
     },
 };

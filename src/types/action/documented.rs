@@ -10,14 +10,13 @@ fn has_word(text: &str, word: &str) -> bool {
         .any(|found| found == word)
 }
 
-/// Whether a line has the action's name in its `heading`, and each field that a model must fill.
+/// Whether a line has the action's name in its `heading` and each of its fields, and speaks of null
+/// just if a field may be null. Some models cannot keep to a schema that their prompt contradicts.
 fn describes(line: &str, heading: &str, kind: ActionKind) -> bool {
-    let mut required = kind
-        .spec()
-        .fields
-        .into_iter()
-        .filter(|field| !field.nullable);
-    has_word(heading, kind.name()) && required.all(|field| has_word(line, field.name))
+    let fields = kind.spec().fields;
+    has_word(heading, kind.name())
+        && fields.iter().all(|field| has_word(line, field.name))
+        && has_word(line, "null") == fields.iter().any(|field| field.nullable)
 }
 
 #[test]
@@ -32,12 +31,9 @@ fn the_prompt_has_a_line_for_each_action() {
                 match kind {
                     // The task's own lines describe each custom action.
                     ActionKind::Custom => true,
-                    // These share a line, or fields of which they use only some.
+                    // These share a line.
                     ActionKind::Back | ActionKind::Forward | ActionKind::Reload => {
                         has_word(line, kind.name())
-                    }
-                    ActionKind::Zoom | ActionKind::Replan | ActionKind::Expect => {
-                        has_word(heading, kind.name())
                     }
                     _ => describes(line, heading, kind),
                 }

@@ -21,6 +21,7 @@ pub(crate) use spec::{ActionSpec, Detail, Field, FieldType, Offered, Performer};
 use strum::{EnumDiscriminants, EnumIter, IntoStaticStr};
 
 use crate::types::data::Mapping;
+use crate::types::scale::Scale;
 
 /// An action with its arguments. The order of the variants is their order in a reply's schema.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, EnumDiscriminants)]
@@ -213,6 +214,9 @@ const KEYS: Field = Field::new("keys", FieldType::Text);
 const TAB: Field = Field::new("tab", FieldType::Integer);
 const X: Field = Field::new("x", FieldType::Integer);
 const Y: Field = Field::new("y", FieldType::Integer);
+const TO_X: Field = Field::new("to_x", FieldType::Integer);
+const TO_Y: Field = Field::new("to_y", FieldType::Integer);
+const REASON: Field = Field::new("reason", FieldType::Text);
 
 const EXTRACT_FIELDS: &[Field] = &[
     TEXT,
@@ -220,21 +224,14 @@ const EXTRACT_FIELDS: &[Field] = &[
     Field::new("replace", FieldType::Boolean),
 ];
 
-/// `drag` and `zoom` share these, and so one entry of the schema.
-const TWO_POSITIONS: &[Field] = &[
+const DRAG_FIELDS: &[Field] = &[
     MARK.nullable(),
     Field::new("to", FieldType::Integer).nullable(),
     X.nullable(),
     Y.nullable(),
-    Field::new("to_x", FieldType::Integer).nullable(),
-    Field::new("to_y", FieldType::Integer).nullable(),
+    TO_X.nullable(),
+    TO_Y.nullable(),
     Field::new("via", FieldType::Points),
-];
-
-/// `replan` and `give_up` share these.
-const REASON: &[Field] = &[
-    Field::new("reason", FieldType::Text),
-    Field::new("needs_login", FieldType::Boolean),
 ];
 
 impl ActionKind {
@@ -277,7 +274,7 @@ impl ActionKind {
             Self::KeyDown | Self::KeyUp => ActionSpec::on_page(&[KEYS]),
             Self::Select => ActionSpec::on_page(&[MARK_OR_NAME, field("option", Text)]),
             Self::Upload => ActionSpec::on_page(&[MARK, field("path", Text), field("more", Texts)]),
-            Self::Drag => ActionSpec::on_page(TWO_POSITIONS)
+            Self::Drag => ActionSpec::on_page(DRAG_FIELDS)
                 .judged_by_page()
                 .detail(Detail::Pixels),
             Self::Scroll => ActionSpec::on_page(&[
@@ -313,31 +310,34 @@ impl ActionKind {
                 .safe_to_repeat()
                 .not_for_code()
                 .detail(Detail::PageOnly),
-            Self::Zoom => ActionSpec::on_page(TWO_POSITIONS)
+            Self::Zoom => ActionSpec::on_page(&[X, Y, TO_X, TO_Y])
                 .only_looks()
                 .not_for_code()
                 .detail(Detail::PageOnly)
                 .offered(Offered::WithScreenshots),
             Self::Capture => {
-                ActionSpec::on_page(&[field("what", Choice(CaptureArea::NAMES)), MARK])
+                ActionSpec::on_page(&[field("what", Choice(CaptureArea::NAMES)), MARK.nullable()])
                     .only_looks()
                     .safe_to_repeat()
                     .not_for_code()
                     .detail(Detail::PageOnly)
             }
             Self::AskVideo => ActionSpec::by_agent(&[TEXT]).only_looks().safe_to_repeat(),
-            Self::Expect => ActionSpec::on_page(&[field("what", Choice(Claim::NAMES)), TEXT, MARK])
-                .only_looks()
-                .safe_to_repeat()
-                .not_for_code()
-                .detail(Detail::PageOnly),
+            Self::Expect => {
+                ActionSpec::on_page(&[field("what", Choice(Claim::NAMES)), TEXT, MARK.nullable()])
+                    .only_looks()
+                    .safe_to_repeat()
+                    .not_for_code()
+                    .detail(Detail::PageOnly)
+            }
             Self::RunCode => ActionSpec::on_page(&[field("code", Text)]).not_for_code(),
             Self::Custom => {
                 ActionSpec::by_agent(&[field("name", CustomName), field("input", Text)])
                     .offered(Offered::WithCustomActions)
             }
             Self::AskUser => ActionSpec::verdict(&[TEXT]),
-            Self::Replan | Self::GiveUp => ActionSpec::verdict(REASON),
+            Self::Replan => ActionSpec::verdict(&[REASON]),
+            Self::GiveUp => ActionSpec::verdict(&[REASON, field("needs_login", Boolean)]),
             Self::Done => ActionSpec::verdict(&[
                 field("answer", Text),
                 field("citations", Citations),
@@ -354,6 +354,33 @@ impl Action {
 
     pub(crate) fn spec(&self) -> ActionSpec {
         self.kind().spec()
+    }
+
+    /// For an action whose points are in a model's units.
+    pub(crate) fn points_to_pixels(&mut self, scale: Scale) {
+        let convert = |x: &mut f64, y: &mut f64| (*x, *y) = scale.to_pixels(*x, *y);
+        match self {
+            Self::ClickAt { x, y } | Self::HoverAt { x, y } => convert(x, y),
+            Self::Zoom { x, y, to_x, to_y } => {
+                convert(x, y);
+                convert(to_x, to_y);
+            }
+            Self::Drag {
+                x,
+                y,
+                to_x,
+                to_y,
+                via,
+                ..
+            } => {
+                let ends = [x.as_mut().zip(y.as_mut()), to_x.as_mut().zip(to_y.as_mut())];
+                let between = via.iter_mut().map(|(x, y)| (x, y));
+                for (x, y) in ends.into_iter().flatten().chain(between) {
+                    convert(x, y);
+                }
+            }
+            _ => {}
+        }
     }
 
     /// Whether it leaves the page alone and ends the reply.

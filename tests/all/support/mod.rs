@@ -2,6 +2,7 @@
 
 mod command;
 mod media;
+pub mod provider;
 mod remote;
 mod script;
 mod site;

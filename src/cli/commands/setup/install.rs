@@ -54,6 +54,20 @@ pub async fn driver(kind: BrowserKind) -> Result<(), Error> {
     }
 }
 
+pub async fn fonts() -> Result<(), Error> {
+    if has("apt-get") {
+        apt("--no-install-recommends fontconfig fonts-noto-core fonts-noto-cjk fonts-noto-color-emoji").await
+    } else if has("dnf") {
+        as_root("dnf install -y fontconfig default-fonts").await
+    } else if has("pacman") {
+        as_root("pacman -S --noconfirm fontconfig noto-fonts noto-fonts-cjk noto-fonts-emoji").await
+    } else {
+        Err(Error::Missing(
+            "no known package manager was found: install the Noto fonts yourself".into(),
+        ))
+    }
+}
+
 pub async fn llama_server() -> Result<(), Error> {
     let by_hand = "get a build from https://github.com/ggml-org/llama.cpp/releases \
         and put llama-server on the PATH";

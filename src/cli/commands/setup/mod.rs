@@ -1,5 +1,6 @@
 //! `browse-url setup`: installs what is missing.
 
+pub mod fonts;
 mod install;
 
 use browse_url::{BrowserKind, BrowserOptions, Error, Vision, internal};
@@ -15,6 +16,7 @@ pub async fn run(args: &SetupArgs) -> Result<Exit, Error> {
     if !internal::is_remote(&options) {
         let kind = set_up_browser(&options).await?;
         set_up_driver(kind, &options).await?;
+        set_up_fonts().await;
     }
     if options.vision != Vision::Off {
         set_up_onnx_runtime(options.vision).await?;
@@ -44,6 +46,17 @@ async fn set_up_driver(kind: BrowserKind, options: &BrowserOptions) -> Result<()
         line(&[(GOOD, "driver: "), (PLAIN, &driver.to_string_lossy())]);
     }
     Ok(())
+}
+
+/// All but the screenshots of some pages works without them.
+async fn set_up_fonts() {
+    let missing = fonts::missing().await;
+    if !missing.is_empty()
+        && let Err(why) = install::fonts().await
+    {
+        let lack = format!("no fonts for {}: ", missing.join(", "));
+        line(&[(WARN, &lack), (PLAIN, &why.to_string())]);
+    }
 }
 
 async fn set_up_onnx_runtime(vision: Vision) -> Result<(), Error> {

@@ -26,9 +26,19 @@ impl ProcessTree {
     }
 }
 
-/// With a console of its own, the program gets no Ctrl-C from ours.
+/// With a console of its own, the program gets no Ctrl-C from ours. Nor does it inherit our standard
+/// streams, whose reader would wait for it to end.
 pub fn detach_from_terminal(command: &mut std::process::Command) {
     command.creation_flags(CREATE_NO_WINDOW);
+    let streams = [
+        io::stdin().as_raw_handle(),
+        io::stdout().as_raw_handle(),
+        io::stderr().as_raw_handle(),
+    ];
+    for handle in streams {
+        // SAFETY: the call changes only one flag of the handle, and fails for one that is not open.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
 }
 
 /// There is no gentle way to end a program that has no window.
