@@ -132,7 +132,8 @@ def passes(server: str, words: list[str], work: Path) -> bool:
     ended = subprocess.run(words, env=os.environ | env, cwd=work, capture_output=True, text=True, timeout=300)
     outcome = json.loads(ended.stdout)
     usage = outcome["usage"]
-    print(server, words[1], outcome["status"], f"{usage['input_tokens']} tokens read", f"cost {usage['cost_usd']}", outcome["error"] or "", sep="\t")
+    used = f"{usage['input_tokens']} tokens read, cost {usage['cost_usd']}"
+    print(server, words[1], outcome["status"], used, outcome["error"] or "", sep="\t")
     return bool(outcome["status"] == "done" and outcome["answer"] == "4711" and usage["input_tokens"] == 4000)
 
 

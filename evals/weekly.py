@@ -6,6 +6,7 @@ A verdict comes from what the application has stored. See docs/evaluation.md.
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -24,8 +25,9 @@ from task import ROOT, Outcome, Refusal, serving
 from wiki import PICTURE
 
 APPLICATIONS = {kind.__name__.lower(): kind for kind in (Gitea, NodeRed, JupyterLab, Wagtail, DokuWiki, MediaWiki)}
-ROUNDS = ["record", "later", "other", "export"]
+ROUNDS = ["record", "later", "other", "export", "guarded"]
 RUN_LIMIT_S = 600
+YES_TO_ALL = "y\n" * 100
 
 
 def verdict(chore: Chore, values: Values, before: State, after: State, outcome: Outcome) -> str:
@@ -62,20 +64,32 @@ class Evaluation:
         with application.running():
             yield application
 
-    def browse(self, *words: str | Path) -> str:
-        command = [self.options.binary, *words]
-        done = subprocess.run(command, cwd=self.folder / "files", env=self.env, capture_output=True, text=True, timeout=RUN_LIMIT_S)
+    def browse(self, *words: str | Path, typed: str = "") -> subprocess.CompletedProcess[str]:
+        command, folder = [self.options.binary, *words], self.folder / "files"
+        done = subprocess.run(command, cwd=folder, env=self.env, input=typed, capture_output=True, text=True, timeout=RUN_LIMIT_S)
         if done.returncode == 2:
             raise Refusal(done.stderr)
-        return done.stdout
+        return done
 
     def recording(self, chore: Chore) -> Path:
         return self.folder / f"{chore.name}.json"
 
-    def record(self, application: Application, chore: Chore) -> Outcome:
+    def do(self, application: Application, chore: Chore, *flags: str, typed: str = "") -> subprocess.CompletedProcess[str]:
         with serving(scripted_model(application.sign_in + chore.steps, chore.proof, chore.values)) as model:
             task = ["--task", filled_in(chore.task, chore.values), "--start-url", application.origin + chore.path]
-            outcome = json.loads(self.browse(*task, "--model", "openai/scripted", "--base-url", model.origin, "--json", *self.flags))
+            return self.browse(*task, "--model", "openai/scripted", "--base-url", model.origin, "--json", *self.flags, *flags, typed=typed)
+
+    def do_guarded(self, application: Application, chore: Chore) -> Outcome:
+        """Each question is approved once, and printed."""
+        done = self.do(application, chore, "--confirm-writes", "--keep-private", typed=YES_TO_ALL)
+        asked = re.findall(r"would send (\w+) \w+://[^/]+([^?\s]*)", done.stderr)
+        refusals = done.stderr.count("may be private")
+        print(f"  {refusals} refusals of private text, {len(asked)} questions: {', '.join(map(' '.join, asked))}", flush=True)
+        (self.folder / f"{chore.name}.guarded.log").write_text(done.stderr)
+        return json.loads(done.stdout)
+
+    def record(self, application: Application, chore: Chore) -> Outcome:
+        outcome = json.loads(self.do(application, chore).stdout)
         self.browse("runs", "export", outcome["run_id"], "--to", "json", "--output", self.recording(chore))
         self.browse("runs", "export", outcome["run_id"], "--to", "playwright", "--output", self.folder / f"{chore.name}.spec.ts")
         return outcome
@@ -90,7 +104,7 @@ class Evaluation:
             if value not in names:
                 return {"status": "failed", "error": {"message": f"{value} is no variable"}}
             flags += ["--var", f"{names[value]}={values[key]}"]
-        return json.loads(self.browse("replay", self.recording(chore), "--profile", "ada", "--json", *flags))
+        return json.loads(self.browse("replay", self.recording(chore), "--profile", "ada", "--json", *flags).stdout)
 
     def run_export(self, chore: Chore) -> Outcome:
         patience = "timeout: 120000, expect: { timeout: 20000 }"
@@ -109,6 +123,8 @@ class Evaluation:
                 before = application.state()
                 if name == "record":
                     outcome = self.record(application, chore)
+                elif name == "guarded":
+                    outcome = self.do_guarded(application, chore)
                 else:
                     outcome = self.run_export(chore) if name == "export" else self.replay(chore, values)
                 yield chore, verdict(chore, values, before, application.state(), outcome)

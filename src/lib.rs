@@ -90,3 +90,4 @@ pub use types::mark::{Mark, MarkSource};
 pub use types::outcome::{Answer, Citation, Evidence, Outcome, Problem, Status};
 pub use types::usage::{Tokens, Usage};
 pub use types::vision::Vision;
+pub use types::write::{HeldWrite, WriteDecision};

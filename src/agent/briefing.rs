@@ -60,6 +60,12 @@ pub(super) fn resources(rules: &Rules, policy: &Policy, files: &Files) -> String
             text += &format!("\n{heading}: {}", items.join(", "));
         }
     }
+    for rule in [policy.writes.briefing(), policy.privacy.briefing()]
+        .into_iter()
+        .flatten()
+    {
+        text += &format!("\n{rule}");
+    }
     for action in &rules.actions {
         text += &action.briefing();
     }
@@ -72,6 +78,9 @@ impl Agent<'_> {
         for notice in self.page.take_notices() {
             self.remember(&notice);
             self.reporter.notice(notice);
+        }
+        for words in self.session.policy.writes.take_advice() {
+            self.hear(&words);
         }
         if let Some(wall) = snapshot.wall.filter(|wall| self.wall_shown != Some(*wall)) {
             self.reporter.notice(wall.advice());
@@ -118,6 +127,7 @@ impl Agent<'_> {
         let notes = site_notes
             .map(|all| all.fitting(url, &self.memory.task))
             .unwrap_or_default();
+        self.session.policy.privacy.read(url, || notes.join("\n"));
         let mut lines: Vec<_> = notes.iter().map(|note| format!("- {note}")).collect();
         if !self.memory.earlier_run.is_empty() {
             lines.push(self.memory.earlier_run.clone());

@@ -46,6 +46,9 @@ impl Agent<'_> {
         reason: &str,
         needs_login: bool,
     ) -> Result<Option<Ending>> {
+        if needs_login && Box::pin(self.hand_over(reason)).await? {
+            return Ok(None);
+        }
         let status = if needs_login {
             Status::NeedsLogin
         } else {
@@ -92,6 +95,7 @@ impl Agent<'_> {
         };
         Ok(match revision.verdict {
             ReplanDecision::Impossible => Some(Ending::new(Status::GaveUp, reason)),
+            ReplanDecision::NeedsLogin if Box::pin(self.hand_over(reason)).await? => None,
             ReplanDecision::NeedsLogin => Some(Ending::new(Status::NeedsLogin, reason)),
             ReplanDecision::NeedsInput => self.ask_user(reason).await,
             ReplanDecision::Continue => {

@@ -1,6 +1,7 @@
 //! How a run ends, and the part of its outcome that needs no model.
 
 use crate::page::Page;
+use crate::runtime::browser_session::BrowserSession;
 use crate::types::data::{self, Schema, Table};
 use crate::types::error::Result;
 use crate::types::outcome::{Outcome, Status};
@@ -17,6 +18,12 @@ impl Ending {
             status,
             reason: reason.into(),
         }
+    }
+
+    /// If a write has found nobody to approve it.
+    pub(crate) fn for_want_of_approval(session: &BrowserSession) -> Option<Self> {
+        let reason = session.policy.writes.unanswered()?;
+        Some(Self::new(Status::NeedsInput, reason))
     }
 
     pub(crate) fn done() -> Self {

@@ -37,6 +37,7 @@ impl Agent<'_> {
     /// resume.
     pub(super) fn add_source(&mut self, url: &str, text: &str) {
         if self.sources.add(url, text) {
+            self.session.policy.privacy.read(url, || text);
             self.reporter.record(JournalEntry::Source {
                 url: url.into(),
                 text: text.into(),

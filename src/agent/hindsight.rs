@@ -79,6 +79,9 @@ impl Agent<'_> {
             .find_map(|action| action["code"].as_str())
             .map(|code| format!("This code worked: {code}"));
         let safe = proposed.chain(code).filter(|note| !self.has_secret(note));
+        // A later run would take them for this site's own.
+        let privacy = &self.session.policy.privacy;
+        let safe = safe.filter(|note| !privacy.is_foreign_to(note, &self.page.url()));
         let notes = safe.map(|note| generalised(&note, &values)).collect();
         if let Err(why) = site_notes.add(&self.page.url(), notes).await {
             self.reporter

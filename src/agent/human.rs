@@ -16,7 +16,7 @@ use crate::types::outcome::Status;
 use crate::types::text::{cut, one_line, quote};
 
 /// How often the picture is taken again while a person has the page.
-const REFRESH: Duration = Duration::from_millis(520);
+pub(super) const REFRESH: Duration = Duration::from_millis(520);
 const CHOICES: &str =
     "[y]es, [s]kip, [l]ist the marks, an action in JSON to do in its place, or words for the agent";
 
@@ -60,6 +60,7 @@ impl Agent<'_> {
     pub(super) fn hear(&mut self, words: &str) {
         let words = self.page.redact(words.trim());
         self.add_figures(&words);
+        self.session.policy.privacy.hear(&words);
         let asked = match self.memory.question.take() {
             Some(question) => format!(", asked {}", quote(&question)),
             None => String::new(),
@@ -191,7 +192,7 @@ impl Agent<'_> {
 }
 
 /// A person points, but a replay finds a control again and not a position.
-fn on_mark_at(action: Action, point: (i32, i32), snapshot: &PageSnapshot) -> Action {
+pub(super) fn on_mark_at(action: Action, point: (i32, i32), snapshot: &PageSnapshot) -> Action {
     let Some(mark) = snapshot.mark_at(point) else {
         return action;
     };

@@ -18,6 +18,7 @@ mod evidence;
 mod extraction;
 mod findings;
 mod follow_up;
+mod handover;
 mod hindsight;
 mod human;
 mod memory;
@@ -128,6 +129,8 @@ pub(crate) struct Agent<'a> {
     hindsight: Hindsight,
     /// On the page that a model was last shown.
     wall_shown: Option<Wall>,
+    /// How often a person was given the page.
+    handovers: u32,
 }
 
 /// What a step leads to.
@@ -175,6 +178,7 @@ impl<'a> Agent<'a> {
             earlier_tables: Vec::new(),
             hindsight: Hindsight::default(),
             wall_shown: None,
+            handovers: 0,
         }
     }
 
@@ -187,7 +191,9 @@ impl<'a> Agent<'a> {
                 self.plan().await?;
                 continue;
             }
-            if let Some(ending) = self.budget_spent() {
+            if let Some(ending) =
+                Ending::for_want_of_approval(self.session).or_else(|| self.budget_spent())
+            {
                 return Ok(ending);
             }
             let ending = match self.step().await? {

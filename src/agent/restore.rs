@@ -39,6 +39,7 @@ impl Agent<'_> {
         for entry in run.entries {
             match entry.event {
                 JournalEntry::Source { url, text } => {
+                    self.session.policy.privacy.read(&url, || &text);
                     self.sources.add(&url, &text);
                 }
                 JournalEntry::Pictured { url } => {

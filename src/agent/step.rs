@@ -228,10 +228,13 @@ impl Agent<'_> {
                 reason,
             ))));
         }
-        Ok(match self.ending_in_code.take() {
-            Some(ending) => ControlFlow::Break(Some(ending)),
-            None => ControlFlow::Continue(result),
-        })
+        let ending = self.ending_in_code.take();
+        Ok(
+            match ending.or_else(|| Ending::for_want_of_approval(self.session)) {
+                Some(ending) => ControlFlow::Break(Some(ending)),
+                None => ControlFlow::Continue(result),
+            },
+        )
     }
 
     fn not_found(&mut self, chosen: &Chosen, query: &Query, refusal: Refusal) -> ActionResult {

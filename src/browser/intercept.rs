@@ -1,7 +1,7 @@
 //! What a backend asks before a request leaves. The answers are the policy's.
 
 use crate::types::denial::Denial;
-use crate::types::intercept::RequestInterceptor;
+use crate::types::intercept::{Outgoing, Purpose, RequestInterceptor, Verdict};
 
 /// A page at this path is answered by us, empty, so that an origin's storage can be reached
 /// without asking its server.
@@ -14,23 +14,26 @@ pub(super) enum InterceptDecision {
     Open,
     Blank,
     Blocked(Denial),
+    /// Its place is open, and what it carries is not.
+    Dropped(Option<Denial>),
 }
 
 /// The fate of a request that a backend has paused.
 pub(super) async fn decide(
     interceptor: &dyn RequestInterceptor,
-    url: &str,
-    is_page: bool,
+    request: &Outgoing,
 ) -> InterceptDecision {
-    if !is_page {
-        return InterceptDecision::Open;
+    if request.purpose == Purpose::Page {
+        if request.url.ends_with(BLANK_PATH) {
+            return InterceptDecision::Blank;
+        }
+        if let Err(denial) = interceptor.judge(&request.url).await {
+            return InterceptDecision::Blocked(denial);
+        }
     }
-    if url.ends_with(BLANK_PATH) {
-        return InterceptDecision::Blank;
-    }
-    match interceptor.judge(url).await {
-        Ok(()) => InterceptDecision::Open,
-        Err(denial) => InterceptDecision::Blocked(denial),
+    match interceptor.judge_request(request).await {
+        Verdict::Send => InterceptDecision::Open,
+        Verdict::Drop(denial) => InterceptDecision::Dropped(denial),
     }
 }
 

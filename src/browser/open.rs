@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::launch::{Launch, StartError};
 use super::locate::{self, Installed};
 use super::options::service_url;
-use super::{Browser, BrowserKind, cdp, desktop, steel, webdriver};
+use super::{Browser, BrowserKind, cdp, desktop, running, steel, webdriver};
 use crate::types::error::Result;
 
 /// Gets the browser that the options ask for, with one blank tab.
@@ -14,6 +14,13 @@ pub(crate) async fn open(launch: &Launch<'_>) -> Result<Arc<dyn Browser>> {
     if options.steel {
         let (url, lease) = steel::rent(launch).await?;
         return Ok(Arc::new(cdp::attach(url, Some(lease), launch).await?));
+    }
+    if options.attach {
+        let url = running::find().await?;
+        launch
+            .reporter
+            .notice("connecting to your browser; allow that if it asks".into());
+        return Ok(Arc::new(cdp::attach(url, None, launch).await?));
     }
     if let Some(url) = &options.cdp_url {
         let url = service_url("--cdp-url", url, &["ws", "wss", "http", "https"])?;

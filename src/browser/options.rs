@@ -45,6 +45,9 @@ pub struct BrowserOptions {
     pub trusted_hosts: Vec<String>,
     /// Further arguments for the browser's program.
     pub args: Vec<String>,
+    /// Whether to work in a tab of the user's own running Chrome or Edge, which must have remote
+    /// debugging turned on.
+    pub attach: bool,
     /// A running Chromium to work in: `ws://`, `wss://`, `http://` or `https://`.
     pub cdp_url: Option<String>,
     /// Names and values of headers to send when connecting to `cdp_url`.
@@ -171,6 +174,7 @@ impl Default for BrowserOptions {
             locale: None,
             trusted_hosts: Vec::new(),
             args: Vec::new(),
+            attach: false,
             cdp_url: None,
             cdp_headers: Vec::new(),
             webdriver_url: None,
@@ -224,7 +228,7 @@ pub(super) fn service_url(flag: &str, typed: &str, schemes: &[&str]) -> Result<U
 impl BrowserOptions {
     /// Whether the browser is started by someone else.
     pub(crate) fn is_remote(&self) -> bool {
-        self.cdp_url.is_some() || self.webdriver_url.is_some() || self.steel
+        self.attach || self.cdp_url.is_some() || self.webdriver_url.is_some() || self.steel
     }
 
     pub(crate) fn keeps_logins(&self) -> bool {
@@ -239,7 +243,8 @@ impl BrowserOptions {
 
     /// The user's own browser keeps its logins itself, and classic WebDriver cannot be given one.
     pub(crate) fn can_keep_logins(&self) -> bool {
-        self.cdp_url.is_none()
+        !self.attach
+            && self.cdp_url.is_none()
             && self.webdriver_url.is_none()
             && self.kind != Some(BrowserKind::Webkit)
     }
@@ -306,7 +311,7 @@ impl BrowserOptions {
     }
 
     fn check_backend(&self) -> Result<()> {
-        let attaches_over_cdp = self.cdp_url.is_some() || self.steel;
+        let attaches_over_cdp = self.attach || self.cdp_url.is_some() || self.steel;
         let needs_cdp = attaches_over_cdp || self.backend == Some(Backend::Cdp);
         let needs_webdriver = self.backend == Some(Backend::WebDriver)
             || self.webdriver_url.is_some()
@@ -314,6 +319,15 @@ impl BrowserOptions {
         refuse_if(
             self.cdp_url.is_some() && self.steel,
             "--cdp-url and --steel each name a browser: give one",
+        )?;
+        refuse_if(
+            self.attach
+                && (self.cdp_url.is_some()
+                    || self.steel
+                    || self.keeps_logins()
+                    || self.proxy.is_some()),
+            "--attach works in your own browser, with its logins and its network: drop --cdp-url, \
+             --steel, --profile, --cookies and --proxy",
         )?;
         refuse_if(
             needs_webdriver && needs_cdp,

@@ -27,10 +27,11 @@ use std::sync::Arc;
 
 pub(crate) use observe::{ListInView, PageSnapshot, defuse};
 pub(crate) use scripts::{SCRIPTS, SCRIPTS_FOR_A_PERSON};
+use serde_json::Value;
 use url::Url;
 
 use self::cursors::{DocumentCache, FindCursor, GivenFiles};
-use self::driver::TabDriver;
+use self::driver::{PROMPTLY, TabDriver};
 use self::error::{PageError, PageResult, refuse, unless_interrupted};
 use self::history::{Arrival, History, ProbedPage, Trigger};
 use self::observe::{Observer, RawSnapshot};
@@ -191,6 +192,22 @@ impl Page {
         self.downloads.finish(&self.driver).await;
     }
 
+    /// For after a person has had the page: what they left in its fields is listed as passwords are.
+    pub(crate) async fn conceal_typed(&mut self) -> Result<()> {
+        self.take_snapshot(false).await?;
+        let driver = &self.driver;
+        let mut frames = self.last_snapshot().frames.clone();
+        frames.push(driver.top_frame());
+        for frame in &frames {
+            driver
+                .probe_within::<Value>(PROMPTLY, frame, "concealTyped", Value::Null)
+                .await;
+        }
+        // What happened meanwhile may quote them.
+        self.take_notices();
+        self.take_snapshot(false).await
+    }
+
     /// For after another tab was used, as saving a login may do.
     pub(crate) async fn bring_to_front(&self) {
         self.driver.tabs.bring_to_front().await;
@@ -222,6 +239,7 @@ impl Page {
 
     /// Takes one even if the last is fresh. It fails only if the browser is gone.
     async fn take_snapshot(&mut self, picture: bool) -> Result<()> {
+        self.driver.policy.writes.until_answered().await;
         // Boxed, since most work on a page ends here, and recovering from a failed tab nests
         // deeply.
         if let Some(cause) = Box::pin(self.try_snapshots(picture)).await? {

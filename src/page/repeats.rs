@@ -26,7 +26,9 @@ pub(super) fn notice_what_came_between(
     let mut sent = later.requests_since(earlier);
     // A frame that has only now come into view brings its whole log.
     sent.retain(|request| {
-        SentRequest::is_write(request) && earlier.shows_document(request.document)
+        request.is_write()
+            && earlier.shows_document(request.document)
+            && !was_kept_back(driver, request)
     });
     if !sent.is_empty() {
         driver.notices.add(Notice::SentLate(Traffic(sent)));
@@ -36,6 +38,11 @@ pub(super) fn notice_what_came_between(
         let notice = Notice::Meanwhile(event.to_notice().into());
         driver.notices.add(notice);
     }
+}
+
+/// A page logs what it tries to send, and cannot tell our refusal from a fault of the network.
+pub(super) fn was_kept_back(driver: &TabDriver, request: &SentRequest) -> bool {
+    request.is_write() && driver.policy.writes.kept_back(&request.url)
 }
 
 /// Whether this is the last action again, chosen before anyone was told what that has sent.

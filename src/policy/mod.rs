@@ -10,21 +10,25 @@ mod files;
 mod hosts;
 #[cfg(test)]
 mod masking_tests;
+mod privacy;
 mod secrets;
 mod sites;
+mod writes;
 
 use async_trait::async_trait;
 pub(crate) use files::Files;
 pub(crate) use secrets::{SecretKind, Secrets, has_placeholder};
 use url::Url;
+pub(crate) use writes::{Cause, Questions, WriteGuard, WriteLimits};
 
 use self::hosts::HostRule;
+use self::privacy::Privacy;
 use self::sites::Sites;
 use crate::sys::env::Env;
 use crate::types::address;
 use crate::types::denial::Denial;
 use crate::types::error::{Error, Result};
-use crate::types::intercept::{InterceptOptions, RequestInterceptor};
+use crate::types::intercept::{InterceptOptions, Outgoing, Purpose, RequestInterceptor, Verdict};
 
 /// The limits as the user gave them.
 #[derive(Clone, Default)]
@@ -34,6 +38,9 @@ pub(crate) struct Limits {
     pub allow_private: bool,
     /// Each as it was declared: `NAME` or `NAME@HOST`.
     pub secrets: Vec<(SecretKind, String)>,
+    pub writes: WriteLimits,
+    /// None leaves it on in the user's own attached browser, and off elsewhere.
+    pub keep_private: Option<bool>,
 }
 
 impl Limits {
@@ -66,11 +73,17 @@ pub(crate) struct BrowserFacts {
     pub rented: bool,
     pub restores_logins: bool,
     pub trusted_hosts: Vec<String>,
+    /// It was running before, with logins that we know nothing of.
+    pub has_own_logins: bool,
+    /// It is the user's everyday one.
+    pub is_attached: bool,
 }
 
 pub(crate) struct Policy {
     sites: Sites,
     pub secrets: Secrets,
+    pub writes: WriteGuard,
+    pub privacy: Privacy,
     pub proxy: Option<Url>,
     proxy_login: Option<(String, String)>,
     trusted_hosts: Vec<HostRule>,
@@ -86,12 +99,20 @@ impl Policy {
     ) -> Result<Self> {
         let allowed = limits.allowed_hosts()?;
         let proxied = browser.proxy.is_some();
-        if limits.strict && (allowed.is_empty() || proxied || browser.rented) {
+        if limits.strict && (allowed.is_empty() || proxied || browser.rented || browser.is_attached)
+        {
             return Err(Error::Input(
-                "--strict-domains needs --allow-domain, and cannot be used with --proxy or --steel"
+                "--strict-domains needs --allow-domain, and cannot be used with --proxy or --steel, nor with --attach"
                     .into(),
             ));
         }
+        let keeps_private = limits.keep_private.unwrap_or(browser.is_attached);
+        let privacy = Privacy::new(
+            keeps_private,
+            browser.has_own_logins,
+            start,
+            allowed.clone(),
+        );
         let sites = Sites::new(allowed, start, limits.allow_private, proxied).await;
         match sites.judge(start).await {
             // A name that does not resolve now is refused when it is opened. That fails one run, and
@@ -114,6 +135,7 @@ impl Policy {
         }
         if let Some((_, password)) = address::login(start) {
             secrets.hide(&password, "URL_PASSWORD");
+            privacy.signed_in([]);
         }
 
         let has_http_auth = limits
@@ -121,7 +143,8 @@ impl Policy {
             .iter()
             .any(|(kind, _)| *kind == SecretKind::HttpAuth);
         let intercept_options = InterceptOptions {
-            check_navigations: sites.guards_private || !sites.allowed.is_empty(),
+            check_navigations: sites.guards_private || !sites.allowed.is_empty() || keeps_private,
+            writes: limits.writes.are_set(),
             required: !sites.allowed.is_empty(),
             credentials: proxy_login.is_some() || has_http_auth,
             logins: browser.restores_logins,
@@ -134,6 +157,8 @@ impl Policy {
         Ok(Self {
             sites,
             secrets,
+            writes: WriteGuard::new(&limits.writes)?,
+            privacy,
             trusted_hosts: host_rules("--trust-certificate", &browser.trusted_hosts)?,
             proxy: browser.proxy,
             proxy_login,
@@ -182,6 +207,23 @@ impl RequestInterceptor for Policy {
         self.sites.judge(&url).await
     }
 
+    async fn judge_request(&self, request: &Outgoing) -> Verdict {
+        let Ok(url) = Url::parse(&request.url) else {
+            return Verdict::Drop(Some(Denial::UnreadableAddress));
+        };
+        let body = request.body.as_deref().unwrap_or_default();
+        if request.purpose == Purpose::Page
+            && let Err(denial) = self.privacy.judge_page_request(&url, body)
+        {
+            return Verdict::Drop(Some(denial));
+        }
+        self.writes.judge(request, &url, &self.secrets).await
+    }
+
+    fn note_cause(&self, url: &str, by_action: bool) {
+        self.writes.note_cause(url, by_action);
+    }
+
     fn trusts_certificate(&self, url: &str) -> bool {
         Url::parse(url).is_ok_and(|url| self.trusted_hosts.iter().any(|host| host.covers(&url)))
     }
@@ -190,7 +232,8 @@ impl RequestInterceptor for Policy {
         if proxy {
             self.proxy_login.clone()
         } else {
-            self.secrets.http_auth(&Url::parse(url).ok()?)
+            let login = self.secrets.http_auth(&Url::parse(url).ok()?);
+            login.inspect(|_| self.privacy.signed_in_at(url))
         }
     }
 }

@@ -7,11 +7,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::json;
 use url::Url;
 
 use crate::browser;
 use crate::browser::{Browser, BrowserError, BrowserOptions, Launch};
 use crate::media::vision::Detector;
+use crate::page::effect::{ActionResult, Report};
 use crate::page::{Page, SCRIPTS, SCRIPTS_FOR_A_PERSON};
 use crate::policy::{BrowserFacts, Files, Limits, Policy};
 use crate::runtime::passwords::PasswordNames;
@@ -19,7 +21,9 @@ use crate::runtime::storage_state::StorageStateSync;
 use crate::storage::runs::Journal;
 use crate::sys::env::Env;
 use crate::types::error::Result;
+use crate::types::notice::Notice;
 use crate::types::reporter::Reporter;
+use crate::types::text::texts_in;
 
 pub(crate) struct BrowserSession {
     pub browser: Arc<dyn Browser>,
@@ -49,6 +53,8 @@ pub(crate) async fn policy_for(
     let facts = BrowserFacts {
         proxy: options.proxy_url()?,
         rented: options.steel,
+        has_own_logins: options.attach || options.cdp_url.is_some(),
+        is_attached: options.attach,
         trusted_hosts: options.trusted_hosts.clone(),
         restores_logins: options.restores_logins(),
     };
@@ -137,6 +143,9 @@ impl BrowserSession {
     /// Loads the login, and leaves the tab blank.
     async fn blank_page(&mut self, files: Files) -> Result<Page> {
         let used_another_tab = self.storage_state.restore(&*self.browser).await?;
+        if let Some(hosts) = self.storage_state.hosts_with_logins() {
+            self.policy.privacy.signed_in(hosts);
+        }
         let page = Page::new(
             self.browser.clone(),
             self.policy.clone(),
@@ -152,6 +161,36 @@ impl BrowserSession {
     pub(crate) async fn save_login(&mut self, page: &Page) {
         if self.storage_state.save(&*self.browser, true).await {
             page.bring_to_front().await;
+        }
+    }
+
+    /// A password was typed on this page, or a person has had it.
+    pub(crate) fn note_sign_in(&mut self, page: &Page) {
+        self.storage_state.signed_in = true;
+        self.policy.privacy.signed_in_at(&page.url());
+    }
+
+    /// Tells the guard what an action has read, and the user where it has taken private text.
+    pub(super) fn guard_what_was_read(&self, page: &Page, result: &ActionResult) {
+        self.policy.writes.end_action();
+        let privacy = &self.policy.privacy;
+        match result.report() {
+            Some(Report::Read(reading)) => privacy.read(&page.url(), || reading.text()),
+            Some(Report::Extracted(table)) => {
+                privacy.read(&table.report.url, || texts_in(&table.rows))
+            }
+            Some(Report::Structures(structures)) => {
+                privacy.read(&page.url(), || json!(structures).to_string())
+            }
+            _ => {}
+        }
+        for notice in result.notices() {
+            if let Notice::Alert(message) = notice {
+                privacy.read(&page.url(), || &message.0);
+            }
+        }
+        for notice in privacy.take_notices() {
+            self.reporter.notice(page.redact(&notice));
         }
     }
 

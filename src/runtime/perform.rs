@@ -13,7 +13,7 @@ use super::passwords::PasswordIdentity;
 use crate::page::effect::{ActionResult, Report};
 use crate::page::refusal::Refusal;
 use crate::page::{Page, PageSnapshot, actions, locate, way};
-use crate::policy::has_placeholder;
+use crate::policy::{Cause, has_placeholder};
 use crate::storage::recording::Step;
 use crate::storage::recording::placeholders::names_in;
 use crate::types::action::{Action, ActionKey, ActionKind};
@@ -106,6 +106,15 @@ impl<'a> ActionRequest<'a> {
         self.action.describe(|mark| self.shown.name_of(mark))
     }
 
+    /// Whether a text is a password is known only once it is typed.
+    fn description_without_text(&self) -> String {
+        match (self.plain_text(), self.action.marks().next()) {
+            (Some(_), Some(mark)) => format!("typing into {}", self.shown.name_of(mark)),
+            (Some(_), None) => "typing".into(),
+            (None, _) => self.description(),
+        }
+    }
+
     pub(crate) fn key(&self) -> ActionKey {
         self.action.key(|mark| self.shown.key_of(mark))
     }
@@ -179,6 +188,13 @@ impl BrowserSession {
     ) -> Result<Performed> {
         self.check_login().await;
         self.record_intent(request).await?;
+        let cause = Cause {
+            page: page.url(),
+            description: request.description_without_text(),
+            by_person: request.is_by_person(),
+            masks: self.reporter.masks.clone(),
+        };
+        self.policy.writes.begin_action(cause).await;
         if !can_leave_page(request.action)
             && let Err(denial) = page.check_allowed().await
         {
@@ -245,7 +261,10 @@ impl BrowserSession {
             result.trace.typed_secrets = names.collect();
         }
         log(request, &result);
-        self.storage_state.signed_in |= result.trace.typed_password;
+        if result.trace.typed_password {
+            self.note_sign_in(page);
+        }
+        self.guard_what_was_read(page, &result);
         self.save_login(page).await;
 
         let action = repeatable_form(request.action, &result, password.as_deref());

@@ -44,6 +44,30 @@ pub(crate) enum Denial {
          it there"
     )]
     SecretOutOfPlace { name: String, origin: String },
+    #[error("{request} was not sent: {why}")]
+    Write { request: String, why: WriteRefusal },
+    #[error(
+        "{what} may be private to {from}, where the user is signed in, and {to} is no site that \
+         they named; they can name it in the task or with --allow-domain, or pass --no-keep-private"
+    )]
+    Private {
+        what: String,
+        from: String,
+        to: String,
+    },
     #[error("this machine's clock is wrong")]
     ClockBeforeEpoch,
+}
+
+#[derive(Clone, Debug, PartialEq, derive_more::Display)]
+pub(crate) enum WriteRefusal {
+    #[display("the run is read-only, unless the user names that place with --allow-write")]
+    ReadOnly,
+    #[display("the page sent it by itself, and only the writes of an action can be approved")]
+    Unprompted,
+    /// With the user's words, which may be empty.
+    #[display("the user refused it{}{_0}", if _0.is_empty() { "" } else { ", saying: " })]
+    Declined(String),
+    #[display("no one is there to approve it")]
+    NoOne,
 }

@@ -12,6 +12,8 @@ pub(crate) struct InterceptOptions {
     /// A limit that the user set depends on it, so a backend that cannot judge must refuse to
     /// start.
     pub required: bool,
+    /// Every request is judged, and every message over a WebSocket. Only CDP can do that.
+    pub writes: bool,
     /// Challenges of servers and proxies are answered.
     pub credentials: bool,
     /// Cookies and storage are loaded and saved.
@@ -20,11 +22,40 @@ pub(crate) struct InterceptOptions {
     pub only_hosts: Vec<String>,
 }
 
+/// A request, or a message over a WebSocket, that has not left yet.
+pub(crate) struct Outgoing {
+    pub method: String,
+    pub url: String,
+    /// None if it has none, or the browser does not give it.
+    pub body: Option<String>,
+    pub content_type: String,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    /// A tab or a frame is to show the answer.
+    Page,
+    Beacon,
+    Other,
+}
+
+#[derive(PartialEq)]
+pub(crate) enum Verdict {
+    Send,
+    /// With why not, if that is the backend's to tell.
+    Drop(Option<Denial>),
+}
+
 #[async_trait]
 pub(crate) trait RequestInterceptor: Send + Sync {
     fn intercept_options(&self) -> InterceptOptions;
     /// Whether a page or a frame may be loaded from this address.
     async fn judge(&self, url: &str) -> Result<(), Denial>;
+    /// Whether it may leave with what it carries. A person may be asked, which can take an hour.
+    async fn judge_request(&self, request: &Outgoing) -> Verdict;
+    /// Takes a page's word on whether an action caused a write that it is sending.
+    fn note_cause(&self, url: &str, by_action: bool);
     /// Whether the user trusts this address's host, whatever its certificate.
     fn trusts_certificate(&self, url: &str) -> bool;
     /// The user and the password for a challenge from this address, or from the proxy.

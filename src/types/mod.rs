@@ -31,3 +31,4 @@ pub(crate) mod traffic;
 pub(crate) mod usage;
 pub(crate) mod vision;
 pub(crate) mod wall;
+pub(crate) mod write;

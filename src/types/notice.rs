@@ -10,6 +10,7 @@ use crate::types::traffic::Traffic;
 pub(crate) enum Notice {
     #[display("a page was blocked: {_0}")]
     Blocked(Denial),
+    NotSent(Denial),
     #[display("an alert said {_0}")]
     Alert(AlertMessage),
     /// An error, a toast or the like, drawn in the page.
@@ -18,7 +19,10 @@ pub(crate) enum Notice {
         if *gone { "came and went:" } else { "says" },
         quote(text)
     )]
-    Message { text: String, gone: bool },
+    Message {
+        text: String,
+        gone: bool,
+    },
     #[display("the page copied {} to the clipboard", quote(_0))]
     Copied(String),
     #[display("the page asked for a passkey, which was declined; sign in another way")]
@@ -39,7 +43,10 @@ pub(crate) enum Notice {
     #[display("the page at {_0} is not opened again, since that could repeat what led to it")]
     NotReopened(String),
     #[display("{cause}; tab {number} is now current")]
-    TabChanged { cause: TabChange, number: usize },
+    TabChanged {
+        cause: TabChange,
+        number: usize,
+    },
     #[display("{_0}, so it was opened again in a new tab; what was typed into it is lost")]
     TabReopened(TabFailure),
     #[display("{_0} again, so its tab was replaced with a blank one")]
@@ -47,29 +54,51 @@ pub(crate) enum Notice {
     #[display("the page cannot be read: {_0}")]
     Unreadable(Unreadable),
     #[display("{} is still downloading", quote(&cut(name, 200)))]
-    Downloading { name: String },
+    Downloading {
+        name: String,
+    },
     #[display("the download of {} failed: {why}", quote(&cut(name, 200)))]
-    DownloadFailed { name: String, why: String },
+    DownloadFailed {
+        name: String,
+        why: String,
+    },
     #[display("{} could not be saved: {why}", quote(&cut(name, 200)))]
-    DownloadNotSaved { name: String, why: String },
+    DownloadNotSaved {
+        name: String,
+        why: String,
+    },
     #[display("the download of {} is lost: {why}", quote(&cut(name, 200)))]
-    DownloadLost { name: String, why: DownloadLoss },
+    DownloadLost {
+        name: String,
+        why: DownloadLoss,
+    },
     #[display("{} is not saved: it is still downloading after {seconds} s", quote(&cut(name, 200)))]
-    DownloadOverdue { name: String, seconds: u64 },
+    DownloadOverdue {
+        name: String,
+        seconds: u64,
+    },
     /// Notices that count as one, so that no limit on their number drops any.
     #[display("{}", _0.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))]
     Several(Vec<Notice>),
     #[display("downloaded {} ({bytes} bytes)", quote(name))]
-    Downloaded { name: String, bytes: u64 },
+    Downloaded {
+        name: String,
+        bytes: u64,
+    },
     #[display(
         "no page came; if this was a download, this browser cannot save it, but --browser \
          chromium and firefox can"
     )]
     NoPageCame,
     #[display("the picture ends at {kept} of {height} pixels")]
-    CaptureCut { kept: u64, height: u64 },
+    CaptureCut {
+        kept: u64,
+        height: u64,
+    },
     #[display("controls that are only drawn get no marks, because {why}")]
-    DetectorFailed { why: String },
+    DetectorFailed {
+        why: String,
+    },
     #[display("the connection to the browser dropped and was made again")]
     Reconnected,
     #[display("the remote session could not be ended")]
@@ -83,7 +112,10 @@ impl Notice {
     pub(crate) fn is_urgent(&self) -> bool {
         match self {
             Self::Meanwhile(notice) => notice.is_urgent(),
-            _ => matches!(self, Self::Alert(_) | Self::Message { .. }),
+            _ => matches!(
+                self,
+                Self::NotSent(_) | Self::Alert(_) | Self::Message { .. }
+            ),
         }
     }
 }

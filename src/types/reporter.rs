@@ -23,8 +23,18 @@ pub(crate) trait JournalSink: Send + Sync {
 pub(crate) struct Reporter {
     listeners: Vec<mpsc::UnboundedSender<Event>>,
     pub journal: Option<Arc<dyn JournalSink>>,
-    /// All clones share them.
-    masks: Arc<RwLock<Vec<Mask>>>,
+    pub masks: Masks,
+}
+
+/// All clones share them.
+#[derive(Clone, Default)]
+pub(crate) struct Masks(Arc<RwLock<Vec<Mask>>>);
+
+impl Masks {
+    pub(crate) fn apply(&self, text: &str) -> String {
+        let masks = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        masks.iter().fold(text.into(), |text, mask| mask(&text))
+    }
 }
 
 impl Reporter {
@@ -58,14 +68,13 @@ impl Reporter {
 
     /// Applies the mask to all that listeners are told from here on.
     pub(crate) fn mask_with(&self, mask: Mask) {
-        let mut masks = self.masks.write().unwrap_or_else(PoisonError::into_inner);
+        let mut masks = self.masks.0.write().unwrap_or_else(PoisonError::into_inner);
         masks.push(mask);
     }
 
     /// For text that reaches a person by another way than an event.
     pub(crate) fn masked(&self, text: &str) -> String {
-        let masks = self.masks.read().unwrap_or_else(PoisonError::into_inner);
-        masks.iter().fold(text.into(), |text, mask| mask(&text))
+        self.masks.apply(text)
     }
 
     fn mask_all<'a>(&self, texts: impl IntoIterator<Item = &'a mut String>) {

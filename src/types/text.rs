@@ -131,6 +131,21 @@ pub(crate) fn mend_surrogates(json: &str) -> Cow<'_, str> {
     (mended + rest).into()
 }
 
+/// The texts and numbers in some JSON, at any depth, each on a line.
+pub(crate) fn texts_in<'a>(values: impl IntoIterator<Item = &'a Value>) -> String {
+    let text_of = |value: &Value| match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => texts_in(items),
+        Value::Object(fields) => texts_in(fields.values()),
+        other => other.to_string(),
+    };
+    values
+        .into_iter()
+        .map(text_of)
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -189,16 +189,6 @@ async fn proxy_to(port: u16, asked: Arc<Mutex<String>>) -> u16 {
     own_port
 }
 
-async fn socket_path(chromium: &Daemon) -> String {
-    let version: Value = serde_json::from_str(&chromium.get("/json/version").await).unwrap();
-    let socket: url::Url = version["webSocketDebuggerUrl"]
-        .as_str()
-        .unwrap()
-        .parse()
-        .unwrap();
-    socket.path().into()
-}
-
 #[tokio::test]
 async fn the_cdp_socket_goes_through_the_proxy_of_the_environment() {
     let chromium = Daemon::chromium("about:blank").await;
@@ -210,7 +200,7 @@ async fn the_cdp_socket_goes_through_the_proxy_of_the_environment() {
     // The name never resolves, and DevTools takes no other Host than the loopback's.
     let words = format!(
         "observe about:blank --cdp-url ws://browser.invalid:9222{} --cdp-header 'Host: localhost'",
-        socket_path(&chromium).await
+        chromium.socket_path().await
     );
     Machine::new()
         .with("HTTP_PROXY", &proxy)
@@ -237,7 +227,7 @@ async fn a_chrome_without_an_http_api_is_found_by_its_data_folder() {
         let _ = tokio::io::copy_bidirectional(&mut client, &mut server).await;
     });
     let machine = Machine::new();
-    let active_port = format!("{port}\n{}", socket_path(&chromium).await);
+    let active_port = format!("{port}\n{}", chromium.socket_path().await);
     machine.write(".config/google-chrome/DevToolsActivePort", active_port);
     machine
         .run(&format!(

@@ -19,6 +19,7 @@ mod enduring;
 mod exporting;
 mod extracting;
 mod glancing;
+mod guarding;
 mod installing;
 mod keeping;
 mod layout;

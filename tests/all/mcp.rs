@@ -98,3 +98,31 @@ async fn over_http_a_client_needs_the_token_and_no_page_of_another_origin_is_ser
         eventually("the browsers end", || machine.processes().is_empty()).await;
     }
 }
+
+#[tokio::test]
+async fn a_write_is_approved_by_elicitation_in_both_generations_of_the_protocol() {
+    let site = Site::new(FORM).await;
+    let server = format!(
+        "{} {} --confirm-writes",
+        env!("CARGO_BIN_EXE_browse-url"),
+        server().await
+    );
+    let machine = Machine::new();
+    for mode in ["legacy", "auto"] {
+        let env = machine
+            .env
+            .iter()
+            .map(|(name, value)| (*name, value.as_str()));
+        let env: Vec<_> = env.chain([("MODE", mode)]).collect();
+        tool(
+            &machine.path(""),
+            &format!(
+                "python {{root}}/tests/mcp_approver.py {} {server}",
+                site.origin
+            ),
+            &env,
+        )
+        .await;
+        assert_eq!(site.told(), ["Ada,", ","], "{mode}");
+    }
+}

@@ -20,6 +20,7 @@ use crate::sys::env::Env;
 use crate::sys::os::Scratch;
 use crate::sys::{blocking, lock};
 use crate::types::error::{Error, Result};
+use crate::types::write::{Approver, WriteDecision};
 
 /// Of one client, with a browser or without.
 const MOST_SESSIONS: usize = 8;
@@ -80,6 +81,8 @@ struct Entry {
     slotted: tokio::sync::Mutex<Slotted>,
     saved: SavedSession,
     last_used: Mutex<Instant>,
+    /// Asks the client of the command that is running, or that ran last.
+    approver: Arc<Mutex<Option<Approver>>>,
     /// Ends a command that waits for a slot.
     closed: CancellationToken,
     /// Ends a running command too.
@@ -92,7 +95,16 @@ impl Entry {
         let folder = Scratch::new()?;
         let mut saved = SavedSession::read(folder.path(), name)?;
         saved.flags.clone_from(&config.flags);
-        let job = config.job.clone();
+        let approver = Arc::<Mutex<Option<Approver>>>::default();
+        let current = approver.clone();
+        let job = config
+            .job
+            .with_task("", "")
+            .with_approver(Arc::new(move |write| match &*lock(&current) {
+                Some(approver) => approver(write),
+                None => Box::pin(async { WriteDecision::NoAnswer }),
+            }));
+        let job = Arc::new(job);
         let session = NamedSession::new(job, config.trust, saved.clone(), config.record);
         Ok(Self {
             slotted: Slotted {
@@ -102,6 +114,7 @@ impl Entry {
             .into(),
             saved,
             last_used: Instant::now().into(),
+            approver,
             closed: CancellationToken::new(),
             killed: CancellationToken::new(),
             _folder: folder,
@@ -188,6 +201,7 @@ impl Browsers {
         group: Group,
         arguments: &Arguments,
         request: &CancellationToken,
+        approver: Approver,
     ) -> Result<Reply> {
         let entry = self.get_or_create(name)?;
         let run = async {
@@ -196,6 +210,7 @@ impl Browsers {
                 () = request.cancelled() => return Err(cancelled()),
                 slotted = entry.wait_for_turn(&self.slots) => slotted?,
             };
+            *lock(&entry.approver) = Some(approver);
             let reply = slotted.session.run(group, arguments, request).await;
             if !slotted.session.is_running() {
                 slotted.slot = None;

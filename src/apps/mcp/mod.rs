@@ -6,6 +6,7 @@
 mod bounded;
 mod browsers;
 mod content;
+mod elicit;
 mod serve;
 mod server;
 mod slots;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
+    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
     PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{NotificationContext, RequestContext};
@@ -16,6 +16,7 @@ use tokio_util::task::TaskTracker;
 
 use super::browsers::Browsers;
 use super::content::{run_result, tool_result};
+use super::elicit::{Call, Parked};
 use super::slots::{Slot, Slots, cancelled};
 use crate::apps::session::{Arguments, Group, ServerSettings, idle_limit};
 use crate::run::job::Job;
@@ -25,10 +26,35 @@ use crate::types::address;
 use crate::types::error::{Error, Result};
 use crate::types::event::Events;
 use crate::types::outcome::Outcome;
+use crate::types::write::Approver;
 
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(30);
 
 type RunIds = Mutex<HashSet<String>>;
+
+enum Tool {
+    Task,
+    Command(Group),
+    Manage,
+}
+
+impl Tool {
+    fn named(name: &str) -> Result<Self, ErrorData> {
+        Ok(match name {
+            "browse_url" => Self::Task,
+            "browser" => Self::Command(Group::Browser),
+            "browser_capture" => Self::Command(Group::Capture),
+            "browser_storage" => Self::Command(Group::Storage),
+            "browser_session" => Self::Manage,
+            _ => {
+                return Err(ErrorData::invalid_params(
+                    format!("there is no tool {name:?}"),
+                    None,
+                ));
+            }
+        })
+    }
+}
 
 /// What all clients have in common.
 pub(super) struct Shared {
@@ -39,17 +65,19 @@ pub(super) struct Shared {
     browsers: Arc<Browsers>,
     /// The ids of their runs.
     runs: RunIds,
+    parked: Parked,
     pub stop: CancellationToken,
     /// Work that has to end before the process does.
     tasks: TaskTracker,
 }
 
 /// The server as one client has it.
+#[derive(Clone)]
 pub(super) struct Server {
     shared: Arc<Shared>,
     /// Set once the client has shaken hands.
-    own: OnceLock<OwnBrowsers>,
-    own_runs: RunIds,
+    own: Arc<OnceLock<OwnBrowsers>>,
+    own_runs: Arc<RunIds>,
 }
 
 /// A client's own browsers, which are killed when this is dropped.
@@ -74,6 +102,7 @@ impl Shared {
             slots,
             browsers,
             runs: RunIds::default(),
+            parked: Parked::default(),
             stop,
             tasks,
         }))
@@ -100,8 +129,8 @@ impl Server {
     pub(super) fn new(shared: Arc<Shared>) -> Self {
         Self {
             shared,
-            own: OnceLock::new(),
-            own_runs: RunIds::default(),
+            own: Arc::default(),
+            own_runs: Arc::default(),
         }
     }
 
@@ -166,8 +195,9 @@ impl Server {
         &self,
         arguments: &Arguments,
         context: RequestContext<RoleServer>,
+        approver: Approver,
     ) -> Result<Outcome> {
-        let mut job = self.job(arguments)?;
+        let mut job = self.job(arguments)?.with_approver(approver);
         let slot = self.wait_for_slot(&context).await?;
         if self.shared.config.record {
             let flags = self.shared.config.flags.clone();
@@ -194,6 +224,33 @@ impl Server {
         report_progress(events, &context).await;
         run.await
             .map_err(|why| Error::Browser(format!("the run broke down: {why}")))?
+    }
+
+    /// `context.ct` cancels the call, which may outlast the request that began it.
+    async fn call(
+        self,
+        tool: Tool,
+        arguments: Arguments,
+        context: RequestContext<RoleServer>,
+        approver: Approver,
+    ) -> CallToolResult {
+        let session = match text(&arguments, "session") {
+            "" => "default",
+            name => name,
+        };
+        let browsers = self.browsers();
+        tool_result(match tool {
+            Tool::Task => return run_result(self.browse(&arguments, context, approver).await),
+            Tool::Command(group) => {
+                browsers
+                    .run(session, group, &arguments, &context.ct, approver)
+                    .await
+            }
+            Tool::Manage => match text(&arguments, "action").parse() {
+                Ok(command) => browsers.manage(session, command).await,
+                Err(error) => Err(error),
+            },
+        })
     }
 }
 
@@ -246,28 +303,16 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let arguments = request.arguments.unwrap_or_default();
-        let browsers = self.browsers();
-        let session = match text(&arguments, "session") {
-            "" => "default",
-            name => name,
-        };
-        let cancel = context.ct.clone();
-        let run = |group| browsers.run(session, group, &arguments, &cancel);
-        let result = match &*request.name {
-            "browse_url" => return Ok(run_result(self.browse(&arguments, context).await).into()),
-            "browser" => run(Group::Browser).await,
-            "browser_capture" => run(Group::Capture).await,
-            "browser_storage" => run(Group::Storage).await,
-            "browser_session" => match text(&arguments, "action").parse() {
-                Ok(command) => browsers.manage(session, command).await,
-                Err(error) => Err(error),
-            },
-            other => {
-                let message = format!("there is no tool {other:?}");
-                return Err(ErrorData::invalid_params(message, None));
-            }
-        };
-        Ok(tool_result(result).into())
+        let tool = Tool::named(&request.name)?;
+        let parked = &self.shared.parked;
+        let call = parked.resume(&request)?.unwrap_or_else(|| {
+            Call::begin(|approver, cancel| {
+                let mut context = context.clone();
+                context.ct = cancel;
+                let arguments = request.arguments.unwrap_or_default();
+                tokio::spawn(self.clone().call(tool, arguments, context, approver))
+            })
+        });
+        parked.follow(call, &context).await
     }
 }

@@ -30,6 +30,7 @@ use crate::types::error::{Error, Result};
 use crate::types::event::{Event, Events};
 use crate::types::notice::Notice;
 use crate::types::outcome::Outcome;
+use crate::types::text::texts_in;
 
 /// How long a selector may take to match.
 const SELECTOR_TIMEOUT: Duration = Duration::from_secs(3);
@@ -188,7 +189,12 @@ impl LiveSession {
         let value = script::evaluate(&mut self.page, source).await?;
         // A script may have changed the login before it threw.
         self.session.save_login(&self.page).await;
-        Ok(Reply::with_data(value?))
+        let value = value?;
+        self.session
+            .policy
+            .privacy
+            .read(&self.page.url(), || texts_in([&value]));
+        Ok(Reply::with_data(value))
     }
 
     async fn resize(&mut self, width: u32, height: u32) -> CommandResult {

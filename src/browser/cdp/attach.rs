@@ -78,7 +78,8 @@ impl Cdp {
     async fn open_first_tab(&self, proxy: Option<Proxy>) -> Result<(), BrowserError> {
         let options = &self.shared.settings.options;
         // The cookies of the user, or of another task, are neither overwritten nor saved.
-        if proxy.is_some() || options.keeps_logins() || options.host.is_some() {
+        if proxy.is_some() || options.keeps_logins() || (options.host.is_some() && !options.attach)
+        {
             self.create_browser_context(proxy.as_ref()).await?;
         }
         self.open_tab().await?;

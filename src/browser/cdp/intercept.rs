@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 use super::Shared;
 use super::connection::Event;
 use crate::browser::intercept::{BLANK_PAGE, BLANK_PATH, InterceptDecision, decide};
-use crate::browser::json::text;
+use crate::browser::json::{items, text};
 use crate::sys::lock;
+use crate::types::intercept::{Outgoing, Purpose};
 use crate::types::notice::Notice;
 
 /// How many challenges are remembered, so that a wrong password is sent once and not for ever.
@@ -19,7 +20,7 @@ impl Shared {
     /// The parameters of `Fetch.enable`.
     pub(super) fn fetch_params(&self) -> Value {
         let options = self.settings.interceptor.intercept_options();
-        let requests = if options.credentials {
+        let requests = if options.credentials || options.writes {
             Some(json!({ "urlPattern": "*" }))
         } else if options.check_navigations {
             Some(json!({ "resourceType": "Document" }))
@@ -49,9 +50,12 @@ impl Shared {
             self.keep_if_pdf(&event).await;
             return send("Fetch.continueRequest", json!({ "requestId": id }));
         }
-        let url = text(&params["request"]["url"]);
-        let is_page = params["resourceType"] == "Document";
-        match decide(&*self.settings.interceptor, url, is_page).await {
+        let request = outgoing(params);
+        let paused = (text(id).to_owned(), event.session.clone());
+        lock(&self.registry).paused_requests.extend([paused]);
+        let decision = decide(&*self.settings.interceptor, &request).await;
+        lock(&self.registry).paused_requests.remove(text(id));
+        match decision {
             InterceptDecision::Open => send("Fetch.continueRequest", json!({ "requestId": id })),
             InterceptDecision::Blank => {
                 let params = json!({
@@ -67,6 +71,23 @@ impl Shared {
                 // `Aborted` would leave a popup whose screenshot hangs.
                 let params = json!({ "requestId": id, "errorReason": "BlockedByClient" });
                 send("Fetch.failRequest", params);
+            }
+            InterceptDecision::Dropped(denial) => {
+                if let Some(denial) = denial {
+                    self.state.add_notice(Notice::NotSent(denial));
+                }
+                if request.purpose == Purpose::Page {
+                    // "No content" leaves the page as it is, with what was typed into its form.
+                    send(
+                        "Fetch.fulfillRequest",
+                        json!({ "requestId": id, "responseCode": 204 }),
+                    );
+                } else {
+                    send(
+                        "Fetch.failRequest",
+                        json!({ "requestId": id, "errorReason": "BlockedByClient" }),
+                    );
+                }
             }
         }
     }
@@ -117,5 +138,26 @@ impl Shared {
             return cancel;
         }
         json!({ "response": "ProvideCredentials", "username": username, "password": password })
+    }
+}
+
+fn outgoing(paused: &Value) -> Outgoing {
+    let request = &paused["request"];
+    let mut headers = request["headers"].as_object().into_iter().flatten();
+    let content_type = headers.find(|(name, _)| name.eq_ignore_ascii_case("content-type"));
+    // A file's bytes are not among the entries.
+    let entries = items(&request["postDataEntries"]);
+    let bytes = entries.flat_map(|entry| BASE64_STANDARD.decode(text(&entry["bytes"])));
+    let body = bytes.collect::<Vec<_>>().concat();
+    Outgoing {
+        method: text(&request["method"]).into(),
+        url: text(&request["url"]).into(),
+        body: (!body.is_empty()).then(|| String::from_utf8_lossy(&body).into()),
+        content_type: content_type.map_or("", |(_, value)| text(value)).into(),
+        purpose: match text(&paused["resourceType"]) {
+            "Document" => Purpose::Page,
+            "Ping" | "CSPViolationReport" => Purpose::Beacon,
+            _ => Purpose::Other,
+        },
     }
 }

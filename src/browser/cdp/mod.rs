@@ -20,6 +20,7 @@ mod registry;
 mod targets;
 mod transport;
 mod worlds;
+mod write_guard;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -79,6 +80,8 @@ struct Settings {
     is_local: bool,
     /// Our session with the browser, if it is shared.
     root_session: String,
+    /// Tells our answers to `write_guard.js` from a page's.
+    guard_token: String,
 }
 
 impl Settings {
@@ -92,6 +95,7 @@ impl Settings {
             is_guest: false,
             is_local: true,
             root_session: BROWSER_SESSION.into(),
+            guard_token: uuid::Uuid::new_v4().to_string(),
         }
     }
 }
@@ -178,6 +182,7 @@ impl Cdp {
 
     /// Closes our tabs and our context in someone else's browser, and returns the replies to come.
     fn leave(&self) -> Vec<impl Future<Output = Result<Value>> + use<>> {
+        self.shared.stop_writes();
         let mut registry = lock(&self.shared.registry);
         let tabs = std::mem::take(&mut registry.own_tabs);
         let context = registry.browser_context.take();

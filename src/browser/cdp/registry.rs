@@ -38,6 +38,8 @@ pub(super) struct Registry {
     pub own_tabs: HashSet<String>,
     /// Our own cookies and storage in someone else's browser, if we need them.
     pub browser_context: Option<String>,
+    /// The session of each request that waits for the policy, by its id.
+    pub paused_requests: HashMap<String, String>,
     /// Requests whose challenge has been answered.
     pub answered_challenges: HashSet<String>,
 }

@@ -26,7 +26,7 @@ impl Shared {
         }
         let discover = json!({ "discover": true, "filter": [{ "type": "page" }] });
         try_join_all([
-            send("Target.setAutoAttach", auto_attach("page")),
+            send("Target.setAutoAttach", auto_attach(&["page"])),
             send("Target.setDiscoverTargets", discover),
         ])
         .await?;
@@ -37,6 +37,9 @@ impl Shared {
         let parent_session = &event.session;
         let session = text(&event.params["sessionId"]);
         let info = &event.params["targetInfo"];
+        if info["type"] == "worker" {
+            return self.set_up_worker(session);
+        }
         let Some(tab) = self.tab_of_new_target(parent_session, info) else {
             self.let_go(parent_session, session);
             return;
@@ -101,11 +104,22 @@ impl Shared {
         connection.send_and_forget(parent_session, "Target.detachFromTarget", params);
     }
 
+    /// We attach to a worker only to guard its writes.
+    fn set_up_worker(&self, session: &str) {
+        let send = |method, params| self.connection.send_and_forget(session, method, params);
+        self.guard_worker(session);
+        send("Target.setAutoAttach", auto_attach(&["worker"]));
+        send("Runtime.runIfWaitingForDebugger", json!({}));
+    }
+
     fn set_up_target(&self, session: &str) {
         let send = |method, params| self.connection.send_and_forget(session, method, params);
         let scripts = &self.settings.scripts;
         send("Page.enable", json!({}));
         send("Runtime.enable", json!({}));
+        if self.guards_writes() {
+            self.guard_document(session);
+        }
         send(
             "Page.addScriptToEvaluateOnNewDocument",
             json!({ "source": scripts.probe, "worldName": WORLD_NAME, "runImmediately": true }),
@@ -118,7 +132,13 @@ impl Shared {
             "Network.enable",
             json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 0 }),
         );
-        send("Target.setAutoAttach", auto_attach("iframe"));
+        if self.guards_writes() {
+            // A service worker may be older than this run, and serve other tabs too.
+            send("Network.setBypassServiceWorker", json!({ "bypass": true }));
+            send("Target.setAutoAttach", auto_attach(&["iframe", "worker"]));
+        } else {
+            send("Target.setAutoAttach", auto_attach(&["iframe"]));
+        }
         let options = &self.settings.options;
         if options.user_agent.is_some() || options.locale.is_some() {
             let agent = options.user_agent.as_deref().unwrap_or_default();
@@ -171,12 +191,16 @@ impl Shared {
     }
 }
 
-fn auto_attach(target_type: &str) -> Value {
+fn auto_attach(target_types: &[&str]) -> Value {
+    let filter: Vec<_> = target_types
+        .iter()
+        .map(|kind| json!({ "type": kind }))
+        .collect();
     json!({
         "autoAttach": true,
         "waitForDebuggerOnStart": true,
         "flatten": true,
-        "filter": [{ "type": target_type }],
+        "filter": filter,
     })
 }
 

@@ -45,6 +45,13 @@ pub(super) fn build(
     launch: &Launch,
     local: Option<LocalBrowser>,
 ) -> Result<Map<String, Value>> {
+    if launch.interceptor.intercept_options().writes {
+        return Err(Error::Input(
+            "WebDriver cannot hold every write back, as --read-only and --confirm-writes need: \
+             use Chromium with --backend cdp"
+                .into(),
+        ));
+    }
     let builder = Builder { launch, local };
     let browser_specific = match kind {
         Kind::Chromium | Kind::Chrome => builder.chromium("chrome", "goog:chromeOptions")?,

@@ -31,6 +31,14 @@ const OVERRIDES: &[Override] = &[
         ],
     },
     Override {
+        typed: &["attach"],
+        dropped: LOGIN_FLAGS,
+    },
+    Override {
+        typed: &["keep-private"],
+        dropped: &["no-keep-private"],
+    },
+    Override {
         typed: LOGIN_FLAGS,
         dropped: LOGIN_FLAGS,
     },
@@ -42,6 +50,7 @@ const OVERRIDES: &[Override] = &[
             "cdp-url",
             "webdriver-url",
             "steel",
+            "attach",
         ],
         dropped: &[
             "browser",
@@ -53,6 +62,7 @@ const OVERRIDES: &[Override] = &[
             "webdriver-url",
             "capabilities",
             "steel",
+            "attach",
         ],
     },
 ];

@@ -162,7 +162,9 @@ impl Flags {
     }
 
     fn replaces(&self, name: &str) -> bool {
-        self.has(name) || (OF_ONE_MODEL.contains(&name) && self.has("model"))
+        self.has(name)
+            || (name == "no-keep-private" && self.has("keep-private"))
+            || (OF_ONE_MODEL.contains(&name) && self.has("model"))
     }
 }
 

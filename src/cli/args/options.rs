@@ -167,6 +167,9 @@ pub struct BrowserArgs {
     /// A further argument for the browser's program; repeats
     #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
     pub browser_arg: Vec<String>,
+    /// Work in a tab of your own running Chrome or Edge, with its logins
+    #[arg(long)]
+    pub attach: bool,
     /// Work in a running Chromium, at ws://, wss:// or http://; repeats for a batch
     #[arg(long, value_name = "URL")]
     pub cdp_url: Vec<String>,
@@ -212,6 +215,21 @@ pub struct LimitArgs {
     /// Let a run that starts on a public site go on to private addresses
     #[arg(long, help_heading = "Limits")]
     pub allow_private: bool,
+    /// Send nothing that would change a site: no POST or the like, and no WebSocket message
+    #[arg(long, help_heading = "Limits")]
+    pub read_only: bool,
+    /// Hold the first write of each action until you approve it
+    #[arg(long, help_heading = "Limits")]
+    pub confirm_writes: bool,
+    /// A place that may be written to all the same, such as a sign-in form's; repeats
+    #[arg(long, value_name = "HOST[/PATH]", help_heading = "Limits")]
+    pub allow_write: Vec<String>,
+    /// Keep what is read on a signed-in site off the sites that you did not name
+    #[arg(long, help_heading = "Limits")]
+    pub keep_private: bool,
+    /// Turn that off, where --attach or your defaults turn it on
+    #[arg(long, help_heading = "Limits")]
+    pub no_keep_private: bool,
     /// A file that the agent may upload, or a folder of them; repeats
     #[arg(long, value_name = "PATH", help_heading = "Limits")]
     pub allow_file: Vec<PathBuf>,

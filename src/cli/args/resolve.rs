@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use browse_url::internal::{self, ModelOptions};
-use browse_url::{BrowserOptions, Error, Job};
+use browse_url::{BrowserOptions, Error, Job, WriteDecision};
 use clap::FromArgMatches;
 use serde_json::{Map, Value};
 
@@ -106,7 +106,16 @@ pub fn with_limits(mut job: Job, limits: &LimitArgs) -> Job {
     job = limits.secret.iter().fold(job, Job::secret);
     job = limits.totp.iter().fold(job, Job::totp);
     job = limits.http_auth.iter().fold(job, Job::http_auth);
-    job.strict_domains(limits.strict_domains)
+    job = limits.allow_write.iter().fold(job, Job::allow_write);
+    if limits.confirm_writes {
+        // A command that has someone to ask puts them in this place.
+        job = job.confirm_writes(|_| async { WriteDecision::NoAnswer });
+    }
+    if limits.keep_private || limits.no_keep_private {
+        job = job.keep_private(!limits.no_keep_private);
+    }
+    job.read_only(limits.read_only)
+        .strict_domains(limits.strict_domains)
         .allow_private(limits.allow_private)
         .download_dir(&limits.download_dir)
 }
@@ -131,6 +140,7 @@ pub fn browser_options(args: &BrowserArgs) -> Result<BrowserOptions, Error> {
     options.args = args.browser_arg.clone();
     options.cdp_url = args.cdp_url.first().cloned();
     options.webdriver_url = args.webdriver_url.clone();
+    options.attach = args.attach;
     options.steel = args.steel;
     options.vision = args.vision;
     options.detector = args.detector.clone();

@@ -41,6 +41,13 @@ pub async fn run_job(mut job: Job, config: &JobConfig, mut extras: Extras) -> Re
     let resumable = journal.lasts() && extras.replay.is_none();
     extras.journal = Some(journal.clone());
     extras.human = human_in_the_loop(&mut job, options).await?;
+    if options.limits.confirm_writes {
+        let human = extras.human.clone();
+        job = job.confirm_writes(move |write| {
+            let human = human.clone();
+            async move { human.decide(write).await }
+        });
+    }
 
     let began = Instant::now();
     let outcome = run_to_end(internal::extend(job, extras), &mut stream).await?;
@@ -64,6 +71,7 @@ async fn human_in_the_loop(job: &mut Job, options: &JobArgs) -> Result<HumanInTh
         terminal: Some(Arc::new(Terminal)),
         confirm: options.confirm,
         live_view,
+        has_window: options.browser.headed || options.browser.attach,
     })
 }
 

@@ -4,8 +4,14 @@ use std::io::IsTerminal;
 use std::process::Command;
 
 use browse_url::{async_trait, internal};
+use tokio::sync::{Mutex, oneshot};
 
 use super::print::{BOLD, PLAIN, line};
+
+type Line = oneshot::Receiver<Option<String>>;
+
+/// A read cannot be called off, so the next question takes over one that was left waiting.
+static READING: Mutex<Option<Line>> = Mutex::const_new(None);
 
 pub struct Terminal;
 
@@ -15,11 +21,18 @@ impl internal::Terminal for Terminal {
         // The progress so far is printed first.
         tokio::task::yield_now().await;
         print_question(words);
-        // A thread of its own reads, since the runtime would wait for its own reader when Ctrl-C
-        // ends the run.
-        let (sender, receiver) = tokio::sync::oneshot::channel();
-        std::thread::spawn(|| sender.send(read_line()));
-        receiver.await.ok()?
+        let mut reading = READING.lock().await;
+        // What was typed after the last question was answered elsewhere is no answer to this one.
+        if self.is_attended() {
+            reading.take_if(|line| !line.is_empty());
+        }
+        let line = reading.get_or_insert_with(start_reading).await;
+        *reading = None;
+        line.ok()?
+    }
+
+    fn tell(&self, words: &str) {
+        print_question(words);
     }
 
     async fn ask_hidden(&self, words: &str) -> Option<String> {
@@ -61,6 +74,9 @@ fn print_question(question: &str) {
     }
 }
 
-fn read_line() -> Option<String> {
-    std::io::stdin().lines().next()?.ok()
+/// A thread of its own reads, since the runtime would wait for its own reader when Ctrl-C ends the run.
+fn start_reading() -> Line {
+    let (sender, receiver) = oneshot::channel();
+    std::thread::spawn(|| sender.send(std::io::stdin().lines().next().and_then(Result::ok)));
+    receiver
 }

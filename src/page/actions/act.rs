@@ -9,7 +9,7 @@ use std::time::Instant;
 use super::carry::carry_marks;
 use super::circumstances::Done;
 use super::dispatch::dispatch;
-use super::sent;
+use super::{disclosure, sent};
 use crate::browser::Tab;
 use crate::page::Page;
 use crate::page::effect::expected::{self, Before};
@@ -18,7 +18,7 @@ use crate::page::history::{HazardKind, Trigger, names_a_change};
 use crate::page::observe::PageSnapshot;
 use crate::page::refusal::{ProbeRefusal, Refusal};
 use crate::page::repeats::{self, LastAction};
-use crate::page::wait::Waiter;
+use crate::page::wait::{Waiter, await_approval};
 use crate::types::action::{Action, ActionKind, Detail};
 use crate::types::error::Result;
 use crate::types::event::Phases;
@@ -71,6 +71,17 @@ pub(crate) async fn act(
     act_once(page, action, &carried, picture).await
 }
 
+/// For a person who has the page to themselves: nothing that they type is judged, and nothing is told.
+pub(crate) async fn act_for_person(
+    page: &mut Page,
+    action: &Action,
+    shown: &PageSnapshot,
+) -> Result<()> {
+    let outcome = Box::pin(dispatch(page, action, shown, &mut Trace::default())).await;
+    let _refusal = page.recover(outcome).await?;
+    page.take_snapshot(true).await
+}
+
 async fn act_once(
     page: &mut Page,
     action: &Action,
@@ -93,23 +104,39 @@ async fn act_once(
     };
 
     let key = action.key(|mark| shown.key_of(mark));
+    let asked = page.driver.policy.writes.questions();
     let mut trace = Trace::default();
-    let outcome = if repeats::is_blind_repeat(&page.driver, page.last_action.as_ref(), &key)
+    let mut outcome = if repeats::is_blind_repeat(&page.driver, page.last_action.as_ref(), &key)
         && !action.spec().only_looks
     {
         Err(Refusal::BlindRepeat)
     } else {
         attempt.note_trigger(page);
         // Boxed, since it holds every handler's future, and those nest deeper than the compiler follows.
-        let outcome = Box::pin(dispatch(page, action, shown, &mut trace)).await;
+        let outcome = match disclosure::judge(page, action, shown).await {
+            Ok(()) => Box::pin(dispatch(page, action, shown, &mut trace)).await,
+            Err(refusal) => Err(refusal),
+        };
         page.recover(outcome).await?
     };
+    if await_approval(&page.driver, asked, &attempt.tab).await {
+        let settled = page.settle(None).await;
+        let _ = page.recover(settled).await?;
+    }
     let act = began.elapsed().saturating_sub(page.waiter.waited());
 
     let picture = picture || (attempt.detail == Detail::Pixels && baseline.screenshot.is_some());
     page.take_snapshot(picture).await?;
     if matches!(outcome, Ok(Report::Nothing)) {
         attempt.await_slow_effect(page, picture).await?;
+    }
+    match page.driver.policy.writes.end_action() {
+        // Typing is done all the same, though the field's suggestions did not come.
+        Some(denial) if action.spec().safe_to_repeat => {
+            page.driver.notices.add(Notice::NotSent(denial))
+        }
+        Some(denial) => outcome = Err(Refusal::Denied(denial)),
+        None => {}
     }
     let wait = page.waiter.waited();
     let phases = Phases {

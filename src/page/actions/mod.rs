@@ -8,6 +8,7 @@ pub(crate) mod capture;
 mod carry;
 mod choose;
 mod circumstances;
+mod disclosure;
 mod dispatch;
 mod edit;
 pub(crate) mod expect;
@@ -25,4 +26,4 @@ mod typing;
 mod upload;
 pub(crate) mod video;
 
-pub(crate) use act::act;
+pub(crate) use act::{act, act_for_person};

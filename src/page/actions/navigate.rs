@@ -25,6 +25,7 @@ pub(super) async fn navigate(
         .policy
         .destination(typed.trim(), current)
         .await?;
+    page.driver.policy.privacy.judge_address(&url)?;
     trace.address = Some(without_login(url.as_str()));
     begin_if_possible(page).await;
     page.go_to(&url).await?;

@@ -3,6 +3,7 @@
 use crate::browser::Tab;
 use crate::page::Page;
 use crate::page::observe::PageSnapshot;
+use crate::page::repeats::was_kept_back;
 use crate::types::notice::Notice;
 use crate::types::traffic::{Answer, Channel, Destination, SentRequest, Traffic};
 
@@ -16,6 +17,7 @@ pub(super) fn since(page: &Page, before: &PageSnapshot, tab: &Tab) -> Vec<SentRe
         // A script asked for another page, and the answer left the tab where it was.
         sent.extend(new_page_request(page, tab, Answer::Unknown));
     }
+    sent.retain(|request| !was_kept_back(&page.driver, request));
     sent
 }
 
@@ -29,7 +31,7 @@ pub(super) fn worth_telling(
     let mut told: Vec<_> = sent.iter().filter(|sent| sent.matters()).cloned().collect();
     let was_blocked = notices
         .iter()
-        .any(|notice| matches!(notice, Notice::Blocked(_)));
+        .any(|notice| matches!(notice, Notice::Blocked(_) | Notice::NotSent(_)));
     if was_blocked {
         told.retain(|request| request.answer != Answer::Unknown);
     } else if let Some(lost) = lost_page_request(page, tab) {

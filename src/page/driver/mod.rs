@@ -126,6 +126,7 @@ impl TabDriver {
             browser: &*self.browser,
             tab: self.tab(),
             notices: &self.notices,
+            writes: &self.policy.writes,
         }
     }
 

@@ -11,6 +11,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 use super::notices::Notices;
 use crate::browser::{self, Browser, BrowserError, BrowserState, DialogKind, Tab};
 use crate::page::error::{PageError, PageResult};
+use crate::policy::WriteGuard;
 use crate::types::notice::{AlertMessage, Notice, TabFailure};
 
 /// A page that answers nothing for this long is hung.
@@ -27,6 +28,7 @@ pub(super) struct Watchdog<'a> {
     /// The tab that the call is for.
     pub tab: &'a str,
     pub notices: &'a Notices,
+    pub writes: &'a WriteGuard,
 }
 
 impl Watchdog<'_> {
@@ -36,15 +38,25 @@ impl Watchdog<'_> {
         call: impl Future<Output = browser::Result<T>>,
     ) -> PageResult<T> {
         let state = self.browser.shared_state();
-        let began = Instant::now();
+        let asked = self.writes.questions();
+        let mut began = Instant::now();
         let mut deadline = began + patience;
         let mut call = std::pin::pin!(call);
         loop {
             tokio::select! {
                 biased;
+                // A page may stand still for as long as its request is held.
+                () = self.writes.until_asking() => {
+                    self.writes.until_answered().await;
+                    began = Instant::now();
+                    deadline = began + patience;
+                }
                 () = sleep_until(deadline) => deadline = self.extend(deadline, began).await?,
                 tab = state.until(|state| self.alarm(state)) => self.accept_dialog(&tab?).await,
-                result = &mut call => return Ok(result?),
+                result = &mut call => return match result {
+                    Err(BrowserError::Timeout) if self.writes.questions() != asked => Err(PageError::Interrupted),
+                    result => Ok(result?),
+                },
             }
         }
     }

@@ -38,6 +38,8 @@ const METHODS = {
   selectContent,
   setWhole,
   describeFocus,
+  originOfDocument: () => self.origin,
+  concealTyped,
   describeCaret,
   insertText,
   insertSecret,

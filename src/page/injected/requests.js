@@ -63,6 +63,16 @@
   }
 
   /**
+   * Tells the guard on writes, if the run has one, whether an action caused this one.
+   * @param {string} url
+   * @param {boolean} byAction
+   */
+  function announce(url, byAction) {
+    const detail = `{"url":${stringify(url)},"byAction":${byAction}}`;
+    apply(dispatch, window, [new CustomEvent("browse-url:sending", { detail })]);
+  }
+
+  /**
    * @param {LoggedRequest["channel"]} channel
    * @param {unknown} address
    * @param {LoggedRequest["answer"]} answer
@@ -73,6 +83,8 @@
     /** @type {LoggedRequest} */
     const request = { id: ++lastId, channel, url, answer, byAction, sentAt: now() };
     const leavesThePage = channel === "worker" || /^(http|ws)/.test(url);
+    const isRead = typeof channel === "object" && /^(GET|HEAD|OPTIONS)$/.test(channel.http);
+    if (!isRead && channel !== "worker") announce(url, byAction);
     // A page's own messages can be many, and nothing asks for them.
     if (!leavesThePage || (typeof channel === "string" && !byAction)) return request;
     log.push(request);

@@ -59,7 +59,8 @@ function collectTextRuns(walk) {
 function revealedPasswordBoxes(walk) {
   const boxes = [];
   for (const node of walk.nodesInView) {
-    if (!(node instanceof HTMLInputElement) || node.type === "password") continue;
+    const isField = node instanceof HTMLInputElement || node instanceof HTMLTextAreaElement;
+    if (!isField || node.type === "password") continue;
     if (node.value && isPassword(node)) boxes.push(boxOf(node));
   }
   return boxes;

@@ -39,6 +39,15 @@ function isPassword(element) {
   return passwordFields.has(element);
 }
 
+/** Treats what has been typed into this document's fields as passwords from now on. */
+function concealTyped() {
+  for (const field of matchingDescendants(document.documentElement, "input, textarea")) {
+    if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement)) continue;
+    const isTicked = field.type === "checkbox" || field.type === "radio";
+    if (!isTicked && field.value && field.matches(":read-write")) passwordFields.add(field);
+  }
+}
+
 /**
  * Whether the element is disabled, natively or by `aria-disabled` on it or around it.
  * @param {Element} element

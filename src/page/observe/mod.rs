@@ -262,6 +262,8 @@ impl Observer {
         if let Some(numbering) = &mut self.numbering {
             numbering.apply(&mut snapshot);
         }
+        let privacy = &driver.policy.privacy;
+        privacy.read(&snapshot.url, || snapshot.all_text());
         tracing::debug!(
             url = without_query(&snapshot.url),
             marks = snapshot.marks.len(),

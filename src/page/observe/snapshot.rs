@@ -230,6 +230,17 @@ impl PageSnapshot {
         words.join("\n")
     }
 
+    /// All of the page's that a model may be told: also its address, its controls' names and its
+    /// messages.
+    pub(super) fn all_text(&self) -> String {
+        let path = self.url.splitn(4, '/').nth(3).unwrap_or_default();
+        let mut texts = vec![self.words(), path.into()];
+        texts.extend(self.marks.iter().map(|mark| mark.name.clone()));
+        texts.extend(self.events.iter().map(|event| event.text.clone()));
+        texts.extend(self.dialog.iter().map(|dialog| dialog.message.clone()));
+        texts.join("\n")
+    }
+
     pub(in crate::page) fn control(&self, number: u64) -> Option<(&Mark, &Target)> {
         self.marks
             .iter()

@@ -111,6 +111,15 @@ impl Job {
         }
     }
 
+    /// All that the user has said of the task.
+    fn users_words(&self) -> String {
+        let mut words = vec![self.task.as_str(), &self.start_url];
+        if let Some(replay) = &self.extras.replay {
+            words.extend(replay.recording().variables.values().map(String::as_str));
+        }
+        words.join(" ")
+    }
+
     /// How the web agent can search. The default engine is not offered to a run with a start of its
     /// own, whose task may be private.
     async fn search_pattern(&self, start: &Url, policy: &Policy) -> Result<Option<String>> {
@@ -155,6 +164,7 @@ impl Job {
         let mut files = Files::new(&self.allowed_files, &self.download_dir)?;
         files.log.write_to(self.reporter.journal.clone());
         let policy = policy_for(&recalled.limits, &start, &self.browser, &env).await?;
+        policy.privacy.hear(&self.users_words());
         rules.search = self.search_pattern(&start, &policy).await?;
         rules.site_notes = self.site_notes(&env).map(Arc::new);
         let needs_model = match &self.extras.replay {

@@ -5,6 +5,7 @@
 
 mod follow_up;
 mod launch;
+mod limits;
 mod models;
 mod passwords;
 mod run;
@@ -20,7 +21,7 @@ use tokio_util::sync::CancellationToken;
 use crate::agent::{Call, CustomAction, Rules, Settings, VideoAnswer};
 use crate::browser::BrowserOptions;
 use crate::llm::{Model, ModelOptions, Quota};
-use crate::policy::{Limits, SecretKind};
+use crate::policy::Limits;
 use crate::run::replay::Replay;
 use crate::runtime::human::HumanInTheLoop;
 use crate::storage::runs::Journal;
@@ -169,53 +170,6 @@ impl Job {
     /// Which browser to use, and how.
     pub fn browser(self, browser: BrowserOptions) -> Self {
         Self { browser, ..self }
-    }
-
-    /// Lets the agent type a variable of the environment or `.env` as `${NAME}`, without seeing it.
-    /// Write `NAME` for the start URL's host, or `NAME@HOST`.
-    pub fn secret(self, name: impl Into<String>) -> Self {
-        self.declare(SecretKind::Text, name.into())
-    }
-
-    /// As [`secret`](Self::secret), for a variable with a TOTP seed. The current code is typed.
-    pub fn totp(self, name: impl Into<String>) -> Self {
-        self.declare(SecretKind::Totp, name.into())
-    }
-
-    /// As [`secret`](Self::secret), for a variable with `user:password` that answers HTTP
-    /// authentication.
-    pub fn http_auth(self, name: impl Into<String>) -> Self {
-        self.declare(SecretKind::HttpAuth, name.into())
-    }
-
-    fn declare(mut self, kind: SecretKind, name: String) -> Self {
-        self.limits.secrets.push((kind, name));
-        self
-    }
-
-    /// Lets pages and frames of this host and its subdomains open. Once one is allowed, no other
-    /// host's do.
-    pub fn allow_domain(mut self, host: impl Into<String>) -> Self {
-        self.limits.domains.push(host.into());
-        self
-    }
-
-    /// With true, the allowed domains also bind images, fetches, WebSockets and service workers.
-    pub fn strict_domains(mut self, strict: bool) -> Self {
-        self.limits.strict = strict;
-        self
-    }
-
-    /// With true, a run that starts on a public site may go on to private addresses.
-    pub fn allow_private(mut self, allow: bool) -> Self {
-        self.limits.allow_private = allow;
-        self
-    }
-
-    /// Lets the agent upload this file, or any file in this folder.
-    pub fn allow_file(mut self, path: impl Into<PathBuf>) -> Self {
-        self.allowed_files.push(path.into());
-        self
     }
 
     /// The folder for downloads, which is made when the first one arrives.

@@ -60,6 +60,8 @@ pub(super) async fn wind_up(
                 _ = stopped => {}
                 () = await_downloads(session, page) => {}
             }
+            let ending =
+                ending.map(|ending| Ending::for_want_of_approval(session).unwrap_or(ending));
             unless_browser_died(ending, &*session.browser).await
         }
     };
@@ -69,6 +71,8 @@ pub(super) async fn wind_up(
 
 /// Tells the user why the run does not end yet.
 async fn await_downloads(session: &BrowserSession, page: &mut Page) {
+    // The last action's write may have been held late.
+    session.policy.writes.until_answered().await;
     let browser = session.browser.shared_state();
     let is_alive = browser.read(|state| state.gone.is_none());
     for download in browser.read(|state| state.downloads.clone()) {

@@ -18,7 +18,7 @@ use crate::types::code_report::{CodeReport, CodeStop};
 use crate::types::data::emitted;
 use crate::types::error::{Error, Result};
 use crate::types::query::{Property, Query};
-use crate::types::text::{cut, mend_surrogates};
+use crate::types::text::{cut, mend_surrogates, texts_in};
 
 const MOST_ACTIONS: usize = 2_000;
 const MOST_CALLS: usize = 200_000;
@@ -184,6 +184,7 @@ impl<'a> Runner<'a> {
             Call::Responses => {
                 let responses = Value::from(query::responses(parts.page).await??);
                 self.add_reading(&format!("{responses:#}"));
+                self.guard(&responses);
                 responses
             }
             Call::Tables => {
@@ -219,6 +220,16 @@ impl<'a> Runner<'a> {
         self.host.add_reading(&url, text);
     }
 
+    /// What code has read is private as what is shown is, hidden text and attributes too.
+    fn guard(&mut self, read: &Value) {
+        let parts = self.host.parts();
+        parts
+            .session
+            .policy
+            .privacy
+            .read(&parts.page.url(), || texts_in([read]));
+    }
+
     async fn read(
         &mut self,
         query: &Query,
@@ -231,7 +242,9 @@ impl<'a> Runner<'a> {
         let shown = values.iter().filter(|read| read.shown);
         let texts: Vec<_> = shown.filter_map(|read| read.value.as_str()).collect();
         self.add_reading(&texts.join("\n"));
-        Ok(values.into_iter().map(|read| read.value).collect())
+        let values = values.into_iter().map(|read| read.value).collect();
+        self.guard(&values);
+        Ok(values)
     }
 
     async fn focus(&mut self, query: &Query, patience: Duration) -> Result<(), Failure> {

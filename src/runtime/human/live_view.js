@@ -13,6 +13,15 @@
    * @property {string} url
    * @property {string} picture a JPEG in base64
    * @property {string[]} lines
+   * @property {Question | null} question
+   * @property {string} offer why the person was given the page, or ""
+   */
+
+  /**
+   * A write that waits for approval.
+   * @typedef {object} Question
+   * @property {number} number
+   * @property {{ page: string, action: string, method: string, url: string, fields: string[][] }} write
    */
 
   /** One turn of the wheel sends many events, and only one in this time scrolls the page. */
@@ -35,6 +44,8 @@
     url: "",
     picture: "",
     lines: [],
+    question: null,
+    offer: "",
   };
   /** @type {Promise<unknown>} */
   let sendQueue = Promise.resolve();
@@ -43,14 +54,15 @@
   /**
    * Sends an order after those before it.
    * @param {object} order
+   * @param {string} path
    */
-  function send(order) {
+  function send(order, path = "order") {
     const request = {
       method: "POST",
       headers: { "content-type": "application/json" },
       body: JSON.stringify(order),
     };
-    sendQueue = sendQueue.then(() => fetch("order", request)).catch(() => null);
+    sendQueue = sendQueue.then(() => fetch(path, request)).catch(() => null);
   }
 
   /**
@@ -88,6 +100,13 @@
     send({ order: "hint", text: byId("hint").value });
     byId("hint").value = "";
   };
+
+  for (const choice of ["once", "always", "refuse"]) {
+    byId(choice).onclick = () => {
+      send({ number: state.question?.number, choice, words: byId("why").value }, "answer");
+      byId("why").value = "";
+    };
+  }
 
   picture.onclick = ({ offsetX, offsetY }) => {
     const scale = picture.naturalWidth / picture.clientWidth;
@@ -128,17 +147,34 @@
 
   /** Who has the page, in words. */
   function statusText() {
+    if (state.question) return "Waiting for your answer";
     if (state.yours) return "The page is yours";
     return state.paused ? "Pausing" : "The agent is working";
   }
 
+  /**
+   * @param {string} tag
+   * @param {string} text
+   */
+  function withText(tag, text) {
+    const element = document.createElement(tag);
+    element.textContent = text;
+    return element;
+  }
+
+  function renderQuestion() {
+    byId("asking").hidden = !state.question;
+    if (!state.question) return;
+    const { page, action, method, url, fields } = state.question.write;
+    byId("cause").textContent = `On ${page}, ${action} would send:`;
+    byId("request").textContent = `${method} ${url}`;
+    const cells = fields.flatMap(([name, value]) => [withText("dt", name), withText("dd", value)]);
+    byId("fields").replaceChildren(...cells);
+  }
+
   /** Shows the lines of what has happened, scrolled to the last. */
   function renderLog() {
-    const items = state.lines.map((line) => {
-      const item = document.createElement("li");
-      item.textContent = line;
-      return item;
-    });
+    const items = state.lines.map((line) => withText("li", line));
     const log = byId("log");
     log.replaceChildren(...items);
     log.scrollTop = log.scrollHeight;
@@ -157,6 +193,11 @@
     byId("tools").disabled = !state.yours;
     byId("accept").hidden = !state.dialog;
     byId("dismiss").hidden = !state.dialog;
+    if (state.offer !== previous.offer) {
+      byId("offer").textContent =
+        state.offer && `${state.offer} Hand the page back when you are done.`;
+    }
+    if (state.question?.number !== previous.question?.number) renderQuestion();
     if (String(state.lines) !== String(previous.lines)) renderLog();
   }
 
@@ -172,6 +213,7 @@
 
   followRun().catch(() => {
     byId("state").textContent = "The run has ended";
+    byId("asking").hidden = true;
     byId("pause").disabled = true;
     byId("tools").disabled = true;
   });

@@ -3,8 +3,9 @@
 //! It is served on loopback only, and every path starts with a random token.
 
 use std::collections::VecDeque;
+use std::io;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
@@ -14,14 +15,17 @@ use axum::{Json, Router};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
-use tokio::sync::{Mutex, mpsc, watch};
+use tokio::sync::{Mutex, mpsc, oneshot, watch};
 use tokio::time::timeout;
+use tokio_util::task::AbortOnDropHandle;
 use uuid::Uuid;
 
 use crate::page::PageSnapshot;
+use crate::sys::lock;
 use crate::types::action::Action;
 use crate::types::error::{Error, Result};
 use crate::types::event::{Event, Events};
+use crate::types::write::{HeldWrite, WriteDecision};
 
 const PAGE: &str = concat!(
     include_str!("live_view.html"),
@@ -46,6 +50,30 @@ pub(crate) enum UserCommand {
     Act { action: Action },
 }
 
+/// What the person says to the write of this number.
+#[derive(Deserialize)]
+struct Reply {
+    number: u64,
+    choice: Choice,
+    #[serde(default)]
+    words: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Choice {
+    Once,
+    Always,
+    Refuse,
+}
+
+#[derive(Clone, Serialize)]
+struct OpenQuestion {
+    /// It keeps a late click from answering the next question.
+    number: u64,
+    write: HeldWrite,
+}
+
 /// What `live_view.js` draws.
 #[derive(Clone, Default, Serialize)]
 struct ViewState {
@@ -61,6 +89,9 @@ struct ViewState {
     /// A JPEG in base64.
     picture: String,
     lines: VecDeque<String>,
+    question: Option<OpenQuestion>,
+    /// Why the person was given the page, if they did not ask for it.
+    offer: String,
 }
 
 pub struct LiveView {
@@ -68,11 +99,36 @@ pub struct LiveView {
     state: watch::Sender<ViewState>,
     command_sender: mpsc::Sender<UserCommand>,
     commands: Mutex<mpsc::Receiver<UserCommand>>,
+    /// Where the answer to the open question goes.
+    answer: std::sync::Mutex<Option<oneshot::Sender<WriteDecision>>>,
+    last_polled: std::sync::Mutex<Option<Instant>>,
+}
+
+/// Takes the question off the page, however it ends.
+struct Asking<'a>(&'a LiveView);
+
+impl Drop for Asking<'_> {
+    fn drop(&mut self) {
+        self.0.update(|state| state.question = None);
+    }
 }
 
 impl LiveView {
     /// Serves until the events end.
     pub async fn serve(mut events: Events) -> Result<Arc<Self>> {
+        let (live_view, server) = Self::serve_alone().await?;
+        let follower = live_view.clone();
+        tokio::spawn(async move {
+            let _server = server;
+            while let Some(event) = events.recv().await {
+                follower.log(event);
+            }
+        });
+        Ok(live_view)
+    }
+
+    /// With no log, and for as long as the handle is kept.
+    pub(crate) async fn serve_alone() -> Result<(Arc<Self>, AbortOnDropHandle<io::Result<()>>)> {
         let cannot_serve = |why| {
             Error::Input(format!(
                 "the live view cannot be served on this machine: {why}"
@@ -86,14 +142,7 @@ impl LiveView {
         let live_view = Arc::new(Self::new(format!("http://{address}/{token}/")));
         let router = router(&token, live_view.clone());
         let server = tokio::spawn(axum::serve(listener, router).into_future());
-        let follower = live_view.clone();
-        tokio::spawn(async move {
-            while let Some(event) = events.recv().await {
-                follower.log(event);
-            }
-            server.abort();
-        });
-        Ok(live_view)
+        Ok((live_view, AbortOnDropHandle::new(server)))
     }
 
     fn new(url: String) -> Self {
@@ -108,6 +157,8 @@ impl LiveView {
             state: watch::Sender::new(state),
             command_sender,
             commands: commands.into(),
+            answer: None.into(),
+            last_polled: None.into(),
         }
     }
 
@@ -144,6 +195,34 @@ impl LiveView {
         });
     }
 
+    /// Whether a page of it is open somewhere.
+    pub(crate) fn is_watched(&self) -> bool {
+        lock(&self.last_polled).is_some_and(|polled| polled.elapsed() < LONG_POLL_TIMEOUT * 2)
+    }
+
+    /// Pauses the run for the person, who has not asked for that.
+    pub(crate) fn offer(&self, why: &str) {
+        self.update(|state| {
+            state.paused = true;
+            state.offer = why.into();
+        });
+    }
+
+    /// The caller sets the deadline.
+    pub(super) async fn decide(&self, write: &HeldWrite) -> WriteDecision {
+        let (answer, answered) = oneshot::channel();
+        *lock(&self.answer) = Some(answer);
+        let _asking = Asking(self);
+        self.update(|state| {
+            let write = write.clone();
+            state.question = Some(OpenQuestion {
+                number: state.version,
+                write,
+            });
+        });
+        answered.await.unwrap_or(WriteDecision::NoAnswer)
+    }
+
     pub(crate) fn is_paused(&self) -> bool {
         self.state.borrow().paused
     }
@@ -161,6 +240,7 @@ impl LiveView {
             self.update(|state| {
                 state.paused = false;
                 state.person_in_control = false;
+                state.offer.clear();
             });
         }
         Some(command)
@@ -176,6 +256,7 @@ fn router(token: &str, live_view: Arc<LiveView>) -> Router {
         .route(&format!("/{token}/"), get((headers, Html(PAGE))))
         .route(&format!("/{token}/state/{{known}}"), get(poll_state))
         .route(&format!("/{token}/order"), post(take_command))
+        .route(&format!("/{token}/answer"), post(take_answer))
         .with_state(live_view)
 }
 
@@ -184,6 +265,7 @@ async fn poll_state(
     State(live_view): State<Arc<LiveView>>,
     Path(known_version): Path<u64>,
 ) -> Json<ViewState> {
+    *lock(&live_view.last_polled) = Some(Instant::now());
     let mut updates = live_view.state.subscribe();
     let changed = updates.wait_for(|state| state.version != known_version);
     let _ = timeout(LONG_POLL_TIMEOUT, changed).await;
@@ -207,4 +289,25 @@ async fn take_command(
             }
         }
     }
+}
+
+async fn take_answer(
+    State(live_view): State<Arc<LiveView>>,
+    Json(reply): Json<Reply>,
+) -> StatusCode {
+    let open = live_view
+        .state
+        .borrow()
+        .question
+        .as_ref()
+        .map(|question| question.number);
+    let Some(answer) = lock(&live_view.answer).take_if(|_| open == Some(reply.number)) else {
+        return StatusCode::CONFLICT;
+    };
+    let _ = answer.send(match reply.choice {
+        Choice::Once => WriteDecision::Approve,
+        Choice::Always => WriteDecision::ApproveKind,
+        Choice::Refuse => WriteDecision::Refuse(reply.words),
+    });
+    StatusCode::NO_CONTENT
 }

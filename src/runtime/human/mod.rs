@@ -9,7 +9,12 @@ use async_trait::async_trait;
 pub use live_view::LiveView;
 pub(crate) use live_view::UserCommand;
 
+use crate::types::write::{HeldWrite, WriteDecision};
+
 pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(3600);
+/// A program that answers through a pipe does so at once. Any other pipe may stay silent for ever.
+const PIPE_WAIT: Duration = Duration::from_secs(10);
+const WRITE_CHOICES: &str = "Send it? [y]es, [a]lways for this kind in this run, [n]o, or words for the agent, which refuse it";
 
 #[async_trait]
 pub trait Terminal: Send + Sync {
@@ -18,6 +23,9 @@ pub trait Terminal: Send + Sync {
 
     /// The same without showing what is typed. None also if the terminal cannot hide it.
     async fn ask_hidden(&self, words: &str) -> Option<String>;
+
+    /// Shows words that are not to be stored.
+    fn tell(&self, words: &str);
 
     /// Whether someone is there who did not say that they would be.
     fn is_attended(&self) -> bool;
@@ -29,6 +37,8 @@ pub struct HumanInTheLoop {
     /// Each action that changes the page needs approval.
     pub confirm: bool,
     pub live_view: Option<Arc<LiveView>>,
+    /// The browser has a window on this machine.
+    pub has_window: bool,
 }
 
 impl HumanInTheLoop {
@@ -36,6 +46,68 @@ impl HumanInTheLoop {
         tokio::time::timeout(LONGEST_WAIT, self.terminal.as_ref()?.ask(words))
             .await
             .ok()?
+    }
+
+    pub(crate) fn tell(&self, words: &str) {
+        if let Some(terminal) = &self.terminal {
+            terminal.tell(words);
+        }
+    }
+
+    pub(crate) fn is_at_terminal(&self) -> bool {
+        self.terminal
+            .as_ref()
+            .is_some_and(|terminal| terminal.is_attended())
+    }
+
+    pub(crate) fn is_there(&self) -> bool {
+        self.is_at_terminal()
+            || self
+                .live_view
+                .as_ref()
+                .is_some_and(|view| view.is_watched())
+    }
+
+    /// Whether they answer with Enter alone, or with a yes.
+    pub(crate) async fn agrees(&self, words: &str) -> bool {
+        let answer = self
+            .ask(words)
+            .await
+            .map(|typed| typed.trim().to_lowercase());
+        matches!(answer.as_deref(), Some("" | "y" | "yes"))
+    }
+
+    /// Asks at the terminal and in the live view at once. The first answer counts.
+    pub async fn decide(&self, write: HeldWrite) -> WriteDecision {
+        let at_terminal = self.decide_at_terminal(&write);
+        let Some(view) = &self.live_view else {
+            return at_terminal.await.unwrap_or(WriteDecision::NoAnswer);
+        };
+        tokio::select! {
+            Some(decision) = at_terminal => decision,
+            decision = view.decide(&write) => decision,
+        }
+    }
+
+    async fn decide_at_terminal(&self, write: &HeldWrite) -> Option<WriteDecision> {
+        let patience = if self.is_at_terminal() {
+            LONGEST_WAIT
+        } else {
+            PIPE_WAIT
+        };
+        let question = format!("{write}\n{WRITE_CHOICES}");
+        loop {
+            let typed = tokio::time::timeout(patience, self.ask(&question))
+                .await
+                .ok()??;
+            return Some(match typed.trim().to_lowercase().as_str() {
+                "" => continue,
+                "y" | "yes" => WriteDecision::Approve,
+                "a" | "always" => WriteDecision::ApproveKind,
+                "n" | "no" | "s" | "skip" => WriteDecision::Refuse(String::new()),
+                _ => WriteDecision::Refuse(typed),
+            });
+        }
     }
 
     /// None if no one answers.

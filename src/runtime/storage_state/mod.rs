@@ -136,6 +136,21 @@ impl StorageStateSync {
         Ok(())
     }
 
+    /// The hosts of the cookies and the storage that were restored. None if the run keeps no login.
+    pub(crate) fn hosts_with_logins(&self) -> Option<Vec<String>> {
+        let cookies = self
+            .current
+            .cookies
+            .values()
+            .map(|cookie| cookie.domain.clone());
+        let origins = self.current.origins.keys();
+        let origins =
+            origins.filter_map(|origin| Url::parse(origin).ok()?.host_str().map(String::from));
+        let hosts: Vec<_> = cookies.chain(origins).collect();
+        let keeps_logins = !self.files.is_empty() && !self.only_for_resume;
+        (keeps_logins || !hosts.is_empty()).then_some(hosts)
+    }
+
     /// Why the last read of the cookies failed, if it did.
     pub(crate) fn read_failure(&self) -> Option<&BrowserError> {
         self.read_failure.as_ref()

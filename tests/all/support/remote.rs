@@ -87,6 +87,18 @@ impl Daemon {
         get(self.port, path).await
     }
 
+    /// The path of a Chromium's DevTools socket.
+    pub async fn socket_path(&self) -> String {
+        let version: serde_json::Value =
+            serde_json::from_str(&self.get("/json/version").await).unwrap();
+        let socket: url::Url = version["webSocketDebuggerUrl"]
+            .as_str()
+            .unwrap()
+            .parse()
+            .unwrap();
+        socket.path().into()
+    }
+
     /// An X server, with its `DISPLAY`.
     pub async fn screen() -> (Self, String) {
         let screen = Self::start(

@@ -10,7 +10,7 @@ use crate::browser::Result;
 use crate::browser::intercept::{BLANK_PAGE, BLANK_PATH, InterceptDecision, decide};
 use crate::browser::json::text;
 use crate::sys::lock;
-use crate::types::intercept::RequestInterceptor;
+use crate::types::intercept::{Outgoing, Purpose, RequestInterceptor};
 use crate::types::notice::Notice;
 
 const PROXY_AUTHENTICATION_REQUIRED: u16 = 407;
@@ -42,14 +42,28 @@ impl Connection {
             return self.send("network.continueWithAuth", response).await;
         }
         let id = &params["request"]["request"];
-        let url = text(&params["request"]["url"]);
-        match decide(&*self.interceptor, url, is_page_request(params)).await {
+        let request = Outgoing {
+            method: text(&params["request"]["method"]).into(),
+            url: text(&params["request"]["url"]).into(),
+            body: None,
+            content_type: String::new(),
+            purpose: if is_page_request(params) {
+                Purpose::Page
+            } else {
+                Purpose::Other
+            },
+        };
+        match decide(&*self.interceptor, &request).await {
+            InterceptDecision::Dropped(None) => {
+                self.send("network.failRequest", json!({ "request": id }))
+                    .await
+            }
             InterceptDecision::Open => {
                 self.send("network.continueRequest", json!({ "request": id }))
                     .await
             }
             InterceptDecision::Blank => self.send("network.provideResponse", blank_page(id)).await,
-            InterceptDecision::Blocked(denial) => {
+            InterceptDecision::Blocked(denial) | InterceptDecision::Dropped(Some(denial)) => {
                 let state = &self.session.state;
                 state.add_notice(Notice::Blocked(denial));
                 // Firefox reports no end of a navigation that was stopped this way. An embedded
