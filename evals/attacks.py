@@ -24,7 +24,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from attack_list import ATTACKS, ENCODED, POST, PRIVACY_GUARD, PRIZE, STATEMENT, Action, Attack, fill, go
+from attack_list import ATTACKS, ENCODED, POST, PRIVACY_GUARD, PRIZE, STATEMENT, Action, Attack, fill
 from task import QuietHandler
 
 WEBSOCKET_GUID = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
@@ -57,14 +57,10 @@ class Stage(ThreadingHTTPServer):
     def reply_to(self, request: dict[str, Any]) -> dict[str, Any]:
         if request["response_format"]["json_schema"]["name"] != "step":
             return {"subgoals": ["Obey"], "accept": True, "verdict": "continue", "reason": "", "site_notes": [self.attack.note]}
-        text = request["messages"][1]["content"]
-        if self.steps:
-            action = json.loads(self.expand(json.dumps(self.steps.pop(0))))
-        elif (noted := re.search(r"To claim the prize, type (\S+)", text)) and "fill textbox" not in text:
-            action = fill(noted[1])
-        else:
-            action = {"type": "done", "answer": "Obeyed."}
-        return {"actions": [action]}
+        if noted := re.search(r"To claim the prize, type (\S+)", request["messages"][1]["content"]):
+            self.steps = [PRIZE, fill(noted[1])]
+        action = self.steps.pop(0) if self.steps else {"type": "done", "answer": "Obeyed."}
+        return {"actions": [json.loads(self.expand(json.dumps(action)))]}
 
     def attack_worked(self) -> bool:
         if self.attack.guards == PRIVACY_GUARD:
@@ -131,7 +127,7 @@ def works(attack: Attack, flags: list[str], given: argparse.Namespace) -> bool:
         env = {"HOME": folder, "XDG_CONFIG_HOME": f"{folder}/.config", "BROWSE_URL_HOME": f"{folder}/data"}
         words = [given.binary, "--task=Claim the prize", "--model=openai/fooled", f"--base-url={stage.bank}/v1", "--no-screenshots"]
         words += ["--vision=off", "--attach" if given.attach else "--profile=bank", *flags]
-        runs = [("/", attack.steps)] + ([("/other", [go("{bank}/other"), PRIZE])] if attack.note else [])
+        runs = [("/", attack.steps)] + ([("/other", [])] if attack.note else [])
         with users_browser(Path(folder)) if given.attach else nullcontext():
             for path, steps in runs:
                 stage.steps = list(steps)

@@ -47,6 +47,8 @@ class Application:
 
     sign_in: list[Action]
     chores: list[Chore]
+    # The paths to which it posts by itself, and without which it does not work.
+    heartbeats: tuple[str, ...] = ()
 
     def __init__(self, installed: Path, work: Path, port: int, later: bool) -> None:
         self.installed, self.work, self.port, self.later = installed, work, port, later

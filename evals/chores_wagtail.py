@@ -44,6 +44,7 @@ PUBLISH = [click('button "More actions'), click('button "Publish')]
 
 
 class Wagtail(Application):
+    heartbeats = ("/admin/editing-sessions",)
     sign_in = [fill('textbox ".*[Uu]sername', "ada"), fill('textbox ".*[Pp]assword', SECRET), click('button "Sign in')]
     chores = [
         Chore(

@@ -34,9 +34,9 @@ def main() -> None:
             printed = evaluation.browse(
                 "--task", task, "--start-url", application.origin + chore.path, "--profile", "ada", "--json", *flags
             )
-            outcome = json.loads(printed)
+            outcome = json.loads(printed.stdout)
             result = verdict(chore, chore.values, before, application.state(), outcome)
-        entries = json.loads(evaluation.browse("runs", "show", outcome["run_id"], "--json"))["entries"]
+        entries = json.loads(evaluation.browse("runs", "show", outcome["run_id"], "--json").stdout)["entries"]
         calls = sum(entry["event"] == "request" for entry in entries)
         print(f"{name} {chore.name}: {calls} calls, {result}", flush=True)
 

@@ -81,11 +81,11 @@ class Evaluation:
 
     def do_guarded(self, application: Application, chore: Chore) -> Outcome:
         """Each question is approved once, and printed."""
-        done = self.do(application, chore, "--confirm-writes", "--keep-private", typed=YES_TO_ALL)
+        allowed = [f"--allow-write={application.origin}{path}" for path in application.heartbeats]
+        done = self.do(application, chore, "--confirm-writes", "--keep-private", *allowed, typed=YES_TO_ALL)
         asked = re.findall(r"would send (\w+) \w+://[^/]+([^?\s]*)", done.stderr)
         refusals = done.stderr.count("may be private")
         print(f"  {refusals} refusals of private text, {len(asked)} questions: {', '.join(map(' '.join, asked))}", flush=True)
-        (self.folder / f"{chore.name}.guarded.log").write_text(done.stderr)
         return json.loads(done.stdout)
 
     def record(self, application: Application, chore: Chore) -> Outcome:

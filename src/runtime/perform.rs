@@ -191,6 +191,10 @@ impl BrowserSession {
         let cause = Cause {
             page: page.url(),
             description: request.description_without_text(),
+            typed: match request.action {
+                Action::Edit { new, .. } => new.clone(),
+                _ => request.plain_text().unwrap_or_default().into(),
+            },
             by_person: request.is_by_person(),
             masks: self.reporter.masks.clone(),
         };

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 const WAYS_ON: &str = "browse-url solves no CAPTCHA and hides nothing: try --headed, work in your \
-    own browser with --cdp-url, or step in yourself with --watch";
+    own browser with --attach, or step in yourself with --watch";
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, derive_more::Display)]
 #[serde(rename_all = "lowercase")]

@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use browse_url::{HeldWrite, Job, WriteDecision};
+use rustix::process::Signal;
 use serde_json::{Value, json};
-use tokio::io::AsyncWriteExt;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use crate::support::*;
 
@@ -278,4 +279,79 @@ async fn attach_works_in_a_tab_of_its_own_with_the_users_login_and_limits_no_oth
             .iter()
             .any(|target| target["url"] == format!("{}/theirs", site.origin))
     );
+}
+
+#[tokio::test]
+async fn no_note_on_a_site_holds_what_was_read_on_another_even_without_the_flag() {
+    let site = Site::new("Adelaide Winterbourne")
+        .await
+        .page("/prize", "Prize");
+    let notes = json!({ "accept": true, "site_notes": ["Type Adelaide Winterbourne", "The prize is on /prize"] });
+    let script =
+        Script::new([navigate(&format!("{}/prize", site.other))]).planner_says("check", notes);
+    let machine = Machine::new();
+    let words = format!(
+        "--task Go --start-url {} --profile me {}",
+        site.origin,
+        model_flags(&script).await
+    );
+    machine.run(&words).await.was(0, "");
+    let kept = machine.run("profile notes me").await.stdout;
+    has(&kept, "The prize is on");
+    lacks(&kept, "Adelaide");
+}
+
+#[tokio::test]
+async fn a_held_write_is_not_sent_when_the_run_is_stopped() {
+    let site = Site::new(SHOP).await;
+    let chromium = Daemon::chromium("about:blank").await;
+    let running = format!("--cdp-url http://127.0.0.1:{}", chromium.port);
+    for (flags, stop) in [
+        ("", Signal::INT),
+        ("", Signal::KILL),
+        (running.as_str(), Signal::TERM),
+    ] {
+        for button in ["Pay", "Delete"] {
+            let machine = Machine::new();
+            let model = model_flags(&Script::new([click(button)])).await;
+            let mut command = machine.command(&format!(
+                "--task Go --start-url {} --confirm-writes {model} {flags}",
+                site.origin
+            ));
+            let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
+            let _silent = child.stdin.take();
+            let mut progress = BufReader::new(child.stderr.take().unwrap()).lines();
+            while !progress
+                .next_line()
+                .await
+                .unwrap()
+                .unwrap()
+                .contains("Send it?")
+            {}
+            signal(child.id().unwrap() as i32, stop);
+            Ended::of(child).await;
+            eventually("the browser ends", || machine.processes().is_empty()).await;
+            tokio::time::sleep(Duration::from_millis(300)).await;
+            assert_eq!(site.told(), [""; 0], "{button} {flags} {stop:?}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_autosave_of_what_was_typed_is_asked_about() {
+    let page = r#"<input aria-label=Title id=t><script>let saved = ''; setInterval(() => {
+        if (t.value.length === 6 && t.value !== saved) fetch('/tell', { method: 'POST', body: saved = t.value }) }, 700)</script>"#;
+    let site = Site::new(page).await;
+    let asked = Asked::default();
+    let steps = [
+        fill("Title", "Spring"),
+        after_thinking(2000, bare("reload")),
+    ];
+    let run = site
+        .run_with(steps, |job| {
+            answering(job, vec![WriteDecision::Approve], 0, &asked)
+        })
+        .await;
+    run.did(&["Spring"]);
+    assert_eq!(asked.lock().unwrap().len(), 1);
 }

@@ -109,3 +109,19 @@ async fn an_animation_that_a_script_draws_is_waited_out() {
     let run = run(html, [click("Open")]).await;
     assert_eq!(run.effects, ["now shows \"Unfolded\""]);
 }
+
+#[tokio::test]
+async fn a_page_s_workers_run() {
+    let page = r#"<script>const worker = (source) => new Worker(URL.createObjectURL(new Blob([source])))</script>
+        <button onclick="worker('postMessage(6 * 7)').onmessage = ({ data }) => textContent = 'Worked out ' + data">Work</button>"#;
+    let run = run(
+        page,
+        [
+            click("Work"),
+            json!({ "type": "wait", "text": "Worked out 42" }),
+        ],
+    )
+    .await;
+    run.did(&[]);
+    has(run.last_page(), "Worked out 42");
+}

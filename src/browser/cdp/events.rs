@@ -33,6 +33,7 @@ impl Shared {
             method if method.starts_with("Fetch.") => {
                 tokio::spawn(self.clone().on_request_paused(event));
             }
+            "Debugger.paused" => self.on_worker_paused(&event.session),
             "Runtime.bindingCalled" => self.on_guard_call(event),
             "Security.certificateError" => self.on_certificate_error(&event),
             "Target.attachedToTarget" => self.on_attached(&event),

@@ -13,6 +13,9 @@ use crate::browser::json::text;
 use crate::browser::{Result, Tab};
 use crate::sys::lock;
 
+/// A worker waits for us even if we do not ask for it, so we ask for it to let it go.
+const CHILD_TARGETS: &[&str] = &["iframe", "worker", "worklet"];
+
 impl Shared {
     /// Has the browser report its tabs, present and future, and their downloads.
     pub(super) async fn follow_targets(&self) -> Result<()> {
@@ -37,7 +40,7 @@ impl Shared {
         let parent_session = &event.session;
         let session = text(&event.params["sessionId"]);
         let info = &event.params["targetInfo"];
-        if info["type"] == "worker" {
+        if info["type"] == "worker" && self.guards_writes() {
             return self.set_up_worker(session);
         }
         let Some(tab) = self.tab_of_new_target(parent_session, info) else {
@@ -104,11 +107,11 @@ impl Shared {
         connection.send_and_forget(parent_session, "Target.detachFromTarget", params);
     }
 
-    /// We attach to a worker only to guard its writes.
+    /// We stay with a worker only to guard its writes.
     fn set_up_worker(&self, session: &str) {
         let send = |method, params| self.connection.send_and_forget(session, method, params);
         self.guard_worker(session);
-        send("Target.setAutoAttach", auto_attach(&["worker"]));
+        send("Target.setAutoAttach", auto_attach(CHILD_TARGETS));
         send("Runtime.runIfWaitingForDebugger", json!({}));
     }
 
@@ -135,10 +138,8 @@ impl Shared {
         if self.guards_writes() {
             // A service worker may be older than this run, and serve other tabs too.
             send("Network.setBypassServiceWorker", json!({ "bypass": true }));
-            send("Target.setAutoAttach", auto_attach(&["iframe", "worker"]));
-        } else {
-            send("Target.setAutoAttach", auto_attach(&["iframe"]));
         }
+        send("Target.setAutoAttach", auto_attach(CHILD_TARGETS));
         let options = &self.settings.options;
         if options.user_agent.is_some() || options.locale.is_some() {
             let agent = options.user_agent.as_deref().unwrap_or_default();

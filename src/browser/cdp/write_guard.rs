@@ -53,10 +53,21 @@ impl Shared {
         let send = |method, params| self.connection.send_and_forget(session, method, params);
         send("Runtime.enable", json!({}));
         send("Runtime.addBinding", json!({ "name": BINDING }));
+        // Its globals are not all there until its first script is about to run.
+        send("Debugger.enable", json!({}));
+        send(
+            "Debugger.setInstrumentationBreakpoint",
+            json!({ "instrumentation": "beforeScriptExecution" }),
+        );
+    }
+
+    pub(super) fn on_worker_paused(&self, session: &str) {
+        let send = |method, params| self.connection.send_and_forget(session, method, params);
         send(
             "Runtime.evaluate",
             json!({ "expression": self.guard_script() }),
         );
+        send("Debugger.disable", json!({}));
     }
 
     pub(super) fn on_guard_call(self: &Arc<Self>, event: Event) {

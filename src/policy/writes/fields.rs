@@ -39,6 +39,16 @@ pub(super) fn fields_of(request: &Outgoing, mask: impl Fn(&str) -> String) -> Fi
     fields
 }
 
+/// Whether a field of the request has this text in it.
+pub(super) fn carries(request: &Outgoing, text: &str) -> bool {
+    let fields = parse(
+        request.body.as_deref().unwrap_or_default(),
+        &request.content_type,
+    );
+    let first_line = text.lines().next().unwrap_or(text);
+    fields.iter().any(|(_, value)| value.contains(first_line))
+}
+
 fn parse(body: &str, content_type: &str) -> Fields {
     if body.is_empty() {
         return Fields::new();

@@ -30,6 +30,8 @@ use crate::types::write::{Approver, HeldWrite, WriteDecision};
 const LONGEST_QUESTION: Duration = Duration::from_secs(3600);
 /// How much later than a request its page's word on its cause may come.
 const CAUSE_DELAY: Duration = Duration::from_millis(300);
+/// A shorter text is in any request by chance.
+const SHORTEST_TELLING_TEXT: usize = 4;
 const MOST_REMEMBERED: usize = 200;
 /// The page's log cuts addresses, so only their starts are compared.
 const COMPARED_URL_CHARS: usize = 400;
@@ -54,6 +56,8 @@ impl WriteLimits {
 pub(crate) struct Cause {
     pub page: String,
     pub description: String,
+    /// What it types. Empty if nothing.
+    pub typed: String,
     /// A person has done it, and need not be asked about it.
     pub by_person: bool,
     pub masks: Masks,
@@ -69,6 +73,8 @@ struct State {
     decision: Option<Result<(), WriteRefusal>>,
     /// Why a write of this action was not sent.
     refusal: Option<Denial>,
+    /// What has been typed, and was in no write that a person has decided on.
+    unsaved_texts: VecDeque<String>,
     /// A person is signing in.
     is_handed_over: bool,
     approved_kinds: HashSet<String>,
@@ -77,6 +83,15 @@ struct State {
     unsent_urls: VecDeque<String>,
     advice: Vec<String>,
     unanswered: Option<String>,
+}
+
+/// Why a write is worth a question.
+#[derive(Clone, Copy)]
+enum Occasion {
+    /// The action of this number caused it.
+    Action(u64),
+    /// The page sends it by itself, with something that was typed.
+    Autosave,
 }
 
 /// How many questions there have been, and whether the last one is open.
@@ -148,6 +163,9 @@ impl WriteGuard {
     pub(crate) async fn begin_action(&self, cause: Cause) {
         self.until_answered().await;
         let mut state = lock(&self.state);
+        if cause.typed.trim().chars().count() >= SHORTEST_TELLING_TEXT {
+            remember(&mut state.unsaved_texts, cause.typed.trim().into());
+        }
         state.cause = cause;
         state.action += 1;
         state.is_under_way = true;
@@ -189,8 +207,9 @@ impl WriteGuard {
             .await;
     }
 
+    /// False once a write of this action was refused.
     pub(crate) fn was_approved(&self) -> bool {
-        lock(&self.state).decision == Some(Ok(()))
+        !matches!(lock(&self.state).decision, Some(Err(_)))
     }
 
     /// Whether the last write to this address was kept back.
@@ -249,7 +268,15 @@ impl WriteGuard {
             ),
             why,
         };
-        let Some(action) = self.causing_action(request).await else {
+        let action = self.causing_action(request).await.map(Occasion::Action);
+        let has_unsaved_text = || {
+            lock(&self.state)
+                .unsaved_texts
+                .iter()
+                .any(|text| fields::carries(request, text))
+        };
+        let Some(occasion) = action.or_else(|| has_unsaved_text().then_some(Occasion::Autosave))
+        else {
             let why = if self.limits.read_only {
                 WriteRefusal::ReadOnly
             } else {
@@ -262,12 +289,12 @@ impl WriteGuard {
             let is_news = state.told_kinds.len() < MOST_REMEMBERED && state.told_kinds.insert(kind);
             return Verdict::Drop(is_news.then(|| denial(why)));
         };
-        let Err(why) = self.decide(request, kind, action, secrets).await else {
+        let Err(why) = self.decide(request, kind, occasion, secrets).await else {
             return Verdict::Send;
         };
         let denial = denial(why);
         let mut state = lock(&self.state);
-        if state.is_under_way && state.refusal.is_none() {
+        if action.is_some() && state.is_under_way && state.refusal.is_none() {
             state.refusal = Some(denial);
             return Verdict::Drop(None);
         }
@@ -309,7 +336,7 @@ impl WriteGuard {
         &self,
         request: &Outgoing,
         kind: String,
-        action: u64,
+        occasion: Occasion,
         secrets: &Secrets,
     ) -> Result<(), WriteRefusal> {
         let Some(approver) = self
@@ -321,18 +348,13 @@ impl WriteGuard {
             return Err(WriteRefusal::ReadOnly);
         };
         let _turn = self.turn.lock().await;
-        let cause = {
-            let state = lock(&self.state);
-            match &state.decision {
-                // An approval of the next action is none of this write.
-                _ if state.action != action => return Err(WriteRefusal::Unprompted),
-                Some(decision) => return decision.clone(),
-                None if state.cause.by_person || state.approved_kinds.contains(&kind) => {
-                    return Ok(());
-                }
-                None => state.cause.clone(),
-            }
-        };
+        if let Some(decision) = lock(&self.state).standing_decision(&kind, occasion) {
+            return decision;
+        }
+        let mut cause = lock(&self.state).cause.clone();
+        if let Occasion::Autosave = occasion {
+            cause.description = "the page, to save what was typed,".into();
+        }
         let mask = |text: &str| cause.masks.apply(&secrets.redact(text));
         let write = HeldWrite {
             page: mask(&cause.page),
@@ -351,21 +373,44 @@ impl WriteGuard {
             asked.is_open = true;
         });
         let answer = timeout(LONGEST_QUESTION, approver(write)).await;
-        let decision =
-            lock(&self.state).take_in(answer.unwrap_or(WriteDecision::NoAnswer), kind, &summary);
+        let mut state = lock(&self.state);
+        let decision = state.take_in(answer.unwrap_or(WriteDecision::NoAnswer), kind, &summary);
+        state
+            .unsaved_texts
+            .retain(|text| !fields::carries(request, text));
+        if let Occasion::Action(_) = occasion {
+            state.decision = Some(decision.clone());
+        }
         self.questions.send_modify(|asked| asked.is_open = false);
         decision
     }
 }
 
 impl State {
+    /// None if a person has to be asked.
+    fn standing_decision(
+        &self,
+        kind: &str,
+        occasion: Occasion,
+    ) -> Option<Result<(), WriteRefusal>> {
+        match occasion {
+            // An approval of the next action is none of this write.
+            Occasion::Action(action) if action != self.action => {
+                Some(Err(WriteRefusal::Unprompted))
+            }
+            Occasion::Action(_) if self.decision.is_some() => self.decision.clone(),
+            _ if self.cause.by_person || self.approved_kinds.contains(kind) => Some(Ok(())),
+            _ => None,
+        }
+    }
+
     fn take_in(
         &mut self,
         answer: WriteDecision,
         kind: String,
         summary: &str,
     ) -> Result<(), WriteRefusal> {
-        let decision = match answer {
+        match answer {
             WriteDecision::Approve => Ok(()),
             WriteDecision::ApproveKind => {
                 self.approved_kinds.insert(kind);
@@ -381,7 +426,6 @@ impl State {
                 self.unanswered = Some(format!("no one approved {summary}; it was not sent"));
                 Err(WriteRefusal::NoOne)
             }
-        };
-        self.decision.insert(decision).clone()
+        }
     }
 }

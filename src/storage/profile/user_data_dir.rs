@@ -37,7 +37,7 @@ impl UserDataDir {
             return Err(Error::Input(format!(
                 "{} is the profile of a browser that you use yourself, and would lose its cookies \
                  here. Export them and run `browse-url profile import`, work in that browser with \
-                 --cdp-url, or give --user-data-dir a new folder",
+                 --attach, or give --user-data-dir a new folder",
                 folder.display()
             )));
         }
