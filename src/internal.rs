@@ -14,6 +14,7 @@ pub use crate::apps::export::Format;
 #[cfg(feature = "mcp")]
 pub use crate::apps::mcp::{serve_http, serve_stdio};
 pub use crate::apps::report::{EXTENSIONS as REPORT_EXTENSIONS, write_report};
+pub use crate::apps::serve::{Capacity, Runner, serve};
 pub use crate::apps::session::{
     Arguments, Group, NamedSession, Reply, SavedSession, ServerSettings, Trust,
     check_name as check_session_name, delete_runs as delete_session_runs, idle_limit,

@@ -1,4 +1,4 @@
-# Pushing a tag such as v0.1.0 builds the program for each system, and drafts a release with the archives.
+# Pushing a tag such as v0.1.0 builds the program for each system, and drafts a release with the archives and the wheels.
 name: release
 
 on:
@@ -31,18 +31,29 @@ jobs:
           persist-credentials: false
       # The container, and not the runner, sets the glibc that the program needs.
       - if: runner.os == 'Linux'
-        run: docker run --rm --volume "$PWD:/source" rust:1.95-bullseye /source/scripts/archive "${{ matrix.name }}" "$GITHUB_REF_NAME"
+        run: >
+          docker run --rm --volume "$PWD:/source" --workdir /source "quay.io/pypa/manylinux_2_28_$(uname -m)" sh -ec '
+          curl --proto =https -sSf https://sh.rustup.rs | sh -s -- -y --profile minimal --default-toolchain 1.95;
+          export PATH=$HOME/.cargo/bin:/opt/python/cp311-cp311/bin:$PATH;
+          scripts/archive "$0" "$1"; scripts/wheel' "${{ matrix.name }}" "$GITHUB_REF_NAME"
+      - if: runner.os != 'Linux'
+        uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
       - if: runner.os != 'Linux'
         run: |
           rustup toolchain install 1.95 --profile minimal && rustup default 1.95
           scripts/archive "${{ matrix.name }}" "$GITHUB_REF_NAME"
+          scripts/wheel
       # The Arm image has no browser.
       - if: matrix.name != 'linux-aarch64'
         run: target/release/browse-url demo
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.name }}
-          path: target/archives/*.tar.gz
+          path: |
+            target/archives/*.tar.gz
+            target/wheels/*.whl
           if-no-files-found: error
 
   draft:
@@ -55,7 +66,7 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
-      - run: sha256sum -- *.tar.gz > SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --verify-tag --generate-notes -- *.tar.gz SHA256SUMS
+      - run: mv archives/* wheels/* . && sha256sum -- *.tar.gz *.whl > SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --verify-tag --generate-notes -- *.tar.gz *.whl SHA256SUMS
         env:
           GH_TOKEN: ${{ github.token }}

@@ -52,6 +52,11 @@ async fn dispatch(Invocation { cli, flags, .. }: Invocation) -> Result<Exit, Err
         Command::Session(args) => commands::session::run(&args, &flags).await,
         #[cfg(feature = "mcp")]
         Command::Mcp(args) => commands::mcp::run(*args, flags).await,
+        Command::Serve(args) => commands::serve::run(*args, flags).await,
+        Command::Skill => {
+            print::out(include_str!("../../skills/browse-url/SKILL.md").trim_end());
+            Ok(Exit::Done)
+        }
         Command::Batch(args) => commands::batch::run(&args, flags).await,
         Command::Doctor(args) => unless_interrupted(commands::doctor::run(&args)).await,
         Command::Setup(args) => unless_interrupted(commands::setup::run(&args)).await,

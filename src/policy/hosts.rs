@@ -72,6 +72,12 @@ impl HostRule {
                 .is_none_or(|port| url.port_or_known_default() == Some(port))
     }
 
+    /// Whether it covers the other's host, on every port that the other has.
+    pub(super) fn includes(&self, other: &Self) -> bool {
+        let url = Url::parse(&format!("http://{}", other.name()));
+        url.is_ok_and(|url| self.covers(&url)) && (self.port.is_none() || self.port == other.port)
+    }
+
     /// The host and its port, without the sign for subdomains.
     pub(super) fn name(&self) -> String {
         match self.port {

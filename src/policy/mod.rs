@@ -52,6 +52,23 @@ impl Limits {
         }
     }
 
+    /// Puts these in the place of the allowed domains, within which each must lie.
+    pub(crate) fn narrow_domains(&mut self, asked: &[String]) -> Result<()> {
+        let allowed = self.allowed_hosts()?;
+        for rule in host_rules("allow_domains", asked)? {
+            if !allowed.is_empty() && !allowed.iter().any(|wider| wider.includes(&rule)) {
+                return Err(Error::Input(format!(
+                    "{} is not among the server's allowed domains",
+                    rule.name()
+                )));
+            }
+        }
+        if !asked.is_empty() {
+            self.domains = asked.to_vec();
+        }
+        Ok(())
+    }
+
     fn allowed_hosts(&self) -> Result<Vec<HostRule>> {
         let rules = host_rules("--allow-domain", &self.domains)?;
         Ok(rules.into_iter().map(HostRule::with_subdomains).collect())

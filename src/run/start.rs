@@ -88,6 +88,21 @@ pub(crate) fn addresses_in(task: &str) -> Vec<Url> {
     texts.filter_map(|text| address::parse(text).ok()).collect()
 }
 
+/// The start URL that a server's client gave, parsed so that it is not taken for a path. An empty
+/// one stays so.
+pub(crate) fn client_start(typed: &str) -> Result<String> {
+    if typed.trim().is_empty() {
+        return Ok(String::new());
+    }
+    let url = address::start(typed.trim())?;
+    if url.scheme() == "file" {
+        return Err(Error::Input(
+            "file: addresses are closed: start on an http or https address".into(),
+        ));
+    }
+    Ok(url.into())
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -63,7 +63,9 @@ pub(crate) enum Denial {
 pub(crate) enum WriteRefusal {
     #[display("the run is read-only, unless the user names that place with --allow-write")]
     ReadOnly,
-    #[display("the page sent it by itself; if the page needs it, the user can name it with --allow-write")]
+    #[display(
+        "the page sent it by itself; if the page needs it, the user can name it with --allow-write"
+    )]
     Unprompted,
     /// With the user's words, which may be empty.
     #[display("the user refused it{}{_0}", if _0.is_empty() { "" } else { ", saying: " })]

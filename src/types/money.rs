@@ -2,12 +2,13 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const NANOS_IN_A_DOLLAR: f64 = 1e9;
 
 /// An amount of US dollars. A sum with an unknown part is unknown. In JSON it is a number, or null.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "Option<f64>", into = "Option<f64>")]
 pub struct Money {
     /// Whole numbers add up without an error of rounding.

@@ -5,6 +5,7 @@
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -14,7 +15,7 @@ use crate::types::usage::Usage;
 
 /// The result of a run. Only with [`Status::Done`] is `answer` an answer; otherwise it is what was
 /// noted on the way.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Outcome {
     /// Names this run. Later ones sort after earlier ones.
@@ -68,7 +69,7 @@ pub struct Answer {
 }
 
 /// The ways in which a run ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {
@@ -103,7 +104,7 @@ impl Status {
 }
 
 /// Why a run is not done.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Problem {
     /// [`Error::kind`] for a failed run, and otherwise the status's name.
@@ -120,7 +121,7 @@ impl Problem {
 }
 
 /// A passage that an answer rests on.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Citation {
     /// The page that it is said to be from.
@@ -141,7 +142,7 @@ pub struct Citation {
 }
 
 /// What supports a citation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Evidence {
@@ -184,6 +185,15 @@ impl Outcome {
     /// The outcome of a run that ended, without an error, before its first step.
     pub(crate) fn with_status(status: Status, message: String) -> Self {
         Self::empty(status, &status.name(), message)
+    }
+
+    /// What is known of a run that has not ended. Its status means nothing.
+    pub(crate) fn pending(run_id: &str) -> Self {
+        Self {
+            run_id: run_id.into(),
+            error: None,
+            ..Self::empty(Status::Interrupted, "", String::new())
+        }
     }
 
     fn empty(status: Status, kind: &str, message: String) -> Self {

@@ -4,12 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::types::text::quote;
 
 /// A write that has not left the browser. Secrets in it are masked, and all its texts are a page's.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct HeldWrite {
     /// The address of the page.

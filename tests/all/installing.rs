@@ -182,3 +182,26 @@ async fn every_example_runs() {
         has(&Ended::of(child).await.was(0, "").stdout, printed);
     }
 }
+
+#[tokio::test]
+async fn the_skill_teaches_only_commands_and_flags_that_there_are() {
+    let machine = Machine::new();
+    let skill = machine.run("skill").await.stdout;
+    assert!(skill.starts_with("---\nname: browse-url\n"));
+    let rows = skill.lines().filter(|line| line.starts_with("| `"));
+    let usages: Vec<&str> = rows
+        .flat_map(|row| row.split('|').nth(1).unwrap().split('`').skip(1).step_by(2))
+        .collect();
+    assert!(usages.len() > 20);
+    for usage in usages {
+        let words = if usage.starts_with("--") {
+            format!("open URL {usage}")
+        } else {
+            usage.into()
+        };
+        machine
+            .run(&format!("session {words} --help"))
+            .await
+            .was(0, "");
+    }
+}

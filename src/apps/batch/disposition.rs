@@ -11,11 +11,11 @@ use crate::types::outcome::{Outcome, Status};
 
 /// With no model to look at the site, only the user can say whether it is safe to do again.
 const MAY_HAVE_ACTED: &str = "it was cut short after it had begun to act, so it is not repeated: \
-    check the site, then pass --retry, and no --restart";
+    check the site, then start it anew; for a batch, pass --retry, and no --restart";
 const FOREIGN: &str = "a newer browse-url stored its run, which is left as it is: upgrade";
 const OUTCOME_LOST: &str = "it ended while the disk was full, and its result could not be kept";
 
-pub(super) enum Disposition {
+pub(in crate::apps) enum Disposition {
     Finished(Box<Outcome>),
     Begin,
     Resume(Box<Run>),
@@ -31,7 +31,7 @@ pub(super) fn is_cut_short(status: Status) -> bool {
 
 impl Disposition {
     /// `last` is the row's newest run.
-    pub(super) fn of(last: Option<Run>, store: &RunStore, retry: bool) -> Result<Self> {
+    pub(in crate::apps) fn of(last: Option<Run>, store: &RunStore, retry: bool) -> Result<Self> {
         let Some(run) = last else {
             return Ok(Self::Begin);
         };

@@ -26,7 +26,8 @@ pub use results::ResultFormat;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use self::disposition::{Disposition, is_cut_short};
+pub(super) use self::disposition::Disposition;
+use self::disposition::is_cut_short;
 use self::halt::{CircuitBreaker, Worked};
 use self::round::Round;
 use self::scheduler::Scheduler;

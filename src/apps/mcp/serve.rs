@@ -10,13 +10,12 @@ use axum::response::{IntoResponse, Response};
 use rmcp::ServiceExt;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use sha2::digest::Output;
-use sha2::{Digest, Sha256};
 use tokio::io::{AsyncWriteExt, DuplexStream};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use super::server::{Server, Shared};
+use crate::apps::bearer::{ADVICE, Bearer};
 use crate::apps::session::ServerSettings;
 use crate::types::error::{Error, Result};
 
@@ -86,19 +85,16 @@ fn router(shared: Arc<Shared>, port: u16, token: &str) -> Router {
         Arc::new(LocalSessionManager::default()),
         config,
     );
-    let expected = Sha256::digest(format!("Bearer {token}"));
-    let guard = move |request, next| authorize(expected, request, next);
+    let bearer = Bearer::new(token);
+    let guard = move |request, next| authorize(bearer, request, next);
     Router::new()
         .nest_service("/mcp", service)
         .layer(middleware::from_fn(guard))
 }
 
-/// Hashes are compared, so that the time that it takes says nothing of the token.
-async fn authorize(expected: Output<Sha256>, request: Request, next: Next) -> Response {
-    let given = request.headers().get("authorization");
-    if given.is_some_and(|given| Sha256::digest(given.as_bytes()) == expected) {
+async fn authorize(bearer: Bearer, request: Request, next: Next) -> Response {
+    if bearer.is_in(request.headers()) {
         return next.run(request).await;
     }
-    let advice = "send the server's token as `Authorization: Bearer TOKEN`";
-    (StatusCode::UNAUTHORIZED, advice).into_response()
+    (StatusCode::UNAUTHORIZED, ADVICE).into_response()
 }

@@ -20,9 +20,9 @@ use super::elicit::{Call, Parked};
 use super::slots::{Slot, Slots, cancelled};
 use crate::apps::session::{Arguments, Group, ServerSettings, idle_limit};
 use crate::run::job::Job;
+use crate::run::start::client_start;
 use crate::storage::runs::Journal;
 use crate::sys::lock;
-use crate::types::address;
 use crate::types::error::{Error, Result};
 use crate::types::event::Events;
 use crate::types::outcome::Outcome;
@@ -151,17 +151,7 @@ impl Server {
 
     fn job(&self, arguments: &Arguments) -> Result<Job> {
         let config = &self.shared.config;
-        // Parsed here, so that no text of a client's is taken for a path.
-        let start = match text(arguments, "start_url").trim() {
-            "" => None,
-            typed => Some(address::start(typed)?),
-        };
-        if start.as_ref().is_some_and(|url| url.scheme() == "file") {
-            return Err(Error::Input(
-                "file: addresses are closed: start on an http or https address".into(),
-            ));
-        }
-        let start_url = start.as_ref().map_or("", url::Url::as_str);
+        let start_url = &client_start(text(arguments, "start_url"))?;
         let max_steps = arguments.get("max_steps").and_then(Value::as_u64);
         let mut job = config.job_for(text(arguments, "task"), start_url, max_steps);
         if let Some(schema) = arguments.get("schema")

@@ -27,7 +27,7 @@ Exit codes: 0 done, 1 not done, 2 bad usage or input, 3 the browser or the model
 130 interrupted.";
 
 /// The commands that make many runs, and so do not offer the flags of a single one.
-const MANY_RUN_COMMANDS: &[&str] = &["batch", "mcp"];
+const MANY_RUN_COMMANDS: &[&str] = &["batch", "mcp", "serve"];
 
 /// The whole command line, as it is parsed and as help, manual and completions show it.
 pub fn definition() -> clap::Command {
@@ -106,6 +106,10 @@ pub enum Command {
     /// Serve the browser and the agents to an MCP client
     #[cfg(feature = "mcp")]
     Mcp(Box<McpArgs>),
+    /// Serve an HTTP API and a web page for starting and following runs
+    Serve(Box<ServeArgs>),
+    /// Print the SKILL.md that teaches a coding agent the session commands
+    Skill,
     /// Run the tasks of a file, several at once
     Batch(Box<BatchArgs>),
     /// Say what is missing, and how to get it
@@ -281,6 +285,21 @@ pub struct McpArgs {
     /// Let clients read the values of cookies, and save them to a file
     #[arg(long)]
     pub allow_cookie_values: bool,
+    #[command(flatten)]
+    pub options: JobArgs,
+}
+
+#[derive(Args)]
+pub struct ServeArgs {
+    /// Where to listen; port 0 takes a free one. The token is BROWSE_URL_TOKEN, or a new one
+    #[arg(long, value_name = "ADDRESS:PORT", default_value = "127.0.0.1:8737")]
+    pub listen: String,
+    /// How many runs go at once
+    #[arg(long, short, value_name = "N", default_value_t = 4, value_parser = value_parser!(u16).range(1..=256))]
+    pub jobs: u16,
+    /// How many more may wait; beyond that, callers get 429
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    pub queue: u16,
     #[command(flatten)]
     pub options: JobArgs,
 }

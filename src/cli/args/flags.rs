@@ -17,7 +17,7 @@ const CREDENTIAL_FLAGS: &[&str] = &["cdp-url", "cdp-header", "capabilities", "mo
 /// These may hold one only in an address's user name or query.
 const ADDRESS_FLAGS: &[&str] = &["proxy", "webdriver-url", "base-url", "browser-arg"];
 /// These are about one invocation.
-const NOT_STORED: &[&str] = &["json", "watch", "events", "no-record"];
+const NOT_STORED: &[&str] = &["json", "watch", "events", "no-record", "driver"];
 /// These say what one task must give, and where it goes. Neither a replay nor a follow-up takes them.
 const OF_ONE_TASK: &[&str] = &[
     "schema",
@@ -39,6 +39,7 @@ pub const SINGLE_RUN_FLAGS: &[&str] = &[
     "junit",
     "watch",
     "confirm",
+    "driver",
 ];
 pub const MODEL_FLAGS: &[&str] = &[
     "model",

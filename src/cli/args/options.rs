@@ -100,6 +100,9 @@ pub struct JobArgs {
     /// Ask before each action that changes the page
     #[arg(long, help_heading = "Stepping in")]
     pub confirm: bool,
+    /// Speak with the program that started this run, over stdin and stdout
+    #[arg(long, hide = true)]
+    pub driver: bool,
 
     #[command(flatten)]
     pub browser: BrowserArgs,
@@ -227,7 +230,7 @@ pub struct LimitArgs {
     /// Keep what is read on a signed-in site off the sites that you did not name
     #[arg(long, help_heading = "Limits")]
     pub keep_private: bool,
-    /// Turn that off, where --attach or your defaults turn it on
+    /// Turn that off, where --attach, serve or your defaults turn it on
     #[arg(long, help_heading = "Limits")]
     pub no_keep_private: bool,
     /// A file that the agent may upload, or a folder of them; repeats

@@ -93,9 +93,7 @@ impl CommandLine {
         let wants_json = self.error_format() != ErrorFormat::Nothing;
         match definition().try_get_matches_from(&self.words) {
             Ok(matches) => Ok(matches),
-            Err(usage) if wants_json && usage.use_stderr() => {
-                Err(Error::Input(first_paragraph(&usage)))
-            }
+            Err(usage) if wants_json && usage.use_stderr() => Err(Error::Input(cause_of(&usage))),
             Err(usage) => usage.exit(),
         }
     }
@@ -140,10 +138,15 @@ fn command_name(matches: &ArgMatches) -> String {
     }
 }
 
-fn first_paragraph(error: &clap::Error) -> String {
+/// The cause, and the name that may have been meant.
+fn cause_of(error: &clap::Error) -> String {
     let message = error.render().to_string();
     let paragraph = message.split("\n\n").next().unwrap_or_default();
-    paragraph.trim_start_matches("error: ").into()
+    let cause = paragraph.trim_start_matches("error: ");
+    match error.get(clap::error::ContextKind::SuggestedArg) {
+        Some(similar) => format!("{cause}: was {similar} meant?"),
+        None => cause.into(),
+    }
 }
 
 #[cfg(test)]

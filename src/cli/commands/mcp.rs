@@ -6,14 +6,12 @@ use browse_url::Error;
 use browse_url::internal::{self, ServerSettings, Trust, interruption};
 use tokio::net::TcpListener;
 
+use super::token::Token;
 use crate::cli::args::command_line::McpArgs;
 use crate::cli::args::flags::Flags;
 use crate::cli::args::resolve::JobConfig;
 use crate::cli::output::exit::Exit;
 use crate::cli::output::print::{PLAIN, line};
-
-const TOKEN_VARIABLE: &str = "BROWSE_URL_MCP_TOKEN";
-const SHORTEST_TOKEN: usize = 16;
 
 pub async fn run(args: McpArgs, flags: Flags) -> Result<Exit, Error> {
     flags.refuse_single_run_flags(&["output", "json"])?;
@@ -39,7 +37,7 @@ pub async fn run(args: McpArgs, flags: Flags) -> Result<Exit, Error> {
 }
 
 async fn serve_http(server: ServerSettings, port: u16) -> Result<(), Error> {
-    let token = Token::load()?;
+    let token = Token::load("BROWSE_URL_MCP_TOKEN")?;
     let unusable = |why| {
         Error::Input(format!(
             "port {port} cannot be used: {why}. Give another to --http"
@@ -55,32 +53,4 @@ async fn serve_http(server: ServerSettings, port: u16) -> Result<(), Error> {
     let message = format!("serving http://{address}/mcp with the bearer token {shown}");
     line(&[(PLAIN, &message)]);
     internal::serve_http(server, listener, &token.value, stop).await
-}
-
-struct Token {
-    value: String,
-    /// A token that the user gave is not printed.
-    shown: String,
-}
-
-impl Token {
-    /// The user's, or else a new one.
-    fn load() -> Result<Self, Error> {
-        match internal::setting(TOKEN_VARIABLE)? {
-            Some(value) if value.len() < SHORTEST_TOKEN => Err(Error::Input(format!(
-                "{TOKEN_VARIABLE} must have at least {SHORTEST_TOKEN} characters"
-            ))),
-            Some(value) => Ok(Self {
-                value,
-                shown: format!("in {TOKEN_VARIABLE}"),
-            }),
-            None => {
-                let value = uuid::Uuid::new_v4().simple().to_string();
-                Ok(Self {
-                    shown: value.clone(),
-                    value,
-                })
-            }
-        }
-    }
 }

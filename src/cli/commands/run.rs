@@ -8,7 +8,9 @@ use std::time::Instant;
 
 use browse_url::internal::{self, Extras, HumanInTheLoop, Journal, LiveView};
 use browse_url::{Error, Job, Outcome, Status};
+use futures_util::future::OptionFuture;
 
+use super::driver;
 use super::interrupt::on_interrupt;
 use crate::cli::args::flags::Flags;
 use crate::cli::args::options::JobArgs;
@@ -49,8 +51,15 @@ pub async fn run_job(mut job: Job, config: &JobConfig, mut extras: Extras) -> Re
         });
     }
 
+    let mut to_driver = None;
+    if options.driver {
+        job = driver::connect(job, &mut extras, options).await?;
+        to_driver = Some(driver::send_events(job.events()));
+    }
+
     let began = Instant::now();
-    let outcome = run_to_end(internal::extend(job, extras), &mut stream).await?;
+    let running = run_to_end(internal::extend(job, extras), &mut stream);
+    let outcome = tokio::join!(running, OptionFuture::from(to_driver)).0?;
     stream.end(&outcome).await;
 
     print_status(&outcome, began.elapsed());

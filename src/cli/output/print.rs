@@ -25,6 +25,11 @@ pub fn json(value: &impl Serialize) {
     let _ = writeln!(std::io::stdout(), "{json}");
 }
 
+/// A line for a program, on stdout, as it is.
+pub fn raw_line(line: &str) {
+    let _ = writeln!(std::io::stdout(), "{line}");
+}
+
 /// A line of progress, on stderr. It has colours only on a terminal, and never with `NO_COLOR`.
 pub fn line(parts: &[(Style, &str)]) {
     let mut line = String::new();

@@ -31,6 +31,14 @@ impl internal::Terminal for Terminal {
         line.ok()?
     }
 
+    async fn relay(&self, question: &str) -> Option<String> {
+        self.ask(&format!("The agent asks: {question}")).await
+    }
+
+    fn has_person(&self) -> bool {
+        self.is_attended()
+    }
+
     fn tell(&self, words: &str) {
         print_question(words);
     }

@@ -2,12 +2,57 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::Job;
 use crate::policy::SecretKind;
+use crate::types::error::{Error, Result};
 use crate::types::write::{Approver, HeldWrite, WriteDecision};
 
+/// The limits that a server's caller asks for. None of them widens the server's.
+pub(crate) struct Narrowing<'a> {
+    pub max_steps: Option<u32>,
+    pub token_budget: Option<u64>,
+    pub cost_budget: Option<f64>,
+    pub timeout: Option<Duration>,
+    pub domains: &'a [String],
+    pub read_only: bool,
+    pub confirm_writes: bool,
+}
+
+/// None stands for no limit.
+fn lower<T: PartialOrd>(own: Option<T>, asked: Option<T>) -> Option<T> {
+    match (own, asked) {
+        (Some(own), Some(asked)) if asked < own => Some(asked),
+        (own, asked) => own.or(asked),
+    }
+}
+
 impl Job {
+    pub(crate) fn narrowed(mut self, asked: &Narrowing) -> Result<Self> {
+        self = self.within_steps(asked.max_steps.map(u64::from));
+        self.settings.token_budget = lower(self.settings.token_budget, asked.token_budget);
+        if asked.cost_budget.is_some_and(|dollars| dollars <= 0.0) {
+            return Err(Error::Input("cost_budget must be above 0".into()));
+        }
+        self.cost_budget = lower(self.cost_budget, asked.cost_budget);
+        if asked.timeout.is_some() {
+            self.timeout = lower(self.timeout.or(Some(self.longest)), asked.timeout);
+        }
+        self.limits.narrow_domains(asked.domains)?;
+
+        let writes = &mut self.limits.writes;
+        // They are exceptions to the server's own guard, which may be another or none.
+        if (asked.read_only && !writes.read_only) || (asked.confirm_writes && !writes.are_set()) {
+            writes.exceptions.clear();
+        }
+        writes.read_only |= asked.read_only;
+        if asked.confirm_writes {
+            self = self.confirm_writes(|_| async { WriteDecision::NoAnswer });
+        }
+        Ok(self)
+    }
+
     /// Lets the agent type a variable of the environment or `.env` as `${NAME}`, without seeing it.
     /// Write `NAME` for the start URL's host, or `NAME@HOST`.
     pub fn secret(self, name: impl Into<String>) -> Self {
@@ -76,7 +121,6 @@ impl Job {
     }
 
     /// Puts this one in the place of the job's approver, if it has one.
-    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
     pub(crate) fn with_approver(mut self, approver: Approver) -> Self {
         self.limits.writes.approver = self.limits.writes.approver.and(Some(approver));
         self

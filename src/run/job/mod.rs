@@ -16,6 +16,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+pub(crate) use limits::Narrowing;
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::{Call, CustomAction, Rules, Settings, VideoAnswer};

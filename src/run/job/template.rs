@@ -138,11 +138,7 @@ impl Job {
         longest: Duration,
         replays: bool,
     ) -> Result<(Self, Vec<LocalServer>)> {
-        if self.browser.user_data_dir.is_some() {
-            return Err(Error::Input(
-                "a --user-data-dir serves one task at a time: use --profile".into(),
-            ));
-        }
+        self.share_browser(longest)?;
         let prompts = Arc::new(Prompts::load(self.prompts.as_deref())?);
         let mut servers = Vec::new();
         if !replays || self.model.is_some() {
@@ -151,10 +147,29 @@ impl Job {
             self.model = Some(ModelSource::Own(models.callers.web.client.model));
             servers = models.servers;
         }
-        self.browser.host = Some(Arc::default());
         self.quota = Some(quota);
-        self.longest = longest;
         Ok((self, servers))
+    }
+
+    /// The job as the HTTP server's, with the folder for downloads.
+    pub(crate) fn for_callers(mut self, longest: Duration) -> Result<(Self, PathBuf)> {
+        self.check_for_clients()?;
+        self.share_browser(longest)?;
+        self.limits.keep_private.get_or_insert(true);
+        let download_dir = self.download_dir.clone();
+        Ok((self, download_dir))
+    }
+
+    /// The jobs that are made from it run in one browser, each for at most `longest` by default.
+    fn share_browser(&mut self, longest: Duration) -> Result<()> {
+        if self.browser.user_data_dir.is_some() {
+            return Err(Error::Input(
+                "a --user-data-dir serves one task at a time: use --profile".into(),
+            ));
+        }
+        self.browser.host = Some(Arc::default());
+        self.longest = longest;
+        Ok(())
     }
 
     /// A browser with no agents, at the start URL or at the page where it was `last`.

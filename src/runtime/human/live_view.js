@@ -18,10 +18,11 @@
    */
 
   /**
-   * A write that waits for approval.
+   * A write that waits for approval, or else a question of the agent's.
    * @typedef {object} Question
    * @property {number} number
-   * @property {{ page: string, action: string, method: string, url: string, fields: string[][] }} write
+   * @property {{ page: string, action: string, method: string, url: string, fields: string[][] } | null} write
+   * @property {string | null} text
    */
 
   /** One turn of the wheel sends many events, and only one in this time scrolls the page. */
@@ -108,6 +109,12 @@
     };
   }
 
+  byId("answering").onsubmit = (event) => {
+    event.preventDefault();
+    send({ number: state.question?.number, words: byId("reply").value }, "answer");
+    byId("reply").value = "";
+  };
+
   picture.onclick = ({ offsetX, offsetY }) => {
     const scale = picture.naturalWidth / picture.clientWidth;
     act({ type: "click_at", x: Math.round(offsetX * scale), y: Math.round(offsetY * scale) });
@@ -163,9 +170,12 @@
   }
 
   function renderQuestion() {
-    byId("asking").hidden = !state.question;
-    if (!state.question) return;
-    const { page, action, method, url, fields } = state.question.write;
+    const { write, text } = state.question ?? {};
+    byId("answering").hidden = !text;
+    byId("question").textContent = text ?? "";
+    byId("asking").hidden = !write;
+    if (!write) return;
+    const { page, action, method, url, fields } = write;
     byId("cause").textContent = `On ${page}, ${action} would send:`;
     byId("request").textContent = `${method} ${url}`;
     const cells = fields.flatMap(([name, value]) => [withText("dt", name), withText("dd", value)]);
@@ -206,6 +216,7 @@
     for (;;) {
       const previous = state;
       const response = await fetch(`state/${state.version}`);
+      if (!response.ok) throw new Error("the run has ended");
       state = await response.json();
       render(previous);
     }

@@ -1,6 +1,6 @@
 //! The live view: a page that shows a run and takes a person's input for it.
 //!
-//! It is served on loopback only, and every path starts with a random token.
+//! Every path of it has a random token. By itself it is served on loopback only.
 
 use std::collections::VecDeque;
 use std::io;
@@ -20,6 +20,7 @@ use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 use uuid::Uuid;
 
+use super::question::{OpenQuestion, QuestionReply};
 use crate::page::PageSnapshot;
 use crate::sys::lock;
 use crate::types::action::Action;
@@ -35,7 +36,7 @@ const PAGE: &str = concat!(
 );
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; img-src data:; \
     style-src 'unsafe-inline'; script-src 'unsafe-inline'; connect-src 'self'; \
-    frame-ancestors 'none'";
+    frame-ancestors 'self'";
 const LINES_KEPT: usize = 200;
 const MOST_QUEUED_COMMANDS: usize = 1000;
 const LONG_POLL_TIMEOUT: Duration = Duration::from_secs(20);
@@ -48,30 +49,6 @@ pub(crate) enum UserCommand {
     HandBack,
     Hint { text: String },
     Act { action: Action },
-}
-
-/// What the person says to the write of this number.
-#[derive(Deserialize)]
-struct Reply {
-    number: u64,
-    choice: Choice,
-    #[serde(default)]
-    words: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Choice {
-    Once,
-    Always,
-    Refuse,
-}
-
-#[derive(Clone, Serialize)]
-struct OpenQuestion {
-    /// It keeps a late click from answering the next question.
-    number: u64,
-    write: HeldWrite,
 }
 
 /// What `live_view.js` draws.
@@ -95,12 +72,16 @@ struct ViewState {
 }
 
 pub struct LiveView {
+    /// Only a path, if another server serves it.
     pub url: String,
+    /// With a slash at each end.
+    path: String,
     state: watch::Sender<ViewState>,
     command_sender: mpsc::Sender<UserCommand>,
     commands: Mutex<mpsc::Receiver<UserCommand>>,
+    asking: Mutex<()>,
     /// Where the answer to the open question goes.
-    answer: std::sync::Mutex<Option<oneshot::Sender<WriteDecision>>>,
+    answer: std::sync::Mutex<Option<oneshot::Sender<QuestionReply>>>,
     last_polled: std::sync::Mutex<Option<Instant>>,
 }
 
@@ -115,14 +96,12 @@ impl Drop for Asking<'_> {
 
 impl LiveView {
     /// Serves until the events end.
-    pub async fn serve(mut events: Events) -> Result<Arc<Self>> {
+    pub async fn serve(events: Events) -> Result<Arc<Self>> {
         let (live_view, server) = Self::serve_alone().await?;
         let follower = live_view.clone();
         tokio::spawn(async move {
             let _server = server;
-            while let Some(event) = events.recv().await {
-                follower.log(event);
-            }
+            follower.follow(events).await;
         });
         Ok(live_view)
     }
@@ -138,14 +117,19 @@ impl LiveView {
             .await
             .map_err(cannot_serve)?;
         let address = listener.local_addr().map_err(cannot_serve)?;
-        let token = Uuid::new_v4().simple().to_string();
-        let live_view = Arc::new(Self::new(format!("http://{address}/{token}/")));
-        let router = router(&token, live_view.clone());
+        let live_view = Arc::new(Self::new(&format!("http://{address}"), ""));
+        let router = live_view.router();
         let server = tokio::spawn(axum::serve(listener, router).into_future());
         Ok((live_view, AbortOnDropHandle::new(server)))
     }
 
-    fn new(url: String) -> Self {
+    /// For a server that passes the requests below this path on to its [`router`](Self::router).
+    pub(crate) fn below(prefix: &str) -> Arc<Self> {
+        Arc::new(Self::new("", prefix))
+    }
+
+    fn new(origin: &str, prefix: &str) -> Self {
+        let path = format!("{prefix}/{}/", Uuid::new_v4().simple());
         let (command_sender, commands) = mpsc::channel(MOST_QUEUED_COMMANDS);
         // The page starts at version 0, so its first poll is answered at once.
         let state = ViewState {
@@ -153,10 +137,12 @@ impl LiveView {
             ..ViewState::default()
         };
         Self {
-            url,
+            url: format!("{origin}{path}"),
+            path,
             state: watch::Sender::new(state),
             command_sender,
             commands: commands.into(),
+            asking: Mutex::default(),
             answer: None.into(),
             last_polled: None.into(),
         }
@@ -167,6 +153,13 @@ impl LiveView {
             state.version += 1;
             change(state);
         });
+    }
+
+    /// Shows the events until they end.
+    pub(crate) async fn follow(&self, mut events: Events) {
+        while let Some(event) = events.recv().await {
+            self.log(event);
+        }
     }
 
     fn log(&self, event: Event) {
@@ -208,19 +201,46 @@ impl LiveView {
         });
     }
 
-    /// The caller sets the deadline.
-    pub(super) async fn decide(&self, write: &HeldWrite) -> WriteDecision {
+    pub(crate) async fn decide(&self, write: &HeldWrite) -> WriteDecision {
+        let reply = self.open_question(Some(write.clone()), None).await;
+        reply.map_or(WriteDecision::NoAnswer, QuestionReply::decision)
+    }
+
+    pub(crate) async fn ask(&self, text: &str) -> Option<String> {
+        Some(self.open_question(None, Some(text.into())).await?.words)
+    }
+
+    /// Whoever asks sets the deadline. A page's late write may come while the agent asks.
+    async fn open_question(
+        &self,
+        write: Option<HeldWrite>,
+        text: Option<String>,
+    ) -> Option<QuestionReply> {
+        let _turn = self.asking.lock().await;
         let (answer, answered) = oneshot::channel();
         *lock(&self.answer) = Some(answer);
         let _asking = Asking(self);
         self.update(|state| {
-            let write = write.clone();
             state.question = Some(OpenQuestion {
                 number: state.version,
                 write,
-            });
+                text,
+            })
         });
-        answered.await.unwrap_or(WriteDecision::NoAnswer)
+        answered.await.ok()
+    }
+
+    pub(crate) fn question(&self) -> Option<OpenQuestion> {
+        self.state.borrow().question.clone()
+    }
+
+    /// False if no question of that number is open.
+    pub(crate) fn answer(&self, reply: QuestionReply) -> bool {
+        let is_open = self
+            .question()
+            .is_some_and(|open| open.number == reply.number);
+        let answer = lock(&self.answer).take_if(|_| is_open);
+        answer.is_some_and(|answer| answer.send(reply).is_ok())
     }
 
     pub(crate) fn is_paused(&self) -> bool {
@@ -245,19 +265,20 @@ impl LiveView {
         }
         Some(command)
     }
-}
 
-fn router(token: &str, live_view: Arc<LiveView>) -> Router {
-    let headers = [
-        ("content-security-policy", CONTENT_SECURITY_POLICY),
-        ("cache-control", "no-store"),
-    ];
-    Router::new()
-        .route(&format!("/{token}/"), get((headers, Html(PAGE))))
-        .route(&format!("/{token}/state/{{known}}"), get(poll_state))
-        .route(&format!("/{token}/order"), post(take_command))
-        .route(&format!("/{token}/answer"), post(take_answer))
-        .with_state(live_view)
+    pub(crate) fn router(self: &Arc<Self>) -> Router {
+        let headers = [
+            ("content-security-policy", CONTENT_SECURITY_POLICY),
+            ("cache-control", "no-store"),
+        ];
+        let path = &self.path;
+        Router::new()
+            .route(path, get((headers, Html(PAGE))))
+            .route(&format!("{path}state/{{known}}"), get(poll_state))
+            .route(&format!("{path}order"), post(take_command))
+            .route(&format!("{path}answer"), post(take_answer))
+            .with_state(self.clone())
+    }
 }
 
 /// Answers once there is something newer than the version that the page has.
@@ -293,21 +314,11 @@ async fn take_command(
 
 async fn take_answer(
     State(live_view): State<Arc<LiveView>>,
-    Json(reply): Json<Reply>,
+    Json(reply): Json<QuestionReply>,
 ) -> StatusCode {
-    let open = live_view
-        .state
-        .borrow()
-        .question
-        .as_ref()
-        .map(|question| question.number);
-    let Some(answer) = lock(&live_view.answer).take_if(|_| open == Some(reply.number)) else {
-        return StatusCode::CONFLICT;
-    };
-    let _ = answer.send(match reply.choice {
-        Choice::Once => WriteDecision::Approve,
-        Choice::Always => WriteDecision::ApproveKind,
-        Choice::Refuse => WriteDecision::Refuse(reply.words),
-    });
-    StatusCode::NO_CONTENT
+    if live_view.answer(reply) {
+        StatusCode::NO_CONTENT
+    } else {
+        StatusCode::CONFLICT
+    }
 }

@@ -1,6 +1,7 @@
 //! The ways in which a person can step into a run: a terminal, and a live view.
 
 mod live_view;
+mod question;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,6 +9,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 pub use live_view::LiveView;
 pub(crate) use live_view::UserCommand;
+pub(crate) use question::{OpenQuestion, QuestionReply};
 
 use crate::types::write::{HeldWrite, WriteDecision};
 
@@ -16,19 +18,34 @@ pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 const PIPE_WAIT: Duration = Duration::from_secs(10);
 const WRITE_CHOICES: &str = "Send it? [y]es, [a]lways for this kind in this run, [n]o, or words for the agent, which refuse it";
 
+/// Who answers a run's questions. The defaults are those of a program.
 #[async_trait]
 pub trait Terminal: Send + Sync {
     /// Shows the words and reads a line. None if the input has ended.
     async fn ask(&self, words: &str) -> Option<String>;
 
+    /// The same for a question of the agent's own.
+    async fn relay(&self, question: &str) -> Option<String> {
+        self.ask(question).await
+    }
+
     /// The same without showing what is typed. None also if the terminal cannot hide it.
-    async fn ask_hidden(&self, words: &str) -> Option<String>;
+    async fn ask_hidden(&self, _words: &str) -> Option<String> {
+        None
+    }
 
     /// Shows words that are not to be stored.
-    fn tell(&self, words: &str);
+    fn tell(&self, _words: &str) {}
 
-    /// Whether someone is there who did not say that they would be.
-    fn is_attended(&self) -> bool;
+    /// Whether a question may expect an answer, though no flag said so.
+    fn is_attended(&self) -> bool {
+        true
+    }
+
+    /// Whether someone is there who could work a page.
+    fn has_person(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Default)]
@@ -57,7 +74,7 @@ impl HumanInTheLoop {
     pub(crate) fn is_at_terminal(&self) -> bool {
         self.terminal
             .as_ref()
-            .is_some_and(|terminal| terminal.is_attended())
+            .is_some_and(|terminal| terminal.has_person())
     }
 
     pub(crate) fn is_there(&self) -> bool {
@@ -115,7 +132,8 @@ impl HumanInTheLoop {
         if !self.confirm && !self.terminal.as_ref()?.is_attended() {
             return None;
         }
-        let answer = self.ask(&format!("The agent asks: {words}")).await?;
+        let asking = tokio::time::timeout(LONGEST_WAIT, self.terminal.as_ref()?.relay(words));
+        let answer = asking.await.ok()??;
         (!answer.trim().is_empty()).then_some(answer)
     }
 

@@ -44,13 +44,22 @@ impl Journal {
     ///
     /// It may wait for a lock: async code calls [`start_async`](Self::start_async).
     pub fn start(last: bool, flags: Vec<String>) -> Result<Self> {
+        Self::start_under(new_run_id(), last, flags)
+    }
+
+    /// For a new run that was given its id when it was queued.
+    pub(crate) async fn start_as(id: String, flags: Vec<String>) -> Result<Self> {
+        blocking(move || Self::start_under(id, true, flags)).await
+    }
+
+    fn start_under(id: String, last: bool, flags: Vec<String>) -> Result<Self> {
         let store = if last {
             RunStore::open_to_record()?
         } else {
             RunStore::temporary()?
         };
         store.prune(&Env::load()?)?;
-        Ok(Self::spawn(store, new_run_id(), flags, None))
+        Ok(Self::spawn(store, id, flags, None))
     }
 
     /// [`start`](Self::start), off the async threads.

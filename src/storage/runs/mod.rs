@@ -213,6 +213,23 @@ impl RunStore {
         }
     }
 
+    /// Only by its whole id.
+    pub(crate) fn by_id(&self, id: &str) -> Result<Option<Run>> {
+        Ok(self.select("WHERE id = ?", [id])?.pop())
+    }
+
+    /// A run's entries as they are stored, without the first `skipped`.
+    pub(crate) fn bodies_after(&self, id: &str, skipped: usize) -> Result<Vec<Value>> {
+        let select = "SELECT body FROM entries WHERE run = ? ORDER BY number LIMIT -1 OFFSET ?";
+        let query = || {
+            let mut statement = self.connection.prepare(select)?;
+            let bodies =
+                statement.query_map(params![id, skipped as i64], |row| json(row, "body"))?;
+            bodies.collect::<Result<_, _>>()
+        };
+        query().map_err(self.failed())
+    }
+
     /// The newest run that is filed under this key.
     pub(crate) fn filed_under(&self, key: &str) -> Result<Option<Run>> {
         Ok(self

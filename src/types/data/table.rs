@@ -2,6 +2,7 @@
 //!
 //! Runs store a table, so a field keeps its serialized name.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -13,7 +14,7 @@ const LONGEST_SAMPLE_ROW: usize = 500;
 pub(crate) const WHOLE_PAGE: &str = "body";
 
 /// How one extraction went.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Extraction {
     /// The page that it began on.
@@ -34,7 +35,7 @@ pub struct Extraction {
 }
 
 /// Rows that follow each other, and are from one address.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RowSource {
     /// The page, or the name of the download.
