@@ -17,6 +17,10 @@ class Refusal(Exception):
     """Bad input or a missing program. The message names the fix."""
 
 
+class NeedsNoAction(Exception):
+    """The task passes as it is set up, so it can tell nothing of an agent."""
+
+
 @dataclass
 class Verdict:
     success: bool | None  # None where no site can be asked.

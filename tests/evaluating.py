@@ -61,3 +61,29 @@ def test_published_task_files_are_run_and_left_unjudged(tmp_path):
     file.write_text('[{"task_id": "b7", "confirmed_task": "Look", "website": "about:blank"}, {"task_id": "b8"}]')
     refused = evaluate(tmp_path, "file", file)
     assert refused.returncode == 2 and "task 2 of" in refused.stderr
+
+
+SUITE = """
+import json, sys
+call = sys.argv[1]
+if call == "list":
+    print(json.dumps([{"name": group + str(n), "text": "Do it", "group": group} for group in "ab" for n in range(3)]))
+elif call == "reset":
+    print(json.dumps({"url": "about:blank"}))
+else:
+    answer = json.load(sys.stdin)["answer"]
+    print(json.dumps({"success": sys.argv[2] == "a0" or (sys.argv[2] == "a1" and bool(answer))}))
+"""
+
+
+def test_an_outside_suite_is_drawn_across_its_groups_and_judges(tmp_path):
+    (tmp_path / "suite.py").write_text(SUITE)
+    suite = ["suite", f"{sys.executable} {tmp_path / 'suite.py'}"]
+    rounds = [evaluate(tmp_path, *suite, "--list", "--seed=1", "--count=2", f"--skip={skip}").stdout.split() for skip in (0, 2, 4)]
+    assert all(sorted(name[0] for name in names) == ["a", "b"] for names in rounds)
+    assert len({name for names in rounds for name in names}) == 6
+    printed = evaluate(tmp_path, *suite, "--count=3").stdout
+    assert re.match(r"a0 +left out.*\na1 +success.*\na2 +FALSE DONE", printed)
+    assert "success 1 of 2, false done 1; 95% interval 9% to 91%" in printed and "3 calls" in printed
+    refused = evaluate(tmp_path, "suite", "echo")
+    assert refused.returncode == 2 and "must print JSON" in refused.stderr
