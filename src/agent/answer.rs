@@ -21,6 +21,8 @@ use crate::types::text::{cut, one_line, quote};
 /// How often an answer may be sent back.
 const MOST_REJECTIONS: u32 = 2;
 const LONGEST_USER_CHECK: Duration = Duration::from_secs(600);
+const WRITTEN_AHEAD: &str = "\nThe agent wrote this BEFORE the last step's actions ran, and has not seen \
+    their result. Accept only if their effects or the last page show each thing that it claims.";
 const QUOTE_ADVICE: &str = "Copy each quote exactly from its page, or leave it out, and correct \
     the answer if it rested on it";
 
@@ -33,6 +35,8 @@ pub(super) struct Proposal {
     pub text: String,
     pub quotes: Vec<Quote>,
     pub data: Option<Value>,
+    /// It was written before the last actions were done.
+    pub is_ahead: bool,
 }
 
 struct Rejection {
@@ -66,7 +70,11 @@ impl Agent<'_> {
     pub(super) async fn check(&mut self, proposal: Proposal) -> Result<Option<Ending>> {
         self.page.finish_downloads().await;
         let briefing = self.brief().await?;
+        let is_ahead = proposal.is_ahead;
         let mut answer = self.weigh(proposal);
+        if is_ahead {
+            return self.check_ahead(answer, briefing).await;
+        }
         // Quotes are sent back once, and that does not count as a rejection.
         if let Some(rejection) = check_quotes(&answer)
             && self.budget_spent().is_none()
@@ -76,7 +84,7 @@ impl Agent<'_> {
             self.send_back(&answer, &rejection);
             return Ok(None);
         }
-        let ending = match self.judge(&mut answer, briefing).await? {
+        let ending = match self.judge(&mut answer, briefing, "").await? {
             None => Some(Ending::done()),
             Some(rejection) => {
                 self.send_back(&answer, &rejection);
@@ -89,6 +97,28 @@ impl Agent<'_> {
         };
         self.offered = Some(answer);
         Ok(ending)
+    }
+
+    /// An answer that was written ahead saves a step if it stands. If not, the web agent takes that
+    /// step, and nothing is held against it.
+    async fn check_ahead(
+        &mut self,
+        mut answer: Answer,
+        briefing: Briefing,
+    ) -> Result<Option<Ending>> {
+        answer
+            .citations
+            .retain(|citation| citation.evidence != Evidence::None);
+        match self.judge(&mut answer, briefing, WRITTEN_AHEAD).await? {
+            None => {
+                self.offered = Some(answer);
+                Ok(Some(Ending::done()))
+            }
+            Some(rejection) => {
+                self.send_back(&answer, &rejection);
+                Ok(None)
+            }
+        }
     }
 
     /// The answer with the copied rows in its data, and with what supports it.
@@ -123,6 +153,7 @@ impl Agent<'_> {
         &mut self,
         answer: &mut Answer,
         briefing: Briefing,
+        caveat: &str,
     ) -> Result<Option<Rejection>> {
         if let Some(schema) = &self.rules.schema
             && let Some(faults) =
@@ -138,7 +169,7 @@ impl Agent<'_> {
             return Ok(Some(Rejection::by(Judge::User, correction)));
         }
         let text = cut(&answer.text, 20_000);
-        let grounds = grounds(answer, &self.tables) + self.coverage.gaps().as_str();
+        let grounds = grounds(answer, &self.tables) + self.coverage.gaps().as_str() + caveat;
         let takes_notes = self.rules.site_notes.is_some();
         let (check, cost) = planner::check(
             &mut self.callers.planner,

@@ -36,7 +36,10 @@ pub(super) fn task_with_requirements(task: &str, rules: &Rules) -> String {
 
 /// What the user has given the run to work with, as lines to follow the task.
 pub(super) fn resources(rules: &Rules, policy: &Policy, files: &Files) -> String {
-    let mut text = String::new();
+    let mut text = format!(
+        "\nToday is {}.",
+        jiff::ZonedDateTime::now().strftime("%A, %F")
+    );
     if let Some(schema) = &rules.schema {
         text += &format!("\nThe data must fit this JSON Schema: {}", schema.json);
     }

@@ -1,7 +1,10 @@
 //! The occasions on which the planner is asked for a plan, each a bounded number of times.
 
+use serde_json::json;
+
 use super::planner::{self, ReplanDecision, Revision};
-use super::{Agent, Ending};
+use super::web::Chosen;
+use super::{Agent, Ending, Turn};
 use crate::types::error::Result;
 use crate::types::event::{Cost, Event};
 use crate::types::journal::JournalEntry;
@@ -12,15 +15,16 @@ const MOST_REPLANS: u32 = 5;
 
 impl Agent<'_> {
     /// It leaves the run without a plan if a person takes the page meanwhile.
-    pub(super) async fn plan(&mut self) -> Result<()> {
+    pub(super) async fn plan(&mut self) -> Result<Turn> {
         let briefing = self.brief().await?;
+        let shown = briefing.snapshot.clone();
         let planning = planner::plan(
             &mut self.callers.planner,
             briefing,
             !self.earlier_tables.is_empty(),
         );
         let Some((plan, cost)) = self.human.unless_paused(planning).await.transpose()? else {
-            return Ok(());
+            return Ok(Turn::GoOn);
         };
         self.memory.adopt_plan(plan.subgoals, None);
         // First, so that a journal with a plan and no state is known to have lost it.
@@ -32,7 +36,14 @@ impl Agent<'_> {
         });
         self.reporter.record(JournalEntry::Wishes(plan.wishes));
         self.settle_earlier_rows(plan.keeps_rows);
-        Ok(())
+        // Most tasks begin with a click in a menu, which is not worth a call of its own.
+        let click = plan
+            .open
+            .and_then(|mark| Chosen::read(json!({ "type": "click", "mark": mark })).ok());
+        match click {
+            Some(click) if self.budget_spent().is_none() => self.carry_out(&[click], &shown).await,
+            _ => Ok(Turn::GoOn),
+        }
     }
 
     pub(super) async fn replan_on_request(&mut self, reason: &str) -> Result<Option<Ending>> {

@@ -14,10 +14,13 @@ use crate::types::action::ActionKind;
 use crate::types::event::Subgoal;
 use crate::types::text::{cut, one_line, quote};
 
-const HISTORY_LINES: usize = 14;
+const HISTORY_LINES: usize = 24;
 /// The newest lines are whole; an older one only has to say what was tried.
 const WHOLE_LINES: usize = 4;
 const OLD_LINE: usize = 260;
+/// Before this many lines from the end, a line says little more than what was done.
+const RECENT_LINES: usize = 10;
+const OLDEST_LINE: usize = 130;
 const LONGEST_NOTES: usize = 8_000;
 const MOST_SUBGOALS: usize = 12;
 const REPLAN_REASONS_KEPT: usize = 6;
@@ -225,12 +228,11 @@ impl Memory {
         if self.forgotten > 0 {
             lines.push(format!("({} earlier lines are left out)", self.forgotten));
         }
-        let whole_from = self.history.len().saturating_sub(WHOLE_LINES);
         for (at, line) in self.history.iter().enumerate() {
-            lines.push(if at < whole_from {
-                cut(line, OLD_LINE).into()
-            } else {
-                line.clone()
+            lines.push(match self.history.len() - at {
+                ..=WHOLE_LINES => line.clone(),
+                age if age <= RECENT_LINES => cut(line, OLD_LINE).into(),
+                _ => cut(line, OLDEST_LINE).into(),
             });
         }
         lines.join("\n")

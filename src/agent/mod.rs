@@ -25,6 +25,7 @@ mod memory;
 mod planner;
 mod prompts;
 mod quotes;
+mod reply;
 mod restore;
 mod resume;
 mod schemas;
@@ -188,7 +189,9 @@ impl<'a> Agent<'a> {
                 return Ok(ending);
             }
             if self.memory.plan.is_empty() {
-                self.plan().await?;
+                if let Turn::Ends(ending) = self.plan().await? {
+                    return Ok(ending);
+                }
                 continue;
             }
             if let Some(ending) =

@@ -17,6 +17,8 @@ pub(super) struct Plan {
     pub wishes: Wishes,
     /// Whether the rows of the run that is followed up stay in the data.
     pub keeps_rows: bool,
+    /// The mark that leads to where the work begins.
+    pub open: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -83,6 +85,7 @@ pub(super) async fn plan(
         Ok(Plan {
             subgoals: subgoals(&reply)?,
             keeps_rows: reply["keep_rows"] != false,
+            open: reply["open"].as_u64(),
             wishes: Wishes {
                 script: word("script"),
                 report: word("report"),

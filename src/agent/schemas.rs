@@ -180,6 +180,7 @@ pub(super) fn plan(has_earlier_rows: bool) -> Value {
     ];
     let fields = [
         ("subgoals", subgoals()),
+        ("open", json!({ "type": ["integer", "null"] })),
         ("script", one_of(&scripts)),
         ("report", one_of(&["none", "pdf", "html"])),
     ];

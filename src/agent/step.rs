@@ -1,86 +1,20 @@
-//! One step: show the web agent the page, let it decide, and carry its actions out.
-//!
-//! The actions of one reply were all chosen from one snapshot. Once that no longer holds, only those
-//! go on that do not rest on it.
-
-use std::ops::ControlFlow;
-use std::slice;
-use std::time::Duration;
+//! One step: show the web agent the page, let it decide, and take in what each of its actions found.
 
 use super::answer::Proposal;
 use super::delegate::AgentActions;
-use super::human::Approval;
 use super::resume::InDoubt;
 use super::schemas::AvailableActions;
 use super::stall::Observed;
-use super::web::Chosen;
-use super::{Agent, Ending, Turn, web};
+use super::{Agent, Turn, web};
 use crate::page::effect::{ActionResult, Report};
-use crate::page::refusal::Refusal;
-use crate::page::{PageSnapshot, query};
-use crate::runtime::perform::{ActionRequest, Actor, Performed, Picture};
+use crate::runtime::perform::{ActionRequest, Performed};
 use crate::types::action::{Action, ActionKey, ActionKind};
 use crate::types::error::Result;
 use crate::types::event::Event;
-use crate::types::outcome::Status;
-use crate::types::query::Query;
 use crate::types::scale::Scale;
+use crate::types::text::{cut, quote};
 
-const MOST_READINGS: usize = 3;
-/// How long a control that is named by its role and name may take to appear.
-const NAMED_WAIT: Duration = Duration::from_secs(3);
-
-/// How the page stands to the snapshot that a reply was chosen from.
-#[derive(Clone, Copy, PartialEq)]
-enum Standing {
-    AsShown,
-    /// It is another, and nothing is known of it.
-    Unseen,
-    /// It is another, and had a control that the reply named.
-    AsForeseen,
-}
-
-impl Standing {
-    fn after(self, chosen: &Chosen, result: &ActionResult) -> Self {
-        match self {
-            _ if result.page_changed => Self::Unseen,
-            Self::Unseen if chosen.named.is_some() => Self::AsForeseen,
-            same => same,
-        }
-    }
-
-    fn allows(self, next: &Chosen) -> bool {
-        use ActionKind::{Extract, Find, Navigate, Press, Read, RunCode, Scroll, Type, Wait};
-        if self == Self::AsShown || next.named.is_some() {
-            return true;
-        }
-        match next.action.kind() {
-            _ if next.action.marks().next().is_some() => false,
-            Navigate | Read | Find | Wait | Scroll | Extract | RunCode => true,
-            Press | Type => self == Self::AsForeseen,
-            _ => false,
-        }
-    }
-}
-
-/// Why the rest of a reply's actions are not carried out.
-#[derive(derive_more::Display)]
-enum Halt {
-    #[display("that action failed")]
-    Failed,
-    #[display("the page changed")]
-    PageChanged,
-    #[display("the user took over")]
-    Paused,
-    #[display("one step shows only so much reading")]
-    EnoughRead,
-    /// An answer that was written before its evidence was seen would be a guess.
-    #[display(
-        "done, give_up, replan and ask_user go in a reply of their own, after you have seen the \
-         effects"
-    )]
-    VerdictFollows,
-}
+const LONGEST_CODE_IN_HISTORY: usize = 70;
 
 impl Agent<'_> {
     pub(super) async fn step(&mut self) -> Result<Turn> {
@@ -117,13 +51,13 @@ impl Agent<'_> {
         {
             return Ok(turn);
         }
-        if let Some(ending) = self
+        let turn = self
             .carry_out(&decision.actions, &briefing.snapshot)
-            .await?
-        {
-            return Ok(Turn::Ends(ending));
-        }
-        Ok(self.stalls.end_step().map_or(Turn::GoOn, Turn::Stalled))
+            .await?;
+        Ok(match turn {
+            Turn::GoOn => self.stalls.end_step().map_or(Turn::GoOn, Turn::Stalled),
+            other => other,
+        })
     }
 
     fn available_actions(&self) -> AvailableActions {
@@ -140,141 +74,17 @@ impl Agent<'_> {
         }
     }
 
-    async fn carry_out(
-        &mut self,
-        reply: &[Chosen],
-        shown: &PageSnapshot,
-    ) -> Result<Option<Ending>> {
-        self.memory.readings.clear();
-        self.memory.code_shown = None;
-        let in_doubt = self.in_doubt.take();
-        let mut standing = Standing::AsShown;
-        for (at, chosen) in reply.iter().enumerate() {
-            let rest = &reply[at + 1..];
-            // Only the picture after the last action is shown to a model.
-            let is_last = rest.first().is_none_or(|next| next.action.is_verdict());
-            let result = match self
-                .try_one(chosen, shown, is_last, in_doubt.as_ref())
-                .await?
-            {
-                ControlFlow::Continue(result) => result,
-                ControlFlow::Break(ending) => return Ok(ending),
-            };
-            standing = standing.after(chosen, &result);
-            if let Some(next) = rest.first()
-                && let Some(halt) = self.halt(&result, standing, next)
-            {
-                self.remember(&format!(
-                    "the remaining {} of your actions did not run: {halt}",
-                    rest.len()
-                ));
-                break;
-            }
-        }
-        Ok(None)
-    }
-
-    /// Finds an action's control if it is named, has the action approved, and does it. It breaks if
-    /// the reply ends here, and perhaps the run.
-    async fn try_one(
-        &mut self,
-        chosen: &Chosen,
-        shown: &PageSnapshot,
-        is_last: bool,
-        in_doubt: Option<&InDoubt>,
-    ) -> Result<ControlFlow<Option<Ending>, ActionResult>> {
-        let located = match &chosen.named {
-            None => None,
-            Some(query) => {
-                match query::locate(self.page, slice::from_ref(query), NAMED_WAIT).await? {
-                    Ok(located) => Some(located.snapshot),
-                    Err(refusal) => {
-                        return Ok(ControlFlow::Continue(
-                            self.not_found(chosen, query, refusal),
-                        ));
-                    }
-                }
-            }
-        };
-        let request = ActionRequest {
-            action: &chosen.action,
-            shown: located.as_ref().unwrap_or(shown),
-            step: self.progress.steps,
-            actor: Actor::Agent,
-            picture: if self.settings.screenshots && is_last {
-                Picture::Taken
-            } else {
-                Picture::None
-            },
-        };
-        if let Some(doubted) = in_doubt.filter(|doubted| doubted.may_be(request)) {
-            let warning = "NOT DONE: it may have taken effect before the stop. Look first";
-            self.remember(&format!("{} -> {warning}", doubted.description));
-            return Ok(ControlFlow::Break(None));
-        }
-        let action = match self.approval(request.action, request.shown).await {
-            Approval::Given(action) => action,
-            Approval::Withheld => return Ok(ControlFlow::Break(None)),
-            Approval::NoOne(ending) => return Ok(ControlFlow::Break(Some(ending))),
-        };
-        let Performed {
-            description,
-            result,
-        } = self.act(request.approved_as(&action)).await?;
-        if result.is_unmet() {
-            let reason = format!("{description} is false: {}", result.text);
-            return Ok(ControlFlow::Break(Some(Ending::new(
-                Status::CheckFailed,
-                reason,
-            ))));
-        }
-        let ending = self.ending_in_code.take();
-        Ok(
-            match ending.or_else(|| Ending::for_want_of_approval(self.session)) {
-                Some(ending) => ControlFlow::Break(Some(ending)),
-                None => ControlFlow::Continue(result),
-            },
-        )
-    }
-
-    fn not_found(&mut self, chosen: &Chosen, query: &Query, refusal: Refusal) -> ActionResult {
-        let refusal = Refusal::Foreign(self.page.redact(&refusal.to_string()));
-        let done = Performed {
-            description: chosen.action.describe(|_| query.words.clone()),
-            result: ActionResult::off_page(Err(refusal)),
-        };
-        self.reporter
-            .notice(format!("{}: {}", done.description, done.result.text));
-        self.take_note(chosen.action.key(|_| None), &done);
-        done.result
-    }
-
-    fn halt(&self, last: &ActionResult, standing: Standing, next: &Chosen) -> Option<Halt> {
-        let snapshot = self.page.last_snapshot();
-        let went_wrong = snapshot.has_dialog() || snapshot.is_http_error();
-        if !last.is_ok() {
-            Some(Halt::Failed)
-        } else if !standing.allows(next) || (last.page_changed && went_wrong) {
-            Some(Halt::PageChanged)
-        } else if self.human.is_paused() {
-            Some(Halt::Paused)
-        } else if self.memory.readings.len() >= MOST_READINGS {
-            Some(Halt::EnoughRead)
-        } else if next.action.is_verdict() {
-            Some(Halt::VerdictFollows)
-        } else {
-            None
-        }
-    }
-
     /// Does one action, and takes in what it found.
-    async fn act(&mut self, request: ActionRequest<'_>) -> Result<Performed> {
+    pub(super) async fn act(&mut self, request: ActionRequest<'_>) -> Result<Performed> {
         let mut done = match request.action {
             Action::RunCode { code } => self.run_code(request, code).await?,
             _ => self.perform_one(request).await?,
         };
         self.take_in(request.action, &mut done.result);
-        self.take_note(request.key(), &done);
+        // The page that told a control from its namesakes is gone by the time of the check.
+        let first_mark = request.action.marks().next();
+        let place = first_mark.and_then(|mark| request.shown.place_of(mark));
+        self.take_note(request.key(), &done, place);
         self.save_state(None);
         Ok(done)
     }
@@ -302,7 +112,7 @@ impl Agent<'_> {
     }
 
     /// Tells the history and the stall detector.
-    fn take_note(&mut self, key: ActionKey, done: &Performed) {
+    pub(super) fn take_note(&mut self, key: ActionKey, done: &Performed, place: Option<&str>) {
         let Performed {
             description,
             result,
@@ -316,7 +126,14 @@ impl Agent<'_> {
             effect: &result.text,
         });
         let verdict = if result.is_ok() { "" } else { "FAILED: " };
-        let line = format!("{description} -> {verdict}{}", result.text);
+        // An older line is cut short, and what code found matters more than how.
+        let description = if is_code {
+            cut(description, LONGEST_CODE_IN_HISTORY)
+        } else {
+            description.into()
+        };
+        let place = place.map_or(String::new(), |place| format!(" in={}", quote(place)));
+        let line = format!("{description}{place} -> {verdict}{}", result.text);
         // What code prints is data, and code points in pixels.
         let scale = if is_code {
             Scale::PIXELS
@@ -355,7 +172,7 @@ pub(super) fn effect_supports_figures(kind: ActionKind) -> bool {
 }
 
 /// The turn that an action asks for, if it is a verdict.
-fn verdict(action: Action) -> Option<Turn> {
+pub(super) fn verdict(action: Action) -> Option<Turn> {
     Some(match action {
         Action::Replan { reason } => Turn::AsksForPlan(reason),
         Action::AskUser { text } => Turn::AsksUser(text),
@@ -374,6 +191,7 @@ fn verdict(action: Action) -> Option<Turn> {
             text: answer,
             quotes: citations.unwrap_or_default(),
             data,
+            is_ahead: false,
         }),
         _ => return None,
     })

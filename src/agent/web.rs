@@ -23,10 +23,12 @@ pub(super) struct Chosen {
     pub action: Action,
     /// Its control, if that is named by role and name. It then stands as mark 1.
     pub named: Option<Query>,
+    /// It is a `done` that is meant to stand if the actions before it work.
+    pub is_ahead: bool,
 }
 
 impl Chosen {
-    fn read(mut json: Value) -> serde_json::Result<Self> {
+    pub(super) fn read(mut json: Value) -> serde_json::Result<Self> {
         let by_fields = json["role"].as_str().zip(json["name"].as_str());
         let in_mark = json["mark"].as_str().and_then(role_and_name);
         let named = in_mark
@@ -35,8 +37,13 @@ impl Chosen {
         if named.is_some() {
             json["mark"] = 1.into();
         }
+        let is_ahead = json["type"] == "done" && json["ahead"] == true;
         let action = serde_json::from_value(json)?;
-        Ok(Self { action, named })
+        Ok(Self {
+            action,
+            named,
+            is_ahead,
+        })
     }
 }
 

@@ -45,6 +45,7 @@ async fn dispatch(Invocation { cli, flags, .. }: Invocation) -> Result<Exit, Err
     match command {
         Command::Observe(args) => unless_interrupted(commands::observe::run(&args)).await,
         Command::Demo(options) => commands::demo::run(*options, flags).await,
+        Command::DemoShop { port } => commands::demo::serve(port).await,
         Command::Login(args) => commands::login::run(&args).await,
         Command::Profile(command) => commands::profile::run(&command),
         Command::Runs(command) => commands::runs::run(command, &flags).await,

@@ -25,14 +25,9 @@ pub(crate) enum QueryStep {
 }
 
 impl Query {
-    /// A control as a listing names it.
+    /// A control as a listing names it, or as a model expects that one will.
     pub(crate) fn by_name(role: &str, name: &str) -> Self {
-        let step = json!({
-            "kind": "role",
-            "role": role,
-            "name": { "text": name, "exact": true },
-            "states": {},
-        });
+        let step = json!({ "kind": "foreseen", "role": role, "name": name });
         Self {
             steps: vec![QueryStep::InDocument(step)],
             words: format!("{role} {}", quote(name)),
@@ -46,6 +41,7 @@ impl Query {
 pub(crate) enum Property {
     InnerText,
     TextContent,
+    Markup,
     Attribute,
     InputValue,
     Visible,

@@ -91,6 +91,12 @@ pub enum Command {
     Observe(ObserveArgs),
     /// Run the agents on a small bundled shop; needs no model
     Demo(Box<JobArgs>),
+    /// Serve that shop, to try tasks of your own on it
+    DemoShop {
+        /// On loopback
+        #[arg(long, default_value_t = 8738)]
+        port: u16,
+    },
     /// Open a window to sign in by hand, and keep the login
     Login(LoginArgs),
     /// Manage the profiles that keep logins

@@ -46,6 +46,8 @@ pub(super) struct ReadBack {
     pub checked: Option<bool>,
     pub password: bool,
     pub focused: bool,
+    /// The page has rendered it anew.
+    pub replaced: bool,
 }
 
 impl ReadBack {

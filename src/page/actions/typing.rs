@@ -43,6 +43,8 @@ pub(super) enum Entry<'a> {
     SlowKeys,
     /// As from an input method.
     Whole,
+    /// The same with no key before it, for a field that is rendered anew at each change.
+    Overwrite,
     Secret {
         origin: &'a str,
     },
@@ -73,8 +75,10 @@ pub(super) async fn fill(
         None => &[Entry::Keys, Entry::SlowKeys, Entry::Whole],
     };
     let mut refusal = Refusal::PasswordNotTaken;
-    for entry in entries {
-        let field = replace_text(page, frame, text, *entry).await?;
+    let mut entries = entries.iter().copied();
+    let mut next = entries.next();
+    while let Some(entry) = next {
+        let field = replace_text(page, frame, text, entry).await?;
         let Some(mut state) = read_back(page, frame).await?.filter(|_| !field.opaque) else {
             return Ok(Report::FillUnconfirmed);
         };
@@ -91,18 +95,28 @@ pub(super) async fn fill(
         } else {
             Refusal::TextNotTaken(state.content())
         };
-        // A code's last digit often sends it.
-        if !state.focused || field.in_row_of_boxes {
-            break;
-        }
+        next = match entry {
+            _ if field.in_row_of_boxes => None,
+            Entry::Keys if state.replaced => {
+                refocus(page, frame).await?.then_some(Entry::Overwrite)
+            }
+            Entry::Overwrite => None,
+            // A code's last digit often sends it.
+            _ => entries.next().filter(|_| state.focused),
+        };
     }
     refuse(refusal)
+}
+
+async fn refocus(page: &Page, frame: &Frame) -> PageResult<bool> {
+    page.driver.probe(frame, "refocus", Value::Null).await
 }
 
 fn took_text(state: &ReadBack, text: &str, field: Field) -> bool {
     let value = state.value.as_deref().unwrap_or_default();
     // The parts of a date or a telephone number do that. A row of like boxes is read back whole.
-    let passed_focus_on = !state.focused && !value.is_empty() && !field.in_row_of_boxes;
+    let passed_focus_on =
+        !state.focused && !state.replaced && !value.is_empty() && !field.in_row_of_boxes;
     // A tag field takes each entry out as its comma is typed.
     let made_tags = text.contains([',', ';']) && text.ends_with(value);
     holds(value, text) || passed_focus_on || made_tags
@@ -166,7 +180,8 @@ pub(super) async fn replace_text(
     let in_one_go = entry == Entry::Keys && !field.editor;
     let box_by_box = in_one_go && field.in_row_of_boxes && !text.is_empty();
     let mut strokes = Vec::new();
-    if !field.empty && (text.is_empty() || !in_one_go) {
+    let replaces_selection = in_one_go || entry == Entry::Overwrite;
+    if !field.empty && (text.is_empty() || !replaces_selection) {
         strokes.push(press("Backspace")?);
     }
     match entry {
@@ -177,7 +192,7 @@ pub(super) async fn replace_text(
                 .await?;
             insert_secret(page, frame, &text, origin).await?;
         }
-        Entry::Whole => strokes.push(vec![Input::Text(text)]),
+        Entry::Whole | Entry::Overwrite => strokes.push(vec![Input::Text(text)]),
         Entry::Keys if field.editor => strokes.push(vec![Input::Text(text)]),
         Entry::Keys | Entry::SlowKeys => strokes.extend(keystrokes(&text)),
     }

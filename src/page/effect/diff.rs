@@ -187,7 +187,10 @@ impl<'a> Comparison<'a> {
         if before.document != after.document {
             return None;
         }
-        if after.page_dialog.is_some() && after.page_dialog != before.page_dialog {
+        // One that is rendered anew is another element with the same heading.
+        let is_same = after.page_dialog == before.page_dialog
+            || dialog_heading(after).is_some_and(|heading| dialog_heading(before) == Some(heading));
+        if after.page_dialog.is_some() && !is_same {
             let lines = after
                 .lines
                 .iter()
@@ -313,4 +316,16 @@ pub(super) fn lines_only_in<'a>(snapshot: &'a PageSnapshot, other: &PageSnapshot
         .iter()
         .filter(|line| !take(&line.pattern) && !take(&line.words) && !only_ticked(line))
         .collect()
+}
+
+/// The first text of the dialog that is open.
+fn dialog_heading(snapshot: &PageSnapshot) -> Option<&str> {
+    snapshot.page_dialog?;
+    let mut in_dialog = snapshot
+        .lines
+        .iter()
+        .filter(|line| line.layer == Layer::Dialog);
+    in_dialog
+        .find(|line| line.mark.is_none())
+        .map(|line| line.words.as_str())
 }

@@ -211,7 +211,9 @@ function currentElementOf(control) {
   if (control.element.isConnected) return control.element;
   const { controls } = listView(viewportBox());
   const key = identityKeyOf(control);
-  return onlyItem(controls.filter((other) => identityKeyOf(other) === key))?.element;
+  const alike = controls.filter((other) => identityKeyOf(other) === key);
+  const record = controlRecords.get(idOf(control.element));
+  return (onlyItem(alike) ?? (record && successorOf(record, controls)))?.element;
 }
 
 /** The state of the control that was acted on, or of the one rendered in its place. */
@@ -229,5 +231,14 @@ function readBack() {
     checked: checkedOf(element),
     password: isPassword(field),
     focused: flatContains(surface, focused),
+    replaced: element !== actionTarget.element,
   };
+}
+
+/** Gives the focus to the field that has taken the place of the one that was acted on. */
+function refocus() {
+  const element = actionTarget && currentElementOf(actionTarget);
+  if (!actionTarget || !(element instanceof HTMLElement)) return false;
+  element.focus();
+  return focusedElement() === element;
 }

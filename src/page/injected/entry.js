@@ -34,6 +34,7 @@ const METHODS = {
   aim,
   throughFrame,
   readBack,
+  refocus,
   // Fields
   selectContent,
   setWhole,

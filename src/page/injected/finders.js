@@ -9,6 +9,7 @@
  * One step of a query. Each narrows the elements so far, or looks inside them.
  * @typedef {{ kind: "css", selector: string }
  *   | { kind: "role", role: string, name?: TextTest, states: Record<string, unknown> }
+ *   | { kind: "foreseen", role: string, name: string }
  *   | { kind: "text" | "label", text: TextTest }
  *   | { kind: "attribute", name: string, text: TextTest }
  *   | { kind: "hasText", text: TextTest, wanted: boolean }
@@ -59,6 +60,7 @@ const IMPLICIT_ROLES = {
 const NAMED_BY_CONTENT = /^(heading|row|(grid)?cell|(column|row)header|option|listitem|term)$/;
 /** Roles that only our listings have. */
 const GUESSED_ROLES = /^(clickable|hoverable|draggable|droptarget|scrollable|canvas)$/;
+const CLICKED_ROLES = /^(button|link|tab|menuitem|treeitem|clickable)$/;
 const MAX_QUERY_MATCHES = 20000;
 
 /**
@@ -210,6 +212,27 @@ function findByRole(scope, { role, name, states }) {
 }
 
 /**
+ * A control that a model has named before seeing it. Failing an exact match, it cannot be expected
+ * to know a link from a tab, nor the icon or the count beside the words.
+ * @param {Scope} scope
+ * @param {{ role: string, name: string }} step
+ */
+function findForeseen(scope, { role, name }) {
+  const exact = findByRole(scope, { role, name: { text: name, exact: true }, states: {} });
+  if (exact.length || !CLICKED_ROLES.test(role)) return exact;
+  /** @type {(text: string) => string} */
+  const wordsOf = (text) => (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join(" ");
+  const wanted = wordsOf(name);
+  const alike = listView(viewportBox()).controls.filter((control) => {
+    if (!wanted || !CLICKED_ROLES.test(control.role) || isPartOfSecret(control.element))
+      return false;
+    const words = wordsOf(withoutSecrets(control.name));
+    return words === wanted || words.replace(/ \d+$/, "") === wanted;
+  });
+  return alike.map(({ element }) => element);
+}
+
+/**
  * Whether assistive technology is told of the element.
  * @param {Element} element
  */
@@ -266,6 +289,7 @@ function findBySelector(scope, selector) {
 function findInside(scope, step) {
   if (step.kind === "css") return findBySelector(scope, step.selector);
   if (step.kind === "role") return findByRole(scope, step);
+  if (step.kind === "foreseen") return findForeseen(scope, step);
   if (step.kind === "text") return findByText(scope, step.text);
   if (step.kind === "label") return findByLabel(scope, step.text);
   if (step.kind !== "attribute") return [];

@@ -71,6 +71,9 @@ function detectControl(element, style, context, changesCursor) {
   if (hasClickListener || (context.rowsAreControls && /^(li|tr)$/.test(element.localName))) {
     return { role: genericRole, evidence: "listener" };
   }
+  // A script's link has no address, and in a row with a pointer of its own it changes no cursor.
+  const isRowsLink = element.localName === "a" && context.owner?.surface.localName === "tr";
+  if (isRowsLink && style.cursor === "pointer") return { role: genericRole, evidence: "listener" };
   if (changesCursor) return { role: genericRole, evidence: "cursor" };
   const tabIndex = attributeOf(element, "tabindex");
   if (tabIndex !== null && Number(tabIndex) >= 0) return { role: genericRole, evidence: "focus" };

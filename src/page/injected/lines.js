@@ -10,6 +10,7 @@
 
 /** A line up to this long is left out if it is only punctuation. */
 const MAX_SEPARATOR_LENGTH = 2;
+const MIN_WORD_GAP_PX = 4;
 
 /** @type {(text: string) => string} */
 const withoutEmptyEndCells = (text) => normalizeSpace(text).replace(/^(\| ?)+|( ?\|)+$/g, "");
@@ -25,23 +26,34 @@ function linesOf(walk, controls, dialog) {
   const namesByLabel = new Map(
     controls.flatMap(({ element, name }) => labelsOf(element).map((label) => [label, name])),
   );
-  /** @type {(token: TextToken) => boolean} */
-  const isLeftOut = (token) =>
-    repeatsAControl(token, listed, namesByLabel) || isPaintedOver(walk, token);
+  const cutNames = new CutNames(listed);
 
   /** @type {Line[]} */
   const lines = [];
   /** @type {(TextToken | { kind: "cell" })[]} */
   let pending = [];
+  let isNew = false;
   function endLine() {
-    const line = pending.length ? textLineOf(pending, dialog) : null;
+    const line = isNew ? textLineOf(pending, dialog) : null;
     if (line) lines.push(line);
     pending = [];
+    isNew = false;
+  }
+
+  /** @param {TextToken} token */
+  function addText(token) {
+    if (isBlank(token.text)) return pending.push(token);
+    const repeats = repeatsAControl(token, listed, namesByLabel);
+    const place = cutNames.placeOf(token);
+    if ((repeats && !place) || isPaintedOver(walk, token)) return;
+    // A line that a name says only a part of is given whole.
+    isNew ||= !repeats || place === "past";
+    pending.push(repeats ? { ...token, recorded: "" } : token);
   }
 
   for (const token of walk.tokens) {
     if (token.kind === "text") {
-      if (isBlank(token.text) || !isLeftOut(token)) pending.push(token);
+      addText(token);
     } else if (token.kind === "cell") {
       pending.push(token);
     } else if (token.kind === "break") {
@@ -59,6 +71,48 @@ function linesOf(walk, controls, dialog) {
 }
 
 /**
+ * Follows text through the names that are too long to be listed whole. Without its order, a later
+ * "8%" would be taken for the end of an earlier "68%".
+ */
+class CutNames {
+  /** @param {Set<Control>} listed */
+  constructor(listed) {
+    const cut = [...listed].filter((control) => control.name.endsWith("…") && !isPane(control));
+    /** What is left of each name, without its spaces. */
+    this.rests = new Map(cut.map((control) => [control, control.name.replace(/\s/g, "")]));
+  }
+
+  /**
+   * Where the text lies in the cut name of its control, if that has one.
+   * @param {TextToken} token
+   * @returns {"within" | "past" | null}
+   */
+  placeOf({ owner, text }) {
+    let control = owner;
+    while (control && !this.rests.has(control) && !control.name) control = control.parent;
+    const rest = control ? this.rests.get(control) : undefined;
+    if (!control || rest === undefined) return null;
+    const words = text.replace(/\s/g, "");
+    const at = rest.indexOf(words);
+    const runsIntoCut = at < 0 && words.startsWith(rest.slice(0, -1));
+    if (at >= 0 || runsIntoCut)
+      this.rests.set(control, at < 0 ? "" : rest.slice(at + words.length));
+    return at < 0 ? "past" : "within";
+  }
+}
+
+/**
+ * Whether a margin sets two texts apart, which would otherwise read as one word or number.
+ * @param {TextToken | { kind: "cell" } | undefined} before
+ * @param {TextToken} token
+ */
+function standsApart(before, token) {
+  if (before?.kind !== "text" || before.look !== PLAIN_LOOK || token.look !== PLAIN_LOOK)
+    return false;
+  return token.box.left - before.box.right >= MIN_WORD_GAP_PX;
+}
+
+/**
  * One line of text. Null if it says nothing.
  * @param {(TextToken | { kind: "cell" })[]} tokens
  * @param {OpenDialog | null} dialog
@@ -69,12 +123,15 @@ function textLineOf(tokens, dialog) {
     .filter((token) => token.kind === "text")
     .filter(({ text }) => !isBlank(text));
   if (!words.length) return null;
-  /** @type {(write: (token: TextToken) => string) => string} */
+  /** @type {(write: (token: TextToken, at: number) => string) => string} */
   const written = (write) =>
     withoutEmptyEndCells(
-      tokens.map((token) => (token.kind === "text" ? write(token) : " | ")).join(""),
+      tokens.map((token, at) => (token.kind === "text" ? write(token, at) : " | ")).join(""),
     );
-  const marked = written((token) => asItLooks(token.text, token.look));
+  const marked = written(
+    (token, at) =>
+      (standsApart(tokens[at - 1], token) ? " " : "") + asItLooks(token.text, token.look),
+  );
   const saysSomething = marked.length > MAX_SEPARATOR_LENGTH || /[^\s,.;:()·•|»›]/.test(marked);
   if (!saysSomething) return null;
   const hasLooks = words.some(({ look }) => look !== PLAIN_LOOK);

@@ -5,6 +5,7 @@
 /** An element with more in it is read as the browser reads it, without signs for its looks. */
 const MAX_ELEMENTS_READ_AS_THEY_LOOK = 100;
 const MAX_ROW_LEAD_LENGTH = 80;
+const MAX_ATTRIBUTE_LENGTH = 200;
 
 /**
  * The text that a person sees of the element. Struck-out and raised figures are marked, as in a listing.
@@ -26,6 +27,25 @@ function innerTextOf(element) {
   }
   const isPlain = element instanceof HTMLElement && !shadowRootOf(element);
   return isPlain ? unclobbered(element, "innerText") : normalizeSpace(textOf(element));
+}
+
+/**
+ * The markup in an element, as a means to write selectors: without scripts, styles, the paths of
+ * drawings, the values of fields, and any kind of attribute that holds a secret somewhere.
+ * @param {Element} element
+ * @returns {string}
+ */
+function markupIn(element) {
+  if (element.localName === "svg" || element.localName === "textarea") return "";
+  const parts = [...childrenOf(element)].map((node) => {
+    if (node instanceof Text) return maskedDataOf(node).replace(/\s+/g, " ");
+    if (!(node instanceof Element) || NON_RENDERED_TAGS.has(node.localName)) return "";
+    const attributes = [...unclobbered(node, "attributes")]
+      .filter(({ name }) => name !== "value" && !secretPlaces.attributes.has(name))
+      .map(({ name, value }) => ` ${name}="${truncate(value, MAX_ATTRIBUTE_LENGTH)}"`);
+    return `<${node.localName}${attributes.join("")}>${markupIn(node)}</${node.localName}>`;
+  });
+  return parts.join("");
 }
 
 /**
@@ -59,6 +79,7 @@ function rowLeadOf(element) {
 const PROPERTY_READERS = {
   innerText: (element) => (isPartOfSecret(element) ? SECRET_PIECE : innerTextOf(element)),
   textContent: (element) => (isPartOfSecret(element) ? SECRET_PIECE : element.textContent),
+  markup: (element) => (isPartOfSecret(element) ? SECRET_PIECE : markupIn(element)),
   attribute: (element, name) =>
     isPassword(element) && name.toLowerCase() === "value"
       ? { refusal: "passwordUnread" }

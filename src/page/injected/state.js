@@ -12,6 +12,8 @@ const MAX_HINT_LENGTH = 40;
 const SELECTED_CLASS = /(?:^|\s|(?<!not|non|un)[_-])(?:selected|active|chosen|clicked)(?:\s|$)/i;
 const CHECKED_CLASS = /(?:^|\s|(?<!not|non|un)[_-])(?:checked|ticked)(?:\s|$)/i;
 const DISABLED_CLASS = /(?:^|\s|(?<!not|non)[_-])disabled(?:\s|$)/i;
+const DRAWN_BOX =
+  ":is([class*=checkbox i], [class*=radio i], [class*=switch i], [class*=toggle i])";
 const TICK_ICON = ":is(svg, i, span):is([class*=check i], [class*=tick i], [data-icon*=check i])";
 
 /** @typedef {{ text: string, cutFrom?: number }} Excerpt */
@@ -174,6 +176,13 @@ function purposeHintOf(element) {
 }
 
 /**
+ * The same for a listing. A row's buttons often share a class, and differ in their script's name
+ * for what they do. Recordings keep the hint without that.
+ * @param {Element} element
+ */
+const listedHintOf = (element) => attributeOf(element, "data-action") || purposeHintOf(element);
+
+/**
  * The CSS colour that fills a shape or an empty element, or "".
  * @param {Element} element
  */
@@ -312,6 +321,15 @@ function showsTick(element, role) {
 }
 
 /**
+ * Whether the control is a caption around a drawn box, whose class says that it is checked.
+ * @param {Element} element
+ */
+function hasCheckedBox(element) {
+  const box = element.firstElementChild && element.querySelector(`:scope > ${DRAWN_BOX}`);
+  return !!box && CHECKED_CLASS.test(attributeOf(box, "class") ?? "");
+}
+
+/**
  * The states that only a class, an icon or a style shows, as `Looks` in Rust names them.
  * @param {Element} element
  * @param {string} role
@@ -320,7 +338,8 @@ function showsTick(element, role) {
 function looksOf(element, role, declared) {
   if (FIELD_ROLES.has(role) && isFormField(element)) return [];
   const classes = attributeOf(element, "class") ?? "";
-  const isChecked = !declared.checked && (CHECKED_CLASS.test(classes) || showsTick(element, role));
+  const hasCheckedClass = CHECKED_CLASS.test(classes) || hasCheckedBox(element);
+  const isChecked = !declared.checked && (hasCheckedClass || showsTick(element, role));
   const mayBeChosen = /^(link|button|tab|menuitem|treeitem)$/.test(role) && !isChecked;
   const declaresChoice = declared.selected || declared.current || element.ariaSelected;
   const looks = {
@@ -351,7 +370,7 @@ function controlStateOf(element, role, name) {
     readonly: isReadOnly(element) || undefined,
     disabled: isDisabled(element) || undefined,
     ...validityOf(element),
-    hint: name ? undefined : excerptOf(purposeHintOf(element), MAX_HINT_LENGTH),
+    hint: name ? undefined : excerptOf(listedHintOf(element), MAX_HINT_LENGTH),
     colour: lacksAria ? hexColourOf(element) : undefined,
   };
   return { ...state, looks: looksOf(element, role, state) };

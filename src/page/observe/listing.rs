@@ -122,6 +122,13 @@ impl PageSnapshot {
         keep_in_fence(lines.join("\n").trim_end())
     }
 
+    /// The row or heading that tells a mark from its namesakes.
+    pub(crate) fn place_of(&self, mark: u64) -> Option<&str> {
+        let id = self.mark(mark)?.id;
+        let line = self.lines.iter().find(|line| line.mark == Some(id))?;
+        Some(line.place.as_str()).filter(|place| !place.is_empty())
+    }
+
     /// The characters that each mark may take, if together they are too long.
     fn mark_limit(&self) -> Option<usize> {
         let marked = self.lines.iter().filter(|line| line.mark.is_some());

@@ -342,6 +342,7 @@ impl ActionKind {
                 field("answer", Text),
                 field("citations", Citations),
                 field("data", Data),
+                field("ahead", Boolean),
             ]),
         }
     }

@@ -1,17 +1,15 @@
 //! `browse-url demo`: the real loop and browser on a bundled shop.
 
 mod recorded;
+mod shop;
 
-use std::io;
 use std::sync::Arc;
 
-use axum::Router;
-use axum::response::Html;
 use browse_url::Error;
-use browse_url::internal::Extras;
-use tokio::net::TcpListener;
+use browse_url::internal::{Extras, interruption};
 
 use self::recorded::RecordedModel;
+use self::shop::{PASSWORD, USER};
 use super::run::run_job;
 use crate::cli::args::flags::Flags;
 use crate::cli::args::options::JobArgs;
@@ -23,11 +21,7 @@ const TASK: &str = "Order two of the cheapest kettle that is in stock, for Ada L
     with express shipping. Report the order number and the total.";
 
 pub async fn run(options: JobArgs, flags: Flags) -> Result<Exit, Error> {
-    let shop_url = serve_shop().await.map_err(|why| {
-        Error::Input(format!(
-            "the demo shop cannot be served on this machine: {why}"
-        ))
-    })?;
+    let shop_url = shop::serve(0).await?;
     let config = JobConfig { options, flags };
     let mut job = config.job(TASK, &shop_url)?;
     if config.options.model.model.is_none() {
@@ -37,13 +31,16 @@ pub async fn run(options: JobArgs, flags: Flags) -> Result<Exit, Error> {
     run_job(job, &config, Extras::default()).await
 }
 
-/// Serves it on loopback for as long as the process lives, and returns its address.
-async fn serve_shop() -> io::Result<String> {
-    let listener = TcpListener::bind("127.0.0.1:0").await?;
-    let url = format!("http://{}/", listener.local_addr()?);
-    let shop = Router::new().fallback(Html(include_str!("shop.html")));
-    tokio::spawn(axum::serve(listener, shop).into_future());
-    Ok(url)
+/// Keeps the shop open for tasks of the user's own, as in the tutorials.
+pub async fn serve(port: u16) -> Result<Exit, Error> {
+    let stop = interruption();
+    let url = shop::serve(port).await?;
+    line(&[(PLAIN, &format!("The demo shop is at {url}"))]);
+    note(&format!(
+        "Its user is {USER}, with the password {PASSWORD}. Ctrl-C closes it."
+    ));
+    stop.await;
+    Ok(Exit::Done)
 }
 
 fn recorded_model(options: &JobArgs, shop_url: &str) -> Result<Arc<RecordedModel>, Error> {

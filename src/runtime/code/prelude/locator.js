@@ -198,6 +198,7 @@ function readersOf(query) {
   const readers = {
     innerText: (options) => one("innerText", options),
     textContent: (options) => one("textContent", options),
+    innerHTML: (options) => one("markup", options),
     inputValue: (options) => one("inputValue", options),
     getAttribute: (name, options) => one("attribute", options, `${name}`),
     allInnerTexts: () => all("innerText"),

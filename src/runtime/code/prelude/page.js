@@ -76,6 +76,7 @@ const keyboard = {
   down: (keys) => act({ type: "key_down", keys: keysOf(keys) }),
   up: (keys) => act({ type: "key_up", keys: keysOf(keys) }),
   type: async (text) => act({ type: "type", text: textToType(text) }),
+  insertText: (text) => keyboard.type(text),
 };
 
 /** @type {Record<string, (x: number, y: number, options?: Click) => Promise<unknown>>} */
