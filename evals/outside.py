@@ -35,7 +35,7 @@ def field(reply: Any, name: str, kind: type, call: str) -> Any:
 
 
 @contextmanager
-def prepared(command: str, binary: str, name: str, text: str, _work: Path) -> Iterator[Task]:
+def prepared(command: str, binary: str, name: str, text: str, work: Path) -> Iterator[Task]:
     def reset() -> str:
         return str(field(ask(command, "reset", name), "url", str, "reset"))
 
@@ -44,7 +44,7 @@ def prepared(command: str, binary: str, name: str, text: str, _work: Path) -> It
         return Verdict(field(reply, "success", bool, "judge"), str(reply.get("detail", "")))
 
     # Some applications have no state until a browser has opened them.
-    subprocess.run([binary, "observe", reset()], capture_output=True, check=True, timeout=LONGEST_CALL_S)
+    subprocess.run([binary, "observe", reset(), f"--out={work / 'start.png'}"], capture_output=True, check=True, timeout=LONGEST_CALL_S)
     if judge({"status": "done", "answer": "", "data": None}).success:
         raise NeedsNoAction
     yield Task(text, reset(), judge)

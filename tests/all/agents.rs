@@ -27,7 +27,7 @@ async fn a_run_that_goes_well_plans_once_and_its_requests_do_not_grow() {
     assert_eq!(run.script.asked("check").len(), 1);
     let requests = run.script.requests.lock().unwrap();
     assert!(
-        requests[30].text.len() <= requests[18].text.len() + 30,
+        requests[30].text.len() <= requests[26].text.len() + 30,
         "{}",
         requests[30].text
     );

@@ -113,7 +113,7 @@ async fn a_system_that_allows_no_sandbox_is_told_of() {
     // Root always passes the flag, so the first start fails whatever it is given.
     machine.write(
         "browser",
-        "#!/bin/sh\n[ -e tried ] || { : > tried; \
+        "#!/bin/sh\n[ \"$1\" != --version ] || exec chromium --version\n[ -e tried ] || { : > tried; \
         echo '[FATAL] No usable sandbox!'; seq 9; exit 1; }\necho \"$@\" > tried\n\
         exec chromium \"$@\"",
     );

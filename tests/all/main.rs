@@ -3,6 +3,7 @@
 
 mod acting;
 mod agents;
+mod applications;
 mod batches;
 mod browsers;
 #[cfg(all(feature = "bedrock", feature = "vertex", feature = "entra"))]
@@ -35,7 +36,6 @@ mod providers;
 mod python;
 mod reading;
 mod remembering;
-mod rendering_anew;
 mod repeating;
 mod replaying;
 mod resuming;

@@ -52,7 +52,7 @@ async fn a_query_finds_a_deep_passage_which_outlasts_the_history_and_can_be_cite
     ];
     let run = run(
         &html,
-        steps.into_iter().chain(vec![click("Go"); 16]).chain([done]),
+        steps.into_iter().chain(vec![click("Go"); 26]).chain([done]),
     )
     .await;
     has(&run.effects[0], "read page 2 of 8; page=3 goes on");

@@ -55,6 +55,8 @@ async fn the_requests_of_a_run() {
         }
         transcript += &format!("{}\n", request.text.replace(&site.origin, "ORIGIN"));
     }
+    let transcript =
+        lazy_regex::regex_replace_all!(r"Today is \w+, [\d-]+", &transcript, "Today is DATE");
     insta::assert_snapshot!("requests", transcript);
 }
 

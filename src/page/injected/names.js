@@ -159,6 +159,25 @@ function neighbouringText(field, side, atAGlance) {
 }
 
 /**
+ * Whether the nearest text around a control lies only before it. What follows is then another row's.
+ * @param {Element} element
+ */
+function endsItsRow(element) {
+  /** @type {(node: Node, side: "nextSibling" | "previousSibling") => boolean} */
+  function hasTextOn(node, side) {
+    for (let sibling = node[side]; sibling; sibling = sibling[side]) {
+      if (!(sibling instanceof Comment) && !isBlank(sibling.textContent ?? "")) return true;
+    }
+    return false;
+  }
+  for (const node of [...inclusiveAncestors(element)].slice(0, MAX_NEIGHBOUR_STEPS)) {
+    if (node === document.body || hasTextOn(node, "nextSibling")) break;
+    if (hasTextOn(node, "previousSibling")) return true;
+  }
+  return false;
+}
+
+/**
  * The hidden, labelled select that a widget was put around or after.
  * @param {Element} widget
  */
@@ -241,7 +260,8 @@ function* nameSources(element, role, atAGlance) {
   if (isCustomCombobox && !isInput)
     yield atAGlance ? closedTextOf(element) : contentTextOf(element);
   if (isField || role === "checkbox") {
-    const captionFollows = role === "checkbox" || role === "radio";
+    const isBox = role === "checkbox" || role === "radio";
+    const captionFollows = isBox && !(atAGlance && endsItsRow(element));
     yield neighbouringText(element, captionFollows ? "nextSibling" : "previousSibling", atAGlance);
   }
   if (isField) yield attributeOf(element, "name");

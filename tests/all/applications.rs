@@ -1,4 +1,4 @@
-//! Applications that write their whole view again at each change, and rows that are one control.
+//! The habits of script-built applications: views that are written anew, and controls with no markup.
 
 use crate::support::*;
 
@@ -95,4 +95,13 @@ async fn drawn_boxes_and_bare_icons_say_what_they_are_and_the_history_names_the_
         &run.script.asked("check")[0],
         "click button \"Deny\" in=\"Lisinopril\" ->",
     );
+}
+
+#[tokio::test]
+async fn a_checkbox_that_ends_its_row_is_not_named_after_the_next() {
+    let page = "<div><label>Has attachment</label> <input type=checkbox></div><div>Actions</div>\
+        <div>Before <input type=checkbox> After</div>";
+    let run = run(page, []).await;
+    has(run.last_page(), "[1] checkbox \"Has attachment\"");
+    has(run.last_page(), "[2] checkbox \"After\"");
 }
