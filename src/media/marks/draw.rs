@@ -13,6 +13,9 @@ use super::canvas::Canvas;
 use super::place::place_labels;
 use crate::types::mark::{Mark, MarkSource};
 
+const LARGEST_CELL: i32 = 24;
+/// As many as a cell on a grid's edge has. Its corners, and a toolbar's buttons, have fewer.
+const NEIGHBOURS_IN_A_GRID: usize = 5;
 const FONT_SIZE: f32 = 13.5;
 const DIGIT_WIDTH: u32 = 8;
 const LABEL_HEIGHT: u32 = 13;
@@ -50,9 +53,19 @@ static DIGIT_MASKS: LazyLock<Vec<GrayImage>> = LazyLock::new(|| {
 impl Canvas {
     pub(crate) fn draw_marks(&mut self, marks: &[Mark]) {
         let picture = &mut self.0;
-        let boxes: Vec<Area> = marks.iter().map(|mark| mark.bounds.into()).collect();
-        let sizes: Vec<_> = marks.iter().map(label_size).collect();
+        let (bare, marks): (Vec<&Mark>, Vec<&Mark>) =
+            marks.iter().partition(|mark| is_in_tight_grid(mark, marks));
+        // Labels are placed for the first boxes, and keep off them all.
+        let boxes: Vec<Area> = marks
+            .iter()
+            .chain(&bare)
+            .map(|mark| mark.bounds.into())
+            .collect();
+        let sizes: Vec<_> = marks.iter().map(|mark| label_size(mark)).collect();
         let labels = place_labels(picture, &boxes, &sizes);
+        for mark in bare {
+            draw_box(picture, mark);
+        }
         for (mark, &label) in marks.iter().zip(&labels) {
             draw_box(picture, mark);
             draw_leader_line(picture, mark, label);
@@ -62,6 +75,22 @@ impl Canvas {
             draw_label(picture, mark, label);
         }
     }
+}
+
+/// A small control with no name, among its like on all sides. Labels there would hide the controls
+/// and what lies beside them, and the listing gives each one's position.
+fn is_in_tight_grid(mark: &Mark, marks: &[Mark]) -> bool {
+    let is_cell = |mark: &Mark| {
+        let area = Area::from(mark.bounds);
+        mark.name.is_empty()
+            && mark.source == MarkSource::Dom
+            && area.width.max(area.height) <= LARGEST_CELL
+    };
+    let reach = Area::from(mark.bounds).grown(LABEL_HEIGHT as i32 / 2);
+    let neighbours = marks.iter().filter(|other| {
+        other.id != mark.id && is_cell(other) && reach.intersects(other.bounds.into())
+    });
+    is_cell(mark) && neighbours.count() >= NEIGHBOURS_IN_A_GRID
 }
 
 fn colour(mark: &Mark) -> Rgb<u8> {
@@ -135,5 +164,37 @@ fn blend_white(picture: &mut RgbImage, mask: &GrayImage, left: u32, top: u32) {
             let to_white = u16::from(255 - *channel);
             *channel += (to_white * u16::from(*coverage) / 255) as u8;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How many pixels are drawn for checkboxes in this many rows of 6.
+    fn drawn_pixels(rows: u32, name: &str) -> usize {
+        let mark = |id: u32| Mark {
+            id: id + 1,
+            role: "checkbox".into(),
+            name: name.into(),
+            state: String::new(),
+            bounds: [
+                100 + 17 * (id % 6) as i32,
+                100 + 17 * (id / 6) as i32,
+                13,
+                13,
+            ],
+            source: MarkSource::Dom,
+        };
+        let white = Rgb([255; 3]);
+        let mut canvas = Canvas(RgbImage::from_pixel(400, 400, white));
+        canvas.draw_marks(&(0..rows * 6).map(mark).collect::<Vec<_>>());
+        canvas.0.pixels().filter(|pixel| **pixel != white).count()
+    }
+
+    #[test]
+    fn a_tight_grid_without_names_is_not_buried_in_labels() {
+        assert!(drawn_pixels(6, "") * 2 < drawn_pixels(6, "Seat"));
+        assert_eq!(drawn_pixels(1, ""), drawn_pixels(1, "Seat"));
     }
 }

@@ -25,7 +25,7 @@ const BORDER_WIDTH: i32 = 3;
 /// Neighbouring pixels whose green differs by more lie on an edge.
 const EDGE_CONTRAST: u8 = 36;
 
-/// A place for each box's label. `sizes` has the labels' widths and heights.
+/// A place for each label. `sizes` has their widths and heights, in the order of their boxes.
 pub(super) fn place_labels(picture: &RgbImage, boxes: &[Area], sizes: &[(i32, i32)]) -> Vec<Area> {
     let mut layout = Layout {
         picture,
