@@ -59,6 +59,7 @@ pub(crate) const SCRIPTS: Scripts = Scripts {
         "settle",
         "identity",
         "actionability",
+        "lost_click",
         "fields",
         "boxes",
         "editable",

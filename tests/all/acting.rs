@@ -117,6 +117,16 @@ async fn a_renamed_control_is_refused_once() {
 }
 
 #[tokio::test]
+async fn a_click_arrives_once_though_its_label_is_redrawn_under_the_pointer() {
+    let html = r#"<button onmousedown="this.textContent = 'Sending'" onclick="tell('sent')">Send</button>
+        <button onmousedown="this.textContent = 'Paying'; this.disabled = true"
+        onclick="tell('paid')">Pay</button>
+        <button onclick="this.textContent = 'Saved'; tell('saved')">Save</button>"#;
+    let run = run(html, [click("Send"), click("Pay"), click("Save")]).await;
+    assert_eq!(run.told, ["sent", "saved"], "{:?}", run.effects);
+}
+
+#[tokio::test]
 async fn refusals_say_what_to_do() {
     let html = r#"<button disabled>Pay</button><input aria-label=Total readonly><a
         href=#>Link</a><input type=date aria-label=Day>

@@ -79,6 +79,8 @@ pub(super) async fn click(
         Report::OpensFileChooser
     } else if settled.hit_test.is_some_and(|hit| hit.landed.is_none()) {
         Report::ClickNotSeen
+    } else if settled.click_simulated {
+        Report::ClickSimulated
     } else {
         Report::Nothing
     })

@@ -21,6 +21,8 @@ pub(crate) enum Report {
     OpensFileChooser,
     #[display("the control was not seen to receive the click")]
     ClickNotSeen,
+    #[display("the browser sent the press but no click, so that was simulated")]
+    ClickSimulated,
     #[display("it was {} already", checked_word(*checked))]
     AlreadyChecked {
         checked: bool,

@@ -13,6 +13,7 @@ function installListeners() {
   }
   for (const type of GUARDED_EVENTS) addEventListener(type, interceptPointerEvent, true);
   addEventListener("pointerdown", recordFocusBeforePress, true);
+  for (const type of RECORDED_PRESS_EVENTS) addEventListener(type, recordPress, true);
   for (const type of RECORDED_DRAG_EVENTS) addEventListener(type, recordNativeDrag, true);
   addEventListener("scroll", recordScroll, { capture: true, passive: true });
 }

@@ -181,6 +181,7 @@ function endAction() {
  */
 async function settle({ capMs }) {
   const deadline = performance.now() + capMs;
+  const clickSimulated = sendLostClick();
   let idleTasks = 0;
   while (idleTasks < IDLE_TASKS_TO_SETTLE && performance.now() < deadline) {
     await nextTask();
@@ -197,6 +198,7 @@ async function settle({ capMs }) {
   clickedDownloadLink = false;
   return {
     hitTest: landing,
+    clickSimulated,
     chooser: describeFileInput(fileChooserInput, false),
     download,
     unfinished: isActing && askTracker("busy") > TRACKER_STATE.idle,

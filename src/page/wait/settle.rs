@@ -34,6 +34,9 @@ pub(in crate::page) struct Settled {
     /// For a click that was guarded.
     #[serde(rename = "hitTest")]
     pub hit_test: Option<HitTest>,
+    /// The browser left a click out, and the probe sent it.
+    #[serde(rename = "clickSimulated")]
+    pub click_simulated: bool,
     /// The file input whose chooser would have opened.
     pub chooser: Option<FileInput>,
     /// A link to save a file was clicked.
