@@ -245,6 +245,33 @@ async fn select_prefers_an_exact_match_and_lists_the_choices() {
 }
 
 #[tokio::test]
+async fn select_finds_options_that_are_drawn_late() {
+    let html = r#"<button role=combobox aria-controls=pane onclick="pane.hidden = false">Room</button>
+        <div id=pane role=listbox hidden style="height:150px;width:200px;overflow:auto"
+        onclick="tell(event.target.textContent); hidden = true"><div id=rows
+        style="height:3000px;position:relative"></div></div><script>
+        function draw() {
+          const first = Math.floor(pane.scrollTop / 30);
+          rows.innerHTML = [0, 1, 2, 3, 4, 5].map((n) => first + n).filter((n) => n < 100).map((n) =>
+            `<div role=option style="position:absolute;top:${n * 30}px;height:30px">Room ${n}</div>`).join("");
+        }
+        let pending;
+        pane.onscroll = () => { clearTimeout(pending); pending = setTimeout(draw, 200) };
+        draw()</script>"#;
+    let run = run(html, [select("Room", "Room 32")]).await;
+    assert_eq!(run.told, ["Room 32"], "{:?}", run.effects);
+}
+
+#[tokio::test]
+async fn select_finds_a_list_that_opens_below_the_viewport() {
+    let html = r#"<div style="position:absolute;top:calc(100vh - 24px)"><div onclick="l.hidden = false"
+        style="cursor:pointer;height:24px">Size</div><ul id=l hidden
+        onclick="tell(event.target.textContent); hidden = true"><li>Large<li>Small</ul></div>"#;
+    let run = run(html, [select("Size", "Small")]).await;
+    assert_eq!(run.told, ["Small"], "{:?}", run.effects);
+}
+
+#[tokio::test]
 async fn scroll_moves_the_pane_that_is_meant() {
     let html = r#"<div style="height:150px;overflow:auto"><button>In pane</button><p
         style="margin-top:900px">Pane end</div><p style="margin-top:3000px">Page end"#;

@@ -164,7 +164,7 @@ async fn search_list(
     let request = json!({ "option": wanted });
     let listed = match page
         .driver
-        .probe(frame, "findOption", request.clone())
+        .probe_patiently(frame, "findOption", request.clone())
         .await?
     {
         OptionSearch::Absent(listed) => listed,
@@ -179,7 +179,11 @@ async fn search_list(
         return Ok(OptionSearch::Absent(listed));
     }
     replace_text(page, frame, wanted, Entry::Keys).await?;
-    match page.driver.probe(frame, "findOption", request).await? {
+    match page
+        .driver
+        .probe_patiently(frame, "findOption", request)
+        .await?
+    {
         // At most a line that says "no results" is left, so the first list tells the model more.
         OptionSearch::Absent(narrowed) if narrowed.total <= 1 && listed.total > 0 => {
             replace_text(page, frame, "", Entry::Keys).await?;

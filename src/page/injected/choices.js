@@ -21,7 +21,11 @@ const OPENING_LIST_WAIT_MS = 5000;
 const OPTIONS_POLL_MS = 50;
 /** A list is taken to be virtual if its rendered options fill less of its height than this. */
 const VIRTUAL_LIST_SHARE = 0.7;
-const VIRTUAL_LIST_SEARCH_MS = 5000;
+const VIRTUAL_LIST_SEARCH_MS = 20000;
+/** The same for a list with a search field, where typing the option is the next thing tried. */
+const SEARCHABLE_LIST_SEARCH_MS = 5000;
+/** The list of a control at the foot of the viewport begins within this much below it. */
+const LIST_BELOW_VIEW_PX = 200;
 const MIN_LIST_SCROLL_PX = 20;
 
 /**
@@ -68,11 +72,12 @@ function listChoices(labels) {
   return { choices, total: labels.length };
 }
 
-/** The elements in view that show text. */
+/** The elements that show text, in view and just below it. */
 function elementsWithText() {
   /** @type {Set<Element>} */
   const elements = new Set();
-  for (const token of walkView(viewportBox()).tokens) {
+  const view = { ...viewportBox(), bottom: innerHeight + LIST_BELOW_VIEW_PX };
+  for (const token of walkView(view).tokens) {
     if (token.kind === "text" && !isBlank(token.text)) elements.add(token.element);
   }
   return elements;
@@ -203,6 +208,31 @@ function isVirtualList(pane, options) {
 }
 
 /**
+ * Scrolls a virtual list to `top`, and waits for the options from there on, which a busy page draws
+ * late. `end` is how far down the list the options in its pane reach.
+ * @param {Element} pane
+ * @param {number} top
+ */
+async function optionsDrawnFrom(pane, top) {
+  pane.scrollTo({ top, behavior: "instant" });
+  await renderingUpdated(pane);
+  const deadline = performance.now() + ROWS_WAIT_MS;
+  for (;;) {
+    const options = shownOptions();
+    const port = boxOf(pane);
+    const origin = port.top - pane.scrollTop;
+    const rows = options.map(boxOf).filter((box) => overlaps(box, port));
+    const rowHeight = rows.length ? heightOf(rows[0]) : 0;
+    const start = Math.min(...rows.map((box) => box.top - origin));
+    const end = Math.max(...rows.map((box) => box.bottom - origin));
+    const isDrawn = start <= top + rowHeight && end > top + rowHeight / 2;
+    if (isDrawn) return { options, end };
+    if (performance.now() > deadline) return { options, end: top + pane.clientHeight };
+    await nextFrame();
+  }
+}
+
+/**
  * Scrolls through a virtual list until it shows the option, and back if it never does.
  * @param {Element} pane
  * @param {string} wanted
@@ -210,17 +240,18 @@ function isVirtualList(pane, options) {
  */
 async function searchVirtualList(pane, wanted, seenNames) {
   const startTop = pane.scrollTop;
-  const deadline = performance.now() + VIRTUAL_LIST_SEARCH_MS;
+  const field = actionTarget && editableFieldOf(actionTarget.element);
+  const isSearchable = (field && !isReadOnly(field)) || hasSearchField();
+  const limit = isSearchable ? SEARCHABLE_LIST_SEARCH_MS : VIRTUAL_LIST_SEARCH_MS;
+  const deadline = performance.now() + limit;
   let top = 0;
   while (top < pane.scrollHeight && performance.now() < deadline) {
-    pane.scrollTo({ top, behavior: "instant" });
-    await nextFrame();
-    await nextFrame();
-    const options = shownOptions();
+    const { options, end } = await optionsDrawnFrom(pane, top);
     for (const option of options) seenNames.add(optionNameOf(option));
     const match = matchByLabel(options, optionNameOf, wanted);
     if (match) return match;
-    top += Math.max(MIN_LIST_SCROLL_PX, pane.clientHeight);
+    // It goes on from the last option that was seen, so that none is passed over.
+    top = Math.max(top + MIN_LIST_SCROLL_PX, Math.round(end));
   }
   pane.scrollTo({ top: startTop, behavior: "instant" });
   return null;
