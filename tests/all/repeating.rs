@@ -229,6 +229,26 @@ async fn a_page_that_changes_by_itself_neither_fakes_an_effect_nor_hides_one() {
     }
 }
 
+#[tokio::test]
+async fn a_feed_that_moves_during_every_action_is_told_from_what_the_action_adds_to_it() {
+    let html = r#"<button onclick="const until = Date.now() + 250; while (Date.now() < until);">Dead</button>
+        <button onclick="post('Posted')">Post</button>
+        <select aria-label=Mood onchange="post('Feels ' + value)"><option>calm<option>glad</select>
+        <ul id=feed></ul><script>
+        const post = (text) => feed.insertAdjacentHTML("afterbegin", "<li>" + text);
+        setInterval(() => {
+          feed.querySelector(".sale")?.remove();
+          feed.insertAdjacentHTML("beforeend",
+            "<li class=sale>Sold to " + Math.random().toString(36).replace(/[^a-z]/g, ""));
+        }, 200)</script>"#;
+    let steps = [click("Dead"), click("Post"), select("Mood", "glad")];
+    let run = run(html, steps.map(|step| after_thinking(1600, step))).await;
+    lacks(&run.effects[0], "now shows");
+    has(&run.effects[1], "now shows \"Posted\"");
+    has(&run.effects[2], "\"Feels glad\"");
+    lacks(&run.effects[2], "Sold to");
+}
+
 /// A list of five parts, which come from the addresses that `part` gives. `trigger` asks for more.
 fn list_in_parts(part: &str, trigger: &str) -> String {
     format!(

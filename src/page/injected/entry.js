@@ -15,6 +15,7 @@ function installListeners() {
   addEventListener("pointerdown", recordFocusBeforePress, true);
   for (const type of RECORDED_PRESS_EVENTS) addEventListener(type, recordPress, true);
   for (const type of RECORDED_DRAG_EVENTS) addEventListener(type, recordNativeDrag, true);
+  for (const type of SIMULATED_EVENTS) addEventListener(type, recordSimulatedEvent, true);
   addEventListener("scroll", recordScroll, { capture: true, passive: true });
 }
 
