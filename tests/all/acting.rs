@@ -354,10 +354,23 @@ async fn new_tabs_become_current_and_give_way_to_their_opener() {
             tab("close_tab", 1),
         ])
         .await;
+    assert_eq!(run.effects.len(), 6, "{:?}", run.outcome);
     has(&run.pages[1], "Tabs: 1 \"Shop\", 2 \"Help\" (current)");
     has(&run.effects[3], "the tab closed; tab 1 is now current");
     has(&run.effects[5], "FAILED: the only tab");
     assert_eq!(run.told, ["paid"]);
+}
+
+#[tokio::test]
+async fn a_popup_that_closes_while_it_is_waited_for_gives_way_to_its_opener() {
+    let site = Site::new(r#"<button onclick="open('/pay', '', 'width=400')">Pay</button>"#).await;
+    let site = site.page(
+        "/pay",
+        r#"<button onclick="fetch('/after?2500'); setTimeout(() => window.close(), 500)">Confirm</button>"#,
+    );
+    let run = site.run([click("Pay"), click("Confirm")]).await;
+    assert_eq!(run.effects.len(), 2, "{:?}", run.outcome);
+    has(&run.effects[1], "the tab closed; tab 1 is now current");
 }
 
 #[tokio::test]

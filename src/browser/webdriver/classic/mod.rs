@@ -11,9 +11,11 @@ mod probe;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use reqwest::Method;
 use serde_json::{Value, json};
+use tokio::time::sleep;
 
 use super::errors::is_open_dialog;
 use super::session::Session;
@@ -26,6 +28,8 @@ use crate::sys::lock;
 const ALERT_MARKER: char = '\u{2063}';
 const SCRIPT_TIMEOUT_MS: u32 = 30_000;
 const RESIZE_ATTEMPTS: usize = 3;
+/// How often we look whether the tab of an unanswered command is still open.
+const CLOSED_POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(super) struct Classic {
     session: Arc<Session>,
@@ -102,9 +106,15 @@ impl Classic {
         commands: impl Future<Output = Result<T>>,
     ) -> Result<T> {
         let mut current = self.current_frame.lock().await;
-        let result = match self.switch_to(&mut current, frame).await {
-            Ok(()) => commands.await,
-            Err(error) => Err(error),
+        let answer = async {
+            self.switch_to(&mut current, frame).await?;
+            commands.await
+        };
+        // WebKit never answers a command whose window closes under it, as a sign-in popup does.
+        let result = tokio::select! {
+            biased;
+            result = answer => result,
+            () = self.until_closed(&frame.tab) => Err(BrowserError::Stale),
         };
         if matches!(result, Err(BrowserError::Stale)) {
             *current = None;
@@ -138,9 +148,30 @@ impl Classic {
         paths.get(&frame.id).cloned().unwrap_or_default()
     }
 
-    async fn refresh_tabs(&self) -> Result<()> {
+    /// Returns a little after a tab has closed, so that an answer which is on its way comes first.
+    /// The only tab is not watched, since the session ends with it.
+    async fn until_closed(&self, tab: &str) {
+        let mut is_closed = false;
+        loop {
+            sleep(CLOSED_POLL_INTERVAL).await;
+            if is_closed {
+                return;
+            }
+            if self.shared_state().read(|state| state.tabs.len() > 1)
+                && let Ok(handles) = self.window_handles().await
+            {
+                is_closed = !handles.iter().any(|handle| handle == tab);
+            }
+        }
+    }
+
+    async fn window_handles(&self) -> Result<Vec<String>> {
         let reply = self.get("window/handles").await?;
-        let handles: Vec<String> = serde_json::from_value(reply).unwrap_or_default();
+        Ok(serde_json::from_value(reply).unwrap_or_default())
+    }
+
+    async fn refresh_tabs(&self) -> Result<()> {
+        let handles = self.window_handles().await?;
         self.shared_state().write(|state| {
             state.tabs.retain(|tab| handles.contains(&tab.id));
             for id in handles {
