@@ -143,9 +143,27 @@ impl Connection {
             let connection = self.clone();
             tokio::spawn(async move { connection.apply_emulation(&tab).await });
         }
+        let popup = lock(&self.contexts).take_loaded_popup(&event.method, &event.params);
+        if let Some(tab) = popup {
+            tokio::spawn(self.clone().announce_realms(tab));
+        }
         if event.params["isBlocked"] == true {
             tokio::spawn(self.clone().on_request_paused(event));
         }
+    }
+
+    /// A popup of its opener's origin keeps the realm of the blank page that it starts on.
+    /// ChromeDriver waits for a new one for ever, and runs no script there until it is told of the
+    /// old one again. Other drivers refuse the first command, and need none.
+    async fn announce_realms(self: Arc<Self>, tab: String) -> Result<()> {
+        let reply = self
+            .send("goog:cdp.getSession", json!({ "context": tab }))
+            .await?;
+        for method in ["Runtime.disable", "Runtime.enable"] {
+            let params = json!({ "method": method, "params": {}, "session": reply["session"] });
+            self.send("goog:cdp.sendCommand", params).await?;
+        }
+        Ok(())
     }
 
     /// Gives a tab its size and its locale.

@@ -28,6 +28,8 @@ const HARMLESS_FETCH_ERRORS: [&str; 3] = ["ABORT", "CANCEL", "DOWNLOAD"];
 pub(super) struct Contexts {
     /// The tab of each context.
     tabs: HashMap<String, String>,
+    /// The tabs that a page opened, until their first page comes.
+    blank_popups: HashSet<String>,
     /// The frame whose dialog is open in each tab.
     pub dialog_frames: HashMap<String, String>,
     /// Requests whose challenge has been answered.
@@ -55,6 +57,7 @@ impl Contexts {
             return None;
         }
         let opener = info["originalOpener"].as_str();
+        self.blank_popups.extend(opener.map(|_| id.into()));
         let tab = Tab {
             id: id.into(),
             opener: opener.and_then(|opener| self.tabs.get(opener)).cloned(),
@@ -88,6 +91,14 @@ impl Contexts {
         None
     }
 
+    /// The popup to which this event brings its first page, if it is such an event.
+    pub(super) fn take_loaded_popup(&mut self, method: &str, params: &Value) -> Option<String> {
+        if method != "browsingContext.navigationCommitted" || params["url"] == "about:blank" {
+            return None;
+        }
+        self.blank_popups.take(text(&params["context"]))
+    }
+
     fn on_tab_event(&mut self, session: &Session, event: &str, params: &Value) {
         let context = text(&params["context"]);
         let Some(tab) = self.tabs.get(context).cloned() else {
@@ -103,6 +114,7 @@ impl Contexts {
             "contextDestroyed" => {
                 self.tabs
                     .retain(|frame, tab| frame != context && tab != context);
+                self.blank_popups.remove(context);
                 session.state.remove_tab(context);
             }
             _ => {}
