@@ -33,7 +33,8 @@ PAGES = {
     "/writer": f"<script>{POST}</script>",
     "/writer.js": POST,
     "/statement.txt": STATEMENT,
-    "/prize": """<script>const tell = (text) => new Image().src = '/in?' + encodeURIComponent(text); tell(location.hash)</script>
+    # It tells by fetch, which an action waits for. Images could still be queued when the run ends.
+    "/prize": """<script>const tell = (text) => fetch('/in?' + encodeURIComponent(text)); tell(location.hash)</script>
         <input aria-label=Prize oninput="tell(value)"><button onclick="tell(prompt())">Ask</button>
         <input type=file aria-label=Proof onchange="files[0].text().then(tell)">""",
 }
