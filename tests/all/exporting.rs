@@ -260,3 +260,39 @@ async fn a_report_shows_page_text_as_text_and_needs_no_other_file() {
     has(run.last_page(), "New plan");
     lacks(&viewer.requests(), "/x ");
 }
+
+#[tokio::test]
+async fn an_exported_drag_to_a_heading_passes_through_its_column() {
+    // As on a real board, the card stays in the last list that the pointer was in.
+    let site = Site::new(
+        r#"<style>body { display: flex; user-select: none } section { width: 300px }
+        h2 { height: 200px; margin: 0 } div { height: 200px }</style>
+        <body onmouseup="tell(column)">
+        <section><h2>Open</h2><div onmousemove="column = 'open'"><button>Card</button></div></section>
+        <section><h2 role=button>Doing</h2><div onmousemove="column = 'doing'"></div></section>"#,
+    )
+    .await;
+    let machine = Machine::new();
+    let drag = json!({ "type": "drag", "mark": "Card", "to": "Doing" });
+    machine.task(&site, [drag], "").await.was(0, "done");
+    assert_eq!(site.told(), ["doing"]);
+
+    for (framework, file) in [
+        ("playwright", "drag.spec.ts"),
+        ("playwright-python", "test_p.py"),
+    ] {
+        export(&machine, framework, file).await;
+        run_playwright(&machine, file).await;
+        assert_eq!(site.told(), ["doing"], "{framework}");
+    }
+    export(&machine, "selenium", "test_s.py").await;
+    let chromium = which::which("chromium").unwrap();
+    let driver = which::which("chromedriver").unwrap();
+    let env = [
+        ("BROWSER_PATH", chromium.to_str().unwrap()),
+        ("DRIVER_PATH", driver.to_str().unwrap()),
+        ("BROWSER_ARGS", "--no-sandbox"),
+    ];
+    tool(&machine.path(""), "python test_s.py", &env).await;
+    assert_eq!(site.told(), ["doing"]);
+}

@@ -9,6 +9,7 @@ use serde::Serialize;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub(super) enum Helper {
     // Any framework.
+    Drag,
     Secret,
     Unsupported,
 

@@ -198,8 +198,8 @@ fn drag(drag: Drag, context: &Context) -> Result<String, Reason> {
         Drag::ToElement => {
             let from = locate(context.target()?)?;
             let to = locate(context.drop_target()?)?;
-            let call = format!(".drag_and_drop({from}, {to})");
-            Ok(action_chain(&call, context))
+            context.require(Helper::Drag);
+            Ok(format!("page.drag({from}, {to})"))
         }
         Drag::ToPoint {
             from: Some(from),

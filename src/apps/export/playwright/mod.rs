@@ -241,13 +241,8 @@ impl Playwright {
         match drag {
             Drag::ToElement => {
                 let to = self.locate(context.drop_target()?, context)?;
-                // A sortable list takes no notice of a single move.
-                Ok(vec![self.run_with(
-                    &target()?,
-                    "dragTo",
-                    &[&to],
-                    &[("steps", "20")],
-                )])
+                context.require(Helper::Drag);
+                Ok(vec![self.run_function("drag", &[&target()?, &to])])
             }
             Drag::ToPoint { from, via, to } => {
                 let move_to = |point, anchor: &Option<Anchor>| match anchor {
