@@ -80,6 +80,34 @@ async fn an_everyday_profile_is_refused_untouched_and_another_programs_is_used()
 }
 
 #[tokio::test]
+async fn a_folder_that_a_browser_has_open_is_named_as_open_and_left_untouched() {
+    let machine = Machine::new();
+    let theirs = Daemon::chromium("about:blank").await;
+    let folder = theirs.folder.path();
+    let observe = format!("observe about:blank --user-data-dir {}", folder.display());
+    machine.run(&observe).await.was(2, "is open in a browser");
+    // It would pass the folder off as ours at the next run.
+    assert!(!folder.join("browse-url.lock").exists());
+
+    std::fs::create_dir(folder.join("Profile 1")).unwrap();
+    std::fs::write(folder.join("Profile 1/Cookies"), "half written").unwrap();
+    machine.run(&observe).await.was(2, "is open in a browser");
+}
+
+#[tokio::test]
+async fn an_empty_cookie_database_has_nothing_to_lose_and_an_unreadable_one_may() {
+    let machine = Machine::new();
+    let observe = "observe about:blank --user-data-dir theirs";
+    std::fs::create_dir_all(machine.path("theirs/Default")).unwrap();
+    machine.write("theirs/Default/Cookies", "damaged");
+    machine.run(observe).await.was(2, "profile import");
+    assert_eq!(machine.read("theirs/Default/Cookies"), "damaged");
+
+    machine.write("theirs/Default/Cookies", "");
+    machine.run(observe).await.was(0, "");
+}
+
+#[tokio::test]
 async fn a_captcha_and_a_block_page_are_named_with_the_ways_on() {
     let article = format!(
         "<h1>Are you a robot?</h1><p>{}",

@@ -247,14 +247,6 @@ async fn a_user_data_folder_survives_a_kill_and_is_not_shared() {
         seen(&machine, &site, "--user-data-dir data", []).await,
         "sid=two|t2"
     );
-    let theirs = Daemon::chromium("about:blank").await;
-    machine
-        .run(&format!(
-            "observe about:blank --user-data-dir {}",
-            theirs.folder.path().display()
-        ))
-        .await
-        .was(2, "is open in a browser");
 }
 
 #[tokio::test]

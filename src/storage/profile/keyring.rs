@@ -18,20 +18,42 @@ const STORES: [(&str, &str, &str); 3] = [
 /// How a value starts that is encrypted with the key that a Chromium of ours has.
 const OUR_SCHEME: &[u8] = b"v10";
 
+/// Whether a Chromium of ours would delete something, from the best case to the worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum DataLoss {
+    None,
+    /// A database cannot be read, as while a browser is writing it.
+    Possible,
+    Certain,
+}
+
 /// `is_ours` says that we have worked in the folder before, which settles what the files leave open.
-pub(super) fn would_lose_data(folder: &Path, is_ours: bool) -> bool {
+pub(super) fn data_loss(folder: &Path, is_ours: bool) -> DataLoss {
     let profiles = folder.read_dir().into_iter().flatten().flatten();
-    let mut stores = profiles.flat_map(|profile| {
+    let stores = profiles.flat_map(|profile| {
         STORES.map(|(file, table, column)| (profile.path().join(file), table, column))
     });
-    stores.any(
-        |(file, table, column)| match schemes(&file, table, column) {
-            _ if !file.is_file() => false,
-            Some(schemes) if schemes.iter().any(|scheme| scheme != OUR_SCHEME) => true,
-            Some(schemes) => !schemes.is_empty() && SYSTEM.keyring_looks_like_none && !is_ours,
-            None => !is_ours,
-        },
-    )
+    stores
+        .filter(|(file, ..)| has_contents(file))
+        .map(|(file, table, column)| loss_of(schemes(&file, table, column), is_ours))
+        .max()
+        .unwrap_or(DataLoss::None)
+}
+
+/// Chromium makes a database as an empty file, and gives it its tables later.
+fn has_contents(file: &Path) -> bool {
+    file.metadata()
+        .is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0)
+}
+
+fn loss_of(schemes: Option<Vec<Vec<u8>>>, is_ours: bool) -> DataLoss {
+    match schemes {
+        Some(schemes) if schemes.iter().any(|scheme| scheme != OUR_SCHEME) => DataLoss::Certain,
+        _ if is_ours => DataLoss::None,
+        Some(schemes) if !schemes.is_empty() && SYSTEM.keyring_looks_like_none => DataLoss::Certain,
+        Some(_) => DataLoss::None,
+        None => DataLoss::Possible,
+    }
 }
 
 /// The first bytes of the encrypted values. None if the database cannot be read.
