@@ -24,6 +24,7 @@ mod steel;
 mod webdriver;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use async_trait::async_trait;
 pub(crate) use cookie::{Cookie, CookieKey, SameSite};
@@ -39,6 +40,12 @@ pub(crate) use state::{
 use url::Url;
 
 use crate::types::error::Error;
+
+/// The longest that one call of the probe may work. Firefox needs minutes for the largest tables
+/// on a busy machine.
+pub(crate) const LONGEST_PROBE_CALL: Duration = Duration::from_mins(5);
+/// Every backend's own limit on a command. It is the later one, so that the caller's decides.
+const COMMAND_TIMEOUT: Duration = LONGEST_PROBE_CALL.saturating_add(Duration::from_secs(10));
 
 /// A document's place: a tab, or a frame in it. A tab's own frame has the tab's id.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -12,14 +11,13 @@ use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::oneshot;
 
 use crate::browser::json::text;
-use crate::browser::{BrowserError, Result};
+use crate::browser::{BrowserError, COMMAND_TIMEOUT, Result};
 use crate::sys::lock;
 use crate::types::text::mend_surrogates;
 
 /// Stands for the browser itself, where a command takes the session of a target.
 pub(super) const BROWSER_SESSION: &str = "";
 
-const COMMAND_TIMEOUT: Duration = Duration::from_secs(120);
 /// How Chromium says, in lower case, that a document, frame or tab went away under a command.
 const STALE_PHRASES: &[&str] = &[
     "context",

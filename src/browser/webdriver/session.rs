@@ -17,16 +17,16 @@ use url::Url;
 
 use super::errors::{classify, driver_message, is_timeout, is_unreachable};
 use crate::browser::lease::Lease;
-use crate::browser::{BrowserError, Result, SharedBrowserState};
+use crate::browser::{BrowserError, COMMAND_TIMEOUT, Result, SharedBrowserState};
 use crate::sys::http::client_for;
 use crate::sys::lock;
 use crate::sys::os::{Process, Scratch};
 use crate::types::address;
 use crate::types::notice::Notice;
 
-pub(super) const COMMAND_TIMEOUT: Duration = Duration::from_secs(120);
 /// How long a browser that keeps no data of the user's gets to quit.
 pub(super) const QUIT_GRACE: Duration = Duration::from_secs(2);
+const NEW_SESSION_TIMEOUT: Duration = Duration::from_secs(120);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const NO_BIDI_SOCKET: &str = "its BiDi socket cannot be opened; \
     if there is none, pass --capabilities '{\"webSocketUrl\": null}'";
@@ -61,10 +61,12 @@ impl Session {
             .default_headers(headers.clone())
             .build()
             .map_err(|why| why.to_string())?;
-        let driver = WebDriver::builder(server.as_str(), capabilities)
+        let new_session = WebDriver::builder(server.as_str(), capabilities)
             .client(client)
-            .connect()
+            .connect();
+        let driver = tokio::time::timeout(NEW_SESSION_TIMEOUT, new_session)
             .await
+            .map_err(|_| format!("no answer in {} s", NEW_SESSION_TIMEOUT.as_secs()))?
             .map_err(|error| redact(driver_message(&error), password.as_deref()))?;
         // We end the session ourselves. Left to its Drop, it would block the runtime that its own
         // requests need.

@@ -21,11 +21,13 @@ pub(super) use watchdog::PROMPTLY;
 use self::frames::FrameCache;
 use self::notices::Notices;
 use self::tabs::Tabs;
-use self::watchdog::{HANG, LONG_WORK, Watchdog};
+use self::watchdog::{HANG, Watchdog};
 use super::error::{PageResult, unless_interrupted};
 use super::refusal::ProbeRefusal;
 use super::target::FramePath;
-use crate::browser::{self, Browser, BrowserError, Dialog, Frame, Input, SharedBrowserState, Tab};
+use crate::browser::{
+    self, Browser, BrowserError, Dialog, Frame, Input, LONGEST_PROBE_CALL, SharedBrowserState, Tab,
+};
 use crate::policy::{Policy, Secrets};
 use crate::types::error::Result;
 use crate::types::text::mend_surrogates;
@@ -156,7 +158,7 @@ impl TabDriver {
         request: Value,
     ) -> PageResult<T> {
         let call = self.probe_unwatched(frame, method, request);
-        self.watchdog().watch(LONG_WORK, call).await
+        self.watchdog().watch(LONGEST_PROBE_CALL, call).await
     }
 
     /// The same, for a frame that the work can do without. None if it fails or takes longer.

@@ -16,8 +16,6 @@ use crate::types::notice::{AlertMessage, Notice, TabFailure};
 
 /// A page that answers nothing for this long is hung.
 pub(super) const HANG: Duration = Duration::from_secs(12);
-/// The same, for work that grows with the whole document or with a file.
-pub(super) const LONG_WORK: Duration = Duration::from_secs(110);
 /// How long a server may take to start sending a page.
 const SLOWEST_SERVER: Duration = Duration::from_secs(30);
 /// The limit of what the browser does without the page's help.

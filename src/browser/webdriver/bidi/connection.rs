@@ -16,8 +16,8 @@ use tokio::time::timeout;
 
 use super::events::{Contexts, EVENTS};
 use crate::browser::webdriver::errors::classify;
-use crate::browser::webdriver::session::{COMMAND_TIMEOUT, Session};
-use crate::browser::{BrowserError, BrowserOptions, BrowserState, Launch, Result};
+use crate::browser::webdriver::session::Session;
+use crate::browser::{BrowserError, BrowserOptions, BrowserState, COMMAND_TIMEOUT, Launch, Result};
 use crate::sys::lock;
 use crate::types::intercept::RequestInterceptor;
 

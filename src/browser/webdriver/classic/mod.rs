@@ -20,13 +20,13 @@ use tokio::time::sleep;
 use super::errors::is_open_dialog;
 use super::session::Session;
 use crate::browser::{
-    Browser, BrowserError, Dialog, DialogKind, Frame, Launch, Result, Scripts, Tab,
+    Browser, BrowserError, Dialog, DialogKind, Frame, LONGEST_PROBE_CALL, Launch, Result, Scripts,
+    Tab,
 };
 use crate::sys::lock;
 
 /// What `classic.js` starts the page's alerts with.
 const ALERT_MARKER: char = '\u{2063}';
-const SCRIPT_TIMEOUT_MS: u32 = 30_000;
 const RESIZE_ATTEMPTS: usize = 3;
 /// How often we look whether the tab of an unanswered command is still open.
 const CLOSED_POLL_INTERVAL: Duration = Duration::from_secs(1);
@@ -53,7 +53,7 @@ impl Classic {
             frame_paths: Mutex::default(),
             loading: AtomicBool::new(false),
         };
-        let timeouts = json!({ "script": SCRIPT_TIMEOUT_MS });
+        let timeouts = json!({ "script": LONGEST_PROBE_CALL.as_millis() as u64 });
         browser.post("timeouts", timeouts).await?;
         browser.refresh_tabs().await?;
         let first_tab = browser

@@ -294,7 +294,7 @@ impl Extractor<'_> {
         let request = json!({ "next": self.mapping.next });
         self.page
             .driver
-            .probe(&self.path.frame, "findPager", request)
+            .probe_patiently(&self.path.frame, "findPager", request)
             .await
     }
 

@@ -49,7 +49,9 @@ fn succeeded(request: &SentRequest) -> bool {
 
 impl LoadingState {
     pub(super) async fn of(driver: &TabDriver, frame: &Frame) -> PageResult<Self> {
-        let reply: Reply = driver.probe(frame, "loadingTrouble", Value::Null).await?;
+        let reply: Reply = driver
+            .probe_patiently(frame, "loadingTrouble", Value::Null)
+            .await?;
         let mut requests = SentRequest::read_log(&reply.requests, 0, &reply.origin);
         requests.retain(|request| request.channel != Channel::Worker);
         for request in &mut requests {
