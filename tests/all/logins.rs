@@ -186,8 +186,10 @@ async fn runs_that_are_killed_at_random_leave_the_login_whole() {
     let machine = Machine::new();
     let mut random = fastrand::Rng::with_seed(7);
     seen(&machine, &site, "--profile work", [click("Sign in")]).await;
+    let profile = || machine.read("home/profiles/work.json");
     for round in 0..50 {
         site.told();
+        let before = profile();
         let child = start(
             &machine,
             &site,
@@ -207,6 +209,10 @@ async fn runs_that_are_killed_at_random_leave_the_login_whole() {
                 told[0].contains("sid=one") && told[0].ends_with("|t1"),
                 "round {round}: {told:?}"
             );
+        }
+        // On a slow machine, the pause alone would end before the first save.
+        if round % 5 > 1 {
+            eventually("it has saved", || profile() != before).await;
         }
         tokio::time::sleep(Duration::from_millis(random.u64(..900))).await;
         signal(child.id().unwrap() as i32, Signal::KILL);
