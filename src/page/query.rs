@@ -132,8 +132,11 @@ async fn evaluate(page: &Page, query: &Query) -> PageResult<Matches> {
             _ => {
                 for (path, ids) in &mut matches.scopes {
                     let request = json!({ "steps": steps, "within": ids });
-                    let found =
-                        driver.probe::<ProbeReply<_>>(&path.frame, "queryElements", request);
+                    let found = driver.probe_patiently::<ProbeReply<_>>(
+                        &path.frame,
+                        "queryElements",
+                        request,
+                    );
                     *ids = Some(found.await?.answer()?);
                 }
             }

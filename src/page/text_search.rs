@@ -32,7 +32,9 @@ pub(super) async fn search(
         let show_here = show.and_then(|show| show.checked_sub(all.count));
         let request = json!({ "text": text, "show": show_here });
         let here: Matches = if path.depth() == 0 {
-            driver.probe(&path.frame, "findText", request).await?
+            driver
+                .probe_patiently(&path.frame, "findText", request)
+                .await?
         } else {
             let answer = driver.probe_within(FRAME_LIMIT, &path.frame, "findText", request);
             answer.await.unwrap_or_default()

@@ -502,6 +502,16 @@ async fn a_hung_tab_is_replaced() {
 }
 
 #[tokio::test]
+async fn a_hung_tab_is_not_given_the_time_of_a_huge_page() {
+    let html = r#"<button onclick="this.remove(); setTimeout(() => { for (;;); }, 2000)">Hang</button>
+        <button onclick="tell('alive')">Other</button>"#;
+    let read = after_thinking(5000, bare("read"));
+    let run = run(html, [click("Hang"), read, click("Other")]).await;
+    has(&run.effects.concat(), "the page stopped answering");
+    assert_eq!(run.told, ["alive"]);
+}
+
+#[tokio::test]
 async fn the_proxy_the_user_agent_and_the_locale_are_used() {
     let site = Site::new(
         "<script>tell(location.host + ' ' + navigator.userAgent + ' ' + \

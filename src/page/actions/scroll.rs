@@ -146,7 +146,7 @@ pub(super) async fn find(page: &mut Page, text: &str) -> PageResult<Report> {
         count: matches.count.max(1),
         drawn_only: page
             .driver
-            .probe(&top, "showsVirtualPane", Value::Null)
+            .probe_patiently(&top, "showsVirtualPane", Value::Null)
             .await?,
     })
 }

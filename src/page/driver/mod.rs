@@ -157,6 +157,8 @@ impl TabDriver {
         method: &str,
         request: Value,
     ) -> PageResult<T> {
+        // A page that hangs already is not waited for that long.
+        self.probe::<Value>(frame, "ping", Value::Null).await?;
         let call = self.probe_unwatched(frame, method, request);
         self.watchdog().watch(LONGEST_PROBE_CALL, call).await
     }

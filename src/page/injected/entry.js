@@ -28,6 +28,7 @@ const METHODS = {
   observe,
   boxesOfRuns,
   // Waiting and actionability
+  ping: () => true,
   begin,
   settle,
   linger,
