@@ -44,9 +44,11 @@ impl UserDataDir {
         let lock = File::create(&lock_path).map_err(Error::file(&lock_path))?;
         lock.try_lock().map_err(|_| in_use(folder))?;
         for (link, holder) in browser_locks(folder) {
-            if !is_running_browser(&holder) {
-                let _ = std::fs::remove_file(link);
+            // A browser may have started since the first look.
+            if is_running_browser(&holder) {
+                return Err(in_use(folder));
             }
+            let _ = std::fs::remove_file(link);
         }
         let our_file = folder.join(OUR_FILE);
         let ours = modified(&our_file);
